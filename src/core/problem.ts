@@ -1,0 +1,36 @@
+/** Something wrong in a file that a person wrote. A warning never keeps the file from being used. */
+export interface Problem {
+  /** Absolute. */
+  file: string;
+  /** From 1. */
+  line: number;
+  message: string;
+  severity: 'error' | 'warning';
+}
+
+/** Bad input or set-up: nothing was started or changed, and the message says what to do. */
+export class InputError extends Error {
+  readonly problems: Problem[];
+
+  constructor(message: string, problems: Problem[] = []) {
+    super([message, ...problems.map(describeProblem)].join('\n'));
+    this.problems = problems;
+  }
+}
+
+export function describeProblem({ file, line, message, severity }: Problem): string {
+  return `${file}:${line}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
+}
+
+export function errorsIn(problems: Problem[]): Problem[] {
+  return problems.filter((problem) => problem.severity === 'error');
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The code of a failed system call, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}

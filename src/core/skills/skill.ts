@@ -1,0 +1,122 @@
+import type { Role } from '../roles';
+import type { Scope } from '../scope';
+import type { Limits } from '../settings/settings';
+
+export const FORMATIONS = ['unit', 'solo', 'squad', 'legion', 'legacy', 'pipeline'] as const;
+export type Formation = (typeof FORMATIONS)[number];
+
+/** A skill file after validation, as a run freezes it. Plain JSON, so a change here is a change of the journal format. */
+export type Skill = UnitSkill | SoloSkill | SquadSkill | LegionSkill | SchedulerSkill | PipelineSkill;
+
+export interface WorkflowStep {
+  step: string;
+  action: string;
+}
+
+export interface Output {
+  primary?: string;
+  secondary?: string;
+}
+
+interface CommonSkill {
+  /** The file's name without its ending: what `--skill` takes. */
+  name: string;
+  description: string;
+  readonly: boolean;
+  role: { identity?: string; priority?: string };
+  behavior: string[];
+  workflow: WorkflowStep[];
+  output: Output;
+  model?: string;
+  limits: Partial<Limits>;
+  projectInstructions: boolean;
+}
+
+export interface UnitSkill extends CommonSkill {
+  formation: 'unit';
+}
+
+export interface SoloSkill extends CommonSkill {
+  formation: 'solo';
+  analysisPrinciples: { name: string; description: string }[];
+  perspectives: { name: string; lens: string; trigger?: string }[];
+}
+
+export interface SquadMember {
+  /** Safe as a file name and in a git ref, and unique in any letter case. */
+  id: string;
+  name: string;
+  role: string;
+  modeBehavior: Record<string, string>;
+  scope: Scope;
+  behavior: string[];
+  workflow?: WorkflowStep[];
+  output?: Output;
+  debateInstructions?: string;
+  /** The member's own value, else the skill's. */
+  readonly: boolean;
+  model?: string;
+  /** One of the settings' `agents`. */
+  agent?: string;
+}
+
+export interface SquadSkill extends CommonSkill {
+  formation: 'squad';
+  principles: { focus?: string; forbidden: string[]; required: string[] };
+  /** Descriptions by mode name, in the file's order. The first is the default. */
+  modes: Record<string, string>;
+  sharedContext: Record<string, unknown>;
+  members: SquadMember[];
+  divide: boolean;
+  debate: { enabled: boolean; rules: string[] };
+  merge: { strategy?: string; description?: string; steps: (WorkflowStep & { onPartialFailure?: string })[] };
+}
+
+export interface Teammate {
+  /** The name that the lead must spawn it under. Safe as a file name. */
+  id: string;
+  name: string;
+  role: string;
+  agentType?: string;
+  responsibilities: string[];
+  skills: string[];
+  scope: Scope;
+  /** From `member_prompts`: replaces the prompt made from the fields above. */
+  prompt?: string;
+}
+
+export interface LegionSkill extends CommonSkill {
+  formation: 'legion';
+  /** `name` is in kebab-case. */
+  team: { name: string; description?: string };
+  members: Teammate[];
+  communication: {
+    principles: string[];
+    patterns: { name: string; who?: string; content?: string }[];
+    broadcastPolicy?: string;
+  };
+  lifecycle: { phase: string; description?: string; leadActions: string[]; exitCriteria: string[] }[];
+}
+
+export interface SchedulerSkill extends CommonSkill {
+  formation: 'legacy';
+  config: {
+    initialDelaySecs: number;
+    intervalMinutes: number;
+    maxTasks: number | null;
+    stopWhenEmpty: boolean;
+    formation: Exclude<Formation, 'legacy'>;
+    /** Unset: the formation's first built-in. */
+    skill?: string;
+  };
+}
+
+export interface PipelineSkill extends CommonSkill {
+  formation: 'pipeline';
+  roles: Partial<Record<Role, { prompt?: string; model?: string }>>;
+}
+
+/** Whether a run of this skill can change files, and so needs a branch. */
+export function writes(skill: Skill): boolean {
+  return skill.formation === 'squad' ? skill.members.some((member) => !member.readonly) : !skill.readonly;
+}
