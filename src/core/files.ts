@@ -1,0 +1,20 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { codeOf } from './problem';
+
+/** The result of a read, or nothing where the file or folder is not there. Any other failure is thrown. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export function textOf(file: string): string | undefined {
+  return unlessMissing(() => readFileSync(file, 'utf8'));
+}
+
+export function namesIn(dir: string): string[] {
+  return unlessMissing(() => readdirSync(dir)) ?? [];
+}

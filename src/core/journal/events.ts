@@ -1,0 +1,257 @@
+import type { Denial, Failure, Tokens } from '../agents/driver';
+import type { Assignment } from '../backlog/task';
+import type { Plan } from '../plans/plan';
+import type { ProcessId } from '../processes/identity';
+import type { Role } from '../roles';
+import type { Scope } from '../scope';
+import type { Settings } from '../settings/settings';
+import type { Skill } from '../skills/skill';
+
+/** Journals are kept for good: add fields and events freely, but raise this and migrate to change what one means. */
+export const JOURNAL_VERSION = 1;
+
+/** A line of the journal. `at` is in milliseconds since 1970. */
+export type RunEvent = EventBody & { at: number };
+
+export type EventBody =
+  | { type: 'run.created'; version: number; id: string; spec: RunSpec; settings: Settings }
+  /** A runner has taken the run over. */
+  | { type: 'run.started'; settings?: Settings }
+  | ({ type: 'run.ended' } & Ending)
+  /** The runner waits for a time to come, or with no `hold` has stopped waiting. */
+  | { type: 'run.held'; hold?: Hold }
+  | { type: 'job.added'; job: Job }
+  | { type: 'job.ended'; job: number; outcome: Outcome }
+  | { type: 'step.done'; key: string; value?: unknown }
+  /** With a `key`, a workflow's step: replaying it records nothing again. */
+  | { type: 'facts.recorded'; key?: string; facts: Fact[] }
+  | ({ type: 'agent.started' } & CallStart)
+  /** With an `outcome`, it also ends the call's step. Without one the call is to be continued. */
+  | ({ type: 'agent.ended'; call: number; outcome?: unknown } & CallEnd)
+  | { type: 'question.asked'; question: Question }
+  /** With no `answer` it was withdrawn. */
+  | { type: 'question.closed'; id: string; answer?: Answer }
+  | { type: 'workspace.leased'; key: string; holder: string; lease: Lease }
+  | { type: 'workspace.released'; key: string; holder: string };
+
+/** What a run freezes when it starts. */
+export interface RunSpec {
+  skill: Skill;
+  assignment: Assignment;
+  /** The checkout that it was started in. */
+  root: string;
+  /** The branch that it started from and lands on. Null on a detached HEAD. */
+  target: string | null;
+  /** The commit that it builds on: `snapshot` where there is one. Null in a repository with no commit. */
+  base: string | null;
+  /** A commit of the uncommitted work that was included. */
+  snapshot?: string;
+  mode?: string;
+  constraints?: string;
+  model?: string;
+  /** A plan of the user's own. */
+  plan?: { file: string; text: string };
+  land: boolean;
+  /** On a subscription nobody is charged the dollars that an agent reports, so they are shown as estimates. */
+  estimatedCost: boolean;
+  /** For a scheduler, the skill that it runs each task with. */
+  taskSkill?: Skill;
+  /** The scheduler that started this run. */
+  parent?: string;
+}
+
+export type LandingForm = 'merge' | 'squash' | 'pr';
+
+/** One thing that a runner is asked to do. A run begins with one `work` job, and people add others. */
+export type Job =
+  /** Does whatever is not done yet. `only` narrows that to one member or task. */
+  | { kind: 'work'; only?: string; replan?: boolean }
+  /** Fixes the findings that a person has raised. */
+  | { kind: 'changes' }
+  | { kind: 'land'; form: LandingForm }
+  | { kind: 'revert'; task: string };
+
+export interface Outcome {
+  ok: boolean;
+  /** One line for a person: the result, or why there is none. */
+  message: string;
+}
+
+export type PauseKind = 'budget' | 'time' | 'sign-in' | 'billing' | 'usage-limit' | 'question' | 'failures';
+
+export interface Ending {
+  status: 'done' | 'failed' | 'paused' | 'stopped' | 'interrupted';
+  reason?: string;
+  pause?: PauseKind;
+}
+
+export interface Hold {
+  kind: 'usage-limit' | 'schedule';
+  until: number;
+}
+
+export interface Lease {
+  dir: string;
+  /** The first of ten. */
+  port: number;
+}
+
+export interface CallStart {
+  /** The step that it serves. A step that is interrupted or has to wait takes several calls. */
+  key: string;
+  role: Role;
+  /** The member's or task's id, else empty. */
+  subject: string;
+  /** As logs and trees show it. */
+  name: string;
+  /** See `logFile`. */
+  log: string;
+  /** Its name in the settings. */
+  agent: string;
+  model?: string;
+  process: ProcessId;
+  conversation: string;
+}
+
+export interface CallEnd {
+  failure?: Failure;
+  /** Of this call alone. Unset where the agent reports no cost. */
+  costUsd?: number;
+  conversationUsd?: number;
+  /** Whether the conversation exists and can be continued. */
+  resumable: boolean;
+  tokens: Tokens;
+  turns: number;
+  denials: Denial[];
+}
+
+export interface Question {
+  /** Q1, Q2, … */
+  id: string;
+  /** The step that waits for it. Unset for a permission, which ends with its agent. */
+  key?: string;
+  kind: 'permission' | 'plan' | 'red-base' | 'conflict';
+  subject: string;
+  /** One line. */
+  text: string;
+  /** Plain text: the command, the commands that a plan will run, a check's output. */
+  detail?: string;
+  /**
+   * permission: once, run, always, deny. plan: approve, send-back, cancel. red-base: continue, cancel.
+   * conflict: resolve, cancel.
+   */
+  choices: Choice[];
+  /** A file that the person may edit before answering. */
+  file?: string;
+}
+
+export interface Choice {
+  id: string;
+  label: string;
+  /** If it takes words with it, what to ask for. */
+  asks?: string;
+}
+
+export interface Answer {
+  choice: string;
+  text?: string;
+}
+
+export type Severity = 'critical' | 'important' | 'minor';
+
+export interface NewFinding {
+  /** The task or member, or empty for the run as a whole. */
+  subject: string;
+  severity: Severity;
+  problem: string;
+  file?: string;
+  line?: number;
+  fix?: string;
+  planMandated?: boolean;
+  /** The commit in which `file` and `line` hold. */
+  commit: string;
+  /** The fix round after which it was raised: 0 for the first review. */
+  round: number;
+  by: Role | 'person';
+}
+
+export interface Ruling {
+  subject: string;
+  finding?: string;
+  what: string;
+  why: string;
+  costIfWrong?: string;
+  by: 'judge' | 'person' | 'muster';
+}
+
+/** A run of `verify` or `check` by Muster itself. */
+export interface CheckResult {
+  command: string;
+  commit: string;
+  green: boolean;
+  /** Red, then green on the same tree. */
+  flaky: boolean;
+  timedOut: boolean;
+  exitCode: number | null;
+  output: string;
+  ms: number;
+}
+
+export type MemberStatus = 'pending' | 'running' | 'done' | 'failed';
+export type QueuedStatus = 'running' | 'awaiting-landing' | 'done' | 'blocked';
+
+/** What happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
+export type Fact =
+  | { kind: 'branch.moved'; head: string }
+  | { kind: 'member.changed'; id: string; name: string; status: MemberStatus; reason?: string; scope?: Scope }
+  | { kind: 'message.sent'; from: string; to: string; text: string }
+  | { kind: 'plan.proposed'; text: string; plan: Plan; round: number }
+  /** Its tasks are added, and earlier ones that are unfinished are superseded. */
+  | { kind: 'plan.approved'; text: string; plan: Plan; round: number }
+  | { kind: 'task.started'; subject: string; base: string }
+  | { kind: 'task.reopened'; subject: string }
+  | { kind: 'task.done'; subject: string; report?: string }
+  | { kind: 'task.blocked'; subject: string; reason: string }
+  | { kind: 'task.reverted'; subject: string; commit: string }
+  | { kind: 'work.committed'; subject: string; round: number; base: string; head: string }
+  | { kind: 'work.checked'; subject: string; round: number; of: 'base' | 'work' | 'merge'; result: CheckResult }
+  | {
+      kind: 'work.reviewed';
+      subject: string;
+      round: number;
+      base: string;
+      head: string;
+      /** Unset for a re-review. */
+      spec?: 'met' | 'unmet' | 'cannot_verify';
+      summary: string;
+    }
+  /** The run's branch went from `before` to `after` by taking this work in. */
+  | { kind: 'work.merged'; subject: string; before: string; after: string }
+  | {
+      kind: 'round.ended';
+      subject: string;
+      round: number;
+      addressed: number;
+      open: string[];
+      base: string;
+      head: string;
+    }
+  | { kind: 'finding.raised'; finding: NewFinding; deferred?: boolean }
+  | {
+      kind: 'finding.settled';
+      subject: string;
+      id: string;
+      state: 'addressed' | 'parked';
+      round?: number;
+      evidence?: string;
+    }
+  | { kind: 'ruling.made'; ruling: Ruling }
+  /** A line for the ledger, such as `timeout`. */
+  | { kind: 'remark.made'; subject: string; text: string }
+  | { kind: 'report.written'; name: string; text: string }
+  /** A report that is made from git, and so is not kept here. */
+  | { kind: 'diff.packaged'; name: string; base: string; head: string }
+  | { kind: 'queue.changed'; task: string; title: string; run: string; status: QueuedStatus; reason?: string }
+  /** What a run that the scheduler started has cost in all. */
+  | { kind: 'queue.spent'; run: string; costUsd: number; tokens: Tokens }
+  | { kind: 'run.landed'; form: LandingForm | 'edits'; head: string; url?: string };

@@ -1,0 +1,147 @@
+import type { Tokens } from '../agents/driver';
+import type { Ending, RunEvent } from './events';
+import { applyFact } from './fold-facts';
+import { isLive, openQuestions, type RunState } from './state';
+
+export function noTokens(): Tokens {
+  return { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+}
+
+export function initialState({ id, spec, settings, at }: Extract<RunEvent, { type: 'run.created' }>): RunState {
+  return {
+    id,
+    spec,
+    settings,
+    status: 'running',
+    startedAt: at,
+    updatedAt: at,
+    costUsd: 0,
+    tokens: noTokens(),
+    jobs: [{ job: { kind: 'work' } }],
+    calls: [],
+    questions: [],
+    members: [],
+    tasks: [],
+    findings: [],
+    rulings: [],
+    queue: [],
+    reports: new Map(),
+    history: [],
+    steps: new Map(),
+    leases: new Map(),
+  };
+}
+
+/** Changes `run` in place. Throws on an event that cannot follow what came before. */
+export function applyEvent(run: RunState, event: RunEvent): void {
+  switch (event.type) {
+    case 'run.started':
+      if (isLive(run)) endRunner(run, INTERRUPTED);
+      run.status = 'running';
+      run.pause = undefined;
+      run.settings = event.settings ?? run.settings;
+      break;
+    case 'run.ended':
+      endRunner(run, { status: event.status, reason: event.reason, pause: event.pause });
+      break;
+    case 'run.held':
+      run.hold = event.hold;
+      break;
+    case 'job.added':
+      run.jobs.push({ job: event.job });
+      break;
+    case 'job.ended':
+      known(run.jobs[event.job], 'job').outcome = event.outcome;
+      break;
+    case 'step.done':
+      run.steps.set(event.key, event.value);
+      break;
+    case 'facts.recorded':
+      if (event.key !== undefined) run.steps.set(event.key, undefined);
+      for (const fact of event.facts) applyFact(run, fact, event.at);
+      if (event.facts.some((fact) => fact.kind === 'queue.spent')) addUpSpend(run);
+      break;
+    case 'agent.started': {
+      const { type: _, at, ...start } = event;
+      run.calls.push({ ...start, status: 'running', startedAt: at });
+      break;
+    }
+    case 'agent.ended': {
+      const { type: _, at, call: number, outcome, ...end } = event;
+      const call = known(run.calls[number], 'call');
+      const status = outcome === undefined ? 'interrupted' : end.failure ? 'failed' : 'done';
+      Object.assign(call, end, { status, endedAt: call.endedAt ?? at });
+      if (outcome !== undefined) run.steps.set(call.key, outcome);
+      addUpSpend(run);
+      break;
+    }
+    case 'question.asked':
+      run.questions.push({ ...event.question, askedAt: event.at, open: true });
+      break;
+    case 'question.closed': {
+      const question = run.questions.find(({ id }) => id === event.id);
+      Object.assign(known(question, 'question'), { open: false, answer: event.answer });
+      break;
+    }
+    case 'workspace.leased':
+      run.steps.set(event.key, event.lease);
+      run.leases.set(event.holder, event.lease);
+      break;
+    case 'workspace.released':
+      run.steps.set(event.key, undefined);
+      run.leases.delete(event.holder);
+      break;
+    default:
+      throw new Error(`unexpected event "${event.type}"`);
+  }
+  run.updatedAt = event.at;
+  if (isLive(run)) {
+    run.reason = whyWaiting(run);
+    run.status = run.reason === undefined ? 'running' : 'waiting';
+  }
+}
+
+/** How a run looks whose runner died. No event says so, and `run` itself is left as it is. */
+export function asInterrupted(run: RunState): RunState {
+  const copy = {
+    ...run,
+    calls: run.calls.map((call) => ({ ...call })),
+    questions: run.questions.map((question) => ({ ...question })),
+  };
+  endRunner(copy, INTERRUPTED);
+  return copy;
+}
+
+const INTERRUPTED: Ending = { status: 'interrupted', reason: 'Its runner ended before the run did. Resume to go on.' };
+
+function endRunner(run: RunState, ending: Ending): void {
+  Object.assign(run, { status: ending.status, reason: ending.reason, pause: ending.pause, ending });
+  for (const call of run.calls) {
+    if (call.status === 'running') Object.assign(call, { status: 'interrupted', endedAt: run.updatedAt });
+  }
+  for (const question of run.questions) if (question.key === undefined) question.open = false;
+}
+
+function whyWaiting(run: RunState): string | undefined {
+  const [question] = openQuestions(run);
+  if (question) return question.text;
+  if (!run.hold) return undefined;
+  const time = new Date(run.hold.until).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
+  return run.hold.kind === 'usage-limit' ? `Usage limit reached; going on at ${time}` : `Next task at ${time}`;
+}
+
+function addUpSpend(run: RunState): void {
+  const tokens = noTokens();
+  let costUsd = 0;
+  for (const spender of [...run.calls, ...run.queue]) {
+    costUsd += spender.costUsd ?? 0;
+    for (const kind of Object.keys(tokens) as (keyof Tokens)[]) tokens[kind] += spender.tokens?.[kind] ?? 0;
+  }
+  run.costUsd = Math.round(costUsd * 1e6) / 1e6;
+  run.tokens = tokens;
+}
+
+function known<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`it names a ${what} that does not exist`);
+  return value;
+}

@@ -1,0 +1,72 @@
+import { closeSync, fdatasyncSync, openSync, truncateSync, writeFileSync } from 'node:fs';
+import { InputError } from '../problem';
+import { type EventBody, JOURNAL_VERSION, type RunEvent, type RunSpec } from './events';
+import { applyEvent } from './fold';
+import { JournalReader } from './reader';
+import type { RunState } from './state';
+
+/**
+ * Losing one of these to a power cut would cost money or an answer, or would let a later effect outrun its record. The
+ * others can be worked out again, and reach the disk with the next of these.
+ */
+const SYNCED = new Set<EventBody['type']>([
+  'agent.started',
+  'agent.ended',
+  'question.closed',
+  'job.added',
+  'run.ended',
+]);
+
+export function createJournal(file: string, id: string, spec: RunSpec, settings: RunState['settings']): void {
+  const event: RunEvent = { type: 'run.created', at: Date.now(), version: JOURNAL_VERSION, id, spec, settings };
+  writeFileSync(file, `${JSON.stringify(event)}\n`, { flag: 'wx' });
+}
+
+/** The journal as its one writer has it. Only the holder of the run's `owner` lock may open it. */
+export class Journal {
+  readonly state: RunState;
+  private readonly file: string;
+  private readonly fd: number;
+  private length: number;
+  private readonly listeners: ((event: RunEvent) => void)[] = [];
+
+  constructor(file: string) {
+    const reader = new JournalReader(file);
+    reader.advance();
+    if (!reader.state) throw new InputError(`${file} is empty: the run never started.`);
+    this.state = reader.state;
+    this.length = reader.length;
+    this.file = file;
+    truncateSync(file, this.length);
+    this.fd = openSync(file, 'a');
+  }
+
+  append(body: EventBody): void {
+    const line = `${JSON.stringify({ ...body, at: Date.now() })}\n`;
+    try {
+      writeFileSync(this.fd, line);
+      if (SYNCED.has(body.type)) fdatasyncSync(this.fd);
+    } catch (error) {
+      // A full disk leaves half a line, which must not end up in the middle of the file.
+      truncateSync(this.file, this.length);
+      throw error;
+    }
+    this.length += Buffer.byteLength(line);
+    // The writer folds what a reader would, so a value that JSON changes is the same before and after a resume.
+    const event: RunEvent = JSON.parse(line);
+    applyEvent(this.state, event);
+    for (const listener of this.listeners) listener(event);
+  }
+
+  sync(): void {
+    fdatasyncSync(this.fd);
+  }
+
+  onEvent(listener: (event: RunEvent) => void): void {
+    this.listeners.push(listener);
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}

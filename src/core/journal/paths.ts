@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Project } from '../project';
+import type { RunState } from './state';
+
+export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{4}$/;
+
+export interface RunPaths {
+  dir: string;
+  journal: string;
+  /** The lock that the run's one writer holds. */
+  owner: string;
+  inbox: string;
+  /** What each agent process printed, a file per call. */
+  streams: string;
+  /** Every log line of the run in order, each after its log's name and a tab. */
+  transcript: string;
+  /** What each working agent is doing now. */
+  activity: string;
+}
+
+export function runsDir(project: Project): string {
+  return join(project.gitDir, 'muster', 'runs');
+}
+
+export function runPaths(project: Project, id: string): RunPaths {
+  const dir = join(runsDir(project), id);
+  return {
+    dir,
+    journal: join(dir, 'journal.jsonl'),
+    owner: join(dir, 'owner'),
+    inbox: join(dir, 'inbox'),
+    streams: join(dir, 'streams'),
+    transcript: join(dir, 'transcript.log'),
+    activity: join(dir, 'activity.json'),
+  };
+}
+
+/** The checkout that the run was started in, or this one if that has been moved or removed. */
+export function checkoutOf(project: Project, run: RunState): string {
+  return run.spec.root === project.root || existsSync(join(run.spec.root, '.git')) ? run.spec.root : project.root;
+}
+
+export function reportsDir(project: Project, run: RunState): string {
+  return join(checkoutOf(project, run), '.formation', 'reports', run.id);
+}
+
+/** `log` is a member's id or a step's name, and empty for a run's only agent. */
+export function logFile(project: Project, run: RunState, log: string): string {
+  const { formation, name } = run.spec.skill;
+  const file = `${[name, log, run.id].filter(Boolean).join('_')}.log`;
+  return join(checkoutOf(project, run), '.formation', 'logs', formation, file);
+}
+
+export function branchOf(id: string): string {
+  return `muster/${id}`;
+}

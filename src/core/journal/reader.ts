@@ -1,0 +1,56 @@
+import { InputError, messageOf } from '../problem';
+import { JOURNAL_VERSION, type RunEvent } from './events';
+import { applyEvent, initialState } from './fold';
+import type { RunState } from './state';
+import { LineTail } from './tail';
+
+/** Folds a journal as it grows. Damage anywhere but in an unfinished last line is an error, and the file is kept. */
+export class JournalReader {
+  private readonly file: string;
+  private readonly tail: LineTail;
+  private lines = 0;
+  private damage?: InputError;
+  /** Unset until the first line is there. The same object from then on, changed in place. */
+  state?: RunState;
+
+  constructor(file: string) {
+    this.file = file;
+    this.tail = new LineTail(file);
+  }
+
+  /** Where the whole lines end. */
+  get length(): number {
+    return this.tail.offset;
+  }
+
+  /** Takes in what was added, and says whether anything was. */
+  advance(): boolean {
+    if (this.damage) throw this.damage;
+    const lines = this.tail.read();
+    for (const line of lines) {
+      this.lines++;
+      try {
+        if (line.trim() !== '') this.take(JSON.parse(line));
+      } catch (error) {
+        const problem = { file: this.file, line: this.lines, message: messageOf(error), severity: 'error' as const };
+        this.damage = new InputError("A run's journal cannot be read. It and the run's branch are kept.", [problem]);
+        throw this.damage;
+      }
+    }
+    return lines.length > 0;
+  }
+
+  private take(event: RunEvent): void {
+    if (typeof event?.at !== 'number') throw new Error('this line is no event');
+    if (this.state) {
+      applyEvent(this.state, event);
+      return;
+    }
+    if (event.type !== 'run.created') throw new Error('the first line does not start a run');
+    if (event.version !== JOURNAL_VERSION) throw new Error(`its format is version ${event.version}; update Muster`);
+    if (!event.id || !event.spec?.skill?.formation || !event.spec.assignment || !event.settings?.limits) {
+      throw new Error('the first line is incomplete');
+    }
+    this.state = initialState(event);
+  }
+}

@@ -1,0 +1,104 @@
+import { statSync } from 'node:fs';
+import { namesIn, textOf } from '../files';
+import { holderOf } from '../locks/lock';
+import { InputError, type Problem } from '../problem';
+import type { Project } from '../project';
+import { asInterrupted } from './fold';
+import { RUN_ID, type RunPaths, runPaths, runsDir } from './paths';
+import { JournalReader } from './reader';
+import { isLive, type RunState } from './state';
+
+/** What working agents are doing, by the name of their log. `at` is when each was last heard from. */
+export type LiveActivity = Record<string, { doing: string; at: number }>;
+
+/** A run as anyone but its runner sees it. Refreshing costs only what has been added. */
+export class RunWatcher {
+  readonly paths: RunPaths;
+  private readonly reader: JournalReader;
+  private ownerless = false;
+  /** Unset until the first `refresh` that finds the journal. */
+  state?: RunState;
+
+  constructor(project: Project, id: string) {
+    this.paths = runPaths(project, id);
+    this.reader = new JournalReader(this.paths.journal);
+  }
+
+  /** Says whether `state` has changed. Throws an `InputError` for a damaged journal. */
+  refresh(): boolean {
+    let changed = this.reader.advance();
+    const folded = this.reader.state;
+    if (!folded) return false;
+    let ownerless = isLive(folded) && !holderOf(this.paths.owner);
+    // The runner may have written its last line and left between the two looks.
+    if (ownerless && this.reader.advance()) {
+      changed = true;
+      ownerless = isLive(folded) && !holderOf(this.paths.owner);
+    }
+    if (!changed && ownerless === this.ownerless) return false;
+    this.ownerless = ownerless;
+    this.state = ownerless ? asInterrupted(folded) : folded;
+    return true;
+  }
+
+  activity(): LiveActivity {
+    return this.state && isLive(this.state) ? JSON.parse(textOf(this.paths.activity) || '{}') : {};
+  }
+}
+
+/** Newest first, to the second. */
+export function runIds(project: Project): string[] {
+  return namesIn(runsDir(project))
+    .filter((name) => RUN_ID.test(name))
+    .sort()
+    .reverse();
+}
+
+function stateOf(project: Project, id: string): RunState | undefined {
+  const watcher = new RunWatcher(project, id);
+  watcher.refresh();
+  return watcher.state;
+}
+
+/** Newest first. A damaged journal hides no other run. */
+export function listRuns(project: Project): { runs: RunState[]; problems: Problem[] } {
+  const runs: RunState[] = [];
+  const problems: Problem[] = [];
+  for (const id of runIds(project)) {
+    try {
+      const run = stateOf(project, id);
+      if (run) runs.push(run);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  return { runs: runs.sort((a, b) => b.startedAt - a.startedAt), problems };
+}
+
+/** The id that `name` stands for: a whole one, or an end that only one has. */
+export function findRunId(project: Project, name: string): string {
+  if (RUN_ID.test(name) && statSync(runPaths(project, name).dir, { throwIfNoEntry: false })) return name;
+  const [id, ...others] = runIds(project).filter((candidate) => name !== '' && candidate.endsWith(name));
+  if (id === undefined) throw new InputError(`There is no run "${name}". "muster runs" lists them.`);
+  if (others.length > 0) throw new InputError(`"${name}" could be any of ${[id, ...others].join(', ')}.`);
+  return id;
+}
+
+/** With no `name`, the run that a person started last: those that a scheduler started do not count. */
+export function readRun(project: Project, name?: string): RunState {
+  const run = name === undefined ? latestRun(project) : stateOf(project, findRunId(project, name));
+  if (run) return run;
+  throw new InputError(name ? `Run ${name} never started.` : 'There is no run yet. Start one with "muster run".');
+}
+
+function latestRun(project: Project): RunState | undefined {
+  const second = (id: string): string => id.slice(0, -4);
+  let latest: RunState | undefined;
+  for (const id of runIds(project)) {
+    if (latest && second(id) !== second(latest.id)) break;
+    const run = stateOf(project, id);
+    if (run && !run.spec.parent && run.startedAt >= (latest?.startedAt ?? 0)) latest = run;
+  }
+  return latest;
+}

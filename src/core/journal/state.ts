@@ -1,0 +1,165 @@
+import type { Tokens } from '../agents/driver';
+import type { Plan, PlanTask } from '../plans/plan';
+import type { Scope } from '../scope';
+import type { Settings } from '../settings/settings';
+import type {
+  Answer,
+  CallEnd,
+  CallStart,
+  Ending,
+  Fact,
+  Hold,
+  Job,
+  LandingForm,
+  Lease,
+  MemberStatus,
+  NewFinding,
+  Outcome,
+  PauseKind,
+  Question,
+  QueuedStatus,
+  Ruling,
+  RunSpec,
+} from './events';
+
+/** `running` and `waiting` have a runner; the others have none. */
+export type RunStatus = 'running' | 'waiting' | Ending['status'];
+
+/** All that is known about a run: the fold of its journal. */
+export interface RunState {
+  id: string;
+  spec: RunSpec;
+  settings: Settings;
+  status: RunStatus;
+  /** Set unless running or done. */
+  reason?: string;
+  pause?: PauseKind;
+  hold?: Hold;
+  /** How the last runner left it. */
+  ending?: Ending;
+  startedAt: number;
+  /** The time of the last event, which is when it ended if it has no runner. */
+  updatedAt: number;
+  /** The head of the run's branch. Unset while it has none. */
+  head?: string;
+  landed?: { form: LandingForm | 'edits'; head: string; url?: string };
+  costUsd: number;
+  tokens: Tokens;
+  jobs: JobState[];
+  /** A call's number is its place here. */
+  calls: Call[];
+  questions: QuestionState[];
+  /** A squad's members or a legion's teammates. */
+  members: Member[];
+  /** The latest plan. `round` is 0 for the first and counts replans. */
+  plan?: { text: string; plan: Plan; round: number; approved: boolean };
+  tasks: Task[];
+  findings: Finding[];
+  rulings: Ruling[];
+  /** The backlog tasks that a scheduler has taken. */
+  queue: QueuedTask[];
+  /** Texts by file name, such as `synthesis.md`. */
+  reports: Map<string, string>;
+  /** Every fact in order, but for the texts of reports. */
+  history: (Fact & { at: number })[];
+  /** What finished steps returned, by key. */
+  steps: Map<string, unknown>;
+  /** The worktrees that hold work in progress, by holder. */
+  leases: Map<string, Lease>;
+}
+
+export interface JobState {
+  job: Job;
+  outcome?: Outcome;
+}
+
+export interface Call extends CallStart, Partial<CallEnd> {
+  /** `interrupted`: its runner died or was stopped, or it has to wait. The step goes on in a later call. */
+  status: 'running' | 'done' | 'failed' | 'interrupted';
+  startedAt: number;
+  endedAt?: number;
+}
+
+export interface QuestionState extends Question {
+  askedAt: number;
+  open: boolean;
+  answer?: Answer;
+}
+
+/** Its reports are `<id>.md` and `<id>-r2.md`, and its log's name is its id. */
+export interface Member {
+  id: string;
+  name: string;
+  status: MemberStatus;
+  reason?: string;
+  scope?: Scope;
+  startedAt?: number;
+  endedAt?: number;
+}
+
+export interface Task {
+  id: string;
+  planned: PlanTask;
+  status: 'pending' | 'running' | 'done' | 'blocked' | 'superseded';
+  reason?: string;
+  fixRounds: number;
+  /** `base..head` is its own work. */
+  base?: string;
+  head?: string;
+  /** What a read-only task found, or what an implementer says of its work. */
+  report?: string;
+  reverted?: boolean;
+  startedAt?: number;
+  endedAt?: number;
+}
+
+export interface Finding extends NewFinding {
+  /** F1, F2, … within its subject. */
+  id: string;
+  /** A finding that a person dismissed is parked, with their ruling. */
+  state: 'open' | 'addressed' | 'deferred' | 'parked';
+  /** The fix round that settled it. */
+  settledIn?: number;
+  evidence?: string;
+  ruling?: Ruling;
+}
+
+export interface QueuedTask {
+  task: string;
+  title: string;
+  run: string;
+  status: QueuedStatus;
+  reason?: string;
+  costUsd: number;
+  tokens: Tokens;
+}
+
+export function isLive(run: RunState): boolean {
+  return run.status === 'running' || run.status === 'waiting';
+}
+
+export function openQuestions(run: RunState): QuestionState[] {
+  return run.questions.filter((question) => question.open);
+}
+
+export function openFindings(run: RunState, subject: string): Finding[] {
+  return run.findings.filter((finding) => finding.subject === subject && finding.state === 'open');
+}
+
+/** Whether the run's branch holds work that has not been landed. */
+export function awaitsLanding(run: RunState): boolean {
+  return run.head !== undefined && run.head !== run.spec.base && run.landed?.head !== run.head;
+}
+
+/** The facts of one kind, in order. */
+export function factsOf<K extends Fact['kind']>(
+  run: RunState,
+  kind: K,
+): Extract<RunState['history'][0], { kind: K }>[] {
+  return run.history.filter((fact): fact is Extract<RunState['history'][0], { kind: K }> => fact.kind === kind);
+}
+
+/** One line on what the work came to, such as "3 of 4 members answered", once it has ended. */
+export function resultOf(run: RunState): string | undefined {
+  return run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome?.message;
+}

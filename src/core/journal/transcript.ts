@@ -1,0 +1,18 @@
+/** A line of a run's transcript. `log` is null for a line about the run itself; see `logFile` for the others. */
+export interface TranscriptLine {
+  log: string | null;
+  /** `[HH:MM:SS][Agent][Tool] detail`, with no control characters. */
+  text: string;
+}
+
+const RUN_LOG = '*';
+
+export function encodeLine({ log, text }: TranscriptLine): string {
+  return `${log ?? RUN_LOG}\t${text}\n`;
+}
+
+export function decodeLine(line: string): TranscriptLine {
+  const tab = line.indexOf('\t');
+  const log = line.slice(0, Math.max(tab, 0));
+  return { log: log === RUN_LOG ? null : log, text: line.slice(tab + 1) };
+}

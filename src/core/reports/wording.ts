@@ -1,0 +1,40 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Tokens } from '../agents/driver';
+
+/** Text that cannot move a terminal's cursor, set its title or reorder what is around it. Lines and tabs stay. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+/** The start of a text on one line. */
+export function oneLine(text: string, length = 120): string {
+  const line = plain(text.trimStart().slice(0, length * 4))
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function short(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function tokenCount({ input, output, cacheRead, cacheWrite }: Tokens): string {
+  const total = input + output + cacheRead + cacheWrite;
+  if (total < 1000) return `${total} tokens`;
+  return total < 1e6 ? `${(total / 1e3).toFixed(1)}k tokens` : `${(total / 1e6).toFixed(1)}M tokens`;
+}
