@@ -1,0 +1,74 @@
+import * as vscode from 'vscode';
+import { Cancelled, type Host, type Person } from '../core/control/host';
+import { InputError, messageOf, type Problem } from '../core/problem';
+import type { Project } from '../core/project';
+import { plain } from '../core/reports/wording';
+import { inert } from './inert-text';
+import { log } from './log';
+
+const MESSAGE_LENGTH = 600;
+
+const person: Person = {
+  async choose({ text, detail, choices }) {
+    const buttons = choices.map(({ id, label }) => ({ id, title: label, isCloseAffordance: id === 'cancel' }));
+    const options = { modal: true, detail: detail && plain(detail) };
+    return (await vscode.window.showInformationMessage(inert(text, MESSAGE_LENGTH), options, ...buttons))?.id;
+  },
+};
+
+/** With no `project`, only the user's own settings apply. */
+export function editorHost(context: vscode.ExtensionContext, project: Project | undefined): Host {
+  const scope = project && vscode.Uri.file(project.root);
+  const command = vscode.workspace.getConfiguration('muster', scope).get<string>('agentCommand')?.trim();
+  return {
+    installation: context.extensionPath,
+    env: command ? { ...process.env, MUSTER_AGENT_COMMAND: command } : process.env,
+    person,
+    notify: (message) => void vscode.window.showInformationMessage(inert(message, MESSAGE_LENGTH)),
+  };
+}
+
+/** Whether things may be run here. Tells the person when not. */
+export function requireTrust(): boolean {
+  if (vscode.workspace.isTrusted) return true;
+  const manage = 'Manage Workspace Trust';
+  void vscode.window
+    .showWarningMessage('Muster runs agents and project commands only in a workspace that you trust.', manage)
+    .then((choice) => choice && vscode.commands.executeCommand('workbench.trust.manage'));
+  return false;
+}
+
+/** Runs what a person asked for and tells them if it fails. Never rejects, and does not wait for the message. */
+export async function reportingErrors(action: () => unknown): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    if (!(error instanceof Cancelled)) void report(error);
+  }
+}
+
+export async function openAtLine({ file, line }: Pick<Problem, 'file' | 'line'>): Promise<void> {
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
+}
+
+async function report(error: unknown): Promise<void> {
+  if (!(error instanceof InputError)) {
+    log().error(error instanceof Error ? error : String(error));
+    const message = `Muster could not do that: ${inert(messageOf(error), MESSAGE_LENGTH)}`;
+    if (await vscode.window.showErrorMessage(message, 'Show Log')) log().show();
+    return;
+  }
+  log().warn(plain(error.message));
+  const problem = error.problems.find(({ severity }) => severity === 'error');
+  if (problem) {
+    const more = error.problems.length > 1 ? ` (and ${error.problems.length - 1} more)` : '';
+    const place = `${vscode.workspace.asRelativePath(problem.file)}:${problem.line}`;
+    const message = `${error.message.split('\n')[0]} ${place}: ${problem.message}${more}`;
+    if (await vscode.window.showErrorMessage(inert(message, MESSAGE_LENGTH), 'Go to Problem'))
+      await openAtLine(problem);
+  } else {
+    const buttons = error.message.length > MESSAGE_LENGTH ? ['Show Log'] : [];
+    if (await vscode.window.showErrorMessage(inert(error.message, MESSAGE_LENGTH), ...buttons)) log().show();
+  }
+}

@@ -1,0 +1,108 @@
+import { statSync } from 'node:fs';
+import { runsDir } from '../core/journal/paths';
+import { type LiveActivity, RunWatcher, runIds } from '../core/journal/runs';
+import { isLive, type RunState } from '../core/journal/state';
+import { messageOf } from '../core/problem';
+import type { Project } from '../core/project';
+
+/** Any run can be resumed from elsewhere. Each sweep looks at this many of the newest, and at as many others in turn. */
+const SWEEP = 40;
+
+export interface IndexedRun {
+  id: string;
+  /** Unset until its journal has a first line. */
+  state?: RunState;
+  activity: LiveActivity;
+  /** Why its journal cannot be read. */
+  damage?: string;
+}
+
+interface Entry extends IndexedRun {
+  watcher: RunWatcher;
+}
+
+/** The runs of one repository, read a few at a time so that no call takes long however many there are. */
+export class RunIndex {
+  readonly project: Project;
+  private readonly changed: (id: string) => void;
+  private readonly entries = new Map<string, Entry>();
+  private readonly live = new Set<string>();
+  private readonly due = new Set<string>();
+  private ids: string[] = [];
+  private listedAt?: number;
+  private turn = 0;
+
+  constructor(project: Project, changed: (id: string) => void) {
+    this.project = project;
+    this.changed = changed;
+  }
+
+  get busy(): boolean {
+    return this.live.size > 0;
+  }
+
+  /** Those read so far, newest first. */
+  runs(): IndexedRun[] {
+    return this.ids.flatMap((id) => this.entries.get(id) ?? []);
+  }
+
+  get(id: string): IndexedRun {
+    return this.entries.get(id) ?? this.take(id).entry;
+  }
+
+  /** Queues the live runs and the new ones, and with `sweep` some that have no runner. */
+  look(sweep: boolean): void {
+    const modified = statSync(runsDir(this.project), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    // Some file systems keep times to the second, so a recent time may hide a later change.
+    if (modified !== this.listedAt || (sweep && Date.now() - modified < 5000)) this.list();
+    this.listedAt = modified;
+    for (const id of this.live) this.read(id);
+    if (!sweep) return;
+    this.turn = this.turn + SWEEP < this.ids.length ? this.turn + SWEEP : 0;
+    for (const id of [...this.ids.slice(0, SWEEP), ...this.ids.slice(this.turn, this.turn + SWEEP)]) this.due.add(id);
+  }
+
+  /** Reads queued runs until `deadline`, a `performance.now()` time. Says whether any are left. */
+  work(deadline: number): boolean {
+    for (const id of this.due) {
+      this.read(id);
+      if (performance.now() >= deadline) break;
+    }
+    return this.due.size > 0;
+  }
+
+  read(id: string): void {
+    if (this.take(id).changed) this.changed(id);
+  }
+
+  private list(): void {
+    this.ids = runIds(this.project);
+    const present = new Set(this.ids);
+    for (const id of this.ids) if (!this.entries.has(id)) this.due.add(id);
+    for (const id of [...this.entries.keys()].filter((known) => !present.has(known))) {
+      for (const collection of [this.entries, this.live, this.due]) collection.delete(id);
+      this.changed(id);
+    }
+  }
+
+  private take(id: string): { entry: Entry; changed: boolean } {
+    const entry = this.entries.get(id) ?? { id, watcher: new RunWatcher(this.project, id), activity: {} };
+    this.entries.set(id, entry);
+    this.due.delete(id);
+    let changed: boolean;
+    try {
+      changed = entry.watcher.refresh() || entry.damage !== undefined;
+      const activity = entry.watcher.activity();
+      changed ||= JSON.stringify(activity) !== JSON.stringify(entry.activity);
+      Object.assign(entry, { state: entry.watcher.state, activity, damage: undefined });
+    } catch (error) {
+      changed = entry.damage !== messageOf(error);
+      // A fresh watcher notices when the person has mended the file.
+      const watcher = new RunWatcher(this.project, id);
+      Object.assign(entry, { watcher, state: undefined, activity: {}, damage: messageOf(error) });
+    }
+    if (entry.state && isLive(entry.state)) this.live.add(id);
+    else this.live.delete(id);
+    return { entry, changed };
+  }
+}

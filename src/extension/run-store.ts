@@ -1,0 +1,139 @@
+import * as vscode from 'vscode';
+import { RUN_ID } from '../core/journal/paths';
+import type { LiveActivity } from '../core/journal/runs';
+import type { RunState } from '../core/journal/state';
+import { messageOf } from '../core/problem';
+import type { Project } from '../core/project';
+import { log } from './log';
+import { type IndexedRun, RunIndex } from './run-index';
+
+/** Plain JSON, so it can be a command's argument or a panel's saved state. */
+export interface RunRef {
+  project: Project;
+  id: string;
+}
+
+export interface ListedRun extends IndexedRun {
+  ref: RunRef;
+}
+
+const LIVE_MS = 100;
+const SWEEP_MS = 1000;
+const SLICE_MS = 8;
+
+/** A run is the same run from every worktree of its repository. */
+export function keyOf({ project, id }: RunRef): string {
+  return `${project.gitDir}/${id}`;
+}
+
+/** Every run that the window knows, kept up to date from the journals. It polls, since file watchers miss events. */
+export class RunStore implements vscode.Disposable {
+  private readonly indexes = new Map<string, RunIndex>();
+  private readonly changes = new vscode.EventEmitter<RunRef>();
+  private readonly listChanges = new vscode.EventEmitter<void>();
+  private listed: Project[] = [];
+  private timer?: NodeJS.Timeout;
+  private lookedAt = 0;
+  private sweptAt = 0;
+  private wasLoading = true;
+
+  /** A run's state or activity has changed, or it is gone. Up to ten times a second for a live run. */
+  readonly onDidChange = this.changes.event;
+  /** The listed projects have changed, or their runs have all been read. */
+  readonly onDidChangeList = this.listChanges.event;
+
+  /** Reads the run now if it has not been read. The state is changed in place as the run goes on. */
+  get(ref: RunRef): RunState | undefined {
+    return this.entry(ref)?.state;
+  }
+
+  activity(ref: RunRef): LiveActivity {
+    return this.entry(ref)?.activity ?? {};
+  }
+
+  /** Catches up with a run without waiting for the next poll, as after acting on it. */
+  refresh(ref: RunRef): void {
+    const index = this.indexOf(ref.project);
+    index.look(false);
+    index.read(ref.id);
+    this.schedule(0);
+  }
+
+  /** Sets the projects whose runs `list` gives. */
+  follow(projects: Project[]): void {
+    this.listed = projects.filter((one, at) => projects.findIndex(({ gitDir }) => gitDir === one.gitDir) === at);
+    for (const gitDir of this.indexes.keys()) {
+      if (!projects.some((project) => project.gitDir === gitDir)) this.indexes.delete(gitDir);
+    }
+    for (const project of this.listed) this.indexOf(project);
+    this.wasLoading = true;
+    this.lookedAt = 0;
+    this.listChanges.fire();
+    this.schedule(0);
+  }
+
+  get loading(): boolean {
+    return this.wasLoading;
+  }
+
+  /** The runs read so far, newest first. */
+  list(): ListedRun[] {
+    const second = ({ id }: ListedRun): string => id.slice(0, -5);
+    return this.listed
+      .flatMap((project) =>
+        this.indexOf(project)
+          .runs()
+          .map(({ id, state, activity, damage }) => ({ id, state, activity, damage, ref: { project, id } })),
+      )
+      .filter((run) => run.state || run.damage)
+      .sort((a, b) => (a.state && b.state ? b.state.startedAt - a.state.startedAt : second(b) < second(a) ? -1 : 1));
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.changes.dispose();
+    this.listChanges.dispose();
+  }
+
+  private entry({ project, id }: RunRef): IndexedRun | undefined {
+    return RUN_ID.test(id) ? this.indexOf(project).get(id) : undefined;
+  }
+
+  private indexOf(project: Project): RunIndex {
+    let index = this.indexes.get(project.gitDir);
+    if (!index) {
+      index = new RunIndex(project, (id) => this.changes.fire({ project, id }));
+      this.indexes.set(project.gitDir, index);
+      this.schedule(0);
+    }
+    return index;
+  }
+
+  private schedule(ms: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.poll(), ms);
+  }
+
+  private poll(): void {
+    const now = performance.now();
+    const look = now - this.lookedAt >= LIVE_MS / 2;
+    const sweep = look && now - this.sweptAt >= SWEEP_MS;
+    if (look) this.lookedAt = now;
+    if (sweep) this.sweptAt = now;
+    let behind = false;
+    for (const index of this.indexes.values()) {
+      try {
+        if (look) index.look(sweep);
+        behind = index.work(now + SLICE_MS) || behind;
+      } catch (error) {
+        if (sweep) log().warn(`The runs of ${index.project.root} cannot be listed: ${messageOf(error)}`);
+      }
+    }
+    if (this.wasLoading && !behind) {
+      this.wasLoading = false;
+      this.listChanges.fire();
+    }
+    const busy = [...this.indexes.values()].some((index) => index.busy);
+    this.schedule(behind ? 0 : busy ? LIVE_MS : SWEEP_MS / 2);
+  }
+}
