@@ -136,9 +136,8 @@ function toPattern(glob: string): Pattern {
   return names.map((text) => {
     if (!/[*?[{]|[@+!]\(/.test(text)) return literal(text);
     const options = { dot: true, nonegate: true, windows: false };
-    const exact = picomatch(text, options);
-    const anyCase = picomatch(text, { ...options, nocase: true });
-    return { ...literal(text), glob: { exact, anyCase: (name) => exact(name) || anyCase(name) } };
+    const glob = { exact: picomatch(text, options), anyCase: picomatch(text, { ...options, nocase: true }) };
+    return { ...literal(text), glob };
   });
 }
 
@@ -189,6 +188,8 @@ function mayMeet(a: Pattern, b: Pattern): boolean {
 }
 
 function namesMayMeet(a: Name, b: Name): boolean {
+  // A negation that rules out a name may still match it in another letter case.
+  if ([a, b].some((name) => name.glob && /[!^]/.test(name.text))) return true;
   if (!a.glob) return coversName(b, a, true);
   if (!b.glob) return coversName(a, b, true);
   const [one, other] = [fixedEnds(a), fixedEnds(b)];

@@ -1,0 +1,33 @@
+import type { Problem } from '../problem';
+import type { PlanTask } from './plan';
+
+export type Report = (line: number, message: string, severity?: Problem['severity']) => void;
+
+export type TaskKey = 'files' | 'accept' | 'verify' | 'writable' | 'forbidden' | 'depends';
+
+/** A task as its format's reader found it, before the checks that all formats share. */
+export interface DraftTask extends PlanTask {
+  done: boolean;
+  /** Where each key stands, if not on the task's own line. */
+  lines: Partial<Record<TaskKey, number>>;
+}
+
+export interface Draft {
+  constraints: string;
+  tasks: DraftTask[];
+}
+
+export function draftTask(known: Pick<DraftTask, 'id' | 'goal' | 'line'> & Partial<DraftTask>): DraftTask {
+  return {
+    details: '',
+    files: [],
+    accept: '',
+    readonly: false,
+    scope: { writable: [], forbidden: [] },
+    rules: [],
+    depends: [],
+    done: false,
+    lines: {},
+    ...known,
+  };
+}

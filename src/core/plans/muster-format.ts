@@ -1,0 +1,155 @@
+import { commandIn } from './commands';
+import { type Draft, type DraftTask, draftTask, type Report } from './draft';
+import { type Field, fieldsIn, KEYS, type Key, keyOf } from './fields';
+import { constraintsOf, isConstraints, isNumberedTask, type TaskHeading, taskHeading } from './headings';
+import { type Block, bodyOf, descendants, labelOf, leadOf, type Markdown, type Section, unwrap } from './markdown';
+import { entriesByLine, pathsAndRules, pathsIn, saysNothing } from './paths';
+import { isPlaceholder, placeholderIn, placeholderMessage } from './placeholders';
+
+type Fields = Partial<Record<Key, Field>>;
+
+/** One key could be chance: prose has lines such as "Files: …". */
+export function hasTaskFields(markdown: Markdown, { blocks }: Section): boolean {
+  return new Set(fieldsIn(markdown, blocks).map(({ key }) => key)).size >= 2;
+}
+
+export function readMusterFormat(markdown: Markdown, report: Report): Draft {
+  const taskSections = new Set(
+    markdown.sections.filter(
+      (section) => isNumberedTask(section) || (taskHeading(section.heading.text) && hasTaskFields(markdown, section)),
+    ),
+  );
+  const isTask = (section: Section): boolean => taskSections.has(section);
+  const endsTask = (section: Section): boolean =>
+    isTask(section) || /^\W*global constraints/i.test(section.heading.text);
+  const tasks: DraftTask[] = [];
+  let readUpTo = 0;
+  for (const [index, section] of markdown.sections.entries()) {
+    const { line, text } = section.heading;
+    const heading = taskHeading(text);
+    if (heading && isTask(section)) {
+      const body = bodyOf(markdown, index, endsTask);
+      tasks.push(readTask(markdown, heading, line, body, heading.done ? () => {} : report));
+      readUpTo = body.at(-1)?.end ?? line;
+    } else if (isConstraints(section)) {
+      if (line >= readUpTo) reportPlaceholders(section.blocks, 'the constraints', report);
+    } else if (line >= readUpTo && hasTaskFields(markdown, section)) {
+      report(line, 'This heading has a task\'s keys under it, but no id. Write it as "### T1: What to do".');
+    }
+  }
+  return { constraints: constraintsOf(markdown, isTask), tasks };
+}
+
+function readTask(markdown: Markdown, heading: TaskHeading, line: number, body: Block[], report: Report): DraftTask {
+  const { id, goal, done } = heading;
+  const found = fieldsIn(markdown, body);
+  const fields: Fields = {};
+  for (const field of found) {
+    const first = fields[field.key];
+    if (first) report(field.line, `${id} already has "${field.key}" on line ${first.line}. Keep one of the two.`);
+    else fields[field.key] = field;
+  }
+  reportUnknownKeys(body, report);
+  reportPlaceholders(body, id, report, new Set(found.filter(({ key }) => key === 'verify').map((each) => each.line)));
+  const given = (key: Key): string => {
+    const field = fields[key];
+    if (!field || saysNothing(field.value)) return '';
+    // A folder may well be called todo.
+    const isPath = ['files', 'writable', 'forbidden'].includes(key) && unwrap(field.value) === 'todo';
+    const isUnwritten = isPlaceholder(field.value) || /^(TODO|TBD|FIXME):/.test(field.value);
+    if (isUnwritten && !isPath) report(field.line, placeholderMessage(unwrap(field.value).split(':')[0] ?? '', id));
+    return field.value;
+  };
+
+  const readonly = isReadonly(fields, report);
+  const [files, writable] = [pathsIn(given('files')), pathsIn(given('writable'))];
+  const { paths: forbidden, rules } = pathsAndRules(given('forbidden'));
+  const [accept, verify] = [given('accept'), commandIn(given('verify'))];
+  if (!readonly && !accept) {
+    report(fields.accept?.line ?? line, `${id} writes, so it needs "accept": what must be true when it is done.`);
+  }
+  if (!readonly && !verify) {
+    report(fields.verify?.line ?? line, `${id} writes, so it needs "verify": a command that passes when it is done.`);
+  }
+  if (readonly && fields.writable && writable.length > 0) {
+    report(fields.writable.line, `${id} is read-only, so "writable" has no effect.`, 'warning');
+  }
+  const budget = budgetOf(fields.budget, report);
+  return draftTask({
+    id,
+    goal,
+    line,
+    done,
+    details: detailsOf(markdown, body, found),
+    files,
+    accept,
+    readonly,
+    scope: { writable: writable.length > 0 ? writable : files, forbidden },
+    rules,
+    depends: idsIn(given('depends')),
+    ...(verify && { verify }),
+    ...(budget && { budget }),
+    lines: {
+      files: fields.files?.line,
+      writable: (writable.length > 0 ? fields.writable : fields.files)?.line,
+      forbidden: fields.forbidden?.line,
+      depends: fields.depends?.line,
+    },
+  });
+}
+
+function isReadonly({ readonly, agent }: Fields, report: Report): boolean {
+  const kind = agent && !saysNothing(agent.value) ? unwrap(agent.value).toLowerCase() : undefined;
+  const said = readonly && !saysNothing(readonly.value) ? unwrap(readonly.value) : undefined;
+  const result = said === undefined ? kind === 'explore' : /^(true|yes)\b/i.test(said);
+  if (readonly && said !== undefined && !result && !/^(false|no)\b/i.test(said)) {
+    report(readonly.line, `"readonly" must be true or false, not "${said}".`);
+  }
+  const expected = result ? 'explore' : 'general';
+  if (agent && kind !== undefined && !kind.startsWith(expected)) {
+    report(agent.line, `"agent" follows from "readonly", so this task gets ${expected}, not "${kind}".`, 'warning');
+  }
+  return result;
+}
+
+function budgetOf(field: Field | undefined, report: Report): number | undefined {
+  if (!field || saysNothing(field.value)) return undefined;
+  const calls = /^([1-9]\d{0,5})( (tool )?calls)?$/i.exec(unwrap(field.value))?.[1];
+  if (!calls) report(field.line, `"budget" must be a whole number of tool calls above 0, not "${field.value}".`);
+  return calls ? Number(calls) : undefined;
+}
+
+function idsIn(value: string): string[] {
+  return entriesByLine(value.replace(/\([^()]*\)/g, ''))
+    .flat()
+    .flatMap((entry) => entry.replace(/\btask[ _#-]{0,2}t?(?=\d)/gi, 'T').split(/\s+/))
+    .map((word) => unwrap(word.replace(/\.$/, '')).replace(/^#?(?=\d+$)/, 'T'))
+    .filter((word) => !/^(and|&|\+)$/i.test(word) && !saysNothing(word));
+}
+
+function detailsOf({ lines }: Markdown, body: Block[], fields: Field[]): string {
+  const starts = [body[0]?.line ?? 1, ...fields.map(({ end }) => end)];
+  return starts
+    .flatMap((start, at) => lines.slice(start - 1, (fields[at]?.line ?? body.at(-1)?.end ?? 1) - 1))
+    .join('\n')
+    .trim();
+}
+
+function reportUnknownKeys(body: Block[], report: Report): void {
+  for (const item of body) {
+    const key = labelOf(leadOf(item))?.key;
+    if (!key || key.includes(' ') || keyOf(leadOf(item))) continue;
+    report(item.line, `Unknown key "${key}": the agent gets it as a note. The keys are ${KEYS.join(', ')}.`, 'warning');
+  }
+}
+
+function reportPlaceholders(blocks: Block[], where: string, report: Report, commands = new Set<number>()): void {
+  for (const { kind, text, line } of descendants(blocks)) {
+    if (kind !== 'paragraph') continue;
+    for (const [at, source] of text.split('\n').entries()) {
+      const searchesForIt = commands.has(line + at) && /\b(grep|rg|findstr)\b/.test(source);
+      const placeholder = searchesForIt ? undefined : placeholderIn(source);
+      if (placeholder) report(line + at, placeholderMessage(placeholder, where));
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import { unwrap, withoutCode } from './markdown';
+
+const WHOLE =
+  /^(tbd|tbc|todo|fixme|xxx+|\?+|\.{3}|…|<[^<>]+>|to be (determined|decided|defined)|fill (this )?in( later)?)[.!]?$/i;
+const IN_TEXT =
+  /(?<![\w/.-])TBD(?![\w/-]|\.\w)|\[NEEDS CLARIFICATION|[[<](?:TODO|FIXME)[\]>]|^(?:[-*+] )?(?:TODO|FIXME)(?=:)/;
+
+/** A whole value that stands in for one that was never written. */
+export function isPlaceholder(value: string): boolean {
+  return WHOLE.test(unwrap(value).replace(/^[[(](.*)[\])]$/, '$1'));
+}
+
+/** The placeholder left in a line of prose. What is in quotes or backticks is being talked about, as is a TODO list. */
+export function placeholderIn(line: string): string | undefined {
+  const unquoted = withoutCode(line.trim()).replace(/"[^"]*"|“[^“”]*”|(?<!\w)'[^']*'/g, '_');
+  return IN_TEXT.exec(unquoted)?.[0].replace('[NEEDS', 'NEEDS');
+}
+
+export function placeholderMessage(placeholder: string, where: string): string {
+  return `The placeholder ${placeholder} is left in ${where}. Replace it, or put it in quotes if it is meant as text.`;
+}

@@ -1,0 +1,96 @@
+import { basename, extname } from 'node:path';
+import { readTextFile, tooLarge } from '../documents/text-file';
+import type { Problem } from '../problem';
+import { checkTasks } from './checks';
+import type { Report } from './draft';
+import { isNumberedTask, taskHeading, titleOf } from './headings';
+import { reportHiddenTasks } from './hidden-tasks';
+import { PLAN_LIMITS } from './limits';
+import { type Markdown, parseMarkdown } from './markdown';
+import { hasTaskFields, readMusterFormat } from './muster-format';
+import type { Plan } from './plan';
+import { isSpecKit, readSpecKit } from './spec-kit';
+import { listsFilesByVerb, readSuperpowers } from './superpowers';
+
+export { PLAN_LIMITS };
+
+export interface PlanOptions {
+  maxTasks?: number;
+  /** For a replan: the ids of finished tasks, which `depends` may name and no new task may take. */
+  done?: string[];
+}
+
+const READERS = { muster: readMusterFormat, 'spec-kit': readSpecKit, superpowers: readSuperpowers };
+
+/** Reads a plan in any supported format. It may run only if no problem is an error. Problems come in line order. */
+export function readPlan(text: string, file: string, options: PlanOptions = {}): { plan: Plan; problems: Problem[] } {
+  const problems = new Map<string, Problem>();
+  const plan = readChecked(text, emptyPlan(file), options, (line, full, severity = 'error') => {
+    const message = full.length > 600 ? `${full.slice(0, 300)}…${full.slice(-200)}` : full;
+    problems.set(`${line}:${message}`, { file, line, message, severity });
+  });
+  const errorsFirst = [...problems.values()].sort((a, b) => a.severity.localeCompare(b.severity) || a.line - b.line);
+  return { plan, problems: errorsFirst.slice(0, PLAN_LIMITS.problems).sort((a, b) => a.line - b.line) };
+}
+
+export function loadPlan(file: string, options?: PlanOptions): { text: string; plan: Plan; problems: Problem[] } {
+  const read = readTextFile(file, PLAN_LIMITS.bytes);
+  if ('problem' in read) return { text: '', plan: emptyPlan(file), problems: [read.problem] };
+  return { text: read.text, ...readPlan(read.text, file, options) };
+}
+
+function emptyPlan(file: string): Plan {
+  return { title: basename(file, extname(file)), constraints: '', format: 'muster', tasks: [] };
+}
+
+function readChecked(text: string, empty: Plan, options: PlanOptions, report: Report): Plan {
+  const { maxTasks = PLAN_LIMITS.tasks, done = [] } = options;
+  const refuse = (line: number, message: string): Plan => {
+    report(line, message);
+    return empty;
+  };
+  const bytes = Buffer.byteLength(text);
+  if (bytes > PLAN_LIMITS.bytes) return refuse(1, tooLarge(bytes, PLAN_LIMITS.bytes));
+  const lines = text
+    .replace(/^\uFEFF/, '')
+    .split(/\r\n?|\n/)
+    .map(withPlainSpaces);
+  if (lines.length > PLAN_LIMITS.lines) {
+    return refuse(1, `This plan has more than ${PLAN_LIMITS.lines} lines, which is the limit.`);
+  }
+  const binary = lines.findIndex((line) => line.includes('\0'));
+  if (binary >= 0) return refuse(binary + 1, 'This file is not UTF-8 text. Save it as UTF-8.');
+
+  const markdown = parseMarkdown(lines);
+  const format = formatOf(markdown);
+  const { constraints, tasks } = READERS[format](markdown, report);
+  const open = tasks.filter((task) => !task.done);
+  const beyond = open[maxTasks];
+  if (beyond)
+    return refuse(beyond.line, `This plan has ${open.length} tasks to do, and the limit is ${maxTasks}. Split it.`);
+  reportHiddenTasks(markdown, tasks, report);
+  if (tasks.length === 0) {
+    return refuse(
+      1,
+      'This file has no tasks. A task begins with "### T1: What to do", "### Task 1: …" or "- [ ] T001 …".',
+    );
+  }
+  if (open.length === 0) report(1, 'Every task in this plan is marked as done, so there is nothing to run.');
+  const title = titleOf(markdown, tasks[0]?.line ?? 0) ?? empty.title;
+  return { title, constraints, format, tasks: checkTasks(tasks, done, report) };
+}
+
+/** Text that was pasted from a page may have a no-break space after its heading mark or bullet. */
+function withPlainSpaces(line: string): string {
+  return line.replace(/^[\s#*+-]+/, (marks) => marks.replaceAll('\u00a0', ' '));
+}
+
+function formatOf(markdown: Markdown): Plan['format'] {
+  const headed = markdown.sections.filter(({ heading }) => taskHeading(heading.text));
+  const numbered = headed.filter(isNumberedTask);
+  const isLong = numbered.length > 0 && numbered.every(({ heading }) => taskHeading(heading.text)?.style === 'long');
+  if (isLong && listsFilesByVerb(markdown)) return 'superpowers';
+  if (headed.some((section) => hasTaskFields(markdown, section))) return 'muster';
+  if (isSpecKit(markdown)) return 'spec-kit';
+  return isLong ? 'superpowers' : 'muster';
+}

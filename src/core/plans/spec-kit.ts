@@ -1,0 +1,123 @@
+import { type Draft, type DraftTask, draftTask } from './draft';
+import { constraintsOf } from './headings';
+import { allBlocks, type Block, descendants, labelOf, leadOf, type Markdown, sourceOf } from './markdown';
+import { pathsInSentence } from './paths';
+
+const TASK =
+  /^\[([ x~-]?)\]\s+[*`[]{0,2}t(\d+[a-z]?(?:[.-]\d+)?)\b[*`\]]{0,2}[:.]?((?:\s*\[(?:P|US[\d, ]{1,20}|Story ?\d*)\])*)/i;
+const DEPENDS = /\bdepends? on:?\s((?:[\s,&+`*–-]|and\b|through\b|to\b|t\d+[a-z]?(?:\.\d+)?\b){1,2000})/gi;
+/** Such a task names what it runs or looks at, and mends whatever that turns up. */
+const CHECKING = /^(run|verify|validate|measure|ensure|check|review)\b/i;
+const DESIGN_DOCUMENT = /^(plan|spec|research|data-model|quickstart|tasks)\.md$/;
+
+interface Entry {
+  task: DraftTask;
+  parallel: boolean;
+  /** Tasks under one heading have the same number. */
+  stage: number;
+}
+
+export function isSpecKit(markdown: Markdown): boolean {
+  return tasksAmong(allBlocks(markdown)).length > 0;
+}
+
+export function isSpecKitLine(line: string): boolean {
+  return TASK.test(line.replace(/^[-*+] +/, ''));
+}
+
+export function readSpecKit(markdown: Markdown): Draft {
+  const entries: Entry[] = [];
+  let phase = '';
+  for (const [stage, { heading, blocks }] of [
+    { heading: undefined, blocks: markdown.preamble },
+    ...markdown.sections,
+  ].entries()) {
+    const notes = blocks.filter(({ text }) => /^(purpose|goal|independent test|note)$/.test(labelOf(text)?.key ?? ''));
+    const about = [heading?.text ?? '', ...notes.map(({ text }) => text)].join('\n\n').slice(0, 4000);
+    const isPhase = (heading?.level ?? 0) <= 2 || /^\W*phase\b/i.test(about);
+    if (isPhase) phase = about;
+    const context = isPhase ? about : `${phase}\n\n${about}`;
+    for (const item of tasksAmong(blocks)) entries.push({ ...readTask(markdown, item, context), stage });
+  }
+  addOrder(entries.filter(({ task }) => !task.done));
+  const tasks = entries.map(({ task }) => task);
+  return { constraints: backgroundOf(markdown), tasks: withRangesFilled(tasks) };
+}
+
+function tasksAmong(blocks: Block[]): Block[] {
+  return descendants(blocks.filter(({ kind }) => kind === 'item')).filter((block) => TASK.test(leadOf(block)));
+}
+
+function readTask(markdown: Markdown, item: Block, context: string): Omit<Entry, 'stage'> {
+  const [marks = '', tick = '', number, tags = ''] = TASK.exec(leadOf(item)) ?? [];
+  const goal = leadOf(item).slice(marks.length).replace(/\s+/g, ' ').trim();
+  const below = item.children.slice(1).filter((child) => !TASK.test(leadOf(child)));
+  const prose = [goal, ...descendants(below).map(({ kind, text }) => (kind === 'paragraph' ? text : ''))].join('\n');
+  const files = (pathsInSentence(prose) ?? []).filter((path) => !DESIGN_DOCUMENT.test(path));
+  const accept = [goal, ...below.map((block) => sourceOf(markdown, [block]))].join('\n');
+  const task = draftTask({
+    id: `T${number}`,
+    goal,
+    line: item.line,
+    done: tick.toLowerCase() === 'x',
+    details: context.trim() && `This task is part of: ${context.trim()}`,
+    files,
+    accept,
+    scope: { writable: CHECKING.test(goal) ? [] : files, forbidden: [] },
+    depends: Array.from(prose.matchAll(DEPENDS)).flatMap(([, list = '']) =>
+      Array.from(
+        list.matchAll(/t(\d+[a-z]?(?:\.\d+)?)(?: ?(?:[–-]|through|to) ?t(\d+[a-z]?))?/gi),
+        ([, from, to]) => `T${from}${to ? `..T${to}` : ''}`,
+      ),
+    ),
+  });
+  return { task, parallel: /\[p\]/i.test(tags) };
+}
+
+/** Each step waits for the one before it. A step is one task, or the `[P]` tasks that follow each other under a heading. */
+function addOrder(entries: Entry[]): void {
+  const steps: DraftTask[][] = [];
+  for (const [at, { task, parallel, stage }] of entries.entries()) {
+    const above = entries[at - 1];
+    if (parallel && above?.parallel && above.stage === stage) steps.at(-1)?.push(task);
+    else steps.push([task]);
+  }
+  for (const [at, step] of steps.entries()) {
+    const before = (steps[at - 1] ?? []).map(({ id }) => id);
+    // Between two wide steps, the first task waits for all and the others wait for it, so the links stay few.
+    const gate = before.length * step.length > 4 * (before.length + step.length) ? step[0] : undefined;
+    const lastWriter = new Map<string, string>();
+    for (const task of step) {
+      const sameFile = task.scope.writable.flatMap((path) => lastWriter.get(path) ?? []);
+      for (const path of task.scope.writable) lastWriter.set(path, task.id);
+      task.depends = [...(gate && gate !== task ? [gate.id] : before), ...sameFile, ...task.depends];
+    }
+  }
+}
+
+function withRangesFilled(tasks: DraftTask[]): DraftTask[] {
+  const open = tasks.filter(({ done }) => !done);
+  const lineOf = new Map(tasks.map(({ id, line }) => [id, line]));
+  const fill = (range: string): string[] => {
+    const ends = range.split('..');
+    const [from, to] = ends.map((id) => lineOf.get(id));
+    if (from === undefined || to === undefined) return ends;
+    return open.filter(({ line }) => line >= from && line <= to).map(({ id }) => id);
+  };
+  // A plan with more open tasks than this is refused for its size.
+  if (open.length > 2000) return tasks;
+  return tasks.map((task) => (task.done ? task : { ...task, depends: [...new Set(task.depends)].flatMap(fill) }));
+}
+
+/** Where the design documents are, and how paths are meant. */
+function backgroundOf(markdown: Markdown): string {
+  const input = allBlocks(markdown).filter(({ text }) => /^(input|prerequisites)$/.test(labelOf(text)?.key ?? ''));
+  const conventions = markdown.sections.find(({ heading }) => /^path conventions$/i.test(heading.text));
+  return [
+    input[0]?.text,
+    sourceOf(markdown, conventions?.blocks ?? []),
+    constraintsOf(markdown, ({ blocks }) => tasksAmong(blocks).length > 0),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
