@@ -1,0 +1,206 @@
+import { messageOf } from '../problem';
+import { BoundedOutput } from '../processes/bounded-output';
+import { type Child, type Exit, startChild, within } from '../processes/child';
+import type { Activity, AgentHost, AgentRequest, AgentResult, Decision, Failure, ToolUse } from './driver';
+import { type Json, parseObject } from './json';
+import { LINE_LIMIT_BYTES, LineSplitter } from './lines';
+import { NOTE, RawStream } from './raw-stream';
+import { TimeLimits } from './time-limits';
+
+/** How long a process may take to exit once its input is closed. */
+const EXIT_GRACE_MS = 2000;
+const BAD_LINES_SHOWN = 5;
+/** Of one field of an activity. The raw stream has the rest. */
+const LONGEST_SHOWN = 20_000;
+
+/** What a driver hears from its process. Should one of these throw, the call fails. */
+export interface Listener {
+  message(message: Json): void;
+  toolOpen(): boolean;
+  /** The call cannot go on. */
+  failed(failure: Failure): void;
+}
+
+/** A process that speaks JSON lines, with what every protocol needs: the raw stream, the time limits and redaction. */
+export class AgentProcess {
+  readonly child: Child;
+  readonly #host: AgentHost;
+  readonly #listener: Listener;
+  readonly #raw: RawStream;
+  readonly #limits: TimeLimits;
+  readonly #complaints = new BoundedOutput();
+  readonly #over = new AbortController();
+  readonly #flushes: (() => void)[] = [];
+  #badLines = 0;
+  #listening = true;
+
+  /** Throws if nothing was started. */
+  constructor(
+    request: AgentRequest,
+    host: AgentHost,
+    own: { args: string[]; env: NodeJS.ProcessEnv },
+    listener: Listener,
+  ) {
+    const { program, cwd, mark } = request;
+    this.#host = host;
+    this.#listener = listener;
+    this.#raw = new RawStream(request.rawFile);
+    try {
+      // The line end closes any line that a crash left open.
+      this.#raw.append(`\n${JSON.stringify({ type: NOTE, note: 'call', schema: request.schema !== undefined })}\n`);
+      const env = { ...request.env, ...program.env, ...own.env };
+      this.child = startChild(
+        { command: program.command, args: [...program.args, ...own.args], cwd, env, mark },
+        'pipe',
+      );
+    } catch (error) {
+      this.#raw.close();
+      throw error;
+    }
+    this.#limits = new TimeLimits(request, listener.toolOpen, (message) =>
+      listener.failed({ kind: 'timeout', message }),
+    );
+    // A process that will not read says why on stderr as it exits, and that is the message to show.
+    this.child.process.stdin?.on('error', () => {});
+    this.#read('stdout', (lines) => this.#onOutput(lines));
+    this.#read('stderr', (lines) => this.#onComplaint(lines));
+  }
+
+  send(message: object): void {
+    const input = this.child.process.stdin;
+    if (input?.writable) input.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Adds a line of Muster's own to the raw stream, and returns it. */
+  note(note: string, fields: object = {}): Json {
+    const line = { type: NOTE, note, ...fields };
+    this.#raw.append(`${this.#host.redact(JSON.stringify(line))}\n`);
+    return line;
+  }
+
+  show(activity: Activity): void {
+    const fields = Object.entries(activity).flatMap(([key, value]) => {
+      if (value === undefined) return [];
+      return [[key, typeof value === 'string' && key !== 'kind' ? clip(this.#host.redact(value)) : value]];
+    });
+    this.#host.activity(Object.fromEntries(fields) as Activity);
+  }
+
+  /** Asks a person, off the clock. Undefined when the question was withdrawn, or the call ended first. */
+  ask(use: ToolUse, withdrawn: AbortSignal): Promise<Decision | undefined> {
+    if (withdrawn.aborted || this.#over.signal.aborted) return Promise.resolve(undefined);
+    const question = new AbortController();
+    const withdraw = (): void => question.abort();
+    const answered = new AbortController();
+    for (const signal of [withdrawn, this.#over.signal]) {
+      signal.addEventListener('abort', withdraw, { signal: answered.signal });
+    }
+    const dropped = new Promise<undefined>((resolve) =>
+      question.signal.addEventListener('abort', () => resolve(undefined)),
+    );
+    return this.#limits
+      .pausedFor(() => Promise.race([dropped, this.#host.ask(use, question.signal)]))
+      .finally(() => answered.abort());
+  }
+
+  /** Runs a step of the call. What it throws, such as a full disk, fails the call and never the runner. */
+  attempt(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.#listener.failed({ kind: 'error', message: messageOf(error) });
+    }
+  }
+
+  /** Stops the clocks and withdraws open questions. */
+  windDown(): void {
+    this.#limits.stop();
+    this.#over.abort();
+  }
+
+  /** Closes its input, gives it a moment to exit if `patient`, then ends it and all that it started. */
+  async close(patient: boolean): Promise<Exit | undefined> {
+    this.windDown();
+    this.child.process.stdin?.end();
+    const exited = await within(patient ? EXIT_GRACE_MS : 0, this.child.exited);
+    // What it says while it is being ended is kept, and changes nothing.
+    if (!exited) this.#listening = false;
+    try {
+      await this.child.end();
+      for (const flush of this.#flushes) flush();
+      const text = `${this.#badLines} lines of output could not be read in all.`;
+      if (this.#badLines > BAD_LINES_SHOWN) this.attempt(() => this.show({ kind: 'notice', text }));
+    } finally {
+      this.#raw.close();
+    }
+    return exited ? this.child.exited : undefined;
+  }
+
+  /** Why there is no result, in the program's own words where it had any. */
+  describeExit(exit: Exit | undefined): string {
+    if (exit?.error) return exit.error;
+    const how =
+      exit?.code == null ? `was ended${exit?.signal ? ` by ${exit.signal}` : ''}` : `exited with code ${exit.code}`;
+    const said = this.#complaints.text().trim();
+    return `The agent ${how} before it finished${said ? `: ${said}` : '.'}`;
+  }
+
+  #read(name: 'stdout' | 'stderr', take: (lines: string[]) => void): void {
+    const splitter = new LineSplitter(() => this.#onBadLine(`it is longer than ${LINE_LIMIT_BYTES / 2 ** 20} MB`));
+    const pass = (lines: string[]): void => {
+      if (lines.length > 0) take(lines);
+    };
+    this.child.process[name]?.on('data', (chunk: Buffer) => {
+      this.#limits.heard();
+      this.attempt(() => pass(splitter.push(chunk)));
+    });
+    const flush = (): void => this.attempt(() => pass(splitter.flush()));
+    this.child.process[name]?.on('end', flush);
+    this.#flushes.push(flush);
+  }
+
+  /** Whole lines are redacted, since a chunk may end in the middle of a secret. */
+  #onOutput(lines: string[]): void {
+    this.#raw.append(this.#host.redact(lines.join('\n')));
+    this.#raw.append('\n');
+    for (const line of lines) {
+      if (!this.#listening) return;
+      const message = parseObject(line);
+      if (message && message.type !== NOTE) this.#listener.message(message);
+      else if (line.trim()) {
+        const text = this.#host.redact(line).slice(0, 200);
+        this.#complaints.add(Buffer.from(`${text}\n`));
+        this.#onBadLine(text);
+      }
+    }
+  }
+
+  #onComplaint(lines: string[]): void {
+    const text = this.#host.redact(lines.join('\n'));
+    this.#complaints.add(Buffer.from(`${text}\n`));
+    this.note('stderr', { text });
+  }
+
+  #onBadLine(detail: string): void {
+    if (++this.#badLines <= BAD_LINES_SHOWN) this.show({ kind: 'notice', text: `Skipped a line of output: ${detail}` });
+  }
+}
+
+/** A failure of a call that did nothing. */
+export function failedResult(failure: Failure): AgentResult {
+  const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return { failure, text: '', tokens, turns: 0, denials: [], outOfTools: false };
+}
+
+/** The result with each text that the agent wrote redacted, as `recover` would find it. */
+export function redactResult(result: AgentResult, host: AgentHost): AgentResult {
+  return JSON.parse(JSON.stringify(result), (key, value) =>
+    typeof value === 'string' && key !== 'kind' && key !== 'conversation' ? host.redact(value) : value,
+  );
+}
+
+function clip(text: string): string {
+  if (text.length <= LONGEST_SHOWN) return text;
+  // The copy lets go of the long string, which a slice would keep alive.
+  return `${Buffer.from(text.slice(0, LONGEST_SHOWN))} [… ${text.length - LONGEST_SHOWN} more characters]`;
+}

@@ -1,0 +1,167 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../../problem';
+import { within } from '../../processes/child';
+import { AgentProcess, failedResult, redactResult } from '../agent-process';
+import type { AgentDriver, AgentHost, AgentRequest, AgentResult, Failure, RunningAgent } from '../driver';
+import { amountOf, type Json, objectOf, textOf } from '../json';
+import { NOTE, readRawStream } from '../raw-stream';
+import { ToolBudget } from '../tool-budget';
+import { classify } from './failures';
+import { launchFor } from './launch';
+import { INITIALIZE, Permissions } from './permissions';
+import { Transcript } from './transcript';
+
+/** How long an interrupted turn may take to give its result, which holds what it spent. */
+const INTERRUPT_MS = 2000;
+/** How long to wait for a turn that should follow a result, before that result is taken as the last. */
+const RESTING_MS = 10_000;
+
+export const claudeDriver: AgentDriver = {
+  start(request, host) {
+    try {
+      return new ClaudeCall(request, host);
+    } catch (error) {
+      const result = Promise.resolve(failedResult({ kind: 'error', message: messageOf(error) }));
+      return { result, tell: () => false, stop: () => {} };
+    }
+  },
+
+  /** Only a success is recovered. A failure may be out of date, and continuing its conversation loses nothing. */
+  recover(rawFile) {
+    let transcript: Transcript | undefined;
+    for (const event of readRawStream(rawFile)) {
+      if (event.type === NOTE && event.note === 'call') transcript = new Transcript(event.schema === true);
+      else if (event.type === NOTE && event.note === 'halted') transcript = undefined;
+      else transcript?.take(event);
+    }
+    const result = transcript?.progress === 'finished' && transcript.result({ kind: 'error', message: '' });
+    return result && !result.failure ? result : undefined;
+  },
+};
+
+class ClaudeCall implements RunningAgent {
+  readonly result: Promise<AgentResult>;
+  readonly #process: AgentProcess;
+  readonly #transcript: Transcript;
+  readonly #permissions: Permissions;
+  readonly #budget: ToolBudget;
+  /** Once it is not `open`, the outcome is settled. */
+  #phase: 'open' | 'finished' | 'halted' = 'open';
+  #halted: Failure | undefined;
+  #resting: NodeJS.Timeout | undefined;
+  /** Wakes `#run`: first when the phase changes, then when an interrupted turn has given its result. */
+  #wake = (): void => {};
+
+  constructor(request: AgentRequest, host: AgentHost) {
+    const conversation = request.resume ?? randomUUID();
+    this.#transcript = new Transcript(request.schema !== undefined, (activity) => this.#process.show(activity));
+    this.#budget = new ToolBudget(request.toolBudget);
+    this.#process = new AgentProcess(request, host, launchFor(request, conversation), {
+      message: (message) => this.#onMessage(message),
+      toolOpen: () => this.#transcript.toolOpen,
+      failed: (failure) => this.#halt(failure),
+    });
+    this.#permissions = new Permissions(this.#process, host, this.#transcript, this.#budget);
+    this.result = this.#run()
+      .then((result) => redactResult(result, host))
+      .catch((error) => failedResult({ kind: 'error', message: messageOf(error) }));
+    this.#process.attempt(() => {
+      const { id } = this.#process.child;
+      if (!id) return;
+      host.started(id, conversation);
+      this.#control(INITIALIZE);
+      this.#say(request.prompt, randomUUID());
+    });
+  }
+
+  tell = (text: string): boolean => {
+    if (this.#phase !== 'open' || !this.#process.child.process.stdin?.writable) return false;
+    this.#process.attempt(() => {
+      const id = randomUUID();
+      this.#transcript.take(this.#process.note('told', { id }));
+      this.#say(text, id);
+    });
+    return this.#phase === 'open';
+  };
+
+  stop = (): void => this.#halt({ kind: 'stopped', message: 'The agent was stopped.' });
+
+  async #run(): Promise<AgentResult> {
+    await this.#woken();
+    clearTimeout(this.#resting);
+    this.#permissions.close();
+    this.#process.windDown();
+    const patient = this.#phase !== 'halted';
+    if (!patient && this.#transcript.started && this.#transcript.working) {
+      this.#control({ subtype: 'interrupt', cancel_queued: true });
+      await within(INTERRUPT_MS, this.#woken());
+    }
+    const exit = await this.#process.close(patient);
+    const unfinished = classify({ message: this.#process.describeExit(exit) });
+    // A process that died in a later turn leaves an earlier result, which was not its answer.
+    const died = this.#phase === 'open' && this.#transcript.working;
+    this.#phase = 'finished';
+    return this.#transcript.result(unfinished, this.#halted ?? (died ? unfinished : undefined));
+  }
+
+  #woken(): Promise<unknown> {
+    const woken = new Promise<void>((resolve) => {
+      this.#wake = resolve;
+    });
+    return Promise.race([this.#process.child.exited, woken]);
+  }
+
+  #onMessage(message: Json): void {
+    if (message.type === 'control_request') {
+      this.#permissions
+        .answer(message.request_id, objectOf(message.request))
+        .catch((error) => this.#halt({ kind: 'error', message: messageOf(error) }));
+      if (this.#budget.ignored) this.#halt({ kind: 'tool-budget', message: this.#budget.ignored });
+      return;
+    }
+    if (message.type === 'control_cancel_request') this.#permissions.withdraw(message.request_id);
+    this.#transcript.take(message);
+    if (message.subtype === 'api_retry') this.#onRetry(message);
+    if (this.#phase === 'halted' && message.type === 'result') this.#wake();
+    if (this.#phase !== 'open') return;
+
+    clearTimeout(this.#resting);
+    const { progress } = this.#transcript;
+    if (progress === 'finished') this.#finish();
+    if (progress === 'resting') this.#resting = setTimeout(() => this.#finish(), RESTING_MS).unref();
+  }
+
+  /** The CLI tries a refused key ten times over three minutes. One retry is enough to renew an expired token. */
+  #onRetry(event: Json): void {
+    const status = amountOf(event.error_status);
+    const message = `The API refused the credentials (${status ?? textOf(event.error)})`;
+    const failure = classify({ message, errors: [textOf(event.error)], status });
+    if (failure.kind === 'sign-in' && (amountOf(event.attempt) ?? 0) >= 2) this.#halt(failure);
+  }
+
+  #finish(): void {
+    if (this.#phase !== 'open') return;
+    this.#phase = 'finished';
+    this.#wake();
+  }
+
+  #halt(failure: Failure): void {
+    if (this.#phase !== 'open') return;
+    this.#phase = 'halted';
+    this.#halted = failure;
+    this.#permissions.close();
+    // Whatever it says from here on was said with its tools refused, and must not be recovered.
+    this.#process.attempt(() => this.#process.note('halted', failure));
+    this.#wake();
+  }
+
+  #control(request: object): void {
+    this.#process.send({ type: 'control_request', request_id: randomUUID(), request });
+  }
+
+  /** `client_composed` keeps the CLI from reading `@path` into the text, or running `/name` as a command. */
+  #say(content: string, uuid: string): void {
+    const message = { role: 'user', content };
+    this.#process.send({ type: 'user', message, parent_tool_use_id: null, uuid, client_composed: true });
+  }
+}

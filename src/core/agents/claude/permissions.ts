@@ -1,0 +1,107 @@
+import type { AgentProcess } from '../agent-process';
+import type { AgentHost, Decision, ToolUse } from '../driver';
+import { type Json, objectOf, textOf } from '../json';
+import type { ToolBudget } from '../tool-budget';
+import { changesNothing, detailOf, REPLY_TOOL, spawns, toolUseOf } from './tools';
+import type { Transcript } from './transcript';
+
+/** Registers the hook that the CLI calls before every tool, a subagent's too, whatever the user's settings allow. */
+export const INITIALIZE = {
+  subtype: 'initialize',
+  hooks: { PreToolUse: [{ hookCallbackIds: ['guard'], onFailure: 'block' }] },
+};
+
+const ENDED: Decision = { allow: false, reason: 'This call has ended.' };
+
+interface ToolCall {
+  id: string;
+  input: Json;
+  use: ToolUse;
+}
+
+/** Answers the CLI's two questions about a tool call: the hook, for all of them, and `can_use_tool`, where it would prompt. */
+export class Permissions {
+  readonly #process: AgentProcess;
+  readonly #host: AgentHost;
+  readonly #transcript: Transcript;
+  readonly #budget: ToolBudget;
+  readonly #questions = new Map<unknown, AbortController>();
+  #closed = false;
+
+  constructor(process: AgentProcess, host: AgentHost, transcript: Transcript, budget: ToolBudget) {
+    this.#process = process;
+    this.#host = host;
+    this.#transcript = transcript;
+    this.#budget = budget;
+  }
+
+  /** From now on every call is refused. */
+  close(): void {
+    this.#closed = true;
+  }
+
+  withdraw(requestId: unknown): void {
+    this.#questions.get(requestId)?.abort();
+  }
+
+  async answer(requestId: unknown, request: Json): Promise<void> {
+    const respond = (fields: object): void =>
+      this.#process.send({ type: 'control_response', response: { request_id: requestId, ...fields } });
+    if (request.subtype === 'hook_callback') {
+      const input = objectOf(request.input);
+      const decision = this.#beforeTool(this.#callOf({ tool_use_id: request.tool_use_id, ...input }, input.tool_input));
+      const hookSpecificOutput = decision && {
+        hookEventName: 'PreToolUse',
+        permissionDecision: decision.allow ? 'allow' : 'deny',
+        permissionDecisionReason: decision.allow ? undefined : decision.reason,
+      };
+      respond({ subtype: 'success', response: { hookSpecificOutput } });
+    } else if (request.subtype === 'can_use_tool') {
+      const call = this.#callOf(request, request.input);
+      const decision = await this.#prompt(requestId, call);
+      const response = decision.allow
+        ? { behavior: 'allow', updatedInput: call.input }
+        : { behavior: 'deny', message: decision.reason };
+      respond({ subtype: 'success', response });
+    } else respond({ subtype: 'error', error: `Muster does not answer "${textOf(request.subtype)}".` });
+  }
+
+  #callOf(fields: Json, toolInput: unknown): ToolCall {
+    const input = objectOf(toolInput);
+    const teammate = this.#transcript.tasks.teammateOf(fields.agent_id);
+    return { id: textOf(fields.tool_use_id), input, use: toolUseOf(textOf(fields.tool_name), input, teammate) };
+  }
+
+  /** Undefined leaves it to the CLI, which runs what it knows to be harmless and prompts for the rest. */
+  #beforeTool(call: ToolCall): Decision | undefined {
+    const { tool } = call.use;
+    if (this.#closed) return ENDED;
+    if (tool === REPLY_TOOL) return undefined;
+    const reason = this.#budget.spend();
+    if (reason) return this.#recorded(call, { allow: false, reason }, true);
+    if (spawns(tool) && call.input.isolation) {
+      return this.#recorded(call, { allow: false, reason: 'Teammates share your worktree. Leave out "isolation".' });
+    }
+    const verdict = changesNothing(tool) ? 'ask' : this.#host.guard(call.use);
+    return verdict === 'ask' ? undefined : this.#recorded(call, verdict);
+  }
+
+  async #prompt(requestId: unknown, call: ToolCall): Promise<Decision> {
+    if (this.#closed) return ENDED;
+    if (call.use.tool === REPLY_TOOL) return { allow: true };
+    const verdict = this.#host.guard(call.use);
+    if (verdict !== 'ask') return this.#recorded(call, verdict);
+    const question = new AbortController();
+    this.#questions.set(requestId, question);
+    const decision = await this.#process.ask(call.use, question.signal);
+    this.#questions.delete(requestId);
+    return decision && !this.#closed ? this.#recorded(call, decision) : ENDED;
+  }
+
+  #recorded({ id, input, use }: ToolCall, decision: Decision, pastBudget = false): Decision {
+    if (decision.allow) return decision;
+    const denial = { id, tool: use.tool, teammate: use.teammate, detail: detailOf(input), reason: decision.reason };
+    this.#transcript.take(this.#process.note('denied', { ...denial, pastBudget }));
+    return decision;
+  }
+}

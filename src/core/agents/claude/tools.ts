@@ -1,0 +1,33 @@
+import type { ToolUse } from '../driver';
+import { type Json, textOf } from '../json';
+
+/** The tool through which a structured reply arrives. */
+export const REPLY_TOOL = 'StructuredOutput';
+
+const WRITES = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
+const SHELLS = ['Bash', 'PowerShell'];
+const SPAWNS = ['Agent', 'Task'];
+const INERT = ['Read', 'Grep', 'Glob', 'ToolSearch', 'SendMessage', 'TaskStop', 'TodoWrite', ...SPAWNS];
+
+export function spawns(tool: string): boolean {
+  return SPAWNS.includes(tool);
+}
+
+export function changesNothing(tool: string): boolean {
+  return INERT.includes(tool);
+}
+
+export function toolUseOf(tool: string, input: Json, teammate: string | undefined): ToolUse {
+  const who = { tool, ...(teammate && { teammate }) };
+  if (WRITES.includes(tool)) {
+    return { ...who, kind: 'write', paths: [input.file_path, input.notebook_path].map(textOf).filter(Boolean) };
+  }
+  if (SHELLS.includes(tool)) return { ...who, kind: 'shell', command: textOf(input.command) };
+  return { ...who, kind: 'other', detail: detailOf(input) };
+}
+
+/** What a tool call is about, for a person: its command, path or pattern. */
+export function detailOf(input: Json): string {
+  const fields = ['command', 'file_path', 'notebook_path', 'pattern', 'name', 'description', 'url', 'query', 'task_id'];
+  return fields.map((field) => textOf(input[field])).find(Boolean) ?? '';
+}

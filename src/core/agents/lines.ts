@@ -1,0 +1,47 @@
+/** The longest line that an agent may print. A longer one is dropped as it arrives. */
+export const LINE_LIMIT_BYTES = 32 * 1024 * 1024;
+
+const LF = 10;
+
+/** Splits bytes on LF alone: `readline` also splits on separators that are legal inside JSON strings. */
+export class LineSplitter {
+  #pieces: Buffer[] = [];
+  #bytes = 0;
+  readonly #tooLong: () => void;
+  readonly #limit: number;
+
+  constructor(tooLong: () => void = () => {}, limit = LINE_LIMIT_BYTES) {
+    this.#tooLong = tooLong;
+    this.#limit = limit;
+  }
+
+  /** The lines that this chunk completes, without the empty ones. The chunk must not be reused. */
+  push(chunk: Buffer): string[] {
+    const lines: string[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+      this.#keep(chunk.subarray(start, end));
+      lines.push(...this.flush());
+      start = end + 1;
+    }
+    if (start < chunk.length) this.#keep(chunk.subarray(start));
+    return lines;
+  }
+
+  /** The last line, when the stream ended without an LF. */
+  flush(): string[] {
+    const line = (this.#pieces.length === 1 ? this.#pieces[0] : Buffer.concat(this.#pieces))?.toString();
+    this.#pieces = [];
+    this.#bytes = 0;
+    return line ? [line] : [];
+  }
+
+  #keep(piece: Buffer): void {
+    if (this.#bytes > this.#limit) return;
+    this.#bytes += piece.length;
+    this.#pieces.push(piece);
+    if (this.#bytes <= this.#limit) return;
+    this.#pieces = [];
+    this.#tooLong();
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { InputError } from '../problem';
+import { pathVariable } from '../processes/environment';
+import { runProgram } from '../processes/shell-command';
+import { findGitBash, shimTarget } from '../processes/windows';
+import type { AgentDefinition } from '../settings/settings';
+import type { AgentProgram } from './driver';
+import { locate } from './program-search';
+
+/** The first to honour `client_composed`. Before it, an `@path` in one agent's report is read into the next prompt. */
+export const OLDEST_CLAUDE = '2.1.248';
+
+const VERSION_MS = 30_000;
+const ADVICE = {
+  claude:
+    'Install Claude Code (npm install -g @anthropic-ai/claude-code), or give its path as agent.command in ' +
+    '.formation/config.yaml or in MUSTER_AGENT_COMMAND.',
+  acp: 'Install it, or correct its command under "agents" in .formation/config.yaml.',
+};
+
+interface Surroundings {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Finds an agent's command and proves that it starts. Throws an `InputError` that says what to do. */
+export async function findProgram(definition: AgentDefinition, { cwd, env }: Surroundings): Promise<AgentProgram> {
+  const advice = ADVICE[definition.protocol];
+  const { file, path } = await locate(definition.command, cwd, { ...env, ...definition.env }, advice);
+  let found = { ...definition, command: file, env: { ...definition.env, ...(path && { [pathVariable(env)]: path }) } };
+  if (process.platform === 'win32') found = await forWindows(found, { cwd, env });
+
+  const { exitCode, timedOut, output } = await runProgram({
+    command: found.command,
+    args: [...found.args, '--version'],
+    cwd,
+    env: { ...env, ...found.env },
+    mark: 'probe',
+    timeoutMs: VERSION_MS,
+  });
+  if (exitCode !== 0) {
+    const outcome = timedOut ? `gave no answer in ${VERSION_MS / 1000} seconds` : 'failed';
+    throw new InputError(`"${file} --version" ${outcome}. ${advice}\n${output.trim()}`.trim());
+  }
+  const version = /(\d+\.\d+\.\d+)\S* \(Claude Code\)/.exec(output)?.[1];
+  if (version && version.localeCompare(OLDEST_CLAUDE, 'en', { numeric: true }) < 0) {
+    throw new InputError(
+      `Claude Code ${version} at ${file} is too old: Muster needs ${OLDEST_CLAUDE} or newer. Run "claude update".`,
+    );
+  }
+  return { ...found, version: version ?? (output.trim().split(/\r?\n/)[0]?.slice(0, 80) || 'unknown') };
+}
+
+async function forWindows(found: AgentDefinition, { cwd, env }: Surroundings): Promise<AgentDefinition> {
+  const whole = { ...env, ...found.env };
+  const bash = found.protocol === 'claude' ? findGitBash(whole) : undefined;
+  const program = { ...found, env: { ...found.env, ...(bash && { CLAUDE_CODE_GIT_BASH_PATH: bash }) } };
+  const target = /\.cmd$/i.test(found.command) && shimTarget(found.command, readFileSync(found.command, 'utf8'));
+  if (!target) return program;
+  if (/\.exe$/i.test(target)) return { ...program, command: target };
+  const beside = join(dirname(found.command), 'node.exe');
+  const node = existsSync(beside) ? beside : (await locate('node', cwd, whole, 'Install Node.js.')).file;
+  return { ...program, command: node, args: [target, ...found.args] };
+}

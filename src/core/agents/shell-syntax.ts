@@ -1,0 +1,145 @@
+/** As much of a POSIX command line as it takes to tell which programs it runs. */
+export interface ShellLine {
+  /** The words of each simple command, unquoted. Those inside substitutions are among them. */
+  commands: string[][];
+  /** What joins and redirects them, in order. A redirect holds its target; `2>&1` is left out. */
+  operators: string[];
+  /** Whether some part is decided only when it runs, or could not be read. */
+  dynamic: boolean;
+  /** The text of here-documents and here-strings. */
+  inputs: string[];
+}
+
+const DEEPEST = 20;
+const REDIRECT = /\d*(<<<|<<-|<<|&>>|&>|>>|>&|<&|>\||<>|>|<)(?!\()/y;
+const OPERATOR = /&&|\|\||\|&|[;&|()\n]/y;
+
+export function parseShell(source: string): ShellLine {
+  const line: ShellLine = { commands: [], operators: [], dynamic: false, inputs: [] };
+  new Scanner(source, line, 0).script();
+  return line;
+}
+
+class Scanner {
+  readonly #source: string;
+  readonly #line: ShellLine;
+  #depth: number;
+  #at = 0;
+  #documents: { end: string; expands: boolean }[] = [];
+
+  constructor(source: string, line: ShellLine, depth: number) {
+    this.#source = source;
+    this.#line = line;
+    this.#depth = depth;
+  }
+
+  /** Reads commands up to the end, or up to the character that closes a substitution. */
+  script(closer?: string): void {
+    let words: string[] = [];
+    let brackets = 0;
+    const endCommand = (): void => {
+      if (words.length > 0) this.#line.commands.push(words);
+      words = [];
+    };
+    while (this.#take(/(?:[ \t]|\\\n)*(?:#[^\n]*)?/y) && this.#at < this.#source.length) {
+      if (this.#source[this.#at] === closer && (closer === '`' || brackets === 0)) {
+        this.#at++;
+        break;
+      }
+      if (this.#redirect(closer)) continue;
+      const operator = this.#take(OPERATOR)?.[0];
+      if (!operator) {
+        words.push(this.#word(closer));
+        continue;
+      }
+      endCommand();
+      this.#line.operators.push(operator);
+      if (operator === '(') brackets++;
+      if (operator === ')') brackets--;
+      if (operator === '\n') this.#readDocuments();
+    }
+    endCommand();
+  }
+
+  #redirect(closer?: string): boolean {
+    const match = this.#take(REDIRECT);
+    if (!match) return false;
+    this.#take(/[ \t]*/y);
+    const start = this.#at;
+    const target = this.#word(closer);
+    const [redirect, kind] = match;
+    if (kind === '<<<') this.#line.inputs.push(target);
+    else if (kind?.startsWith('<<')) this.#documents.push({ end: target, expands: this.#at - start === target.length });
+    if (redirect + target !== '2>&1') this.#line.operators.push(redirect + target);
+    return true;
+  }
+
+  #readDocuments(): void {
+    for (const { end, expands } of this.#documents.splice(0)) {
+      let text = '';
+      while (this.#at < this.#source.length) {
+        const row = this.#take(/[^\n]*\n?/y)?.[0] ?? '';
+        if (row.trim() === end) break;
+        text += row;
+      }
+      this.#line.inputs.push(text);
+      if (expands) new Scanner(text, this.#line, this.#depth + 1).#expanded();
+    }
+  }
+
+  #word(closer?: string): string {
+    let word = '';
+    if (this.#take(/[<>]\(/y)) word = this.#substitution(')');
+    for (;;) {
+      const char = this.#source[this.#at];
+      if (char === undefined || char === closer || ' \t\n;&|()<>'.includes(char)) return word;
+      if (this.#take(/\$'/y)) {
+        this.#line.dynamic = true;
+        word += this.#take(/((?:[^'\\]|\\.)*)'?/sy)?.[1];
+      } else if (char === "'") {
+        const [, text, closed] = this.#take(/'([^']*)('?)/y) ?? [];
+        if (!closed) this.#line.dynamic = true;
+        word += text;
+      } else if (this.#take(/"/y)) word += this.#expanded('"');
+      else word += this.#character();
+    }
+  }
+
+  /** Text in which only substitutions and escapes count, as between double quotes. */
+  #expanded(closer?: string): string {
+    let text = '';
+    while (this.#at < this.#source.length && this.#source[this.#at] !== closer) {
+      text += this.#take(/\\[^$`"\\\n]/y)?.[0] ?? this.#character();
+    }
+    if (this.#at === this.#source.length) this.#line.dynamic = true;
+    else this.#at++;
+    return text;
+  }
+
+  #character(): string {
+    if (this.#take(/\$\(/y)) return this.#substitution(')');
+    if (this.#take(/`/y)) return this.#substitution('`');
+    const escaped = this.#take(/\\(.)/sy)?.[1];
+    if (escaped !== undefined) return escaped === '\n' ? '' : escaped;
+    const char = this.#source.charAt(this.#at++);
+    if (char === '$') this.#line.dynamic = true;
+    return char;
+  }
+
+  #substitution(closer: string): string {
+    this.#line.dynamic = true;
+    if (this.#depth < DEEPEST) {
+      this.#depth++;
+      this.script(closer);
+      this.#depth--;
+    }
+    return '$(…)';
+  }
+
+  #take(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.#at;
+    const match = pattern.exec(this.#source);
+    if (match) this.#at = pattern.lastIndex;
+    return match;
+  }
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { messageOf } from '../problem';
+import { BoundedOutput } from './bounded-output';
+import { type Child, type Exit, type Launch, startChild, within } from './child';
+import { findGitBash } from './windows';
+
+interface Limits {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface ShellResult {
+  /** Null when it was ended, or never started. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** Both streams. Past 16 kB the middle is cut, and a line says so. */
+  output: string;
+}
+
+/** Runs a command line with no input and no terminal, in the shell that agents use. Nothing that it starts outlives it. */
+export async function runShell({ command, ...rest }: Omit<Launch, 'args'> & Limits): Promise<ShellResult> {
+  const shell =
+    process.platform === 'win32' ? findGitBash(rest.env) : existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
+  if (!shell) return notStarted('Git Bash was not found. Install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH.');
+  // One pipe for both streams is the only way to keep their order.
+  return runProgram({ ...rest, command: shell, args: ['-c', `exec 2>&1; ${command}`] });
+}
+
+/** As `runShell`, for a program and its arguments. */
+export async function runProgram({ timeoutMs, signal, ...launch }: Launch & Limits): Promise<ShellResult> {
+  if (signal?.aborted) return notStarted('');
+  let child: Child;
+  try {
+    child = startChild(launch, 'ignore');
+  } catch (error) {
+    return notStarted(`Could not start ${launch.command}: ${messageOf(error)}`);
+  }
+  const output = new BoundedOutput();
+  child.process.stdout?.on('data', (chunk) => output.add(chunk));
+  child.process.stderr?.on('data', (chunk) => output.add(chunk));
+
+  let abort = (): void => {};
+  const outcome = new Promise<Exit>((resolve) => {
+    abort = () => resolve({ code: null });
+    child.exited.then(resolve);
+  });
+  signal?.addEventListener('abort', abort);
+  const timedOut = !(await within(timeoutMs, outcome));
+  signal?.removeEventListener('abort', abort);
+  // Settled before the tree is ended: a command that exits 0 on SIGTERM has not passed.
+  abort();
+  await child.end();
+  const { code, error } = await outcome;
+  return { exitCode: code, timedOut, output: error ?? output.text() };
+}
+
+function notStarted(output: string): ShellResult {
+  return { exitCode: null, timedOut: false, output };
+}

@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { win32 } from 'node:path';
+import { pathVariable } from './environment';
+
+/** Never the `bash` on PATH, which on Windows usually starts WSL. */
+export function findGitBash(
+  env: NodeJS.ProcessEnv,
+  exists: (file: string) => boolean = existsSync,
+): string | undefined {
+  const gitFolders = (env[pathVariable(env, 'win32')] ?? '')
+    .split(';')
+    .filter((folder) => win32.isAbsolute(folder) && exists(win32.join(folder, 'git.exe')));
+  const installations = [
+    // git.exe is in Git\cmd, Git\bin or Git\mingw64\bin.
+    ...gitFolders.flatMap((folder) => [win32.join(folder, '..'), win32.join(folder, '..', '..')]),
+    win32.join(env.ProgramFiles ?? 'C:\\Program Files', 'Git'),
+    ...(env.LOCALAPPDATA ? [win32.join(env.LOCALAPPDATA, 'Programs', 'Git')] : []),
+  ];
+  const candidates = installations.map((folder) => win32.join(folder, 'bin', 'bash.exe'));
+  return [env.CLAUDE_CODE_GIT_BASH_PATH, ...candidates].find((file) => file && exists(file));
+}
+
+/**
+ * The program or script to which a `.cmd` shim of npm, pnpm or yarn hands its arguments. Starting that directly keeps
+ * them from cmd.exe, which rereads quotes, `%` and `&`.
+ */
+export function shimTarget(shim: string, text: string): string | undefined {
+  const target = [...text.matchAll(/"%(?:dp0%|~dp0)\\?([^"%]+\.(?:exe|[cm]?js))" +%\*/gi)].at(-1)?.[1];
+  return target && win32.join(win32.dirname(shim), target);
+}
