@@ -1,0 +1,160 @@
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { launch, ROOT } from './code-server.mjs';
+import { until } from './until.mjs';
+
+const THEMES = {
+  dark: { name: 'Dark Modern', selector: '.vs-dark' },
+  light: { name: 'Light Modern', selector: '.vs' },
+  'high-contrast': { name: 'Default High Contrast', selector: '.hc-black' },
+  'high-contrast-light': { name: 'Default High Contrast Light', selector: '.hc-light' },
+};
+
+/** Editors draw spaces as U+00A0. */
+const drawn = (text) => text.replaceAll('\u00a0', ' ').trim();
+
+/**
+ * Packages the extension as built, installs it in a fresh profile and opens `workspace`: a folder, a `.code-workspace`
+ * file, or nothing for an empty window. Also takes `settings`, `env`, `viewport`, and `trust: true` to leave workspace
+ * trust on, so that folders open in Restricted Mode. Always call `stop()`; runs that are still live outlast it.
+ */
+export async function startVSCode({ workspace, ...options } = {}) {
+  const editor = await launch({ ...options, install: true });
+  const { page } = editor;
+  const quickInput = page.locator('.quick-input-widget');
+  const quickBox = quickInput.locator('input[type=text]');
+  const quickRow = (label) =>
+    quickInput
+      .locator('.monaco-list-row .label-name')
+      .filter({ visible: true })
+      .getByText(label, { exact: true })
+      .first();
+  const pane = (title) => page.locator('.pane').filter({ has: page.locator(`.pane-header[aria-label^="${title}"]`) });
+  const treeRow = (view, label) =>
+    pane(view)
+      .getByRole('treeitem')
+      .filter({ has: page.locator('.label-name').getByText(label, { exact: true }) })
+      .first();
+  const activityTab = (title) => page.locator('.activitybar').getByRole('tab', { name: title });
+  const ready = () => activityTab('Muster').waitFor({ timeout: 180_000 });
+
+  async function open(path) {
+    const url = new URL(editor.origin);
+    if (path) url.searchParams.set(path.endsWith('.code-workspace') ? 'workspace' : 'folder', path);
+    else url.searchParams.set('ew', 'true');
+    await page.goto(url.href, { timeout: 180_000 });
+    await ready();
+  }
+
+  /** Runs a command from the palette by its full title, such as "Muster: Run Demo". */
+  async function runCommand(title) {
+    // The palette does not refresh while it is open.
+    await until(async () => {
+      await page.locator('.command-center-center').click(); // Unlike F1, this works while a webview has the focus.
+      await quickBox.fill(`>${title}`);
+      const found = await quickRow(title)
+        .waitFor({ timeout: 3000 })
+        .then(
+          () => true,
+          () => false,
+        );
+      if (!found) await page.keyboard.press('Escape');
+      return found;
+    }, `the command "${title}"`);
+    await quickRow(title).click();
+  }
+
+  try {
+    await open(workspace);
+  } catch (error) {
+    await editor.stop();
+    throw error;
+  }
+
+  return {
+    ...editor,
+    open,
+    runCommand,
+    pane,
+    quickInput,
+    quickRow,
+    treeRow,
+    pick: (label) => quickRow(label).click(),
+    /** Types into the quick pick or input box whose title has `title`, and accepts. */
+    async enter(title, text) {
+      await quickInput.locator('.quick-input-title').filter({ hasText: title }).waitFor();
+      await quickBox.fill(text);
+      await quickBox.press('Enter');
+    },
+    /** A second click would hide the side bar, so this looks first. */
+    async openContainer(title = 'Muster') {
+      if ((await activityTab(title).getAttribute('aria-selected')) !== 'true') await activityTab(title).click();
+    },
+    /** The drawn rows of a tree, top to bottom. Children arrive after their parent, so poll. */
+    treeRows: (view) =>
+      pane(view)
+        .getByRole('treeitem')
+        .evaluateAll((rows) =>
+          rows
+            .sort((a, b) => a.dataset.index - b.dataset.index)
+            .map((row) => ({
+              label: row.querySelector('.label-name')?.textContent ?? '',
+              description: row.querySelector('.label-description')?.textContent ?? '',
+              level: Number(row.getAttribute('aria-level')),
+              expanded: row.getAttribute('aria-expanded') === 'true',
+            })),
+        ),
+    async expand(view, label) {
+      const row = treeRow(view, label);
+      if ((await row.getAttribute('aria-expanded')) === 'false') await row.locator('.monaco-tl-twistie').click();
+    },
+    async inlineAction(view, label, action) {
+      await treeRow(view, label).hover();
+      await treeRow(view, label).getByRole('button', { name: action }).click();
+    },
+    /** Chooses from a row's context menu. More than one item walks into submenus. */
+    async contextMenu(view, label, ...items) {
+      await treeRow(view, label).click({ button: 'right' });
+      for (const name of items) await page.getByRole('menuitem', { name, exact: true }).click({ delay: 200 });
+    },
+    toast: (text) => page.locator('.notification-toast').filter({ hasText: text }),
+    dialog: page.locator('.monaco-dialog-box'),
+    outputText: async () => drawn(await page.locator('.output-view .view-lines').innerText()),
+    /** The drawn text of the active editor. */
+    editorText: async () =>
+      drawn(await page.locator('.editor-group-container.active .editor-instance .view-lines').first().innerText()),
+    /** All that the extension has written to its own log, over every reload. */
+    extensionLog: () =>
+      readdirSync(join(editor.userData, 'logs'), { recursive: true })
+        .filter((file) => file.endsWith('Muster.log'))
+        .map((file) => readFileSync(join(editor.userData, 'logs', file), 'utf8'))
+        .join(''),
+    /** The content of the visible webview, as a FrameLocator. */
+    webviewFrame: (index = 0) =>
+      page.locator('iframe.webview.ready:visible').nth(index).contentFrame().locator('#active-frame').contentFrame(),
+    /** Starts a new extension host. */
+    async reload() {
+      await Promise.all([page.waitForEvent('load', { timeout: 180_000 }), runCommand('Developer: Reload Window')]);
+      await ready();
+    },
+    /** dark, light, high-contrast or high-contrast-light. */
+    async setTheme(theme) {
+      editor.configure({ 'workbench.colorTheme': THEMES[theme].name });
+      await page.locator(`.monaco-workbench${THEMES[theme].selector}`).waitFor();
+    },
+    setViewport: (width, height) => page.setViewportSize({ width, height }),
+    /** Drags the side bar's edge to `x` pixels from the left. */
+    async setSideBarWidth(x) {
+      const box = await page.locator('.part.sidebar').boundingBox();
+      await page.mouse.move(box.x + box.width, box.y + 20);
+      await page.mouse.down();
+      await page.mouse.move(x, box.y + 20, { steps: 4 });
+      await page.mouse.up();
+    },
+    /** Saves `test/output/<name>.png`. */
+    async screenshot(name) {
+      mkdirSync(join(ROOT, 'test', 'output'), { recursive: true });
+      await page.screenshot({ path: join(ROOT, 'test', 'output', `${name}.png`) });
+    },
+  };
+}
