@@ -8,6 +8,8 @@ export interface Outline {
   /** In brackets or braces. */
   flow: boolean;
   start: number;
+  /** Just past a scalar's text, which like `start` lies inside its quotes. -1 for any other kind. */
+  end: number;
   /** The offset of the value's key, if it has one. */
   keyStart: number;
   /** By key, or by index written as text. An alias shares the children of what it names. */
@@ -37,6 +39,7 @@ export function outlinesOf(events: Event[], source: string): Outline[] {
       kind: 'scalar',
       flow: false,
       start: -1,
+      end: -1,
       keyStart: -1,
       children: NO_CHILDREN,
       weight: 1,
@@ -48,7 +51,11 @@ export function outlinesOf(events: Event[], source: string): Outline[] {
       return { ...node, ...anchors.get(anchor), kind: 'alias', start: event.anchorStart, keyStart: -1 };
     if (anchor) anchors.set(anchor, node);
     if (event.type === EVENT_ID.SCALAR)
-      return Object.assign(node, { start: event.valueStart, weight: 1 + event.valueEnd - event.valueStart });
+      return Object.assign(node, {
+        start: event.valueStart,
+        end: event.valueEnd,
+        weight: 1 + event.valueEnd - event.valueStart,
+      });
 
     const kind = event.type === EVENT_ID.MAPPING ? 'map' : 'list';
     const children = new Map<string, Outline>();

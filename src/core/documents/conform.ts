@@ -1,0 +1,124 @@
+import * as z from 'zod';
+import { leeways, quote } from './fields';
+import { knownName } from './spelling';
+import type { Outline, YamlPath } from './yaml-outline';
+
+/** A value, and where it was written. The outline is unset for what a merge key brought in. */
+export interface Written {
+  value: unknown;
+  path: YamlPath;
+  outline: Outline | undefined;
+}
+
+export interface Conformer {
+  source: string;
+  /** Says that what stands at `path` in the result was written at `writtenAt`. */
+  moved(path: YamlPath, writtenAt: YamlPath): void;
+  report(severity: 'error' | 'warning', writtenAt: YamlPath, message: string): void;
+}
+
+/**
+ * Turns the ways in which people write a value into the one way that the schema takes, and leaves out what is unknown
+ * or empty. What it cannot make fit it passes on, for the schema to refuse.
+ */
+export function conform(schema: z.core.$ZodType, written: Written, path: YamlPath, conformer: Conformer): unknown {
+  const { value } = written;
+  conformer.moved(path, written.path);
+  if (schema instanceof z.ZodOptional) {
+    const inner = schema.unwrap();
+    if (isBlank(value)) return inner instanceof z.ZodNullable ? null : undefined;
+    return conform(inner instanceof z.ZodNullable ? inner.unwrap() : inner, written, path, conformer);
+  }
+  if (schema instanceof z.ZodUnion) {
+    const option = schema.options.find((each) => each instanceof z.ZodArray === Array.isArray(value));
+    return option ? conform(option, written, path, conformer) : value;
+  }
+  if (schema instanceof z.ZodObject) return conformGroup(schema, written, path, conformer);
+  if (schema instanceof z.ZodArray) {
+    const items = Array.isArray(value) ? partsOf(written).map(([, item]) => item) : [written];
+    return items
+      .filter((item) => item.value !== null)
+      .map((item, index) => conform(schema.element, item, [...path, index], conformer));
+  }
+  if (schema instanceof z.ZodRecord && isMap(value)) {
+    const entries = partsOf(written).map(([key, part]) => [
+      key,
+      conform(schema.valueType, part, [...path, key], conformer),
+    ]);
+    return Object.fromEntries(entries);
+  }
+  if (schema instanceof z.ZodString) {
+    return typeof value !== 'object' || value === null || leeways.has(schema)
+      ? textOf(written, conformer.source)
+      : value;
+  }
+  return typeof value === 'string' ? fromText(schema, value.trim()) : value;
+}
+
+function conformGroup(schema: z.ZodObject, written: Written, path: YamlPath, conformer: Conformer): unknown {
+  const { value } = written;
+  if (isBlank(value)) return {};
+  const leeway = leeways.get(schema);
+  if (!isMap(value) && !(leeway && 'shorthand' in leeway)) return value;
+
+  const known = Object.keys(schema.shape);
+  const parts: [string, Written][] =
+    leeway && 'shorthand' in leeway && !isMap(value) ? [[leeway.shorthand, written]] : partsOf(written);
+  const result: Record<string, unknown> = {};
+  const seen = new Set<string>();
+  for (const [spelling, part] of parts) {
+    const key = knownName(known, spelling);
+    if (key === undefined) {
+      conformer.report(
+        'warning',
+        part.path,
+        `Unknown key ${quote(spelling)} is ignored. Known here: ${known.join(', ')}.`,
+      );
+    } else if (seen.has(key)) {
+      conformer.report('error', part.path, `Duplicate key ${quote(spelling)}: it is set above in another spelling.`);
+    } else {
+      seen.add(key);
+      const conformed = conform(schema.shape[key], part, [...path, key], conformer);
+      if (conformed !== undefined) result[key] = conformed;
+    }
+  }
+  return result;
+}
+
+function fromText(schema: z.core.$ZodType, text: string): unknown {
+  if (schema instanceof z.ZodEnum) return knownName(schema.options as string[], text) ?? text;
+  if (schema instanceof z.ZodNumber && /^[+-]?\d+(\.\d+)?$/.test(text)) return Number(text);
+  if (schema instanceof z.ZodBoolean && /^(true|yes|on)$/i.test(text)) return true;
+  if (schema instanceof z.ZodBoolean && /^(false|no|off)$/i.test(text)) return false;
+  return text;
+}
+
+/** Numbers keep their spelling, so that `007` and `1.10` stay what they were. */
+function textOf(written: Written, source: string): string {
+  const { value, outline } = written;
+  if (value === null) return '';
+  if (typeof value === 'string') return value.trim();
+  if (typeof value !== 'object')
+    return outline?.kind === 'scalar' ? source.slice(outline.start, outline.end) : `${value}`;
+  const lines = partsOf(written).map(([key, part]) => {
+    const text = textOf(part, source).replaceAll('\n', '\n  ');
+    if (Array.isArray(value)) return `- ${text}`;
+    return typeof part.value === 'object' && text ? `${key}:\n  ${text}` : `${key}: ${text}`.trimEnd();
+  });
+  return lines.join('\n');
+}
+
+function partsOf({ value, path, outline }: Written): [string, Written][] {
+  return Object.entries(value as object).map(([key, part]) => [
+    key,
+    { value: part, path: [...path, key], outline: outline?.children.get(key) },
+  ]);
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function isBlank(value: unknown): boolean {
+  return value === null || (typeof value === 'string' && value.trim() === '');
+}

@@ -1,0 +1,74 @@
+import * as z from 'zod';
+import { pathProblem } from '../scope';
+
+export const MAX_LIST_ITEMS = 500;
+
+/** How a field may be written besides its plain form. */
+export type Leeway = { prose: true } | { shorthand: string };
+
+export const leeways = new WeakMap<z.core.$ZodType, Leeway>();
+
+/** Words for an agent. A list or a map is read as its lines, so that `- Note: this` needs no quotes. */
+export function prose(description?: string): z.ZodString {
+  const schema = description ? z.string().describe(description) : z.string();
+  leeways.set(schema, { prose: true });
+  return schema;
+}
+
+/** A name, a path or a command. */
+export function word(description: string): z.ZodString {
+  return z.string().describe(description);
+}
+
+export function flag(description: string): z.ZodBoolean {
+  return z.boolean().describe(description);
+}
+
+/** A single item is accepted too. */
+export function list<Item extends z.ZodType>(description: string, item: Item, most = MAX_LIST_ITEMS): z.ZodArray<Item> {
+  return z.array(item).max(most).describe(description);
+}
+
+export function proseList(description: string): z.ZodArray<z.ZodString> {
+  return list(description, prose());
+}
+
+/** Paths or globs that stay inside the repository. */
+export function pathList(description: string): z.ZodArray<z.ZodString> {
+  const path = z.string().superRefine((entry, context) => {
+    const problem = pathProblem(entry);
+    if (problem) context.addIssue({ code: 'custom', message: `is ${quote(entry)}, which ${problem}` });
+  });
+  return list(description, path);
+}
+
+export type Group<Shape extends z.ZodRawShape> = z.ZodObject<{ [Key in keyof Shape]: z.ZodOptional<Shape[Key]> }>;
+
+/** Keys that are all optional. Text in the group's place is taken as the value of the key `shorthand`. */
+export function group<Shape extends z.ZodRawShape>(
+  description: string,
+  shape: Shape,
+  shorthand?: keyof Shape & string,
+): Group<Shape> {
+  const schema = z.object(shape).partial().describe(description);
+  if (shorthand) leeways.set(schema, { shorthand });
+  return schema as Group<Shape>;
+}
+
+/** Keys that the person chooses. */
+export function named<Value extends z.ZodType>(description: string, value: Value): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string(), value).describe(description);
+}
+
+/** The same field under each of the keys. */
+export function shapeOf<Key extends string, Field>(
+  keys: readonly Key[],
+  field: (key: Key) => Field,
+): Record<Key, Field> {
+  return Object.fromEntries(keys.map((key) => [key, field(key)])) as Record<Key, Field>;
+}
+
+/** Text from a file as it stands in a message: short, and on one line. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}

@@ -1,0 +1,36 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { namesIn, unlessMissing } from '../files';
+import { InputError } from '../problem';
+
+export interface YamlFile {
+  /** Without its ending. */
+  name: string;
+  file: string;
+}
+
+/** Where a project keeps its settings and skills. */
+export function formationDir(root: string): string {
+  return join(root, '.formation');
+}
+
+/** The YAML files in a folder by name, in any letter case, with `.yaml` before `.yml`. Hidden files are left out. */
+export function yamlFilesIn(dir: string): YamlFile[] {
+  return namesIn(dir)
+    .flatMap((entry) => {
+      const name = /^([^.].*)\.ya?ml$/i.exec(entry)?.[1];
+      return name ? [{ name, file: join(dir, entry), order: `${name}\0${entry}`.toLowerCase() }] : [];
+    })
+    .sort((a, b) => (a.order < b.order ? -1 : Number(a.order > b.order)))
+    .map(({ name, file }) => ({ name, file }));
+}
+
+/** Makes the folder for a file of the project, unless a link in the repository would take the write elsewhere. */
+export function prepareWrite(root: string, file: string): void {
+  const real = (path: string): string => unlessMissing(() => realpathSync.native(path)) ?? real(dirname(path));
+  const way = relative(real(root), real(file));
+  if (way.split(sep)[0] === '..' || isAbsolute(way)) {
+    throw new InputError(`${file} leads out of the project through a link, so Muster does not write to it.`);
+  }
+  mkdirSync(dirname(file), { recursive: true });
+}

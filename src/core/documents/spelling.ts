@@ -1,0 +1,16 @@
+/** Whether two spellings mean one key or name: `read_only`, `readOnly` and `READ-ONLY` do. */
+export function sameName(a: string, b: string): boolean {
+  return a === b || bare(a) === bare(b);
+}
+
+/** The known name that a person meant. An exact match comes first. */
+export function knownName<Name extends string>(known: readonly Name[], written: string): Name | undefined {
+  return known.find((name) => name === written) ?? known.find((name) => sameName(name, written));
+}
+
+function bare(name: string): string {
+  return name
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
+}

@@ -1,0 +1,91 @@
+import type { Assignment } from '../backlog/task';
+import type { Output, Skill, WorkflowStep } from '../skills/skill';
+
+/** What a run gives each of its agents besides the skill. */
+export interface Brief {
+  task: Assignment;
+  constraints?: string;
+  mode?: string;
+  /** The branch's diff and the uncommitted diff, ready to read, for agents that have no shell. */
+  changes?: string;
+}
+
+/** A piece of a prompt. One that is empty is left out. */
+export type Part = string | false | undefined;
+
+/** Opens every first prompt. It is the same for all agents, so that they share a cached prefix. */
+export const UNATTENDED = `## Working Unattended
+
+You are one step in a run that Muster directs. No one is watching, and no one can answer you.
+
+- Ask no questions and wait for no approval. Where something is unclear, take the most reasonable reading, say which, and go on.
+- If you are blocked, describe what blocks you and what would unblock you, and stop. A refused tool call is a decision: do not look for another way to do the same thing.
+- Leave git to Muster, which commits what you change. Do not commit, stash, reset, switch branches or push.
+- End with a structured result: the form that you are asked for, or else a report under headings, with the outcome first. It is all that your reader will see, so it must stand alone. Do not write it to a file.
+- Keep what you saw or ran apart from what you assume, and say plainly what you did not finish.`;
+
+/** A heading over text or a list. Empty when there is nothing to put under it. */
+export function section(title: string, body: Part | readonly Part[]): string {
+  const text = typeof body === 'object' ? bullets(body) : body;
+  return hasText(text) ? `## ${title}\n\n${text.trimEnd()}` : '';
+}
+
+export function compose(...parts: Part[]): string {
+  return parts.filter(hasText).join('\n\n');
+}
+
+/** A code block whose fence is longer than any run of backticks in the text, so that the text cannot close it. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}${text.endsWith('\n') ? '' : '\n'}${fence}`;
+}
+
+export function bullets(items: readonly Part[]): string {
+  return items
+    .filter(hasText)
+    .map((item) => `- ${item.replaceAll('\n', '\n  ')}`)
+    .join('\n');
+}
+
+/** A line that introduces text or a list. Empty when there is nothing to introduce. */
+export function labelled(label: string, body: Part | readonly Part[]): string {
+  const text = typeof body === 'object' ? bullets(body) : body;
+  return hasText(text) ? `${label}:${typeof body === 'object' ? '\n' : ' '}${text}` : '';
+}
+
+/** `title: text`, or whichever of the two there is. */
+export function titled(title: Part, text: Part): string {
+  return [title, text].filter(hasText).join(': ');
+}
+
+export function roleText({ identity, priority }: Skill['role']): string {
+  return compose(identity, labelled('Your priority', priority));
+}
+
+export function taskSections({ task, constraints }: Brief): string {
+  const text = task.backlogId ? compose(titled(task.backlogId, task.title), fenced(task.text)) : task.text;
+  return compose(section('Task', text), section('Constraints', constraints));
+}
+
+export function changesSection({ changes }: Brief): string {
+  const introduction = 'You cannot run git, so here is what has changed lately. Use it as far as the task is about it.';
+  return section('Recent Changes', hasText(changes) && compose(introduction, changes));
+}
+
+export function numberedSteps(steps: readonly WorkflowStep[]): string {
+  return steps
+    .map(({ step, action }, index) => `${index + 1}. ${titled(step, action).replaceAll('\n', '\n   ')}`)
+    .join('\n');
+}
+
+export function outputText({ primary, secondary }: Output): string {
+  return compose(primary, labelled('After that', secondary));
+}
+
+export const READ_ONLY =
+  'You can read and search files, but you have no shell and cannot edit. Your report is the whole result.';
+
+function hasText(part: Part): part is string {
+  return typeof part === 'string' && part.trim() !== '';
+}

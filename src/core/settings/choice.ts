@@ -1,0 +1,82 @@
+import { knownName } from '../documents/spelling';
+import { InputError } from '../problem';
+import type { Role } from '../roles';
+import type { Skill, SquadMember } from '../skills/skill';
+import { type AgentDefinition, DEFAULT_AGENT, type Settings } from './settings';
+
+/** The role whose agent and model a role takes when it has none of its own. */
+const STANDS_IN_FOR: Partial<Record<Role, Role>> = {
+  fixer: 'implementer',
+  resolver: 'implementer',
+  're-reviewer': 'reviewer',
+  'final-reviewer': 'reviewer',
+  'plan-reviewer': 'reviewer',
+  debater: 'member',
+};
+
+export interface Casting {
+  role: Role;
+  skill: Skill;
+  member?: Pick<SquadMember, 'agent' | 'model'>;
+  /** Whether this is a retry or a late fix round. */
+  escalate?: boolean;
+  /** The value of `--model`. */
+  modelFlag?: string;
+}
+
+/** Who takes a call. Each model was named with some agent in mind, and is never passed to another vendor's. */
+export function chooseAgent(settings: Settings, casting: Casting): { agent: string; model?: string } {
+  const { role, skill, member, escalate, modelFlag } = casting;
+  const { models } = settings.agent;
+  const agent = member?.agent ? agentNamed(settings, member.agent) : agentOf(settings, role);
+  const roles = withFallback(role);
+  const offers: [model: string | undefined, meantFor: string][] = [
+    [modelFlag, DEFAULT_AGENT],
+    [escalate ? models.escalation : undefined, agentOf(settings, 'implementer')],
+    ...roles.map((each): [string | undefined, string] => [models[each], agentOf(settings, each)]),
+    [member?.model, member?.agent ? agent : DEFAULT_AGENT],
+    [
+      skill.formation === 'pipeline' ? roles.map((each) => skill.roles[each]?.model).find(Boolean) : undefined,
+      DEFAULT_AGENT,
+    ],
+    [skill.model, DEFAULT_AGENT],
+  ];
+  const fits = (meantFor: string): boolean =>
+    meantFor === agent || (isClaude(settings, meantFor) && isClaude(settings, agent));
+  const model = offers.find(([offered, meantFor]) => offered && fits(meantFor))?.[0];
+  return model ? { agent, model } : { agent };
+}
+
+/** Throws an `InputError` for a name that the settings lack. */
+export function definitionOf(settings: Settings, name: string): AgentDefinition {
+  const known = agentNamed(settings, name);
+  const definition = settings.agents[known];
+  if (definition && known !== DEFAULT_AGENT) return definition;
+  return { protocol: 'claude', args: [], env: {}, ...definition, command: settings.agent.command };
+}
+
+function agentNamed(settings: Settings, name: string): string {
+  const names = [...new Set([DEFAULT_AGENT, ...Object.keys(settings.agents)])];
+  const known = knownName(names, name);
+  if (known !== undefined) return known;
+  throw new InputError(
+    `There is no agent "${name}" under "agents" in .formation/config.yaml. Known: ${names.join(', ')}.`,
+  );
+}
+
+function agentOf(settings: Settings, role: Role): string {
+  const agent =
+    withFallback(role)
+      .map((each) => settings.agent.roles[each])
+      .find(Boolean) ?? DEFAULT_AGENT;
+  return role === 'lead' && !isClaude(settings, agent) ? DEFAULT_AGENT : agent;
+}
+
+function withFallback(role: Role): Role[] {
+  const other = STANDS_IN_FOR[role];
+  return other ? [role, other] : [role];
+}
+
+function isClaude(settings: Settings, agent: string): boolean {
+  return definitionOf(settings, agent).protocol === 'claude';
+}

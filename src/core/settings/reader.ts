@@ -1,0 +1,118 @@
+import { lstatSync } from 'node:fs';
+import { dirname, join, resolve, win32 } from 'node:path';
+import { quote } from '../documents/fields';
+import { formationDir, yamlFilesIn } from '../documents/folder';
+import { knownName, sameName } from '../documents/spelling';
+import { readTextFile } from '../documents/text-file';
+import { type Report, validate } from '../documents/validation';
+import type { YamlPath } from '../documents/yaml-outline';
+import { unlessMissing } from '../files';
+import type { Problem } from '../problem';
+import { ROLES } from '../roles';
+import { type SettingsFields, settingsSchema } from './schema';
+import { type AgentDefinition, DEFAULT_AGENT } from './settings';
+
+export const MAX_SETTINGS_BYTES = 256 * 1024;
+
+/** What config.yaml sets, and no defaults. A path is absolute or begins with `~`. */
+export type SettingsFile = Omit<SettingsFields, 'agents'> & { agents?: Record<string, AgentDefinition> };
+
+/** The settings file that the project has, or else the one that it would get. */
+export function settingsPath(root: string): string {
+  const dir = formationDir(root);
+  return yamlFilesIn(dir).find(({ name }) => name.toLowerCase() === 'config')?.file ?? join(dir, 'config.yaml');
+}
+
+/** A project with no settings file has no problems. With an error among the problems, `value` is empty. */
+export function loadSettings(root: string): { value: SettingsFile; problems: Problem[] } {
+  const file = settingsPath(root);
+  if (!unlessMissing(() => lstatSync(file))) return { value: {}, problems: [] };
+  const read = readTextFile(file, MAX_SETTINGS_BYTES);
+  if ('problem' in read) return { value: {}, problems: [read.problem] };
+  const { value = {}, problems } = readSettings(read.text, file);
+  return { value, problems };
+}
+
+let schema: ReturnType<typeof settingsSchema> | undefined;
+
+export function readSettings(text: string, file: string): { value?: SettingsFile; problems: Problem[] } {
+  schema ??= settingsSchema();
+  const root = dirname(dirname(file));
+  return validate(text, file, {
+    maxBytes: MAX_SETTINGS_BYTES,
+    schema,
+    build: (fields, report) => build(fields, root, report),
+  });
+}
+
+function build({ agents, ...fields }: SettingsFields, root: string, report: Report): SettingsFile {
+  const settings: SettingsFile = fields;
+  const { agent, worktrees } = settings;
+  if (agents) {
+    const defined = Object.entries(agents).map(([name, written]) => [
+      sameName(name, DEFAULT_AGENT) ? DEFAULT_AGENT : name,
+      define(name, written, root, report),
+    ]);
+    settings.agents = Object.fromEntries(defined);
+  }
+  if (agent?.command) agent.command = program(agent.command, root, ['agent', 'command'], report);
+  if (worktrees?.root) worktrees.root = anchored(worktrees.root, root);
+  checkRoles(settings, report);
+  return settings;
+}
+
+function define(
+  name: string,
+  written: NonNullable<SettingsFields['agents']>[string],
+  root: string,
+  report: Report,
+): AgentDefinition {
+  const isDefault = sameName(name, DEFAULT_AGENT);
+  const { protocol = isDefault ? 'claude' : 'acp', args = [], env = {} } = written;
+  const [command = '', ...leading] = [written.command ?? (isDefault ? DEFAULT_AGENT : '')].flat();
+  if (!command) report('error', ['agents', name], `The agent ${quote(name)} needs a "command": the program to start.`);
+  if (isDefault && protocol !== 'claude') {
+    const message = `"${DEFAULT_AGENT}" is the name of the default agent, Claude Code. Give this agent another name.`;
+    report('error', ['agents', name], message);
+  }
+  return {
+    protocol,
+    command: program(command, root, ['agents', name, 'command'], report),
+    args: [...leading, ...args],
+    env,
+  };
+}
+
+function program(command: string, root: string, path: YamlPath, report: Report): string {
+  if (/^[^\s\\/]+\s/.test(command)) {
+    report(
+      'warning',
+      path,
+      `${quote(command)} is taken as the name of one program. Arguments go in an agent's "args".`,
+    );
+    return command;
+  }
+  return /[\\/]/.test(command) ? anchored(command, root) : command;
+}
+
+/** Agents start in worktrees, where a relative path would mean something else. */
+function anchored(path: string, root: string): string {
+  return path.startsWith('~') || win32.isAbsolute(path) ? path : resolve(root, path);
+}
+
+function checkRoles({ agent, agents = {} }: SettingsFile, report: Report): void {
+  const roles = agent?.roles ?? {};
+  const names = [...new Set([DEFAULT_AGENT, ...Object.keys(agents)])];
+  for (const role of ROLES) {
+    const written = roles[role];
+    if (written === undefined) continue;
+    const name = knownName(names, written);
+    const path = ['agent', 'roles', role];
+    if (name === undefined) {
+      report('error', path, `There is no agent ${quote(written)} under "agents". Known: ${names.join(', ')}.`);
+    } else if (role === 'lead' && agents[name]?.protocol === 'acp') {
+      report('warning', path, `A legion stays with Claude Code, so ${quote(name)} will not lead one.`);
+    }
+    roles[role] = name;
+  }
+}

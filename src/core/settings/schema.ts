@@ -1,0 +1,70 @@
+import * as z from 'zod';
+import { flag, group, list, named, pathList, shapeOf, word } from '../documents/fields';
+import { ROLES } from '../roles';
+import type { Limits } from './settings';
+
+/** Two weeks. A timer cannot be set much further ahead. */
+export const MAX_MINUTES = 20_160;
+export const MAX_AT_ONCE = 1000;
+
+export function limitsSchema(): z.ZodType<Partial<Limits>> {
+  const count = (description: string): z.ZodNumber => z.number().int().min(1).max(MAX_AT_ONCE).describe(description);
+  const minutes = (): z.ZodNumber => z.number().positive().max(MAX_MINUTES);
+  return group('Limits on agents, time and spend. Flags beat the settings, and the settings beat the skill.', {
+    maxParallel: count('Agents at once in one run. Default: 5.'),
+    maxAgents: count('Agents at once across all runs in the repository. Default: 10.'),
+    maxChecks: count('Verify and check commands at once. Default: 2.'),
+    agentMinutes: minutes().describe('Minutes for one agent call. Default: 60.'),
+    idleMinutes: minutes().describe('Minutes that an agent may be silent with no tool call open. Default: 10.'),
+    checkMinutes: minutes().describe('Minutes for a verify, check or set-up command. Default: 30.'),
+    runMinutes: minutes().nullable().describe('Minutes after which the run pauses. Default: null, no limit.'),
+    budgetUsd: z
+      .number()
+      .positive()
+      .nullable()
+      .describe('Dollars after which the run pauses. Default: null, no limit.'),
+    waitOutUsageLimit: flag('Whether to wait until a usage limit ends and then go on. Default: true.'),
+  });
+}
+
+// The return type is left to inference: it is the definition of `SettingsFields`.
+export function settingsSchema() {
+  return group("Muster's settings for this project.", {
+    agent: group('The default agent, and which agent and model take each role.', {
+      command: word('Claude Code: a path, or a name on PATH. MUSTER_AGENT_COMMAND overrides it. Default: claude.'),
+      models: group('Models by role.', {
+        ...shapeOf(ROLES, (role) => word(`The model of the role "${role}".`)),
+        escalation: word('The model for retries, and for fix rounds 4 and 5.'),
+      }),
+      roles: group(
+        'Which of "agents" takes a role.',
+        shapeOf(ROLES, (role) => word(`The agent that takes the role "${role}".`)),
+      ),
+    }),
+    agents: named(
+      'Other agents, by a name of your choice.',
+      group('A program that can take a role.', {
+        protocol: z.enum(['acp', 'claude']).describe('acp, the Agent Client Protocol (the default), or claude.'),
+        command: z
+          .union([z.string(), list('The program, then its arguments.', z.string())])
+          .describe('The program: a path, or a name on PATH. A list is the program, then its arguments.'),
+        args: list('Arguments for the program. They pass through no shell.', z.string()),
+        env: named('Environment variables for the program.', z.string()),
+      }),
+    ),
+    permissions: z.enum(['ask', 'trust']).describe('With trust, shell commands run unasked. Default: ask.'),
+    allow: list('Shell commands that never ask. A * stands for any text.', z.string(), 2000),
+    check: word("The project's own test command. Muster runs it on the base and on each merged result."),
+    worktrees: group('Where writing agents work, and how that place is made ready.', {
+      root: word("The folder for worktrees. Default: in Muster's per-user data folder."),
+      copy: pathList('Ignored files to copy into each worktree, such as .env.'),
+      setup: word('The command that makes a worktree ready, such as "npm ci". It runs again when a lockfile changes.'),
+    }),
+    limits: limitsSchema(),
+    backlog: group('The backlog.', {
+      taskMasterTag: word("The tag to read in Task Master's tasks.json. Default: master."),
+    }),
+  });
+}
+
+export type SettingsFields = z.infer<ReturnType<typeof settingsSchema>>;

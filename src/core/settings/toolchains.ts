@@ -1,0 +1,168 @@
+import { join } from 'node:path';
+import { readTextFile } from '../documents/text-file';
+import { namesIn } from '../files';
+
+/** How one language's tools install and test a project. */
+export interface Toolchain {
+  setup?: string;
+  check?: string;
+  /** Commands that build, lint or test, and that an agent would otherwise have to ask for. */
+  routine: string[];
+}
+
+interface Folder {
+  names: string[];
+  has(...names: string[]): boolean;
+  /** Empty for a file that is missing or cannot be read: this is only a proposal. */
+  read(name: string): string;
+}
+
+const MAX_MANIFEST_BYTES = 1024 * 1024;
+const ROUTINE = ['test', 'lint', 'build', 'check', 'typecheck', 'type-check', 'types', 'format', 'fmt'];
+
+/** What the files at the top of a project show. The task runner comes last, and tests only where nothing else does. */
+export function toolchainsIn(root: string): Toolchain[] {
+  const names = namesIn(root);
+  const folder: Folder = {
+    names,
+    has: (...wanted) => wanted.some((name) => names.includes(name)),
+    read(name) {
+      const read = readTextFile(join(root, name), MAX_MANIFEST_BYTES);
+      return 'text' in read ? read.text : '';
+    },
+  };
+  const found = [node(folder), python(folder), ...byMarker(folder)].filter((each) => each !== undefined);
+  const tasks = taskRunner(folder);
+  return [...found, found.some(({ check }) => check) ? { routine: tasks.routine } : tasks];
+}
+
+function node(folder: Folder): Toolchain | undefined {
+  const manifest = jsonOf(folder.read('package.json'));
+  if (!manifest) return undefined;
+  const managers = [
+    { name: 'pnpm', locks: ['pnpm-lock.yaml'], frozen: 'install --frozen-lockfile', loose: 'install --no-lockfile' },
+    {
+      name: 'yarn',
+      locks: ['yarn.lock'],
+      frozen: folder.has('.yarnrc.yml') ? 'install --immutable' : 'install --frozen-lockfile',
+      loose: 'install',
+    },
+    { name: 'bun', locks: ['bun.lock', 'bun.lockb'], frozen: 'install --frozen-lockfile', loose: 'install --no-save' },
+  ];
+  const npm = {
+    name: 'npm',
+    locks: ['package-lock.json', 'npm-shrinkwrap.json'],
+    frozen: 'ci',
+    loose: 'install --no-package-lock',
+  };
+  const { name, locks, frozen, loose } =
+    [...managers, npm].find((each) => `${manifest.packageManager}`.startsWith(`${each.name}@`)) ??
+    managers.find((each) => folder.has(...each.locks)) ??
+    npm;
+
+  const scripts: Record<string, unknown> = { ...(manifest.scripts as object) };
+  const has = (script: string): boolean =>
+    typeof scripts[script] === 'string' && !scripts[script].includes('no test specified');
+  // "bun test" is Bun's own test runner and would pass over the script.
+  const run = (script: string): string =>
+    script === 'test' && name !== 'bun' ? `${name} test` : `${name} run ${script}`;
+  const needsPackages = manifest.dependencies || manifest.devDependencies || manifest.workspaces;
+  const install = folder.has(...locks) ? frozen : needsPackages ? loose : undefined;
+  return {
+    setup: install && `${name} ${install}`,
+    check: has('test') ? run('test') : undefined,
+    routine: ROUTINE.filter(has).map(run),
+  };
+}
+
+function python(folder: Folder): Toolchain | undefined {
+  const manifests = [
+    'pyproject.toml',
+    'setup.py',
+    'setup.cfg',
+    'requirements.txt',
+    'requirements-dev.txt',
+    'Pipfile',
+    'tox.ini',
+  ];
+  if (!folder.has(...manifests, 'pytest.ini')) return undefined;
+  const managers = [
+    { lock: 'uv.lock', setup: 'uv sync --frozen', run: 'uv run ' },
+    { lock: 'poetry.lock', setup: 'poetry install', run: 'poetry run ' },
+    { lock: 'pdm.lock', setup: 'pdm sync', run: 'pdm run ' },
+    { lock: 'Pipfile.lock', setup: 'pipenv sync --dev', run: 'pipenv run ' },
+  ];
+  // Plain pip gets no set-up: it would install into whichever environment is active.
+  const manager = managers.find(({ lock }) => folder.has(lock));
+  const interpreter = manager ? `${manager.run}python` : process.platform === 'win32' ? 'python' : 'python3';
+  const declared = manifests.map(folder.read).join('\n');
+  const pytest = folder.has('pytest.ini', 'conftest.py') || /\bpytest\b/.test(declared);
+  const others = folder.has('manage.py')
+    ? 'manage.py test'
+    : folder.has('tests', 'test')
+      ? '-m unittest discover'
+      : undefined;
+  const test = pytest ? '-m pytest' : others;
+  const check = test && `${interpreter} ${test}`;
+  const tools = ['pytest', 'ruff', 'mypy']
+    .filter((tool) => declared.includes(tool))
+    .map((tool) => `${manager?.run ?? ''}${tool}`);
+  return { setup: manager?.setup, check, routine: [...(check ? [check] : []), ...tools] };
+}
+
+function byMarker({ names, has, read }: Folder): Toolchain[] {
+  const wrapper = (script: string, installed: string): string => (has(script) ? `./${script}` : installed);
+  const tested = (check: string, setup?: string, ...routine: string[]): Toolchain => ({
+    setup,
+    check,
+    routine: [check, ...routine],
+  });
+  const known: [boolean, Toolchain][] = [
+    [has('Cargo.toml'), tested('cargo test', undefined, 'cargo build', 'cargo check', 'cargo clippy', 'cargo fmt')],
+    [
+      has('go.mod'),
+      { setup: 'go mod download', check: 'go test ./...', routine: ['go test', 'go build', 'go vet', 'gofmt'] },
+    ],
+    [
+      has('deno.json', 'deno.jsonc'),
+      tested(/"test"\s*:\s*"/.test(read('deno.json') + read('deno.jsonc')) ? 'deno task test' : 'deno test'),
+    ],
+    [
+      has('Gemfile') && has('spec', 'test'),
+      tested(has('spec') ? 'bundle exec rspec' : 'bundle exec rake test', 'bundle install'),
+    ],
+    [has('composer.json') && has('phpunit.xml', 'phpunit.xml.dist'), tested('vendor/bin/phpunit', 'composer install')],
+    [has('pom.xml'), tested(`${wrapper('mvnw', 'mvn')} test`)],
+    [
+      names.some((name) => /^(build|settings)\.gradle(\.kts)?$/.test(name)),
+      tested(`${wrapper('gradlew', 'gradle')} test`),
+    ],
+    [names.some((name) => /\.(slnx?|[cf]sproj)$/.test(name)), tested('dotnet test', 'dotnet restore', 'dotnet build')],
+    [has('mix.exs'), tested('mix test', 'mix deps.get')],
+    [has('Package.swift'), tested('swift test', undefined, 'swift build')],
+  ];
+  return known.filter(([present]) => present).map(([, toolchain]) => toolchain);
+}
+
+function taskRunner({ names, read }: Folder): Toolchain {
+  const routine = Object.entries({ make: /^(GNUm|[Mm])akefile$/, just: /^\.?[Jj]ustfile$/ }).flatMap(
+    ([runner, pattern]) => {
+      const recipes = names
+        .filter((name) => pattern.test(name))
+        .map(read)
+        .join('\n');
+      return ROUTINE.filter((target) => new RegExp(`^${target} *:(?!=)`, 'm').test(recipes)).map(
+        (target) => `${runner} ${target}`,
+      );
+    },
+  );
+  return { check: routine.find((command) => / (test|check)$/.test(command)), routine };
+}
+
+function jsonOf(text: string): Record<string, unknown> | undefined {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return undefined;
+  }
+}

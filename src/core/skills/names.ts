@@ -1,0 +1,20 @@
+export const MAX_NAME_LENGTH = 64;
+
+/** Why a name cannot be used for a file and in a git ref on every system, as words that follow it. */
+export function nameProblem(name: string): string | undefined {
+  if (name.length > MAX_NAME_LENGTH) return `is longer than ${MAX_NAME_LENGTH} characters`;
+  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u.test(name)) {
+    return 'must begin with a letter or a digit, and hold only letters, digits, - and _';
+  }
+  return /^(con|prn|aux|nul|com\d|lpt\d)$/i.test(name) ? 'is the name of a device on Windows' : undefined;
+}
+
+export function kebabCase(text: string): string {
+  const words = text.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return words.join('-').toLowerCase();
+}
+
+/** What two file names have in common when a disk that ignores letter case takes them for one. */
+export function folded(name: string): string {
+  return name.normalize().toLowerCase();
+}
