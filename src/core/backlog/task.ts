@@ -12,6 +12,8 @@ export interface BacklogTask {
   priority: Priority;
   /** Ids as they stand in this backlog, where the task that is meant could be found. */
   dependencies: string[];
+  /** Those of `dependencies` that are not in the backlog but among the completed tasks of `dev/pipeline`. */
+  metElsewhere?: string[];
   format: 'muster' | 'task-master' | 'backlog-md';
   /** Absolute. */
   file: string;

@@ -1,0 +1,13 @@
+export const BACKLOG_LIMITS = {
+  /** A file that holds one task. */
+  taskBytes: 1024 * 1024,
+  /** A JSON file that holds many. */
+  listBytes: 32 * 1024 * 1024,
+  jsonDepth: 50,
+  /** In one folder or one JSON file. */
+  tasks: 20_000,
+  dependencies: 1000,
+  idLength: 100,
+  titleLength: 1000,
+  reasonLength: 2000,
+} as const;

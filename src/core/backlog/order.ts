@@ -1,0 +1,78 @@
+import { atOnce, type Steps } from './steps';
+import type { BacklogTask } from './task';
+
+const indexes = new WeakMap<BacklogTask[], Map<string, BacklogTask>>();
+
+/** The task to take now. Ids in `met` count as done; neither they nor those in `skip` are taken. */
+export function nextTask(
+  tasks: BacklogTask[],
+  { met, skip }: { met?: Set<string>; skip?: Set<string> } = {},
+): BacklogTask | undefined {
+  let best: { task: BacklogTask; rank: string } | undefined;
+  for (const task of tasks) {
+    if (task.status !== 'backlog' || skip?.has(task.id) || met?.has(task.id)) continue;
+    if (!waitsFor(task, tasks).every((id) => met?.has(id))) continue;
+    const rank = rankOf(task);
+    if (!best || rank < best.rank) best = { task, rank };
+  }
+  return best?.task;
+}
+
+/** The dependencies that are not done. The list is indexed once, so pass the same array and do not change it. */
+export function waitsFor(task: BacklogTask, tasks: BacklogTask[]): string[] {
+  const byId = indexes.get(tasks) ?? new Map(tasks.map((each) => [each.id, each]));
+  indexes.set(tasks, byId);
+  return task.dependencies.filter((id) => byId.get(id)?.status !== 'done' && !task.metElsewhere?.includes(id));
+}
+
+/**
+ * The tasks whose status is `backlog`, as a scheduler would take them if each succeeded. Those it would never reach,
+ * since they wait for an active, blocked or missing task or for each other, come last.
+ */
+export function queueOrder(tasks: BacklogTask[]): BacklogTask[] {
+  return atOnce(queueInSteps(tasks));
+}
+
+export function* queueInSteps(tasks: BacklogTask[]): Steps<BacklogTask[]> {
+  const ranked = yield* byRank(tasks.filter(({ status }) => status === 'backlog'));
+  const unmet: number[] = [];
+  const dependants = new Map<string, number[]>();
+  for (const [place, task] of ranked.entries()) {
+    const waits = waitsFor(task, tasks);
+    unmet.push(waits.length);
+    for (const id of waits) {
+      if (!dependants.get(id)?.push(place)) dependants.set(id, [place]);
+    }
+    yield;
+  }
+  // Places in `ranked`, with the best at the end.
+  const ready = [...unmet.keys()].filter((place) => unmet[place] === 0).reverse();
+  const queue: BacklogTask[] = [];
+  for (let place = ready.pop(); place !== undefined; place = ready.pop()) {
+    const task = ranked[place] as BacklogTask;
+    queue.push(task);
+    for (const dependant of dependants.get(task.id) ?? []) {
+      unmet[dependant] = (unmet[dependant] ?? 0) - 1;
+      if (unmet[dependant] === 0) ready.splice(ready.findLastIndex((other) => other > dependant) + 1, 0, dependant);
+      yield;
+    }
+  }
+  return queue.concat(ranked.filter((_, place) => unmet[place] !== 0));
+}
+
+/** By priority, then by the number in the id. */
+export function* byRank(tasks: BacklogTask[]): Steps<BacklogTask[]> {
+  const ranked: { task: BacklogTask; rank: string }[] = [];
+  for (const task of tasks) {
+    ranked.push({ task, rank: rankOf(task) });
+    yield;
+  }
+  ranked.sort((a, b) => (a.rank < b.rank ? -1 : 1));
+  yield;
+  return ranked.map(({ task }) => task);
+}
+
+function rankOf({ priority, id }: BacklogTask): string {
+  const numbers = id.match(/\d+/g)?.map((digits) => digits.padStart(20, '0'));
+  return [priority, numbers?.join('.') ?? 'none', id].join(' ');
+}

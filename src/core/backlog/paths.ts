@@ -1,0 +1,27 @@
+// All relative to the repository, with forward slashes.
+export const MUSTER_TASKS = '.collaboration/tasks';
+export const TASK_MASTER_FILE = '.taskmaster/tasks/tasks.json';
+export const BACKLOG_MD = { config: 'backlog/config.yml', tasks: 'backlog/tasks', completed: 'backlog/completed' };
+export const PIPELINE = {
+  completed: 'dev/pipeline/completed',
+  tasks: 'dev/pipeline/tasks',
+  queue: 'dev/pipeline/TASK_QUEUE.json',
+};
+
+/** All that the list of tasks is read from. No glob holds braces, so they can be joined into one. */
+export const BACKLOG_GLOBS: string[] = [
+  `${MUSTER_TASKS}/**`,
+  TASK_MASTER_FILE,
+  BACKLOG_MD.config,
+  `${BACKLOG_MD.tasks}/*.md`,
+  `${BACKLOG_MD.completed}/*.md`,
+  `${PIPELINE.completed}/*`,
+];
+
+const TASK_FILE =
+  /^(\.collaboration\/tasks\/(backlog|active|done|blocked)\/[^/]+\.ya?ml|\.taskmaster\/tasks\/tasks\.json|backlog\/(tasks|completed)\/[^/]+\.md)(\.\d+)?$/i;
+
+/** Whether a change of status may write this file, or the numbered draft beside it that an atomic write goes through. */
+export function isBacklogPath(relativePath: string): boolean {
+  return TASK_FILE.test(relativePath);
+}

@@ -1,0 +1,115 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { readTextFile } from '../documents/text-file';
+import { codeOf, errorsIn, messageOf, type Problem } from '../problem';
+import { backlogMdFiles } from './backlog-md';
+import { withLinks, withoutDuplicates } from './links';
+import { musterFiles, YAML_NAME } from './muster-format';
+import { byRank, queueInSteps } from './order';
+import { PIPELINE, TASK_MASTER_FILE } from './paths';
+import { atOnce, inSlices, type Steps } from './steps';
+import { type BacklogTask, TASK_STATUSES } from './task';
+import {
+  errorAt,
+  failed,
+  IS_A_LINK,
+  idInName,
+  isNamedFor,
+  namesInFolder,
+  type Parsed,
+  type TaskFile,
+} from './task-file';
+import { taskMasterFiles } from './task-master';
+
+export interface BacklogOptions {
+  taskMasterTag?: string;
+}
+
+export interface Backlog {
+  /** By status, then in the order in which they would be taken. */
+  tasks: BacklogTask[];
+  problems: Problem[];
+}
+
+type Cache = Map<string, { stamp: string; parsed: Parsed }>;
+
+/** By repository. Each read replaces its cache, so files that are gone are forgotten. */
+const caches = new Map<string, Cache>();
+/** A file's times move in ticks, so one that changed this recently could change again and look the same. */
+const TICK_MS = 20;
+/** What a file holds that another process moved after its folder was listed. */
+const MOVED: Parsed = { tasks: [], problems: [] };
+
+export function readBacklog(root: string, options: BacklogOptions = {}): Backlog {
+  return atOnce(backlogInSteps(resolve(root), options));
+}
+
+/** Gives the event loop a turn every few milliseconds. */
+export function readBacklogInSlices(root: string, options: BacklogOptions = {}): Promise<Backlog> {
+  return inSlices(backlogInSteps(resolve(root), options));
+}
+
+export function* taskFiles(root: string, { taskMasterTag }: BacklogOptions, problems: Problem[]): Steps<TaskFile[]> {
+  const own = yield* musterFiles(root, problems);
+  return own.concat(taskMasterFiles(root, problems, taskMasterTag), yield* backlogMdFiles(root, problems));
+}
+
+function* backlogInSteps(root: string, options: BacklogOptions): Steps<Backlog> {
+  const problems: Problem[] = [];
+  const found: BacklogTask[] = [];
+  const [known, cache] = [caches.get(root), new Map()];
+  for (const source of yield* taskFiles(root, options, problems)) {
+    const parsed = yield* readCached(source, known, cache);
+    for (const task of parsed.tasks) found.push(task);
+    for (const problem of parsed.problems) problems.push(problem);
+    yield;
+  }
+  caches.set(root, cache);
+
+  const linked = yield* withLinks(yield* withoutDuplicates(found, problems), completedIn(root), problems);
+  let tasks = yield* queueInSteps(linked);
+  for (const status of TASK_STATUSES.slice(1)) {
+    tasks = tasks.concat(yield* byRank(linked.filter((task) => task.status === status)));
+  }
+  return { tasks, problems };
+}
+
+/** Whether an id is among the completed tasks of `dev/pipeline`. The folder is read on the first question. */
+export function completedIn(root: string): (id: string) => boolean {
+  let ids: Set<string | undefined> | undefined;
+  return (id) => {
+    ids ??= new Set(
+      namesInFolder(root, PIPELINE.completed, YAML_NAME, []).map((name) => idInName(name)?.toLowerCase()),
+    );
+    return ids.has(id.toLowerCase());
+  };
+}
+
+function* readCached(source: TaskFile, known: Cache | undefined, cache: Cache): Steps<Parsed> {
+  const { file, context } = source;
+  try {
+    const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) return failed(errorAt(file, 1, IS_A_LINK));
+    const stamp = `${stats.mtimeMs} ${stats.ctimeMs} ${stats.size} ${stats.ino} ${context}`;
+    const isSettled = Math.abs(Date.now() - stats.ctimeMs) > TICK_MS;
+    let entry = known?.get(file);
+    if (entry?.stamp !== stamp) {
+      const read = readTextFile(file, source.maxBytes);
+      if ('problem' in read) return existsSync(file) ? failed(read.problem) : MOVED;
+      entry = { stamp, parsed: yield* source.parse(read.text) };
+    }
+    if (isSettled) cache.set(file, entry);
+    return entry.parsed;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return MOVED;
+    return failed(errorAt(file, 1, `This file cannot be read: ${messageOf(error)}`));
+  }
+}
+
+/** The errors in files that should hold this id, and from which no task could be read. */
+export function brokenFilesFor(id: string, { tasks, problems }: Backlog): Problem[] {
+  const isListBroken = /^\d+$/.test(id) && !tasks.some(({ format }) => format === 'task-master');
+  return errorsIn(problems).filter(
+    ({ file }) => isNamedFor(basename(file), id) || (isListBroken && basename(file) === basename(TASK_MASTER_FILE)),
+  );
+}
