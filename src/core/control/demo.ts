@@ -1,0 +1,98 @@
+import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { simpleGit } from 'simple-git';
+import { COUNCIL_TASK, PIPELINE_TASK, SAMPLE_FILES } from '../../demo/sample-project';
+import { withoutApiKey } from '../agents/billing';
+import { dataDir } from '../data-dir';
+import { InputError, messageOf } from '../problem';
+import { type Project, requireProject } from '../project';
+import type { Host } from './host';
+import type { RunRequest } from './request';
+
+export interface Demo {
+  project: Project;
+  /** Start the runs with this one. */
+  host: Host;
+  /** To be run one after the other. */
+  requests: RunRequest[];
+}
+
+/** The repository's own, so that the demo needs no identity and meets none of the person's signing or hooks. */
+const GIT_SETTINGS = {
+  'user.name': 'Muster demo',
+  'user.email': 'demo@example.invalid',
+  'commit.gpgSign': 'false',
+  'merge.verifySignatures': 'false',
+  'core.autocrlf': 'false',
+};
+
+/** Makes a fresh sample repository among the person's Muster data. It stays there, to be looked at and played with. */
+export async function createDemo(host: Host, { live }: { live: boolean }): Promise<Demo> {
+  const demos = join(dataDir(host.env), 'demo');
+  mkdirSync(demos, { recursive: true });
+  const dir = mkdtempSync(join(demos, `${new Date().toISOString().slice(0, 10)}-`));
+  const root = join(dir, 'tally');
+  // A copy, since an update of the editor's extension removes the installation.
+  const agent = live ? undefined : join(dir, 'scripted-agent.cjs');
+  if (agent) copyFileSync(join(host.installation, 'dist', 'demo-agent.js'), agent);
+
+  const files = { ...SAMPLE_FILES, 'test.sh': testScript(), '.formation/config.yaml': settingsText(agent) };
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+  await commitSample(root);
+
+  const { MUSTER_AGENT_COMMAND: _, ...scriptedEnv } = withoutApiKey(host.env);
+  return {
+    project: requireProject(root),
+    host: live ? host : { ...host, env: scriptedEnv },
+    requests: [
+      { formation: 'squad', skill: 'council', task: COUNCIL_TASK },
+      // A person reads the commands that a real model has planned before they run.
+      { formation: 'pipeline', skill: 'ship', task: PIPELINE_TASK, yes: !(live && host.person) },
+    ],
+  };
+}
+
+async function commitSample(root: string): Promise<void> {
+  const settings = { ...GIT_SETTINGS, 'core.hooksPath': join(root, '.git', 'hooks') };
+  const git = simpleGit({
+    baseDir: root,
+    allowConfig: Object.keys(settings),
+    unsafe: { allowUnsafeTemplateDir: true },
+  });
+  try {
+    // With no template, none of the person's hooks is copied in.
+    await git.raw('init', '--initial-branch=main', '--template=');
+    mkdirSync(settings['core.hooksPath']);
+    for (const [key, value] of Object.entries(settings)) await git.addConfig(key, value);
+    await git.raw('add', '--force', '--verbose', '.');
+    await git.commit('Add up shared expenses');
+  } catch (error) {
+    const cause = messageOf(error).split('\n')[0];
+    throw new InputError(`The demo needs git, which could not make a repository in ${root}: ${cause}`);
+  }
+}
+
+// The only Node on a machine may be the editor's own, which acts as Node where ELECTRON_RUN_AS_NODE is set.
+
+function testScript(): string {
+  const node = process.platform === 'win32' ? process.execPath.replaceAll('\\', '/') : process.execPath;
+  return `#!/bin/sh
+# Runs the given test files, or all of them, with the Node that made this project.
+ELECTRON_RUN_AS_NODE=1 exec '${node.replaceAll("'", "'\\''")}' --test --test-reporter=spec "$@"
+`;
+}
+
+function settingsText(agent: string | undefined): string {
+  const common = 'check: sh test.sh\nallow: ["sh test.sh", "sh test.sh *", "npm test"]\n';
+  if (!agent) return common;
+  return `${common}
+# The demo's scripted agent stands in for Claude Code. Remove this to use your own.
+agents:
+  claude:
+    command: [${JSON.stringify(process.execPath)}, ${JSON.stringify(agent)}]
+    env: { ELECTRON_RUN_AS_NODE: "1" }
+`;
+}
