@@ -1,33 +1,51 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { build } from 'esbuild';
 import writeFileAtomic from 'write-file-atomic';
 
 const node = { platform: 'node', format: 'cjs', target: 'node20', mainFields: ['module', 'main'] };
 const program = { ...node, banner: { js: '#!/usr/bin/env node' } };
 
+/** Keeps the commands that need the large libraries in a file of their own, which `muster status` never reads. */
+const workApart = {
+  name: 'work-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/cli-work$/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: './cli-work.js', external: true } : undefined,
+    );
+  },
+};
+
 const bundles = {
-  cli: { ...program, entry: 'src/cli/main.ts' },
-  runner: { ...node, entry: 'src/core/runner/main.ts' },
-  'demo-agent': { ...program, entry: 'src/demo/agent.ts' },
-  extension: { ...node, entry: 'src/extension/main.ts', external: ['vscode'] },
-  panel: { entry: 'src/webview/main.tsx', format: 'iife', target: 'es2022', loader: { '.ttf': 'file' } },
+  cli: {
+    ...program,
+    entryPoints: { cli: 'src/cli/main.ts', 'cli-work': 'src/cli/cli-work.ts' },
+    plugins: [workApart],
+    // `import()` becomes `require()`, which spares starting Node's loader of ES modules.
+    supported: { 'dynamic-import': false },
+  },
+  runner: { ...node, entryPoints: { runner: 'src/core/runner/main.ts' } },
+  'demo-agent': { ...program, entryPoints: { 'demo-agent': 'src/demo/agent.ts' } },
+  extension: { ...node, entryPoints: { extension: 'src/extension/main.ts' }, external: ['vscode'] },
+  panel: {
+    entryPoints: { panel: 'src/webview/main.tsx' },
+    format: 'iife',
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+  },
 };
 
 async function bundle(name) {
-  const { entry, ...options } = bundles[name];
-  if (!existsSync(entry)) return;
-  const { outputFiles } = await build({
-    ...options,
-    entryPoints: { [name]: entry },
-    outdir: 'dist',
-    bundle: true,
-    minify: true,
-    write: false,
-  });
+  if (!bundles[name]) throw new Error(`There is no bundle "${name}". There are: ${Object.keys(bundles).join(', ')}.`);
+  const { outputFiles } = await build({ ...bundles[name], outdir: 'dist', bundle: true, minify: true, write: false });
   // A runner that starts during a build must find a whole file.
   for (const file of outputFiles) await writeFileAtomic(file.path, Buffer.from(file.contents), { mode: 0o755 });
 }
 
 mkdirSync('dist', { recursive: true });
 const asked = process.argv.slice(2);
-await Promise.all((asked.length > 0 ? asked : Object.keys(bundles)).map(bundle));
+const results = await Promise.allSettled((asked.length > 0 ? asked : Object.keys(bundles)).map(bundle));
+for (const { reason } of results.filter(({ status }) => status === 'rejected')) {
+  // esbuild has printed its own errors.
+  if (!reason.errors) console.error(reason);
+  process.exitCode = 1;
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { type Action, perform } from './action';
+
+// The entry of dist/cli-work.js: the commands that need the large libraries. Each sets up only the modules that it uses.
+
+const ACTIONS = {
+  run: async () => (await import('./commands/run')).run,
+  resume: async () => (await import('./commands/resume')).resume,
+  land: async () => (await import('./commands/follow-up')).land,
+  revert: async () => (await import('./commands/follow-up')).revert,
+  discard: async () => (await import('./commands/follow-up')).discard,
+  skills: async () => (await import('./commands/skills')).skills,
+  tasks: async () => (await import('./commands/tasks')).list,
+  'tasks next': async () => (await import('./commands/tasks')).next,
+  'tasks add': async () => (await import('./commands/tasks')).add,
+  'tasks move': async () => (await import('./commands/tasks')).move,
+  'plan check': async () => (await import('./commands/plan')).check,
+  init: async () => (await import('./commands/init')).init,
+  doctor: async () => (await import('./commands/doctor')).doctor,
+  demo: async () => (await import('./commands/demo')).demo,
+} satisfies Record<string, () => Promise<Action>>;
+
+export type Work = keyof typeof ACTIONS;
+
+/** Each bundle has its own copy of the error classes, so an error is caught in the bundle that threw it. */
+export async function performWork(name: Work, command: Command): Promise<void> {
+  await perform(await ACTIONS[name](), command);
+}

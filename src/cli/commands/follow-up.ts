@@ -1,0 +1,55 @@
+import { discardRun } from '../../core/control/discard';
+import { landRun, revertTask } from '../../core/control/follow-up';
+import { findRunId, readRun } from '../../core/journal/runs';
+import { type Project, requireProject } from '../../core/project';
+import { statusJson } from '../../core/reports/status-json';
+import { plain } from '../../core/reports/wording';
+import { EXIT, exitCodeOf } from '../exit-codes';
+import { follow, logEnd } from '../follow';
+import { hostOf } from '../host';
+import { runSummary } from '../run-summary';
+import type { Terminal } from '../terminal';
+
+interface LandFlags {
+  squash?: boolean;
+  pr?: boolean;
+  yes?: boolean;
+}
+
+export function land(terminal: Terminal, [name]: [string?], { squash, pr, yes }: LandFlags): Promise<number> {
+  const form = pr ? 'pr' : squash ? 'squash' : 'merge';
+  return followJob(terminal, name, (project, id) => landRun(project, id, { form, yes }, hostOf(terminal)));
+}
+
+export function revert(terminal: Terminal, [name, task]: [string, string]): Promise<number> {
+  return followJob(terminal, name, (project, id) => revertTask(project, id, task, hostOf(terminal)));
+}
+
+export async function discard(terminal: Terminal, [name]: [string], { yes }: { yes?: boolean }): Promise<number> {
+  const project = requireProject(process.cwd());
+  const id = findRunId(project, name);
+  await discardRun(project, id, { yes }, hostOf(terminal));
+  terminal.result({ id, discarded: true }, () => [`Discarded ${id}.`]);
+  return EXIT.done;
+}
+
+/** The exit code is the job's, not the run's: what a failed run did finish can be landed. */
+async function followJob(
+  terminal: Terminal,
+  name: string | undefined,
+  start: (project: Project, id: string) => Promise<void>,
+): Promise<number> {
+  const project = requireProject(process.cwd());
+  const { id } = readRun(project, name);
+  const offset = logEnd(project, id);
+  terminal.catchInterrupt();
+  await start(project, id);
+  const run = await follow(terminal, project, id, offset);
+  const outcome = run.jobs.at(-1)?.outcome;
+  terminal.result({ ...statusJson(project, run), outcome: outcome ?? null }, (paint) => [
+    '',
+    ...(outcome ? [paint(outcome.ok ? 'green' : 'red', plain(outcome.message))] : runSummary(project, run, paint)),
+  ]);
+  if (outcome) return outcome.ok ? EXIT.done : EXIT.failed;
+  return exitCodeOf(run) || EXIT.failed;
+}

@@ -1,0 +1,58 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { readRun } from '../../core/journal/runs';
+import { isLive } from '../../core/journal/state';
+import type { TranscriptLine } from '../../core/journal/transcript';
+import { type Project, requireProject } from '../../core/project';
+import { EXIT } from '../exit-codes';
+import { agentPainter, LogLines, paintLines } from '../log-lines';
+import { paintFor } from '../paint';
+import { RunFeed } from '../run-feed';
+import { type Terminal, write } from '../terminal';
+
+export async function logs(terminal: Terminal, [name]: [string?], flags: { follow?: boolean }): Promise<number> {
+  const project = requireProject(process.cwd());
+  const { id } = readRun(project, name);
+  terminal.catchInterrupt();
+  const batches = batchesOf(project, id, flags.follow === true, terminal.interrupted);
+  if (terminal.json) {
+    await printJson(id, batches);
+  } else {
+    const paint = paintFor(process.stdout);
+    const paintAgent = agentPainter(paint);
+    for await (const lines of batches) await write(process.stdout, paintLines(lines, paint, paintAgent));
+  }
+  return terminal.interrupted.aborted ? EXIT.stopped : EXIT.done;
+}
+
+/** One value, written as the lines come, since a log can be larger than memory. */
+async function printJson(id: string, batches: AsyncIterable<TranscriptLine[]>): Promise<void> {
+  let separator = '\n';
+  await write(process.stdout, `{"id":"${id}","lines":[`);
+  for await (const lines of batches) {
+    await write(process.stdout, separator + lines.map((line) => JSON.stringify(line)).join(',\n'));
+    separator = ',\n';
+  }
+  await write(process.stdout, '\n]}\n');
+}
+
+async function* batchesOf(
+  project: Project,
+  id: string,
+  following: boolean,
+  interrupted: AbortSignal,
+): AsyncGenerator<TranscriptLine[]> {
+  const feed = new RunFeed(project, id);
+  const log = new LogLines(feed.watcher.paths.transcript);
+  try {
+    while (!interrupted.aborted) {
+      // Asked before reading, so that the last lines of a run that has just ended are not missed.
+      const mayGrow = following && isLive(feed.current());
+      const lines = log.next();
+      if (lines.length > 0) yield lines;
+      else if (!mayGrow) return;
+      await (lines.length > 0 ? breathe() : feed.pause());
+    }
+  } finally {
+    feed.close();
+  }
+}

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { reportsDir } from '../../core/journal/paths';
+import { listRuns, readRun } from '../../core/journal/runs';
+import { awaitsLanding, isLive } from '../../core/journal/state';
+import { requireProject } from '../../core/project';
+import { listedJson, statusJson } from '../../core/reports/status-json';
+import { dollars, oneLine } from '../../core/reports/wording';
+import { EXIT } from '../exit-codes';
+import { paintStatus } from '../paint';
+import { runSummary } from '../run-summary';
+import { table } from '../table';
+import type { Terminal } from '../terminal';
+
+export async function status(terminal: Terminal, [name]: [string?]): Promise<number> {
+  const project = requireProject(process.cwd());
+  const run = readRun(project, name);
+  // The folder that is about to be named may have gone with a `git clean`.
+  if (!isLive(run) && !existsSync(reportsDir(project, run))) {
+    await (await import('../../core/reports/restore')).restoreFiles(project, run);
+  }
+  terminal.result(statusJson(project, run), (paint) => runSummary(project, run, paint));
+  return EXIT.done;
+}
+
+export function runs(terminal: Terminal): number {
+  const project = requireProject(process.cwd());
+  const { runs: all, problems } = listRuns(project);
+  terminal.result({ runs: all.map((run) => listedJson(project, run)), problems }, (paint) => {
+    if (all.length === 0) return ['There is no run yet. Start one with "muster run".'];
+    const rows = all.map((run) => [
+      run.id,
+      oneLine(`${run.spec.skill.formation}/${run.spec.skill.name}`),
+      paintStatus(paint, run.status),
+      awaitsLanding(run) ? 'not landed' : run.landed ? 'landed' : '-',
+      `${run.spec.estimatedCost ? '~' : ''}${dollars(run.costUsd)}`,
+      oneLine(run.spec.assignment.title, 60),
+    ]);
+    return table([['RUN', 'SKILL', 'STATUS', 'WORK', 'COST', 'TASK'].map((title) => paint('dim', title)), ...rows]);
+  });
+  terminal.listProblems(problems);
+  return EXIT.done;
+}

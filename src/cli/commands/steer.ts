@@ -1,0 +1,74 @@
+import { answerQuestion, stopAgent, stopRun, tellAgent } from '../../core/control/steer';
+import { listRuns, readRun } from '../../core/journal/runs';
+import { isLive } from '../../core/journal/state';
+import { InputError } from '../../core/problem';
+import { type Project, requireProject } from '../../core/project';
+import { statusJson } from '../../core/reports/status-json';
+import { oneLine } from '../../core/reports/wording';
+import { EXIT } from '../exit-codes';
+import type { Terminal } from '../terminal';
+
+interface StopFlags {
+  all?: boolean;
+  agent?: string;
+}
+
+export async function stop(terminal: Terminal, [name]: [string?], { all, agent }: StopFlags): Promise<number> {
+  if (all && name !== undefined) throw new InputError('Name one run or give --all, not both.');
+  const project = requireProject(process.cwd());
+  if (all) return stopAll(terminal, project);
+  const before = readRun(project, name);
+  const { id } = before;
+  if (agent !== undefined) {
+    await stopAgent(project, id, agent);
+    terminal.result({ id, agent }, () => [`Stopping ${oneLine(agent)}. The rest of ${id} goes on.`]);
+    return EXIT.done;
+  }
+  await stopRun(project, id);
+  const run = readRun(project, id);
+  const stopped = isLive(before) && run.status === 'stopped';
+  terminal.result({ ...statusJson(project, run), stopped: stopped ? [id] : [] }, () => [
+    stopped ? stoppedLine(id) : `${id} is not running: its status is ${run.status}.`,
+  ]);
+  return EXIT.done;
+}
+
+async function stopAll(terminal: Terminal, project: Project): Promise<number> {
+  const { runs, problems } = listRuns(project);
+  // Schedulers go first, or they would take their next task. An interrupted run may have left agents behind.
+  const unfinished = runs.filter((run) => isLive(run) || run.status === 'interrupted');
+  await Promise.all(unfinished.filter(({ spec }) => !spec.parent).map(({ id }) => stopRun(project, id)));
+  await Promise.all(unfinished.filter(({ spec }) => spec.parent).map(({ id }) => stopRun(project, id)));
+  const stopped = runs.filter(isLive).map(({ id }) => id);
+  terminal.result({ stopped, problems }, () =>
+    stopped.length > 0 ? stopped.map(stoppedLine) : ['No run is running.'],
+  );
+  terminal.listProblems(problems);
+  return EXIT.done;
+}
+
+function stoppedLine(id: string): string {
+  return `Stopped ${id}. Its work is kept; to go on: muster resume ${id}`;
+}
+
+export async function tell(terminal: Terminal, [name, subject, words]: [string, string, string[]]): Promise<number> {
+  const project = requireProject(process.cwd());
+  const { id } = readRun(project, name);
+  const text = words.join(' ');
+  if (text.trim() === '') throw new InputError('The message is empty.');
+  await tellAgent(project, id, subject, text);
+  terminal.result({ id, subject, text }, () => [`Sent to ${oneLine(subject)}.`]);
+  return EXIT.done;
+}
+
+export async function answer(terminal: Terminal, args: [string, string, string, string[]]): Promise<number> {
+  const project = requireProject(process.cwd());
+  const run = readRun(project, args[0]);
+  const [question, choice, text] = [args[1].toUpperCase(), args[2].toLowerCase(), args[3].join(' ') || undefined];
+  await answerQuestion(project, run.id, question, { choice, text });
+  const needsResume = !isLive(run);
+  terminal.result({ id: run.id, question, choice, text, needsResume }, () => [
+    `Answered ${question}: ${choice}.${needsResume ? ` To go on: muster resume ${run.id}` : ''}`,
+  ]);
+  return EXIT.done;
+}

@@ -1,0 +1,84 @@
+import { relative } from 'node:path';
+import { addTask, moveTask } from '../../core/backlog/edits';
+import { nextTask, waitsFor } from '../../core/backlog/order';
+import { type BacklogOptions, readBacklog } from '../../core/backlog/reader';
+import type { BacklogTask, Priority, TaskStatus } from '../../core/backlog/task';
+import { describeProblem, errorsIn, InputError, type Problem } from '../../core/problem';
+import { oneLine } from '../../core/reports/wording';
+import { loadSettings } from '../../core/settings/reader';
+import { EXIT } from '../exit-codes';
+import { projectRoot } from '../host';
+import { paintStatus } from '../paint';
+import { table } from '../table';
+import type { Terminal } from '../terminal';
+
+function taskJson({ id, title, status, priority, dependencies, file, line, format, reason }: BacklogTask): object {
+  return { id, title, status, priority, dependencies, source: file, line, format, reason };
+}
+
+/** The settings name Task Master's tag, so an error in them may change what the backlog holds. */
+function locate(): { root: string; options: BacklogOptions; problems: Problem[] } {
+  const root = projectRoot();
+  const { value, problems } = loadSettings(root);
+  return { root, options: { taskMasterTag: value.backlog?.taskMasterTag }, problems: errorsIn(problems) };
+}
+
+function read(): { tasks: BacklogTask[]; problems: Problem[] } {
+  const { root, options, problems } = locate();
+  const backlog = readBacklog(root, options);
+  return { tasks: backlog.tasks, problems: [...problems, ...backlog.problems] };
+}
+
+function locateToEdit(): { root: string; options: BacklogOptions } {
+  const { problems, ...place } = locate();
+  if (problems.length > 0) throw new InputError('The settings have an error, so nothing was changed.', problems);
+  return place;
+}
+
+export function list(terminal: Terminal): number {
+  const { tasks, problems } = read();
+  terminal.result({ tasks: tasks.map(taskJson), problems }, (paint) => {
+    if (tasks.length === 0) return ['The backlog is empty. Add to it with "muster tasks add TITLE".'];
+    const first = nextTask(tasks);
+    const rows = tasks.map((task) => {
+      const waits = task.status === 'backlog' ? waitsFor(task, tasks) : [];
+      const note = task === first ? 'next' : waits.length > 0 ? `waits for ${waits.join(', ')}` : task.reason;
+      const title = `${oneLine(task.title)} ${note ? paint('dim', `(${oneLine(note)})`) : ''}`;
+      return [oneLine(task.id), paintStatus(paint, task.status), task.priority, title];
+    });
+    return table([['TASK', 'STATUS', 'PRIORITY', 'TITLE'].map((title) => paint('dim', title)), ...rows]);
+  });
+  terminal.listProblems(problems);
+  return EXIT.done;
+}
+
+export function next(terminal: Terminal): number {
+  const { tasks, problems } = read();
+  const task = nextTask(tasks);
+  terminal.result(task ? taskJson(task) : null, () => [
+    task ? oneLine(`${task.id} (${task.priority}): ${task.title}`, 300) : 'No task is ready to be taken.',
+  ]);
+  // The value has no place for them, and a file that cannot be read may hold the task that should have come first.
+  for (const problem of errorsIn(problems)) terminal.notify(describeProblem(problem));
+  return EXIT.done;
+}
+
+interface AddFlags {
+  priority?: Priority;
+  depends?: string[];
+}
+
+export async function add(terminal: Terminal, [words]: [string[]], { priority, depends }: AddFlags): Promise<number> {
+  const { root, options } = locateToEdit();
+  const task = await addTask(root, { title: words.join(' '), priority, dependencies: depends }, options);
+  terminal.result(taskJson(task), () => [oneLine(`Added ${task.id}: ${relative(process.cwd(), task.file)}`, 1000)]);
+  return EXIT.done;
+}
+
+export async function move(terminal: Terminal, [id, status]: [string, TaskStatus]): Promise<number> {
+  const { root, options } = locateToEdit();
+  const task = await moveTask(root, id, status, options);
+  if (!task) throw new InputError(`There is no task "${id}".`);
+  terminal.result(taskJson(task), () => [`Moved ${oneLine(task.id)} to ${task.status}.`]);
+  return EXIT.done;
+}

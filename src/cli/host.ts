@@ -1,0 +1,23 @@
+import { dirname } from 'node:path';
+import type { Host, Person } from '../core/control/host';
+import { findProject } from '../core/project';
+import { ask } from './prompt';
+import type { Terminal } from './terminal';
+
+/** The bundles are in its `dist`. */
+export const INSTALLATION = dirname(__dirname);
+
+export function hostOf(terminal: Terminal): Host {
+  const person: Person = { choose: async (question) => (await ask(terminal, question))?.choice };
+  return {
+    installation: INSTALLATION,
+    env: process.env,
+    person: terminal.hasPerson ? person : undefined,
+    notify: (message) => terminal.notify(message),
+  };
+}
+
+/** For the commands that only read or write Muster's own files, and so need no repository. */
+export function projectRoot(): string {
+  return findProject(process.cwd())?.root ?? process.cwd();
+}

@@ -1,0 +1,43 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Limits } from '../core/settings/settings';
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
+  return Number(text);
+}
+
+function amount(text: string): number {
+  if (!/^\d{0,9}\.?\d{1,9}$/.test(text) || Number(text) === 0) {
+    throw new InvalidArgumentError('It must be a number above 0, such as 5 or 0.5.');
+  }
+  return Number(text);
+}
+
+/** Commander has no null, so "none" stays a word until `limitsIn`. */
+function amountOrNone(text: string): number | 'none' {
+  return text === 'none' ? text : amount(text);
+}
+
+const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string) => number | 'none'][] = [
+  ['--max-parallel <n>', 'agents at once in this run', wholeNumber],
+  ['--max-agents <n>', 'agents at once across all runs in the repository', wholeNumber],
+  ['--max-checks <n>', 'verify and check commands at once', wholeNumber],
+  ['--budget-usd <x>', 'pause once this much is spent, or "none"', amountOrNone],
+  ['--run-minutes <x>', 'pause after this long, or "none"', amountOrNone],
+  ['--agent-minutes <x>', 'time for one agent call', amount],
+  ['--idle-minutes <x>', 'silence after which an agent is ended', amount],
+  ['--check-minutes <x>', 'time for one verify, check or set-up command', amount],
+];
+
+export function addLimitFlags(command: Command): Command {
+  for (const [flag, description, parse] of LIMIT_FLAGS) {
+    command.addOption(new Option(flag, description).argParser(parse).helpGroup('Limits:'));
+  }
+  return command;
+}
+
+/** Only the limits that were given, so that the others keep the values of the settings. */
+export function limitsIn(flags: Record<string, unknown>): Partial<Limits> {
+  const names = LIMIT_FLAGS.map(([flag]) => new Option(flag).attributeName()).filter((name) => name in flags);
+  return Object.fromEntries(names.map((name) => [name, flags[name] === 'none' ? null : flags[name]]));
+}

@@ -1,0 +1,62 @@
+import { statSync } from 'node:fs';
+import { LineTail } from '../core/journal/tail';
+import { decodeLine, type TranscriptLine } from '../core/journal/transcript';
+import { plain } from '../core/reports/wording';
+import type { Paint, Style } from './paint';
+
+const BATCH_BYTES = 64 * 1024;
+const AGENT_STYLES: Style[] = ['cyan', 'magenta', 'blue', 'green', 'yellow'];
+const TROUBLE = /deni|refus|error|fail|retry|block/i;
+
+export function sizeOf(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** A run's transcript, a small batch at a time. */
+export class LogLines {
+  private readonly file: string;
+  private readonly tail: LineTail;
+
+  constructor(file: string, offset = 0) {
+    this.file = file;
+    this.tail = new LineTail(file, offset);
+  }
+
+  /** Empty once all that is there has been read. */
+  next(): TranscriptLine[] {
+    return this.tail.read(BATCH_BYTES).map(decodeLine);
+  }
+
+  /** Where more than `maxBytes` wait, leaves out all but the last batch, and says how many bytes that was. */
+  catchUp(maxBytes: number): number {
+    const { offset } = this.tail;
+    const size = sizeOf(this.file);
+    if (size - offset <= maxBytes) return 0;
+    this.tail.offset = size - BATCH_BYTES;
+    // The rest of the line that the jump landed in.
+    this.tail.read(1);
+    return this.tail.offset - offset;
+  }
+}
+
+/** Gives each agent a colour in the order in which they first speak, so that neighbours differ. */
+export function agentPainter(paint: Paint): (name: string, text?: string) => string {
+  const styles = new Map<string, Style>();
+  return (name, text = name) => {
+    const style = styles.get(name) ?? AGENT_STYLES[styles.size % AGENT_STYLES.length] ?? 'cyan';
+    styles.set(name, style);
+    return paint(style, text);
+  };
+}
+
+export type PaintAgent = ReturnType<typeof agentPainter>;
+
+/** The lines as one text, each with its line end. */
+export function paintLines(lines: TranscriptLine[], paint: Paint, paintAgent: PaintAgent): string {
+  const paintLine = ({ log, text }: TranscriptLine): string =>
+    plain(text).replace(/^(\[[\d:]{8}\])\[([^\]]*)\](\[[^\]]*\])?/, (_all, time, agent, tool = '') => {
+      const name = log === null ? paint('bold', `[${agent}]`) : paintAgent(agent, `[${agent}]`);
+      return paint('dim', time) + name + paint(TROUBLE.test(tool) ? 'red' : 'dim', tool);
+    });
+  return lines.map((line) => `${paintLine(line)}\n`).join('');
+}

@@ -1,0 +1,155 @@
+import { Argument, Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
+import { description, version } from '../../package.json';
+import { PRIORITIES, TASK_STATUSES } from '../core/backlog/task';
+import { FORMATIONS } from '../core/skills/skill';
+import { type Action, perform } from './action';
+import type { Work } from './cli-work';
+import { logs } from './commands/logs';
+import { runs, status } from './commands/status';
+import { answer, stop, tell } from './commands/steer';
+import { addLimitFlags, limitsIn } from './limit-flags';
+
+const JSON_FLAG = ['--json', 'print one JSON value; progress goes to stderr'] as const;
+const RUN = "a run's id, or the end of one";
+const LAST_RUN = `${RUN} (default: the run that started last)`;
+const SUBJECT = "a member's or task's id, or a role";
+const DETACH = 'leave the run to itself once it has started';
+
+export function defineProgram(output: OutputConfiguration): Command {
+  const program = new Command('muster')
+    .description(description)
+    .version(version)
+    .option(...JSON_FLAG)
+    .enablePositionalOptions()
+    .configureOutput(output)
+    .exitOverride()
+    .addHelpText('after', '\nNew here? "muster demo" needs no account. "muster help COMMAND" lists its flags.');
+  defineRunning(program.commandsGroup('Run:'));
+  defineLooking(program.commandsGroup('Look:'));
+  defineFinishing(program.commandsGroup('Finish:'));
+  defineProject(program.commandsGroup('Project:'));
+  return program.helpCommand(true);
+}
+
+/** An action that is given by name is in the second bundle. */
+function define(parent: Command, name: string, summary: string, action: Action | Work): Command {
+  const command = parent.command(name).description(summary);
+  return command.option(...JSON_FLAG).action(async () => {
+    if (typeof action === 'string') await (await import('./cli-work')).performWork(action, command);
+    else await perform(action, command);
+  });
+}
+
+/** Gives the action its limit flags together, as `limits`. */
+function withLimits(command: Command): Command {
+  return addLimitFlags(command).hook('preAction', () => {
+    command.setOptionValue('limits', limitsIn(command.opts()));
+  });
+}
+
+function choice(flags: string, summary: string, values: readonly string[]): Option {
+  return anyCase(new Option(flags, summary).choices(values), values);
+}
+
+function anyCase<T extends { argParser(parse: (text: string) => string): T }>(input: T, values: readonly string[]): T {
+  return input.argParser((text) => {
+    const value = values.find((candidate) => candidate.toLowerCase() === text.toLowerCase());
+    if (value === undefined) throw new InvalidArgumentError(`It must be one of ${values.join(', ')}.`);
+    return value;
+  });
+}
+
+/** An unset shell variable must not turn `--task "$TASK"` into the next backlog task. */
+function filled(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}
+
+function defineRunning(program: Command): void {
+  withLimits(
+    define(program, 'run', 'start a run and follow it to its end', 'run')
+      .addOption(choice('--formation <name>', 'how the agents are arranged; unit unless implied', FORMATIONS))
+      .option('--skill <name>', "the skill to run (default: the formation's first built-in)", filled)
+      .option('--task <id-or-text>', 'what to do (default: the next backlog task)', filled)
+      .option('--mode <name>', "one of a squad's modes", filled)
+      .option('--plan <file>', 'run this plan in a pipeline, with no planner', filled)
+      .option('--constraints <text>', 'rules for every agent of the run')
+      .option('--model <name>', 'the model for every role', filled)
+      .addOption(choice('--dirty <what>', 'what to do with uncommitted changes', ['include', 'ignore']))
+      .option('--dry-run', 'print the prompts, and start nothing')
+      .option('-y, --yes', 'approve the plan')
+      .option('--land', 'land the work once it is done')
+      .option('--detach', DETACH),
+  );
+  withLimits(
+    define(program, 'resume', 'continue an interrupted, stopped, paused or failed run', 'resume')
+      .argument('[run]', LAST_RUN)
+      .option('-y, --yes', 'approve the plan')
+      .option('--only <subject>', 'retry one failed member or blocked task', filled)
+      .option('--replan', 'have the planner plan what is unfinished again')
+      .option('--reload-settings', 'read the settings again from your checkout')
+      .option('--detach', DETACH),
+  );
+  define(program, 'stop', "end a run's agents and their children; all work is kept", stop)
+    .argument('[run]', LAST_RUN)
+    .addOption(new Option('--all', 'stop every run in this repository').conflicts('agent'))
+    .option('--agent <subject>', `stop one agent only: ${SUBJECT}`, filled);
+  define(program, 'tell', 'send a message to a working agent', tell)
+    .argument('<run>', RUN)
+    .argument('<subject>', SUBJECT)
+    .argument('<text...>', 'the message');
+  define(program, 'answer', 'answer a question that "status" lists', answer)
+    .argument('<run>', RUN)
+    .argument('<question>', 'such as Q1')
+    .argument('<choice>', "one of the question's choices")
+    .argument('[text...]', 'words to go with the choice, such as a reason');
+}
+
+function defineLooking(program: Command): void {
+  define(program, 'status', 'show a run, and what it waits for', status).argument('[run]', LAST_RUN);
+  define(program, 'runs', 'list the runs, newest first', runs);
+  define(program, 'logs', "print a run's log", logs)
+    .argument('[run]', LAST_RUN)
+    .option('-f, --follow', 'keep printing until the run ends; Ctrl-C leaves it running');
+}
+
+function defineFinishing(program: Command): void {
+  define(program, 'land', "bring a run's branch into the branch it started from", 'land')
+    .argument('[run]', LAST_RUN)
+    .addOption(new Option('--squash', 'as one commit').conflicts('pr'))
+    .option('--pr', 'push the branch and open a pull request with gh')
+    .option('-y, --yes', 'agree to what landing would ask');
+  define(program, 'revert', "undo one task on a run's branch", 'revert')
+    .argument('<run>', RUN)
+    .argument('<task>', "the task's id");
+  define(program, 'discard', 'remove a run with its branch and worktrees', 'discard')
+    .argument('<run>', RUN)
+    .option('-y, --yes', 'also where its work is not landed');
+}
+
+function defineProject(program: Command): void {
+  define(program, 'init', 'propose setup, check and allow for this project, and save them', 'init').option(
+    '-y, --yes',
+    'save without asking',
+  );
+  define(program, 'skills', 'list the skills', 'skills');
+  const tasks = define(program, 'tasks', 'list or change the backlog', 'tasks');
+  define(tasks, 'next', 'show the task that would be taken', 'tasks next');
+  define(tasks, 'add', 'add a task', 'tasks add')
+    .argument('<title...>', 'what is to be done')
+    .addOption(choice('--priority <priority>', 'P0 is taken first; P2 unless given', PRIORITIES))
+    .option('--depends <ids>', 'tasks to finish first; repeat it, or use commas', (ids, earlier: string[] = []) => [
+      ...earlier,
+      ...ids.split(/[\s,]+/).filter(Boolean),
+    ]);
+  define(tasks, 'move', "change a task's status", 'tasks move')
+    .argument('<id>', "the task's id")
+    .addArgument(anyCase(new Argument('<status>', 'its new status').choices(TASK_STATUSES), TASK_STATUSES));
+  const plan = program.command('plan').description('check a plan file');
+  define(plan, 'check', "report a plan's problems; no agent starts", 'plan check').argument('<file>', 'the plan');
+  define(program, 'doctor', 'check git, the agents and the billing route', 'doctor');
+  define(program, 'demo', 'run a squad and a pipeline on a sample project, with a scripted agent', 'demo').option(
+    '--live',
+    'use your own agent, at its usual cost',
+  );
+}

@@ -1,0 +1,54 @@
+import { createLogUpdate } from 'log-update';
+import type { RunState } from '../core/journal/state';
+import { liveBlock, type Worker } from './live-block';
+import { agentPainter, type LogLines, type PaintAgent, paintLines } from './log-lines';
+import { type Paint, paintFor } from './paint';
+import { write } from './terminal';
+
+/** A terminal cannot draw a flood, and a person could not read it. A file or a pipe gets every line. */
+const TERMINAL_BACKLOG_BYTES = 512 * 1024;
+
+/** A run's log lines as they come, and in a terminal the live block under them. */
+export class Progress {
+  private readonly stream: NodeJS.WriteStream;
+  private readonly lines: LogLines;
+  private readonly paint: Paint;
+  private readonly paintAgent: PaintAgent;
+  private readonly block?: ReturnType<typeof createLogUpdate>;
+
+  constructor(stream: NodeJS.WriteStream, lines: LogLines) {
+    this.stream = stream;
+    this.lines = lines;
+    this.paint = paintFor(stream);
+    this.paintAgent = agentPainter(this.paint);
+    const canRedraw = stream.isTTY && stream.columns > 0 && process.env.TERM !== 'dumb';
+    // The cursor stays visible, so that there is nothing to put back however this process ends.
+    if (canRedraw) this.block = createLogUpdate(stream, { showCursor: true });
+  }
+
+  /** Prints one batch, and says whether there was any. */
+  async printSome(): Promise<boolean> {
+    const skipped = this.stream.isTTY ? this.lines.catchUp(TERMINAL_BACKLOG_BYTES) : 0;
+    const note = `… ${Math.round(skipped / 1024)} KB of log left out here; "muster logs" has it all`;
+    const text =
+      (skipped ? `${this.paint('dim', note)}\n` : '') + paintLines(this.lines.next(), this.paint, this.paintAgent);
+    if (text === '') return false;
+    this.clear();
+    await write(this.stream, text);
+    return true;
+  }
+
+  async printAll(): Promise<void> {
+    while (await this.printSome());
+  }
+
+  /** `workers` is called only where there is a block to draw. */
+  draw(run: RunState, workers: () => Worker[], hint: string): void {
+    const { columns, rows } = this.stream;
+    this.block?.(liveBlock(run, workers(), hint, { columns, rows, paint: this.paint, paintAgent: this.paintAgent }));
+  }
+
+  clear(): void {
+    this.block?.clear();
+  }
+}

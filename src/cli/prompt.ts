@@ -1,0 +1,53 @@
+import { createInterface } from 'node:readline';
+import type { Answer, Choice } from '../core/journal/events';
+import { oneLine, plain } from '../core/reports/wording';
+import { paintFor } from './paint';
+import { indented } from './table';
+import type { Terminal } from './terminal';
+
+export interface Prompt {
+  text: string;
+  detail?: string;
+  choices: Choice[];
+}
+
+/**
+ * Asks the person at the terminal. Gives nothing on Ctrl-C or Ctrl-D, or once `dropped` fires. No choice is the default,
+ * so a stray Enter agrees to nothing.
+ */
+export async function ask(terminal: Terminal, prompt: Prompt, dropped?: AbortSignal): Promise<Answer | undefined> {
+  const paint = paintFor(process.stderr);
+  const { choices } = prompt;
+  const lines = [
+    '',
+    `${paint('yellow', '?')} ${paint('bold', plain(prompt.text))}`,
+    ...(prompt.detail ? [...indented(plain(prompt.detail), '    '), ''] : []),
+    ...choices.map(({ label }, index) => `  ${paint('cyan', `${index + 1})`)} ${oneLine(label)}`),
+  ];
+  process.stderr.write(`${lines.join('\n')}\n`);
+
+  const signal = AbortSignal.any([terminal.interrupted, ...(dropped ? [dropped] : [])]);
+  const reader = createInterface({ input: process.stdin, output: process.stderr, signal });
+  reader.on('SIGINT', () => terminal.interrupt());
+  const typed = reader[Symbol.asyncIterator]();
+  const readLine = async (label: string): Promise<string | undefined> => {
+    reader.setPrompt(label);
+    reader.prompt();
+    const line = await typed.next();
+    if (line.done) process.stderr.write('\n');
+    return line.done ? undefined : line.value.trim();
+  };
+  try {
+    for (;;) {
+      const reply = (await readLine(`Choose 1-${choices.length}: `))?.toLowerCase();
+      if (reply === undefined) return undefined;
+      const chosen = choices.find(({ id }, index) => reply === id || reply === String(index + 1));
+      if (!chosen) continue;
+      if (!chosen.asks) return { choice: chosen.id };
+      const text = await readLine(`${oneLine(chosen.asks).replace(/[^?:.]$/, '$&:')} `);
+      return text === undefined ? undefined : { choice: chosen.id, text: text || undefined };
+    }
+  } finally {
+    reader.close();
+  }
+}

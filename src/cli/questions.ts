@@ -1,0 +1,98 @@
+import { answerQuestion } from '../core/control/steer';
+import { openQuestions, type QuestionState, type RunState } from '../core/journal/state';
+import { messageOf } from '../core/problem';
+import type { Project } from '../core/project';
+import { oneLine, plain } from '../core/reports/wording';
+import type { Paint } from './paint';
+import { ask } from './prompt';
+import { indented, table } from './table';
+import type { Terminal } from './terminal';
+
+export interface OpenQuestion {
+  /** The run whose journal holds it: for a scheduler, one of its tasks. */
+  run: string;
+  question: QuestionState;
+}
+
+export function questionsIn(runs: RunState[]): OpenQuestion[] {
+  return runs.flatMap((run) => openQuestions(run).map((question) => ({ run: run.id, question })));
+}
+
+function detailOf({ detail, file }: QuestionState): string {
+  return [detail?.trimEnd(), file && `You may edit it before you answer: ${file}`].filter(Boolean).join('\n\n');
+}
+
+/** A question with the commands that answer it. */
+export function questionLines({ run, question }: OpenQuestion, paint: Paint): string[] {
+  const detail = plain(detailOf(question));
+  const commands = question.choices.map(({ id, label, asks }) => [
+    paint('cyan', oneLine(`muster answer ${run} ${question.id} ${id}${asks ? ' [TEXT]' : ''}`)),
+    oneLine(label),
+  ]);
+  return [
+    `${paint('yellow', question.id)} ${paint('bold', plain(question.text))}`,
+    ...(detail ? indented(detail, '    ') : []),
+    ...table(commands, '  '),
+  ];
+}
+
+const keyOf = ({ run, question }: OpenQuestion): string => `${run} ${question.id}`;
+
+/** Puts a followed run's questions to the person, one at a time. With no person, says how to answer them. */
+export class InlineQuestions {
+  private readonly terminal: Terminal;
+  private readonly project: Project;
+  private readonly put = new Set<string>();
+  private current?: { key: string; drop: AbortController; settled: Promise<void> };
+
+  constructor(terminal: Terminal, project: Project) {
+    this.terminal = terminal;
+    this.project = project;
+  }
+
+  /** While it is, nothing else may write to the terminal. */
+  get asking(): boolean {
+    return this.current !== undefined;
+  }
+
+  /** Takes back the question on screen unless it is among `open`. */
+  async dropClosed(open: OpenQuestion[]): Promise<void> {
+    const { current } = this;
+    if (!current || open.some((candidate) => keyOf(candidate) === current.key)) return;
+    current.drop.abort();
+    await current.settled;
+  }
+
+  nextOf(open: OpenQuestion[]): OpenQuestion | undefined {
+    return this.asking ? undefined : open.find((candidate) => !this.put.has(keyOf(candidate)));
+  }
+
+  begin(open: OpenQuestion): void {
+    this.put.add(keyOf(open));
+    if (!this.terminal.hasPerson) {
+      this.terminal.say((paint) => questionLines(open, paint));
+      return;
+    }
+    const drop = new AbortController();
+    const settled = this.askPerson(open, drop.signal).finally(() => {
+      this.current = undefined;
+    });
+    this.current = { key: keyOf(open), drop, settled };
+  }
+
+  private async askPerson(open: OpenQuestion, dropped: AbortSignal): Promise<void> {
+    const { terminal } = this;
+    const { run, question } = open;
+    for (;;) {
+      const answer = await ask(terminal, { ...question, detail: detailOf(question) }, dropped);
+      if (terminal.interrupted.aborted) return;
+      if (dropped.aborted) return terminal.notify(`${question.id} was answered elsewhere, or is no longer asked.`);
+      if (!answer) return terminal.notify(`${question.id} stays open: muster answer ${run} ${question.id} CHOICE`);
+      try {
+        return await answerQuestion(this.project, run, question.id, answer);
+      } catch (error) {
+        terminal.notify(messageOf(error));
+      }
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import { stripVTControlCharacters } from 'node:util';
+
+const widthOf = (cell: string): number => stripVTControlCharacters(cell).length;
+
+/** Rows of one-line cells, which may be coloured, with their columns lined up. A column that is all empty is left out. */
+export function table(rows: string[][], indent = ''): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  }
+  const pad = (cell: string, column: number): string =>
+    widths[column] ? cell + ' '.repeat(widths[column] - widthOf(cell) + 2) : '';
+  return rows.map((row) => (indent + row.map(pad).join('')).trimEnd());
+}
+
+export function indented(text: string, indent = '  '): string[] {
+  return text
+    .trimEnd()
+    .split('\n')
+    .map((line) => (indent + line).trimEnd());
+}

@@ -1,0 +1,107 @@
+import { join } from 'node:path';
+import { billingRoute } from '../agents/billing';
+import { findProgram } from '../agents/program';
+import { Git } from '../git/git';
+import { describeProblem, errorsIn, messageOf, type Problem } from '../problem';
+import { userEnvironment } from '../processes/environment';
+import { findProject, type Project } from '../project';
+import { count } from '../reports/wording';
+import { definitionOf } from '../settings/choice';
+import { loadSettings, settingsPath } from '../settings/reader';
+import { resolveSettings } from '../settings/resolve';
+import { DEFAULT_AGENT, type Settings } from '../settings/settings';
+import { listSkills } from '../skills/catalog';
+import type { Host } from './host';
+
+export interface SetupCheck {
+  name: string;
+  /** False where a run would be refused, or would fail. */
+  ok: boolean;
+  /** Plain text, which may have several lines. Never a key. */
+  detail: string;
+  advice?: string;
+}
+
+type Verdict = Omit<SetupCheck, 'name'>;
+
+/** The first whose `rev-parse` takes `--end-of-options`. */
+const OLDEST_GIT = '2.30';
+
+/** Starts git and each configured agent, so only for a folder that is trusted. It calls no model and writes nothing. */
+export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]> {
+  const env = userEnvironment(host.env);
+  const project = findProject(dir);
+  const root = project?.root ?? dir;
+  const git = new Git(root, env);
+  const file = loadSettings(root);
+  const settings = resolveSettings({ file: file.value, env });
+  const agents = [...new Set([DEFAULT_AGENT, ...Object.keys(settings.agents)])];
+  return Promise.all([
+    check('Git', () => gitVerdict(git)),
+    check('Repository', () => repositoryVerdict(git, project)),
+    check('Settings', () => settingsVerdict(root, settings, file.problems)),
+    check('Skills', () => skillsVerdict(root, host)),
+    ...agents.map((name) => check(`Agent ${name}`, () => agentVerdict(settings, name, root, env))),
+    check('Billing', () => billingVerdict({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env })),
+  ]);
+}
+
+/** One check that throws hides no other. */
+async function check(name: string, judge: () => Promise<Verdict> | Verdict): Promise<SetupCheck> {
+  try {
+    return { name, ...(await judge()) };
+  } catch (error) {
+    return { name, ok: false, detail: messageOf(error) };
+  }
+}
+
+async function gitVerdict(git: Git): Promise<Verdict> {
+  const detail = await git.run(['--version']);
+  const version = /\d+\.\d+/.exec(detail)?.[0] ?? '0';
+  if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0) return { ok: true, detail };
+  return { ok: false, detail, advice: `Install git ${OLDEST_GIT} or newer.` };
+}
+
+async function repositoryVerdict(git: Git, project: Project | undefined): Promise<Verdict> {
+  if (!project) {
+    return { ok: false, detail: `${git.dir} is not in a git repository.`, advice: 'Run "git init", and commit.' };
+  }
+  const { root } = project;
+  if (!(await git.commitOf('HEAD'))) {
+    return { ok: false, detail: `${root} has no commit yet.`, advice: 'Make a first commit: agents build on one.' };
+  }
+  if ((await git.attempt(['var', 'GIT_COMMITTER_IDENT'])).exitCode !== 0) {
+    const advice = 'Set user.name and user.email with "git config": Muster commits as you.';
+    return { ok: false, detail: `Git does not know who commits in ${root}.`, advice };
+  }
+  const branch = await git.find(['symbolic-ref', '--quiet', '--short', 'HEAD']);
+  if (branch) return { ok: true, detail: `${root}, on ${branch}` };
+  return { ok: true, detail: `${root}, on a detached HEAD`, advice: 'Check out a branch for runs to land on.' };
+}
+
+function withProblems(summary: string, problems: Problem[]): Verdict {
+  return { ok: errorsIn(problems).length === 0, detail: [summary, ...problems.map(describeProblem)].join('\n') };
+}
+
+function settingsVerdict(root: string, { check: command }: Settings, problems: Problem[]): Verdict {
+  if (errorsIn(problems).length > 0) return withProblems(`${settingsPath(root)} cannot be used.`, problems);
+  if (command) return withProblems(`Results are tested with: ${command}`, problems);
+  const advice = 'Run "muster init", or set "check" in .formation/config.yaml.';
+  return { ...withProblems('There is no "check" command, so results are untested.', problems), advice };
+}
+
+function skillsVerdict(root: string, host: Host): Verdict {
+  const entries = listSkills(root, join(host.installation, 'skills'));
+  const own = entries.filter(({ builtIn }) => !builtIn).length;
+  const problems = entries.flatMap((entry) => entry.problems);
+  return withProblems(`${count(entries.length, 'skill')}, ${own} of them this project's own.`, problems);
+}
+
+async function agentVerdict(settings: Settings, name: string, cwd: string, env: NodeJS.ProcessEnv): Promise<Verdict> {
+  const { command, version } = await findProgram(definitionOf(settings, name), { cwd, env });
+  return { ok: true, detail: `${version}, at ${command}` };
+}
+
+function billingVerdict(env: NodeJS.ProcessEnv): Verdict {
+  return { ok: true, detail: billingRoute(env).description };
+}

@@ -1,0 +1,79 @@
+import { branchOf, reportsDir } from '../journal/paths';
+import { RunWatcher } from '../journal/runs';
+import { openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
+import { InputError } from '../problem';
+import type { Project } from '../project';
+
+// Scripts are written against these names: add to them freely, but change none.
+
+/** A run as `muster runs --json` lists it. */
+export function listedJson(project: Project, run: RunState): Record<string, unknown> {
+  return {
+    id: run.id,
+    formation: run.spec.skill.formation,
+    skill: run.spec.skill.name,
+    title: run.spec.assignment.title,
+    status: run.status,
+    reason: run.reason,
+    result: resultOf(run) ?? null,
+    branch: run.head === undefined ? null : branchOf(run.id),
+    landed: run.landed ?? null,
+    parent: run.spec.parent ?? null,
+    costUsd: run.costUsd,
+    tokens: run.tokens,
+    reports: reportsDir(project, run),
+    startedAt: new Date(run.startedAt).toISOString(),
+    updatedAt: new Date(run.updatedAt).toISOString(),
+  };
+}
+
+/** A run as `muster run`, `resume` and `status` print it with `--json`. */
+export function statusJson(project: Project, run: RunState): Record<string, unknown> {
+  return {
+    ...listedJson(project, run),
+    tasks: [
+      ...run.tasks.map(({ id, planned, status, reason, fixRounds, reverted }) => {
+        return { id, goal: planned.goal, status, reason, fixRounds, reverted };
+      }),
+      ...run.queue.map((queued) => queuedJson(project, queued)),
+    ],
+    members: run.members
+      .filter(({ status }) => status !== 'pending')
+      .map(({ id, name, status, reason }) => ({ id, name, status, reason })),
+    questions: [run, ...runningChildren(project, run)].flatMap((asker) =>
+      openQuestions(asker).map(({ id, kind, subject, text, detail, file, choices }) => {
+        return { id, run: asker.id, kind, subject, text, detail, file, choices };
+      }),
+    ),
+    findings: run.findings.map(({ id, subject, severity, state, problem, file, line, by }) => {
+      return { id, subject, severity, state, problem, file, line, by };
+    }),
+    queue: run.queue,
+  };
+}
+
+/** The runs that a scheduler is working on. Their questions are in their own journals. */
+export function runningChildren(project: Project, run: RunState): RunState[] {
+  return run.queue.filter(({ status }) => status === 'running').flatMap((queued) => childOf(project, queued) ?? []);
+}
+
+function queuedJson(project: Project, queued: QueuedTask): Record<string, unknown> {
+  return {
+    id: queued.task,
+    goal: queued.title,
+    status: queued.status === 'awaiting-landing' ? 'done' : queued.status,
+    reason: queued.reason,
+    fixRounds: childOf(project, queued)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
+  };
+}
+
+/** A task's damaged journal does not hide its scheduler. `muster runs` reports it. */
+function childOf(project: Project, queued: QueuedTask): RunState | undefined {
+  const watcher = new RunWatcher(project, queued.run);
+  try {
+    watcher.refresh();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  return watcher.state;
+}
