@@ -1,0 +1,16 @@
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The texts that apply. */
+export function present(...texts: (string | false | undefined)[]): string[] {
+  return texts.filter((text): text is string => Boolean(text));
+}

@@ -1,0 +1,216 @@
+import type { PanelRequest } from './requests';
+
+/**
+ * All that the run panel shows, in the words that it shows. Plain JSON that shares no changing object with the run's
+ * state. Each list is sent an item at a time, so what changes often is kept out of large items.
+ */
+export interface PanelModel {
+  header: Header;
+  notices: Notice[];
+  figures: Figure[];
+  working: Working[];
+  doubts: Remark[];
+  rulings: RulingView[];
+  /** A squad's synthesis, or the report of a run's only agent or lead. */
+  result: Report | null;
+  plan: { text: string; note?: string; waiting: boolean } | null;
+  graph: GraphNode[];
+  work: Work[];
+  members: MemberView[];
+  messages: Message[];
+  queue: Remark[];
+  axis: Axis;
+  lanes: Lane[];
+  costs: CostTable[];
+}
+
+export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'muted';
+
+/** A state, as a codicon, a colour and a word. */
+export interface Mark {
+  icon: string;
+  tone: Tone;
+  label: string;
+}
+
+export interface Action {
+  label: string;
+  icon?: string;
+  request: PanelRequest;
+}
+
+export interface Header {
+  title: string;
+  mark: Mark;
+  facts: string[];
+  /** The first is what a person most likely wants next. */
+  actions: Action[];
+}
+
+/** Something that waits for the person, or why the run stopped. */
+export interface Notice {
+  key: string;
+  mark: Mark;
+  text: string;
+  detail?: string;
+  actions: Action[];
+}
+
+export interface Figure {
+  label: string;
+  value: string;
+  note: string;
+}
+
+export interface Working {
+  log: string;
+  name: string;
+  doing: string;
+  time: string;
+}
+
+/** A row of a list. */
+export interface Remark {
+  mark: Mark;
+  name: string;
+  text: string;
+  facts: string[];
+  /** What a click does. With neither, nothing. */
+  request?: PanelRequest;
+  subject?: string;
+}
+
+export interface RulingView {
+  name: string;
+  by: string;
+  what: string;
+  why: string;
+  costIfWrong?: string;
+}
+
+export interface Report {
+  title: string;
+  text: string;
+}
+
+export interface GraphNode {
+  id: string;
+  goal: string;
+  depends: string[];
+  mark: Mark;
+}
+
+/** A task, a member's changes, or what was done for the run as a whole. */
+export interface Work {
+  subject: string;
+  title: string;
+  mark: Mark;
+  facts: string[];
+  reason?: string;
+  fields: { label: string; text: string; code: boolean }[];
+  report?: string;
+  rounds: Round[];
+  actions: Action[];
+}
+
+export interface Round {
+  title: string;
+  note?: string;
+  diff?: Action;
+  steps: Step[];
+  findings: FindingView[];
+}
+
+/** A check that Muster ran, or a reviewer's verdict. */
+export interface Step {
+  mark: Mark;
+  command?: string;
+  note?: string;
+  output?: string;
+  summary?: string;
+}
+
+export interface FindingView {
+  id: string;
+  severity: Mark;
+  state: Mark;
+  problem: string;
+  location?: string;
+  notes: { label: string; text: string }[];
+  show: PanelRequest;
+  dismiss?: PanelRequest;
+}
+
+export interface MemberView {
+  id: string;
+  name: string;
+  mark: Mark;
+  facts: string[];
+  reason?: string;
+  report?: string;
+  rebuttal?: string;
+}
+
+export interface Message {
+  from: string;
+  to: string;
+  time: string;
+  text: string;
+}
+
+/** Times on the timeline are milliseconds of work: long stretches in which nothing ran are left out. */
+export interface Axis {
+  length: number;
+  ticks: { at: number; label: string }[];
+  gaps: { at: number; label: string }[];
+}
+
+export type Phase = 'plan' | 'work' | 'check' | 'review' | 'fix';
+
+export interface Lane {
+  name: string;
+  bars: Bar[];
+}
+
+export interface Bar {
+  label: string;
+  description: string;
+  phase: Phase;
+  failed: boolean;
+  start: number;
+  /** Unset while it runs. */
+  end?: number;
+  /** Bars of a lane that overlap get a row each. */
+  row: number;
+  request?: PanelRequest;
+}
+
+export interface CostTable {
+  /** What a row is: a role, a member or a task. */
+  title: string;
+  rows: CostRow[];
+  total: CostRow;
+}
+
+export interface CostRow {
+  name: string;
+  note?: string;
+  calls: string;
+  input: string;
+  output: string;
+  cached: string;
+  cost: string;
+  /** Of the table's largest row, from 0 to 1. */
+  share: number;
+}
+
+export type Change =
+  | { key: keyof PanelModel; value: unknown }
+  | { key: keyof PanelModel; length: number; items: [index: number, item: unknown][] };
+
+export type PanelMessage =
+  /** `saved` is what the panel must keep to come back after a reload. */
+  | { type: 'model'; model: PanelModel; saved: unknown }
+  | { type: 'changes'; changes: Change[] }
+  | { type: 'reveal'; subject: string }
+  | { type: 'unavailable'; reason: string };

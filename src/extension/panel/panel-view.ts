@@ -1,0 +1,115 @@
+import type { LiveActivity } from '../../core/journal/runs';
+import { factsOf, isLive, type RunState } from '../../core/journal/state';
+import { dollars, duration, oneLine, plain } from '../../core/reports/wording';
+import { costsOf } from './cost-view';
+import { present } from './grouping';
+import { type EditedPlan, headerOf, noticesOf } from './header-view';
+import { mark, statusMark, taskMark } from './marks';
+import type { GraphNode, MemberView, Message, PanelModel, Remark, Report, Working } from './model';
+import { doubtsOf, figuresOf, rulingsOf } from './outcome-view';
+import { timelineOf } from './timeline-view';
+import { workOf } from './work-view';
+
+/** What the panel shows that is not in the journal. */
+export interface Surroundings {
+  now: number;
+  activity: LiveActivity;
+  unsent: number;
+  edited?: EditedPlan;
+}
+
+const SILENCE_MS = 15_000;
+
+export function panelModel(run: RunState, { now, activity, unsent, edited }: Surroundings): PanelModel {
+  const doubts = doubtsOf(run);
+  return {
+    header: headerOf(run, now),
+    notices: noticesOf(run, unsent, edited),
+    figures: figuresOf(run, doubts),
+    working: workingOf(run, activity, now),
+    doubts,
+    rulings: rulingsOf(run),
+    result: reportOf(run),
+    plan: planOf(run, edited),
+    graph: graphOf(run, edited),
+    work: workOf(run),
+    members: membersOf(run),
+    messages: messagesOf(run),
+    queue: queueOf(run),
+    ...timelineOf(run, now),
+    costs: costsOf(run),
+  };
+}
+
+function workingOf(run: RunState, activity: LiveActivity, now: number): Working[] {
+  const teammates = run.spec.skill.formation === 'legion' && isLive(run) ? run.members : [];
+  return [...run.calls, ...teammates.map((member) => ({ ...member, log: member.id }))]
+    .filter(({ status }) => status === 'running')
+    .map(({ log, name, startedAt = now }) => {
+      const { doing = 'Starting', at = startedAt } = Object.hasOwn(activity, log) ? (activity[log] ?? {}) : {};
+      const time = present(duration(now - startedAt), now - at >= SILENCE_MS && `silent for ${duration(now - at)}`);
+      return { log, name, doing: oneLine(doing), time: time.join(' · ') };
+    });
+}
+
+function reportOf(run: RunState): Report | null {
+  const squad = run.spec.skill.formation === 'squad';
+  const text = run.reports.get(squad ? 'synthesis.md' : 'report.md');
+  return text === undefined ? null : { title: squad ? 'Synthesis' : 'Report', text };
+}
+
+function planOf({ plan }: RunState, edited: EditedPlan | undefined): PanelModel['plan'] {
+  if (!plan) return null;
+  const note = present(plan.round > 0 && `Replan ${plan.round}`, edited && 'With your edits').join(' · ');
+  return { text: edited?.text ?? plan.text, note, waiting: !plan.approved };
+}
+
+/** A plan that waits is drawn beside the finished tasks that it builds on. */
+function graphOf(run: RunState, edited: EditedPlan | undefined): GraphNode[] {
+  const proposed = run.plan && !run.plan.approved ? (edited ?? run.plan).plan.tasks : undefined;
+  const kept = run.tasks.filter(({ status }) => (proposed ? status === 'done' : status !== 'superseded'));
+  return [
+    ...kept.map((task) => ({ ...task.planned, mark: taskMark(run, task) })),
+    ...(proposed ?? []).map((task) => ({ ...task, mark: mark('circle-large', 'muted', 'Proposed') })),
+  ].map(({ id, goal, depends, mark }) => ({ id, goal: oneLine(goal), depends, mark }));
+}
+
+function membersOf(run: RunState): MemberView[] {
+  return run.members.map(({ id, name, status, reason }) => {
+    const cost = run.calls.reduce((sum, call) => sum + (call.subject === id ? (call.costUsd ?? 0) : 0), 0);
+    const state = statusMark(run, status);
+    const squad = run.spec.skill.formation === 'squad';
+    return {
+      id,
+      name,
+      mark: state,
+      facts: present(state.label, cost > 0 && dollars(cost)),
+      reason: reason && plain(reason),
+      report: squad ? run.reports.get(`${id}.md`) : undefined,
+      rebuttal: squad ? run.reports.get(`${id}-r2.md`) : undefined,
+    };
+  });
+}
+
+function messagesOf(run: RunState): Message[] {
+  const nameOf = (id: string): string => run.members.find((member) => member.id === id)?.name ?? oneLine(id);
+  return factsOf(run, 'message.sent').map(({ from, to, text, at }) => ({
+    from: nameOf(from),
+    to: nameOf(to),
+    time: duration(at - run.startedAt),
+    text,
+  }));
+}
+
+function queueOf(run: RunState): Remark[] {
+  return run.queue.map(({ task, title, run: id, status, costUsd }) => {
+    const state = statusMark(run, status);
+    return {
+      mark: state,
+      name: task,
+      text: oneLine(title, 200),
+      facts: present(state.label, costUsd > 0 && dollars(costUsd)),
+      request: { type: 'openRun', id },
+    };
+  });
+}

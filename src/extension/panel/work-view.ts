@@ -1,0 +1,142 @@
+import type { Call, Finding, RunState, Task } from '../../core/journal/state';
+import { count, dollars, duration, oneLine, plain, short } from '../../core/reports/wording';
+import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
+import { roundName } from '../review/ranges';
+import { groupBy, present } from './grouping';
+import { bySeverity, checkMark, mark, severityMark, stateMark, statusMark, taskMark } from './marks';
+import type { Action, FindingView, Mark, Round, Step, Work } from './model';
+
+type RoundFact = Extract<RunState['history'][0], { subject: string; round: number }>;
+
+/** All that happened to one subject. */
+interface Trail {
+  subject: string;
+  facts: RoundFact[];
+  findings: Finding[];
+  calls: Call[];
+}
+
+const VERDICTS: Record<'met' | 'unmet' | 'cannot_verify', Mark> = {
+  met: mark('pass', 'good', 'Reviewer: does what was asked'),
+  unmet: mark('error', 'bad', 'Reviewer: does not do what was asked'),
+  cannot_verify: mark('question', 'warn', 'Reviewer: could not verify'),
+};
+
+export function workOf(run: RunState): Work[] {
+  const bySubject = <T extends { subject: string }>(all: T[]): Map<string, T[]> =>
+    groupBy(all, ({ subject }) => subject);
+  const facts = bySubject(
+    run.history.filter((fact): fact is RoundFact => /^(work\.(?!merged)|round\.)/.test(fact.kind)),
+  );
+  const [findings, calls] = [bySubject(run.findings), bySubject(run.calls)];
+  const trailOf = (subject: string): Trail => ({
+    subject,
+    facts: facts.get(subject) ?? [],
+    findings: findings.get(subject) ?? [],
+    calls: calls.get(subject) ?? [],
+  });
+  const others = [
+    ...run.members.map(({ id, name, status }) => workFrom(trailOf(id), name, statusMark(run, status))),
+    workFrom(trailOf(''), 'The run as a whole', statusMark(run, run.status)),
+  ];
+  return [
+    ...run.tasks.map((task) => taskWork(run, task, trailOf(task.id))),
+    ...others.filter(({ rounds }) => rounds.length > 0),
+  ];
+}
+
+function taskWork(run: RunState, task: Task, trail: Trail): Work {
+  const { goal, accept, verify, depends, scope, readonly } = task.planned;
+  const fields = [
+    { label: 'Acceptance', text: accept, code: false },
+    { label: 'Verify', text: verify ?? '', code: true },
+    { label: 'May write', text: readonly ? 'Nothing' : scope.writable.join(', ') || 'Anywhere', code: false },
+    { label: 'Depends on', text: depends.join(', '), code: false },
+  ];
+  return {
+    ...workFrom(trail, goal, taskMark(run, task)),
+    reason: task.reason && plain(task.reason),
+    report: task.report,
+    fields: fields.filter(({ text }) => text !== '').map((field) => ({ ...field, text: plain(field.text) })),
+  };
+}
+
+function workFrom(trail: Trail, title: string, state: Mark): Work {
+  const { subject, facts, findings, calls } = trail;
+  const fixes = facts.filter(({ kind }) => kind === 'round.ended').length;
+  const open = findings.filter((finding) => finding.state === 'open').length;
+  const cost = calls.reduce((sum, call) => sum + (call.costUsd ?? 0), 0);
+  const log = calls.at(-1)?.log;
+  const actions: Action[] = [];
+  if (facts.some(({ kind }) => kind === 'work.committed')) {
+    actions.push({ label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review', subject } });
+  }
+  if (log !== undefined) actions.push({ label: 'Output', icon: 'output', request: { type: 'showOutput', log } });
+  const numbers = [...new Set([...facts, ...findings].map(({ round }) => round))].sort((a, b) => a - b);
+  return {
+    subject,
+    title: oneLine(title, 200),
+    mark: state,
+    facts: present(
+      open > 0 && count(open, 'open finding'),
+      open === 0 && findings.length > 0 && count(findings.length, 'finding'),
+      fixes > 0 && count(fixes, 'fix round'),
+      cost > 0 && dollars(cost),
+    ),
+    fields: [],
+    rounds: numbers.map((round) => roundOf(trail, round)),
+    actions,
+  };
+}
+
+function roundOf({ subject, facts, findings }: Trail, round: number): Round {
+  const own = facts.filter((fact) => fact.round === round);
+  const commits = own.filter((fact) => fact.kind === 'work.committed');
+  const [first, last] = [commits[0], commits.at(-1)];
+  const ending = own.findLast((fact) => fact.kind === 'round.ended');
+  return {
+    title: capital(roundName(round)),
+    note: ending && `${ending.addressed} addressed, ${ending.open.length} open`,
+    diff: first &&
+      last && { label: `${short(first.base)}..${short(last.head)}`, request: { type: 'review', subject, round } },
+    steps: own.flatMap(stepsOf),
+    findings: findings
+      .filter((finding) => finding.round === round)
+      .sort(bySeverity)
+      .map(findingView),
+  };
+}
+
+function stepsOf(fact: RoundFact): Step[] {
+  if (fact.kind === 'work.reviewed') {
+    return [{ mark: fact.spec ? VERDICTS[fact.spec] : mark('eye', 'muted', 'Re-review'), summary: fact.summary }];
+  }
+  if (fact.kind !== 'work.checked') return [];
+  const { command, commit, exitCode, green, ms, output } = fact.result;
+  const on = { base: 'before the run', work: `on ${short(commit)}`, merge: 'on the merged result' }[fact.of];
+  const note = present(on, !green && exitCode !== null && `exit code ${exitCode}`, duration(ms)).join(' · ');
+  return [{ mark: checkMark(fact.result), command: plain(command), note, output }];
+}
+
+function findingView(finding: Finding): FindingView {
+  const { subject, id, problem, fix, evidence, ruling, state } = finding;
+  const notes = [
+    { label: 'Suggested fix', text: state === 'addressed' ? undefined : fix },
+    { label: 'Evidence', text: evidence },
+    {
+      label: ruling?.by === 'person' ? 'Your ruling' : `${authorName(ruling?.by ?? 'judge')}’s ruling`,
+      text: ruling?.why,
+    },
+    { label: 'If this is wrong', text: ruling?.costIfWrong },
+  ];
+  return {
+    id,
+    severity: severityMark(finding),
+    state: stateMark(finding),
+    problem,
+    location: locationOf(finding),
+    notes: notes.flatMap(({ label, text }) => (text ? { label, text } : [])),
+    show: { type: 'showFinding', subject, id },
+    dismiss: isDismissible(finding) ? { type: 'dismissFinding', subject, id } : undefined,
+  };
+}

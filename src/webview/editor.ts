@@ -1,0 +1,32 @@
+import type { PanelRequest } from '../extension/panel/requests';
+
+/** What outlives the page, which is thrown away whenever its tab is hidden. */
+export interface Memory {
+  /** The extension's own, handed back to it after a reload. */
+  saved?: unknown;
+  tab?: string;
+  /** By tab. */
+  scroll: Record<string, number>;
+  /** Which rows are open. */
+  expanded: string[];
+}
+
+declare function acquireVsCodeApi(): {
+  postMessage(request: PanelRequest): void;
+  getState(): Memory | undefined;
+  setState(memory: Memory): void;
+};
+
+const editor = acquireVsCodeApi();
+
+export function ask(request: PanelRequest): void {
+  editor.postMessage(request);
+}
+
+export function recall(): Memory {
+  return editor.getState() ?? { scroll: {}, expanded: [] };
+}
+
+export function remember(change: Partial<Memory>): void {
+  editor.setState({ ...recall(), ...change });
+}
