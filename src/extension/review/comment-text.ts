@@ -1,0 +1,29 @@
+import { plain } from '../../core/reports/wording';
+
+/**
+ * Markdown that shows a text as it was written, with only its code set as code. The editor renders a comment's images and
+ * links even where it is marked as untrusted, so nothing else may be left to mean anything.
+ */
+export function literalMarkdown(text: string): string {
+  return plain(text)
+    .split(/^```([\w-]*)\n([\s\S]*?)\n```$/m)
+    .map((part, at, parts) => (at % 3 === 0 ? prose(part) : at % 3 === 2 ? codeBlock(part, parts[at - 1] ?? '') : ''))
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function codeBlock(code: string, language: string): string {
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${plain(code).trimEnd()}\n${fence}`;
+}
+
+function prose(text: string): string {
+  return text
+    .trim()
+    .split(/(?<!`)(`[^`\n]+`)(?!`)/)
+    .map((part, at) => (at % 2 === 1 ? part : part.replace(/[!-/:-@[-`{-~]/g, '\\$&')))
+    .join('')
+    .replace(/^[ \t]+/gm, (indent) => '\u00a0'.repeat(indent.length))
+    .replace(/(?<!\n)\n(?!\n)/g, '  \n');
+}

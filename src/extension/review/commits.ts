@@ -1,0 +1,111 @@
+import { type SimpleGit, simpleGit } from 'simple-git';
+import { type Hunk, hunksIn } from './line-map';
+
+/** One side of a changed file. */
+export interface Version {
+  path: string;
+  /** The id of its content, or of a submodule's commit. */
+  object: string;
+  mode: string;
+}
+
+/** An added file has no `before`, and a deleted one no `after`. */
+export interface FileChange {
+  before?: Version;
+  after?: Version;
+  binary: boolean;
+  added: number;
+  removed: number;
+}
+
+const SUBMODULE = '160000';
+const ABSENT = '000000';
+const NO_DRIVERS = ['--no-ext-diff', '--no-textconv'];
+
+/**
+ * Reads commits, and never the index or a working tree, so it cannot get in the way of anyone's git. What it has read is
+ * kept, since objects do not change. Ids must be whole hashes: they are passed to git as arguments.
+ */
+export class Commits {
+  private readonly git: SimpleGit;
+  private readonly outputs = new Map<string, Promise<string>>();
+
+  constructor(root: string) {
+    this.git = simpleGit({
+      baseDir: root,
+      binary: ['git', '--no-optional-locks'],
+      maxConcurrentProcesses: 4,
+      completion: { onClose: true, onExit: false },
+    });
+  }
+
+  async changes(from: string, to: string): Promise<FileChange[]> {
+    if (from === to) return [];
+    return changesIn(await this.output('diff-tree', '-r', '-z', '-M', '--raw', '--numstat', ...NO_DRIVERS, from, to));
+  }
+
+  /** The text of the hunks between two versions of a file. */
+  async patch(before: Version, after: Version, context: number): Promise<string> {
+    if (before.object === after.object) return '';
+    const options = [`--unified=${context}`, '--inter-hunk-context=0', '--no-color', '--text', ...NO_DRIVERS];
+    const patch = await this.output('diff', ...options, before.object, after.object, '--');
+    return patch.slice(patch.indexOf('\n@@') + 1);
+  }
+
+  async hunks(before: Version, after: Version): Promise<Hunk[]> {
+    return hunksIn(await this.patch(before, after, 0));
+  }
+
+  /** What an editor shows for a version. The multi-file diff leaves out a file that is not text, so it gets a line. */
+  async content(change: FileChange, version: Version): Promise<Buffer> {
+    if (version.mode === SUBMODULE) return Buffer.from(`Submodule at commit ${version.object}\n`);
+    if (!change.binary) return this.git.binaryCatFile(['blob', version.object]);
+    const bytes = Number(await this.output('cat-file', '-s', version.object)).toLocaleString('en');
+    return Buffer.from(`Binary file, ${bytes} bytes, ${version.object.slice(0, 7)}\n`);
+  }
+
+  async lineCount(change: FileChange, version: Version): Promise<number> {
+    return (await this.remembered(version.object, async () => String(await this.content(change, version)))).split('\n')
+      .length;
+  }
+
+  private output(...args: string[]): Promise<string> {
+    return this.remembered(args.join(' '), () => this.git.raw(args));
+  }
+
+  private remembered(key: string, read: () => Promise<string>): Promise<string> {
+    let output = this.outputs.get(key);
+    if (!output) {
+      output = read();
+      this.outputs.set(key, output);
+      output.catch(() => this.outputs.delete(key));
+    }
+    return output;
+  }
+}
+
+export function hasLines({ binary, before, after }: FileChange): boolean {
+  return !binary && before?.mode !== SUBMODULE && after?.mode !== SUBMODULE;
+}
+
+/** Git prints every file's raw record, then every file's line counts in the same order. */
+function changesIn(output: string): FileChange[] {
+  const fields = output.split('\0');
+  let at = 0;
+  const next = (): string => fields[at++] ?? '';
+  const files: Pick<FileChange, 'before' | 'after'>[] = [];
+  while (fields[at]?.startsWith(':')) {
+    const [oldMode = '', newMode = '', oldObject = '', newObject = '', status = ''] = next().slice(1).split(' ');
+    const oldPath = next();
+    const newPath = status.startsWith('R') ? next() : oldPath;
+    files.push({
+      before: oldMode === ABSENT ? undefined : { path: oldPath, object: oldObject, mode: oldMode },
+      after: newMode === ABSENT ? undefined : { path: newPath, object: newObject, mode: newMode },
+    });
+  }
+  return files.map(({ before, after }) => {
+    const [added, removed] = next().split('\t');
+    if (before && after && before.path !== after.path) at += 2;
+    return { before, after, binary: added === '-', added: Number(added) || 0, removed: Number(removed) || 0 };
+  });
+}

@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { Finding, RunState } from '../../core/journal/state';
+import { InputError } from '../../core/problem';
+import { count, oneLine, short } from '../../core/reports/wording';
+import type { RunRef } from '../run-store';
+import { type Diff, type ReviewFiles, titleOf, uriOf } from './documents';
+import { type OpenDiffs, showsAllOf } from './open-diffs';
+import { OVERVIEW, placeOf } from './placement';
+import { type ReviewRange, rangeName, rangeOf, rangesOf, subjectTitle } from './ranges';
+import { findingKey } from './thread-views';
+
+export async function showAllFiles(files: ReviewFiles, diff: Diff): Promise<void> {
+  const changes = await files.commitsOf(diff.ref).changes(diff.range.base, diff.range.head);
+  const overview = uriOf(diff, OVERVIEW);
+  const resources = changes.map(({ before, after }) => {
+    const old = before && uriOf(diff, { side: 'before', path: before.path });
+    const now = after && uriOf(diff, { side: 'after', path: after.path });
+    return [now ?? old, old, now];
+  });
+  // The editor opens a new tab each time, and cannot be asked to go to an old one.
+  const earlier = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => showsAllOf(tab, diff));
+  await vscode.window.tabGroups.close(earlier, true);
+  await vscode.commands.executeCommand('vscode.changes', titleOf(diff), [
+    [overview, undefined, overview],
+    ...resources,
+  ]);
+}
+
+/** Opens the one file, since the stable API cannot scroll a multi-file diff to a line. */
+export async function showFinding(
+  files: ReviewFiles,
+  diffs: OpenDiffs,
+  ref: RunRef,
+  run: RunState,
+  finding: Finding,
+): Promise<void> {
+  const range = rangeShowing(run, finding);
+  if (!range) throw new InputError('Nothing has been committed that this finding could be shown in.');
+  const diff = { ref, range };
+  const commits = files.commitsOf(ref);
+  const place = await placeOf(commits, range, finding);
+  const options = { selection: new vscode.Range(place.line - 1, 0, place.line - 1, 0) };
+  if (place === OVERVIEW) {
+    await vscode.commands.executeCommand('vscode.open', uriOf(diff, place), options, `Overview (${titleOf(diff)})`);
+  } else {
+    const changes = await commits.changes(range.base, range.head);
+    const before = changes.find(({ after }) => after?.path === place.path)?.before;
+    const old = uriOf(diff, before ? { side: 'before', path: before.path } : { side: 'empty', path: place.path });
+    const title = `${posix.basename(place.path)} (${titleOf(diff)})`;
+    await vscode.commands.executeCommand('vscode.diff', old, uriOf(diff, place), title, options);
+  }
+  const threads = diffs.threadsOf(diff);
+  await threads?.update();
+  threads?.expand(findingKey(finding));
+}
+
+/** Its subject's diff, unless it is about a correction that came after that work was merged. */
+function rangeShowing(run: RunState, { subject, commit }: Finding): ReviewRange | undefined {
+  const own = rangeOf(run, { subject });
+  const commits = run.history.flatMap((fact) =>
+    fact.kind === 'work.committed' && fact.subject === subject ? fact.head : [],
+  );
+  const later = own !== undefined && commits.indexOf(commit) > commits.indexOf(own.head);
+  return (later ? undefined : own) ?? rangeOf(run, {});
+}
+
+export async function pickRange(run: RunState): Promise<ReviewRange | undefined> {
+  const items = rangesOf(run).map((range) => {
+    const open = run.findings.filter(({ subject, state }) => state === 'open' && subject === range.subject).length;
+    const description =
+      range.round === undefined
+        ? [oneLine(subjectTitle(run, range.subject)), open > 0 && count(open, 'open finding')]
+        : [`${short(range.base)}..${short(range.head)}`];
+    return {
+      label: `$(${range.round === undefined ? 'diff-multiple' : 'git-commit'}) ${rangeName(range)}`,
+      description: description.filter(Boolean).join(' · '),
+      range,
+    };
+  });
+  const options = {
+    title: 'Review Changes',
+    placeHolder: 'The whole run, a task or one round',
+    matchOnDescription: true,
+  };
+  return (await vscode.window.showQuickPick(items, options))?.range;
+}

@@ -1,0 +1,124 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import { RUN_ID } from '../../core/journal/paths';
+import { short } from '../../core/reports/wording';
+import type { RunRef, RunStore } from '../run-store';
+import { Commits } from './commits';
+import { overviewText } from './overview';
+import { COMMIT_ID, type Page } from './placement';
+import { type ReviewRange, rangeName } from './ranges';
+
+export const SCHEME = 'muster-review';
+
+/** One diff of one run. Each of its documents has all of this in its address, so they open again after a reload. */
+export interface Diff {
+  ref: RunRef;
+  range: ReviewRange;
+}
+
+/** `empty` is the missing side of an added file, where the editor needs two. */
+type Address = Diff & { page: Page | { side: 'empty'; path: string } };
+
+export function keyOfDiff({ ref, range }: Diff): string {
+  return JSON.stringify([
+    ref.project.root,
+    ref.project.gitDir,
+    ref.id,
+    range.subject,
+    range.round,
+    range.base,
+    range.head,
+  ]);
+}
+
+export function titleOf({ range }: Diff): string {
+  return `${rangeName(range)} · ${short(range.head)}`;
+}
+
+export function uriOf(diff: Diff, { side, path }: Address['page']): vscode.Uri {
+  // Base64 has none of the characters that the editor decodes or drops when it stores an address.
+  const query = `${side}.${Buffer.from(keyOfDiff(diff)).toString('base64url')}`;
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query });
+}
+
+let querySchema: ReturnType<typeof makeQuerySchema> | undefined;
+
+function makeQuerySchema(): z.ZodType<Diff & { side: Address['page']['side'] }> {
+  const [text, commit] = [z.string(), z.string().regex(COMMIT_ID)];
+  const side = z.enum(['before', 'after', 'overview', 'empty']);
+  return z
+    .tuple([side, text, text, text.regex(RUN_ID), text, z.int().nullable(), commit, commit])
+    .transform(([side, root, gitDir, id, subject, round, base, head]) => ({
+      side,
+      ref: { project: { root, gitDir }, id },
+      range: { subject, round: round ?? undefined, base, head },
+    }));
+}
+
+/** Unset for any address that `uriOf` did not make. */
+export function addressOf(uri: vscode.Uri): Address | undefined {
+  if (uri.scheme !== SCHEME) return undefined;
+  const [name, key = ''] = uri.query.split('.');
+  querySchema ??= makeQuerySchema();
+  try {
+    const { side, ...diff } = querySchema.parse([name, ...JSON.parse(Buffer.from(key, 'base64url').toString())]);
+    return { ...diff, page: { side, path: uri.path.slice(1) } };
+  } catch {
+    return undefined;
+  }
+}
+
+/** The files of commits, read-only. As a file system it leaves their encoding to the editor. */
+export class ReviewFiles implements vscode.FileSystemProvider {
+  private readonly store: RunStore;
+  private readonly readers = new Map<string, Commits>();
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+
+  constructor(store: RunStore) {
+    this.store = store;
+  }
+
+  commitsOf({ project }: RunRef): Commits {
+    if (!vscode.workspace.isTrusted) throw vscode.FileSystemError.NoPermissions('Trust the workspace to see a diff.');
+    const commits = this.readers.get(project.root) ?? new Commits(project.root);
+    this.readers.set(project.root, commits);
+    return commits;
+  }
+
+  /** Lets go of what was read, once no diff is open. */
+  forget(): void {
+    this.readers.clear();
+  }
+
+  stat(uri: vscode.Uri): vscode.FileStat {
+    if (!addressOf(uri)) throw vscode.FileSystemError.FileNotFound(uri);
+    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    const address = addressOf(uri);
+    const run = address && this.store.get(address.ref);
+    if (!address || !run) throw vscode.FileSystemError.FileNotFound(uri);
+    const { ref, range, page } = address;
+    if (page.side === 'empty') return new Uint8Array();
+    const commits = this.commitsOf(ref);
+    const changes = await commits.changes(range.base, range.head);
+    if (page.side === 'overview') return Buffer.from(overviewText(run, range, changes));
+    for (const change of changes) {
+      const version = change[page.side];
+      if (version?.path === page.path) return commits.content(change, version);
+    }
+    throw vscode.FileSystemError.FileNotFound(uri);
+  }
+
+  watch = (): vscode.Disposable => vscode.Disposable.from();
+  readDirectory = (): [] => [];
+  createDirectory = refuse;
+  writeFile = refuse;
+  delete = refuse;
+  rename = refuse;
+}
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}

@@ -1,0 +1,69 @@
+import { EventEmitter } from 'node:events';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import { textOf } from '../../core/files';
+import { runPaths } from '../../core/journal/paths';
+import type { RunState } from '../../core/journal/state';
+import { InputError, messageOf } from '../../core/problem';
+import type { RunRef } from '../run-store';
+import type { Anchor } from './placement';
+
+/** A person's comment that has not been sent yet. */
+export interface Draft extends Anchor {
+  id: string;
+  subject: string;
+  text: string;
+  at: number;
+  /** The finding of `subject` that it replies to. */
+  finding?: string;
+}
+
+export const draftEvents = new EventEmitter<{ changed: [RunRef] }>();
+
+/** Beside the journal, so that they outlive the window and go when the run is discarded. */
+function draftsFile({ project, id }: RunRef): string {
+  return join(runPaths(project, id).dir, 'unsent-comments.json');
+}
+
+export function readDrafts(ref: RunRef): Draft[] {
+  const file = draftsFile(ref);
+  const text = textOf(file);
+  if (text === undefined) return [];
+  const draft = z.object({
+    id: z.string(),
+    subject: z.string(),
+    text: z.string(),
+    at: z.number(),
+    finding: z.string().optional(),
+    commit: z.string(),
+    file: z.string().optional(),
+    line: z.number().optional(),
+  });
+  try {
+    return z.array(draft).parse(JSON.parse(text));
+  } catch (error) {
+    throw new InputError('The unsent comments cannot be read. Their file is kept.', [
+      { file, line: 1, message: messageOf(error), severity: 'error' },
+    ]);
+  }
+}
+
+/** Starts from the file as it is now, so that what another window added is kept. */
+export function changeDrafts(ref: RunRef, change: (drafts: Draft[]) => Draft[]): void {
+  writeFileAtomic.sync(draftsFile(ref), `${JSON.stringify(change(readDrafts(ref)), null, 2)}\n`);
+  draftEvents.emit('changed', ref);
+}
+
+/** A draft as a fixer gets it. A reply quotes its finding, which the fixer may never have seen. */
+export function commentOf(run: RunState, draft: Draft): Anchor & { subject: string; text: string } {
+  const { subject, commit, file, line, text } = draft;
+  const finding = run.findings.find((one) => one.subject === subject && one.id === draft.finding);
+  return {
+    subject,
+    commit,
+    file,
+    line,
+    text: finding ? `${text}\n\nIn reply to ${finding.id}: ${finding.problem}` : text,
+  };
+}

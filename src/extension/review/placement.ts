@@ -1,0 +1,66 @@
+import { posix } from 'node:path';
+import { type Commits, type FileChange, hasLines } from './commits';
+import { mapLine } from './line-map';
+import type { ReviewRange } from './ranges';
+
+/** What a finding or a comment is about. `file` and `line` hold in `commit`. */
+export interface Anchor {
+  commit: string;
+  file?: string;
+  line?: number;
+}
+
+/** A document of a diff. The overview stands before the files, and holds what has no place in them. */
+export interface Page {
+  side: 'before' | 'after' | 'overview';
+  path: string;
+}
+
+export interface Place extends Page {
+  line: number;
+  /** Whether the line reads otherwise here than it did where it was commented on. */
+  changed: boolean;
+}
+
+export const OVERVIEW: Place = { side: 'overview', path: 'Overview', line: 1, changed: false };
+export const COMMIT_ID = /^[0-9a-f]{40,64}$/;
+
+/**
+ * Follows an anchor, through edits and renames, to the new side of a diff. The old side is never chosen, since a diff that
+ * is too narrow for two columns does not show it.
+ */
+export async function placeOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<Place> {
+  if (!anchor.file || !COMMIT_ID.test(anchor.commit)) return OVERVIEW;
+  const [shown, since] = await Promise.all([
+    commits.changes(range.base, range.head),
+    // The commits of a task that was never merged may have been pruned.
+    commits.changes(anchor.commit, range.head).catch(() => undefined),
+  ]);
+  if (!since) return OVERVIEW;
+  const edit = changeOf(since, anchor.file);
+  const path = edit ? edit.after?.path : pathOf(anchor.file, shown);
+  const change = shown.find(({ after }) => after?.path === path);
+  if (!change?.after) return OVERVIEW;
+
+  const top: Place = { side: 'after', path: change.after.path, line: 1, changed: false };
+  if (!anchor.line || anchor.line < 1 || !hasLines(change) || (edit && !hasLines(edit))) return top;
+  const mapped = mapLine(edit?.before ? await commits.hunks(edit.before, change.after) : [], anchor.line);
+  return mapped.line > (await commits.lineCount(change, change.after)) ? top : { ...top, ...mapped };
+}
+
+/** The hunks that a range makes in an anchor's file, if that has lines on both sides. */
+export async function patchAt(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<string> {
+  const change = anchor.file ? changeOf(await commits.changes(range.base, range.head), anchor.file) : undefined;
+  return change?.before && change.after && hasLines(change) ? commits.patch(change.before, change.after, 1) : '';
+}
+
+function changeOf(changes: FileChange[], file: string): FileChange | undefined {
+  const path = pathOf(file, changes);
+  return changes.find(({ before }) => before?.path === path);
+}
+
+/** A reviewer may write a path with backslashes or a leading `./`. */
+function pathOf(file: string, changes: FileChange[]): string {
+  const exact = changes.some(({ before, after }) => before?.path === file || after?.path === file);
+  return exact ? file : posix.normalize(file.replaceAll('\\', '/'));
+}

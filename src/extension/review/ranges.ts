@@ -1,0 +1,63 @@
+import { factsOf, type RunState } from '../../core/journal/state';
+
+/** With neither, the whole run. `round` is 0 for a subject's first version. */
+export interface ReviewTarget {
+  subject?: string;
+  round?: number;
+}
+
+/** What one diff shows. It is pinned to its commits, and does not move with the run. */
+export interface ReviewRange {
+  subject: string;
+  round?: number;
+  base: string;
+  head: string;
+}
+
+type Span = { base?: string | null; head?: string };
+
+/** Unset while nothing is committed for the target. */
+export function rangeOf(run: RunState, { subject = '', round }: ReviewTarget): ReviewRange | undefined {
+  const { base, head } = spanOf(run, subject, round);
+  return base && head && base !== head ? { subject, round, base, head } : undefined;
+}
+
+function spanOf(run: RunState, subject: string, round: number | undefined): Span {
+  if (round === undefined) {
+    if (subject === '') return { base: run.spec.base, head: run.head };
+    const task = run.tasks.find(({ id }) => id === subject);
+    if (task) return task;
+  }
+  const commits = factsOf(run, 'work.committed').filter(
+    (fact) => fact.subject === subject && fact.round === (round ?? 0),
+  );
+  return { base: commits[0]?.base, head: commits.at(-1)?.head };
+}
+
+/** All that can be reviewed: the whole run, then each task or member, each followed by its rounds if it had a fix. */
+export function rangesOf(run: RunState): ReviewRange[] {
+  const rounds = new Map<string, Set<number>>([['', new Set()]]);
+  for (const { id } of [...run.tasks, ...run.members]) rounds.set(id, new Set());
+  for (const { subject, round } of factsOf(run, 'work.committed')) rounds.get(subject)?.add(round);
+  return [...rounds].flatMap(([subject, numbers]) => {
+    const fixed = Math.max(...numbers) > 0;
+    return [undefined, ...(fixed ? numbers : [])].flatMap((round) => rangeOf(run, { subject, round }) ?? []);
+  });
+}
+
+export function subjectTitle(run: RunState, subject: string): string {
+  if (subject === '') return run.spec.assignment.title;
+  const task = run.tasks.find(({ id }) => id === subject);
+  if (task) return task.planned.goal;
+  return run.members.find(({ id }) => id === subject)?.name ?? subject;
+}
+
+export function roundName(round: number): string {
+  return round === 0 ? 'first version' : `fix round ${round}`;
+}
+
+/** Such as "T1, fix round 2". */
+export function rangeName({ subject, round }: ReviewRange): string {
+  const name = subject || 'Whole run';
+  return round === undefined ? name : `${name}, ${roundName(round)}`;
+}

@@ -1,0 +1,103 @@
+import * as vscode from 'vscode';
+import type { Finding, RunState } from '../../core/journal/state';
+import { InputError } from '../../core/problem';
+import { reportingErrors, requireTrust } from '../host';
+import type { RunRef, RunStore } from '../run-store';
+import { addComment, deleteComment, saveComment, setEditing, topicOf } from './comment-commands';
+import { pickRange, showAllFiles, showFinding } from './diff-editors';
+import type { ShownComment } from './diff-threads';
+import { ReviewFiles, SCHEME } from './documents';
+import { readDrafts } from './drafts';
+import { OpenDiffs } from './open-diffs';
+import { type ReviewTarget, rangeOf } from './ranges';
+import { dismiss, sendComments } from './verdicts';
+
+/** How the run panel names a finding to the commands here. */
+export interface FindingRef {
+  ref: RunRef;
+  subject: string;
+  id: string;
+}
+
+export function registerReview(
+  context: vscode.ExtensionContext,
+  store: RunStore,
+): { open(ref: RunRef, target?: ReviewTarget): Promise<void> } {
+  const files = new ReviewFiles(store);
+  const diffs = new OpenDiffs(store, files);
+
+  function runOf(ref: RunRef): RunState {
+    const run = store.get(ref);
+    if (!run) throw new InputError(`Run ${ref.id} has been discarded, or its journal cannot be read.`);
+    return run;
+  }
+
+  function findingOf(from: FindingRef | vscode.CommentThread): [RunRef, Finding] {
+    const { ref, about } = 'uri' in from ? topicOf(diffs, from) : { ...from, about: { ...from, finding: from.id } };
+    const finding = runOf(ref).findings.find(({ subject, id }) => subject === about.subject && id === about.finding);
+    if (!finding) throw new InputError('The run has no such finding.');
+    return [ref, finding];
+  }
+
+  function activeRun(): RunRef {
+    const diff = diffs.active();
+    if (!diff) throw new InputError('Open the changes of a run first, with "Muster: Review Changes".');
+    return diff.ref;
+  }
+
+  async function open(ref: RunRef, target: ReviewTarget = {}): Promise<void> {
+    if (!requireTrust()) return;
+    const range = rangeOf(runOf(ref), target);
+    if (!range) throw new InputError(`${target.subject || 'This run'} has no committed changes to review.`);
+    // Where the comments cannot be read, the diff would look as if it had none.
+    readDrafts(ref);
+    await showAllFiles(files, { ref, range });
+  }
+
+  async function send(ref: RunRef): Promise<void> {
+    await sendComments(context, ref, runOf(ref));
+    store.refresh(ref);
+  }
+
+  const commands: Record<string, (from: never) => unknown> = {
+    /** From the panel it gets a run, from a thread's title that thread, and from an editor's title an address. */
+    'muster.requestChanges': (from?: RunRef | vscode.CommentThread | vscode.Uri) => {
+      if (from && 'project' in from) return send(from);
+      return send(from && 'uri' in from ? topicOf(diffs, from).ref : activeRun());
+    },
+    'muster.review.choose': async () => {
+      const ref = activeRun();
+      const range = await pickRange(runOf(ref));
+      if (range) await open(ref, range);
+    },
+    'muster.review.open': ({ ref, ...target }: ReviewTarget & { ref: RunRef }) => open(ref, target),
+    'muster.review.addComment': (reply: vscode.CommentReply) => addComment(diffs, reply),
+    'muster.review.addAndRequest': (reply: vscode.CommentReply) => send(addComment(diffs, reply)),
+    'muster.review.editComment': (comment: ShownComment) => setEditing(comment, true),
+    'muster.review.cancelEdit': (comment: ShownComment) => setEditing(comment, false),
+    'muster.review.saveComment': saveComment,
+    'muster.review.deleteComment': deleteComment,
+    'muster.review.showFinding': (from: FindingRef) => {
+      const [ref, finding] = findingOf(from);
+      return showFinding(files, diffs, ref, runOf(ref), finding);
+    },
+    'muster.review.showFix': (thread: vscode.CommentThread) => {
+      const [ref, { subject, settledIn }] = findingOf(thread);
+      return open(ref, { subject, round: settledIn });
+    },
+    'muster.review.dismissFinding': async (from: FindingRef | vscode.CommentThread) => {
+      const [ref, finding] = findingOf(from);
+      await dismiss(ref, finding);
+      store.refresh(ref);
+    },
+  };
+
+  context.subscriptions.push(
+    diffs,
+    vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }),
+    ...Object.entries(commands).map(([id, run]) =>
+      vscode.commands.registerCommand(id, (from: never) => reportingErrors(() => requireTrust() && run(from))),
+    ),
+  );
+  return { open };
+}

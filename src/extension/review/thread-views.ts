@@ -1,0 +1,150 @@
+import type { Finding, RunState } from '../../core/journal/state';
+import { codeBlock, literalMarkdown } from './comment-text';
+import type { Commits } from './commits';
+import type { Draft } from './drafts';
+import { authorName, capital, findingName, isDismissible, locationOf, stateName } from './finding-words';
+import { type Anchor, OVERVIEW, type Place, patchAt, placeOf } from './placement';
+import { type ReviewRange, rangeOf } from './ranges';
+
+export interface ThreadView {
+  key: string;
+  place: Place;
+  label: string;
+  resolved: boolean;
+  /** Whether it starts open. */
+  expanded: boolean;
+  /** What its menus offer. */
+  traits: ('unsent' | 'fixed' | 'dismissible')[];
+  /** What a reply is about. */
+  about: Pick<Draft, 'subject' | 'finding' | keyof Anchor>;
+  comments: CommentView[];
+}
+
+export interface CommentView {
+  author: string;
+  label?: string;
+  markdown: string;
+  draft?: Draft;
+}
+
+const PATCH_LINES = 24;
+
+export function findingKey({ subject, id }: Pick<Finding, 'subject' | 'id'>): string {
+  return `finding ${subject} ${id}`;
+}
+
+/** The threads of one diff: its subject's findings and unsent comments, or in the whole run's diff everyone's. */
+export function threadViews(
+  run: RunState,
+  drafts: Draft[],
+  range: ReviewRange,
+  commits: Commits,
+): Promise<ThreadView[]> {
+  const whole = range.subject === '' && range.round === undefined;
+  const belongs = ({ subject }: { subject: string }): boolean => whole || subject === range.subject;
+  const unsent = new Map<string, [Draft, ...Draft[]]>();
+  for (const draft of drafts.filter(belongs)) {
+    const key = draft.finding
+      ? findingKey({ subject: draft.subject, id: draft.finding })
+      : JSON.stringify([draft.subject, draft.commit, draft.file, draft.line]);
+    unsent.set(key, [...(unsent.get(key) ?? []), draft] as [Draft, ...Draft[]]);
+  }
+  const findings = run.findings.filter(belongs).map((finding) => {
+    const replies = unsent.get(findingKey(finding)) ?? [];
+    unsent.delete(findingKey(finding));
+    return findingThread(run, { ...finding }, replies, range, commits);
+  });
+  return Promise.all([...findings, ...[...unsent].map(([key, own]) => draftThread(key, own, range, commits))]);
+}
+
+async function findingThread(
+  run: RunState,
+  finding: Finding,
+  replies: Draft[],
+  range: ReviewRange,
+  commits: Commits,
+): Promise<ThreadView> {
+  const { subject, id, commit, file, line, state, settledIn, by } = finding;
+  const fix =
+    state === 'addressed' && settledIn !== undefined ? rangeOf(run, { subject, round: settledIn }) : undefined;
+  const place = await placeOf(commits, range, finding);
+  const patch = fix && by === 'person' ? await patchAt(commits, fix, finding) : '';
+  const resolved = state === 'addressed' || state === 'parked';
+  const severity = by === 'person' ? undefined : capital(finding.severity);
+  const suggestion = finding.fix ? `\n\n**Suggested fix**\n\n${literalMarkdown(finding.fix)}` : '';
+  return {
+    key: findingKey(finding),
+    place,
+    label: [findingName(finding), severity, stateName(finding), whereNote(finding, place)].filter(Boolean).join(' · '),
+    resolved,
+    expanded: !resolved || by === 'person' || replies.length > 0 || (place === OVERVIEW && state === 'parked'),
+    traits: [
+      ...(replies.length > 0 ? (['unsent'] as const) : []),
+      ...(fix ? (['fixed'] as const) : []),
+      ...(isDismissible(finding) ? (['dismissible'] as const) : []),
+    ],
+    about: { subject, finding: id, commit, file, line },
+    comments: [
+      { author: authorName(by), label: severity, markdown: literalMarkdown(finding.problem) + suggestion },
+      ...outcomesOf(finding, patch),
+      ...replies.map(draftComment),
+    ],
+  };
+}
+
+function outcomesOf(finding: Finding, patch: string): CommentView[] {
+  const { ruling, state, evidence } = finding;
+  const outcomes: CommentView[] = [];
+  if (ruling) {
+    const cost = ruling.costIfWrong ? `\n\n**If this is wrong:** ${literalMarkdown(ruling.costIfWrong)}` : '';
+    const label = state === 'parked' ? stateName(finding) : 'Ruling';
+    outcomes.push({ author: authorName(ruling.by), label, markdown: literalMarkdown(ruling.why) + cost });
+  }
+  if (state === 'addressed') {
+    const lines = patch.trimEnd().split('\n');
+    const excerpt = [...lines.slice(0, PATCH_LINES), ...(lines.length > PATCH_LINES ? ['…'] : [])].join('\n');
+    const markdown = [literalMarkdown(evidence ?? 'Addressed.'), patch && codeBlock(excerpt, 'diff')].join('\n\n');
+    outcomes.push({ author: 'Muster', label: stateName(finding), markdown });
+  }
+  return outcomes;
+}
+
+async function draftThread(
+  key: string,
+  drafts: [Draft, ...Draft[]],
+  range: ReviewRange,
+  commits: Commits,
+): Promise<ThreadView> {
+  const [{ subject, commit, file, line }] = drafts;
+  const anchor = { commit, file, line };
+  const place = (await oldSideOf(commits, range, anchor)) ?? (await placeOf(commits, range, anchor));
+  return {
+    key,
+    place,
+    label: [subject, 'Unsent', whereNote(anchor, place)].filter(Boolean).join(' · '),
+    resolved: false,
+    expanded: true,
+    traits: ['unsent'],
+    about: { subject, ...anchor },
+    comments: drafts.map(draftComment),
+  };
+}
+
+/** A comment that was written on the old side stays there until it is sent. */
+async function oldSideOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<Place | undefined> {
+  if (anchor.commit !== range.base) return undefined;
+  const changes = await commits.changes(range.base, range.head);
+  const path = changes.find(({ before }) => before && before.path === anchor.file)?.before?.path;
+  return path ? { side: 'before', path, line: anchor.line ?? 1, changed: false } : undefined;
+}
+
+function draftComment(draft: Draft): CommentView {
+  return { author: 'You', label: 'Unsent', markdown: literalMarkdown(draft.text), draft };
+}
+
+/** Says what a thread is about where its place does not. */
+function whereNote(anchor: Anchor, place: Place): string | undefined {
+  if (place.changed) return 'The line differs in this version';
+  const elsewhere = place === OVERVIEW || (place.line === 1 && (anchor.line ?? 1) !== 1);
+  return elsewhere ? locationOf(anchor) : undefined;
+}

@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import { requestChanges } from '../../core/control/follow-up';
+import { dismissFinding } from '../../core/control/steer';
+import type { Finding, RunState } from '../../core/journal/state';
+import { InputError } from '../../core/problem';
+import { count, oneLine } from '../../core/reports/wording';
+import { editorHost } from '../host';
+import { inert } from '../inert-text';
+import { keyOf, type RunRef } from '../run-store';
+import { changeDrafts, commentOf, readDrafts } from './drafts';
+import { findingName } from './finding-words';
+
+/** The runs whose comments are on their way, so that a second click does not pay for the same fix again. */
+const sending = new Set<string>();
+
+/** The comments stay unsent unless the run has taken them. */
+export async function sendComments(context: vscode.ExtensionContext, ref: RunRef, run: RunState): Promise<void> {
+  if (sending.has(keyOf(ref))) return;
+  const drafts = readDrafts(ref);
+  if (drafts.length === 0) {
+    throw new InputError(
+      'There is no comment to send. In the diff, choose + beside a line and say what should change.',
+    );
+  }
+  const comments = drafts.map((draft) => commentOf(run, draft));
+  const progress = { location: vscode.ProgressLocation.Window, title: `Sending ${count(drafts.length, 'comment')}` };
+  sending.add(keyOf(ref));
+  try {
+    await vscode.window.withProgress(progress, () =>
+      requestChanges(ref.project, ref.id, comments, editorHost(context, ref.project)),
+    );
+    changeDrafts(ref, (now) => now.filter(({ id }) => !drafts.some((sent) => sent.id === id)));
+  } finally {
+    sending.delete(keyOf(ref));
+  }
+}
+
+export async function dismiss(ref: RunRef, finding: Finding): Promise<void> {
+  const why = await vscode.window.showInputBox({
+    title: `Dismiss ${findingName(finding)}`,
+    prompt: inert(oneLine(finding.problem)),
+    placeHolder: 'Why it can stay as it is. This is recorded as your ruling.',
+    ignoreFocusOut: true,
+  });
+  if (why === undefined) return;
+  await dismissFinding(ref.project, ref.id, finding.subject, finding.id, why.trim() || 'No reason was given.');
+}
