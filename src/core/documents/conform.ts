@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { leeways, quote } from './fields';
 import { knownName } from './spelling';
+import { NO_BREAK_SPACE } from './yaml-mistakes';
 import type { Outline, YamlPath } from './yaml-outline';
 
 /** A value, and where it was written. The outline is unset for what a merge key brought in. */
@@ -30,7 +31,8 @@ export function conform(schema: z.core.$ZodType, written: Written, path: YamlPat
     return conform(inner instanceof z.ZodNullable ? inner.unwrap() : inner, written, path, conformer);
   }
   if (schema instanceof z.ZodUnion) {
-    const option = schema.options.find((each) => each instanceof z.ZodArray === Array.isArray(value));
+    const kind = Array.isArray(value) ? z.ZodArray : isMap(value) ? z.ZodRecord : z.ZodString;
+    const option = schema.options.find((each) => each instanceof kind);
     return option ? conform(option, written, path, conformer) : value;
   }
   if (schema instanceof z.ZodObject) return conformGroup(schema, written, path, conformer);
@@ -52,6 +54,7 @@ export function conform(schema: z.core.$ZodType, written: Written, path: YamlPat
       ? textOf(written, conformer.source)
       : value;
   }
+  if (schema instanceof z.ZodUnknown) return asSpelled(written, conformer.source);
   return typeof value === 'string' ? fromText(schema, value.trim()) : value;
 }
 
@@ -68,7 +71,10 @@ function conformGroup(schema: z.ZodObject, written: Written, path: YamlPath, con
   const seen = new Set<string>();
   for (const [spelling, part] of parts) {
     const key = knownName(known, spelling);
-    if (key === undefined) {
+    if (spelling.startsWith('\u00A0')) {
+      // YAML does not count it as indentation, so the key has landed in the wrong group.
+      conformer.report('error', part.path, `This line holds ${NO_BREAK_SPACE}.`);
+    } else if (key === undefined) {
       conformer.report(
         'warning',
         part.path,
@@ -106,6 +112,18 @@ function textOf(written: Written, source: string): string {
     return typeof part.value === 'object' && text ? `${key}:\n  ${text}` : `${key}: ${text}`.trimEnd();
   });
   return lines.join('\n');
+}
+
+/** Any value, with a number as text where printing the number would change it. */
+function asSpelled(written: Written, source: string): unknown {
+  const { value } = written;
+  if (typeof value === 'number') {
+    const text = textOf(written, source);
+    return Number.isFinite(value) && text === `${value}` ? value : text;
+  }
+  if (typeof value !== 'object' || value === null) return value;
+  const parts = partsOf(written).map(([key, part]) => [key, asSpelled(part, source)] as const);
+  return Array.isArray(value) ? parts.map(([, part]) => part) : Object.fromEntries(parts);
 }
 
 function partsOf({ value, path, outline }: Written): [string, Written][] {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { pathProblem } from '../scope';
+import { NO_BREAK_SPACE } from './yaml-mistakes';
 
 export const MAX_LIST_ITEMS = 500;
 
@@ -17,7 +18,10 @@ export function prose(description?: string): z.ZodString {
 
 /** A name, a path or a command. */
 export function word(description: string): z.ZodString {
-  return z.string().describe(description);
+  return z
+    .string()
+    .refine((text) => !text.includes('\u00A0'), `holds ${NO_BREAK_SPACE}`)
+    .describe(description);
 }
 
 export function flag(description: string): z.ZodBoolean {

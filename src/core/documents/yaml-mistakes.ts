@@ -1,3 +1,5 @@
+export const NO_BREAK_SPACE = 'a no-break space, as text copied from a web page does. Type a plain space';
+
 /** Enough of a line to tell its mistake, and short enough that no pattern below can take long. */
 const LONGEST_LINE = 1000;
 
@@ -9,6 +11,8 @@ export function diagnose(text: string, stoppedAt: number, reason: string): [line
   const lines = text.split(/\r\n?|\n/, stoppedAt + 1).map((each) => each.slice(0, LONGEST_LINE));
   const conflict = lines.findIndex((each) => each.startsWith('<<<<<<< '));
   if (conflict >= 0) return [conflict, 'This is a merge conflict marker. Resolve the conflict.'];
+  const fence = lines.findIndex((each) => /^\uFEFF?```/.test(each));
+  if (fence >= 0) return [fence, 'This is a Markdown code fence, which is no part of YAML. Remove both fence lines.'];
 
   const line = Math.max(lines.findLastIndex(hasContent), 0);
   const source = lines[line] ?? '';
@@ -23,6 +27,8 @@ export function diagnose(text: string, stoppedAt: number, reason: string): [line
   }
 
   const above = lines.slice(0, line).findLastIndex(hasContent);
+  const pasted = [above, line].find((each) => /^[ -]*\u00A0|^[^:#]*:\u00A0/.test(lines[each] ?? ''));
+  if (pasted !== undefined) return [pasted, `This line holds ${NO_BREAK_SPACE}.`];
   if (/deficient indentation|unexpected end/.test(reason)) {
     const open = [above, line].find((each) => isUnclosed(partsOf(lines[each] ?? '').value));
     if (open !== undefined) return [open, 'A quote or a bracket on this line is never closed.'];

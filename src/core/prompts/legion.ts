@@ -35,7 +35,7 @@ export function leadPrompt(skill: LegionSkill, brief: Brief): string {
     ),
     section('Behavior', skill.behavior),
     section('Running the Team', [
-      `Start every teammate (${names}) with the Agent tool, one call each, with "name" set to exactly that id, "subagent_type" as given below, and "run_in_background" true. There is no team to create first.`,
+      `Start every teammate (${names}) with the Agent tool, one call each, with "name" set to exactly that id, "subagent_type" as given below, and "run_in_background" true. Set no "isolation": the team shares one folder. There is no team to create first.`,
       'Muster checks who was started. If a teammate is missing or has another name, the run fails, however good the work. So start each one even for a small task, and do not do their work yourself.',
       "A teammate knows only what you send it. Its prompt is its own text from below, then the team's rules, then the task and any constraints, all word for word, and then what you want from it first.",
       'Write to a teammate with SendMessage, with "to" set to its id. If the tool is not listed, load it with ToolSearch. A message starts a finished teammate again, so never start one twice.',
@@ -61,7 +61,7 @@ function teammateSection(skill: LegionSkill, member: Teammate): string {
   );
   const scope = skill.readonly
     ? `${READ_ONLY} Where to look: ${describeScope(member.scope)}.`
-    : `You may write ${describeScope(member.scope)}. Any other write is refused.`;
+    : `You may write ${describeScope(member.scope)}. A write outside that is refused.`;
   return section(
     `Teammate "${member.id}"`,
     compose(

@@ -23,7 +23,7 @@ export function proposeSettings(root: string): Proposal {
   // Words after a task runner's target would name further targets, such as one that deploys.
   const allow = toolchains
     .flatMap(({ routine }) => routine)
-    .flatMap((command) => (/^(make|just|mvn|gradle|\.\/)/.test(command) ? [command] : [command, `${command} *`]));
+    .map((command) => (/^(make|just|mvn|gradle|\.\/)/.test(command) ? command : `${command} *`));
   return { ...(setup && { setup }), ...(check && { check }), allow };
 }
 
@@ -67,7 +67,7 @@ export function saveProposal(root: string, { setup, check, allow }: Proposal): s
 /** Saves one exact command under `allow`. Throws an `InputError` where it cannot be saved. */
 export function allowAlways(root: string, command: string): void {
   if (command.includes('*')) {
-    throw new InputError('This command cannot be allowed always: under "allow", its * would stand for any text.');
+    throw new InputError('This command cannot be allowed always: under "allow", its * would stand for any arguments.');
   }
   saveProposal(root, { allow: [command] });
 }

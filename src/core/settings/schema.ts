@@ -53,7 +53,7 @@ export function settingsSchema() {
       }),
     ),
     permissions: z.enum(['ask', 'trust']).describe('With trust, shell commands run unasked. Default: ask.'),
-    allow: list('Shell commands that never ask. A * stands for any text.', z.string(), 2000),
+    allow: list('Shell commands that never ask. A * stands for any arguments, or none.', z.string(), 2000),
     check: word("The project's own test command. Muster runs it on the base and on each merged result."),
     worktrees: group('Where writing agents work, and how that place is made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),

@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import { formationDir, type YamlFile, yamlFilesIn } from '../documents/folder';
 import { readTextFile } from '../documents/text-file';
 import { namesIn } from '../files';
-import { errorsIn, InputError, type Problem } from '../problem';
+import { errorsIn, InputError, messageOf, type Problem } from '../problem';
 import { folded } from './names';
 import { MAX_SKILL_BYTES, readSkill } from './reader';
 import { FORMATIONS, type Formation, type Skill } from './skill';
@@ -36,9 +36,15 @@ interface SkillFile extends YamlFile {
 
 /** By formation, with its default first and the others by name. A project's skill hides the built-in of its name. */
 export function listSkills(root: string, builtInDir: string): SkillEntry[] {
-  return FORMATIONS.flatMap((formation) =>
-    filesOf(root, builtInDir, formation).map((file) => entryOf(formation, file)),
-  );
+  return FORMATIONS.flatMap((formation) => {
+    try {
+      return filesOf(root, builtInDir, formation).map((file) => entryOf(formation, file));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      const file = join(formationDir(root), formation);
+      return [{ formation, name: formation, description: '', file, builtIn: false, problems: error.problems }];
+    }
+  });
 }
 
 /** Reads one skill and no other. Throws an `InputError` when it is unknown or broken. */
@@ -69,9 +75,15 @@ export function formationOf(root: string, builtInDir: string, name: string): For
 /** The project's own skills of a formation, whatever the letter case of their folder. */
 export function projectSkillFiles(root: string, formation: Formation): YamlFile[] {
   const dir = formationDir(root);
-  return namesIn(dir)
-    .filter((entry) => folded(entry) === formation)
-    .flatMap((entry) => yamlFilesIn(join(dir, entry)));
+  try {
+    return namesIn(dir)
+      .filter((entry) => folded(entry) === formation)
+      .flatMap((entry) => yamlFilesIn(join(dir, entry)));
+  } catch (error) {
+    const message = `This folder cannot be listed: ${messageOf(error)}`;
+    const problem: Problem = { file: join(dir, formation), line: 1, message, severity: 'error' };
+    throw new InputError(`The project's ${formation} skills cannot be found.`, [problem]);
+  }
 }
 
 /** A name is only ever compared with what a folder holds, and never becomes a path. */

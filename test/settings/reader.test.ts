@@ -1,0 +1,130 @@
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { loadSettings, readSettings } from '../../src/core/settings/reader';
+import { resolveSettings } from '../../src/core/settings/resolve';
+import { folderWith } from '../documents/folders';
+import { skillOf } from '../skills/samples';
+
+const FILE = resolve('/project/.formation/config.yaml');
+const env = { HOME: resolve('/home/me'), USERPROFILE: resolve('/home/me') };
+
+function fileOf(text: string) {
+  const { value, problems } = readSettings(text, FILE);
+  expect(problems).toEqual([]);
+  return value ?? {};
+}
+
+test('a project with no settings gets the defaults', () => {
+  const { value, problems } = loadSettings(folderWith());
+  expect(problems).toEqual([]);
+  expect(resolveSettings({ file: value, env })).toStrictEqual({
+    agent: { command: 'claude', models: {}, roles: {} },
+    agents: {},
+    permissions: 'ask',
+    allow: [],
+    worktrees: { copy: [] },
+    limits: {
+      maxParallel: 5,
+      maxAgents: 10,
+      maxChecks: 2,
+      agentMinutes: 60,
+      idleMinutes: 10,
+      checkMinutes: 30,
+      runMinutes: null,
+      budgetUsd: null,
+      waitOutUsageLimit: true,
+    },
+    backlog: { taskMasterTag: 'master' },
+  });
+});
+
+test('reads every key, with paths from the home folder and from the project', () => {
+  const limits = {
+    maxParallel: 1,
+    maxAgents: 2,
+    maxChecks: 3,
+    agentMinutes: 0.4,
+    idleMinutes: 5,
+    checkMinutes: 6,
+    runMinutes: 7,
+    budgetUsd: 8.5,
+    waitOutUsageLimit: false,
+  };
+  const file = fileOf(`agent:
+  command: ~/bin/claude
+  models: { planner: opus, Plan_Reviewer: haiku, escalation: opus }
+  roles: { reviewer: Codex, judge: claude }
+agents:
+  codex: { protocol: ACP, command: ./tools/codex, args: --quiet, env: { Level: 1.10 } }
+  open: { command: [opencode, acp], args: [--port, 0] }
+permissions: Trust
+allow: npm run *
+check: true
+worktrees: { root: ../trees, copy: .env, setup: npm ci }
+limits: ${JSON.stringify(limits)}
+backlog: { taskMasterTag: 2.0 }
+`);
+  expect(resolveSettings({ file, env })).toStrictEqual({
+    agent: {
+      command: join(env.HOME, 'bin/claude'),
+      models: { planner: 'opus', 'plan-reviewer': 'haiku', escalation: 'opus' },
+      roles: { reviewer: 'codex', judge: 'claude' },
+    },
+    agents: {
+      codex: { protocol: 'acp', command: resolve('/project/tools/codex'), args: ['--quiet'], env: { Level: '1.10' } },
+      open: { protocol: 'acp', command: 'opencode', args: ['acp', '--port', '0'], env: {} },
+    },
+    permissions: 'trust',
+    allow: ['npm run *'],
+    check: 'true',
+    worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci' },
+    limits,
+    backlog: { taskMasterTag: '2.0' },
+  });
+});
+
+test('flags beat the file, the file beats the skill, and null lifts a limit', () => {
+  const skill = skillOf('unit', 'limits: { maxParallel: 1, agentMinutes: 1, idleMinutes: 1, runMinutes: 30 }');
+  const file = fileOf('limits: { maxParallel: 2, agentMinutes: 2, runMinutes: null, budgetUsd: 9 }');
+  const { limits } = resolveSettings({ file, skill, limits: { maxParallel: 3, budgetUsd: undefined }, env });
+  expect(limits).toMatchObject({ maxParallel: 3, agentMinutes: 2, idleMinutes: 1, runMinutes: null, budgetUsd: 9 });
+});
+
+test('MUSTER_AGENT_COMMAND beats the file unless it is empty', () => {
+  const file = fileOf('agent: { command: ours }');
+  const command = (MUSTER_AGENT_COMMAND: string) =>
+    resolveSettings({ file, env: { MUSTER_AGENT_COMMAND } }).agent.command;
+  expect([command('other'), command('')]).toEqual(['other', 'ours']);
+});
+
+test('finds the file under another ending or letter case', () => {
+  expect(loadSettings(folderWith({ '.formation/Config.yml': 'check: make' })).value).toEqual({ check: 'make' });
+});
+
+test('settings that cannot be read are an error, never the defaults', () => {
+  expect(loadSettings(folderWith({ '.formation/config.yaml/x': '' })).problems).toMatchObject([{ severity: 'error' }]);
+});
+
+test.each([
+  ['error', 'no agent "codex"', 3, 'agent:\n  roles:\n    reviewer: codex'],
+  ['error', 'no agent "constructor"', 1, 'agent: { roles: { judge: constructor } }'],
+  ['error', 'needs a "command"', 2, 'agents:\n  codex: { protocol: acp }'],
+  ['error', 'name of the default agent', 2, 'agents:\n  claude: { protocol: acp, command: x }'],
+  ['error', 'must be one of ask, trust, not "always"', 1, 'permissions: always'],
+  ['error', '"check" must be text, not a list', 1, 'check: [a, b]'],
+  ['error', 'needs quotes', 3, 'allow:\n  - a\n  - echo a: b'],
+  ['error', 'no-break space', 1, 'check: npm\u00A0test'],
+  ['error', 'leaves the repository', 2, 'worktrees:\n  copy: [../.env]'],
+  ['error', 'must be a number, not "1,5"', 2, 'limits:\n  budgetUsd: 1,5'],
+  ['error', 'must be a number, not Infinity', 2, 'limits:\n  budgetUsd: .inf'],
+  ['error', 'must be at least 1, not 0', 2, 'limits:\n  maxParallel: 0'],
+  ['error', 'must be more than 0, not 0', 2, 'limits:\n  idleMinutes: 0'],
+  ['error', 'must be at most 20160', 2, 'limits:\n  agentMinutes: 99999'],
+  ['warning', 'Unknown key "budget"', 2, 'limits:\n  budget: 5'],
+  ['warning', 'the name of one program', 2, 'agents:\n  open: { command: opencode acp }'],
+  ['warning', 'stays with Claude Code', 2, 'agents: { a: { command: a } }\nagent: { roles: { lead: a } }'],
+])('%s: %s', (severity, cause, line, text) => {
+  const { value, problems } = readSettings(text, FILE);
+  expect(problems).toEqual([{ file: FILE, line, severity, message: expect.stringContaining(cause) }]);
+  expect(value === undefined).toBe(severity === 'error');
+});
