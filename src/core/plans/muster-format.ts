@@ -9,14 +9,15 @@ import { isPlaceholder, placeholderIn, placeholderMessage } from './placeholders
 type Fields = Partial<Record<Key, Field>>;
 
 /** One key could be chance: prose has lines such as "Files: …". */
-export function hasTaskFields(markdown: Markdown, { blocks }: Section): boolean {
+export function hasTaskFields(markdown: Markdown, blocks: Block[]): boolean {
   return new Set(fieldsIn(markdown, blocks).map(({ key }) => key)).size >= 2;
 }
 
 export function readMusterFormat(markdown: Markdown, report: Report): Draft {
   const taskSections = new Set(
     markdown.sections.filter(
-      (section) => isNumberedTask(section) || (taskHeading(section.heading.text) && hasTaskFields(markdown, section)),
+      (section) =>
+        isNumberedTask(section) || (taskHeading(section.heading.text) && hasTaskFields(markdown, section.blocks)),
     ),
   );
   const isTask = (section: Section): boolean => taskSections.has(section);
@@ -31,13 +32,20 @@ export function readMusterFormat(markdown: Markdown, report: Report): Draft {
       const body = bodyOf(markdown, index, endsTask);
       tasks.push(readTask(markdown, heading, line, body, heading.done ? () => {} : report));
       readUpTo = body.at(-1)?.end ?? line;
-    } else if (isConstraints(section)) {
-      if (line >= readUpTo) reportPlaceholders(section.blocks, 'the constraints', report);
-    } else if (line >= readUpTo && hasTaskFields(markdown, section)) {
-      report(line, 'This heading has a task\'s keys under it, but no id. Write it as "### T1: What to do".');
+    } else if (line >= readUpTo) {
+      if (isConstraints(section)) reportPlaceholders(section.blocks, 'the constraints', report);
+      reportStrayFields(markdown, section.blocks, report);
     }
   }
+  reportStrayFields(markdown, markdown.preamble, report);
   return { constraints: constraintsOf(markdown, isTask), tasks };
+}
+
+/** A task whose heading was mistyped must not drop out of the plan in silence. */
+function reportStrayFields(markdown: Markdown, blocks: Block[], report: Report): void {
+  const [first] = fieldsIn(markdown, blocks);
+  if (!first || !hasTaskFields(markdown, blocks)) return;
+  report(first.line, 'These keys belong to no task, as the heading above has no id. Write it as "### T1: What to do".');
 }
 
 function readTask(markdown: Markdown, heading: TaskHeading, line: number, body: Block[], report: Report): DraftTask {

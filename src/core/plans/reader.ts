@@ -1,4 +1,5 @@
 import { basename, extname } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { readTextFile, tooLarge } from '../documents/text-file';
 import type { Problem } from '../problem';
 import { checkTasks } from './checks';
@@ -54,7 +55,7 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
   const lines = text
     .replace(/^\uFEFF/, '')
     .split(/\r\n?|\n/)
-    .map(withPlainSpaces);
+    .map(withoutPasteMarks);
   if (lines.length > PLAN_LIMITS.lines) {
     return refuse(1, `This plan has more than ${PLAN_LIMITS.lines} lines, which is the limit.`);
   }
@@ -63,7 +64,7 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
 
   const markdown = parseMarkdown(lines);
   const format = formatOf(markdown);
-  const { constraints, tasks } = READERS[format](markdown, report);
+  const { constraints, tasks } = READERS[format](markdown, report, maxTasks);
   const open = tasks.filter((task) => !task.done);
   const beyond = open[maxTasks];
   if (beyond)
@@ -80,9 +81,11 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
   return { title, constraints, format, tasks: checkTasks(tasks, done, report) };
 }
 
-/** Text that was pasted from a page may have a no-break space after its heading mark or bullet. */
-function withPlainSpaces(line: string): string {
-  return line.replace(/^[\s#*+-]+/, (marks) => marks.replaceAll('\u00a0', ' '));
+/** Pasted text brings colour codes, and no-break spaces that would unmake a heading or a bullet. */
+function withoutPasteMarks(line: string): string {
+  return (line.includes('\x1b') ? stripVTControlCharacters(line) : line).replace(/^(#.*|[\s*+-]+(\[.\]\s)?)/, (marks) =>
+    marks.replaceAll('\u00a0', ' '),
+  );
 }
 
 function formatOf(markdown: Markdown): Plan['format'] {
@@ -90,7 +93,7 @@ function formatOf(markdown: Markdown): Plan['format'] {
   const numbered = headed.filter(isNumberedTask);
   const isLong = numbered.length > 0 && numbered.every(({ heading }) => taskHeading(heading.text)?.style === 'long');
   if (isLong && listsFilesByVerb(markdown)) return 'superpowers';
-  if (headed.some((section) => hasTaskFields(markdown, section))) return 'muster';
+  if (headed.some((section) => hasTaskFields(markdown, section.blocks))) return 'muster';
   if (isSpecKit(markdown)) return 'spec-kit';
   return isLong ? 'superpowers' : 'muster';
 }

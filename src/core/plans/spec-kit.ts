@@ -1,4 +1,4 @@
-import { type Draft, type DraftTask, draftTask } from './draft';
+import { type Draft, type DraftTask, draftTask, type Report } from './draft';
 import { constraintsOf } from './headings';
 import { allBlocks, type Block, descendants, labelOf, leadOf, type Markdown, sourceOf } from './markdown';
 import { pathsInSentence } from './paths';
@@ -25,7 +25,7 @@ export function isSpecKitLine(line: string): boolean {
   return TASK.test(line.replace(/^[-*+] +/, ''));
 }
 
-export function readSpecKit(markdown: Markdown): Draft {
+export function readSpecKit(markdown: Markdown, report: Report, maxTasks: number): Draft {
   const entries: Entry[] = [];
   let phase = '';
   for (const [stage, { heading, blocks }] of [
@@ -37,11 +37,19 @@ export function readSpecKit(markdown: Markdown): Draft {
     const isPhase = (heading?.level ?? 0) <= 2 || /^\W*phase\b/i.test(about);
     if (isPhase) phase = about;
     const context = isPhase ? about : `${phase}\n\n${about}`;
-    for (const item of tasksAmong(blocks)) entries.push({ ...readTask(markdown, item, context), stage });
+    const items = tasksAmong(blocks);
+    for (const item of items) entries.push({ ...readTask(markdown, item, context), stage });
+    const strays = blocks.filter((item) => /^(\[ \]|T\d)/.test(leadOf(item)) && !TASK.test(leadOf(item)));
+    for (const { line } of items.length > 0 ? strays : []) {
+      report(line, 'This item is not run. A task begins with a box and an id, as in "- [ ] T001".', 'warning');
+    }
   }
   addOrder(entries.filter(({ task }) => !task.done));
   const tasks = entries.map(({ task }) => task);
-  return { constraints: backgroundOf(markdown), tasks: withRangesFilled(tasks) };
+  const open = tasks.filter(({ done }) => !done);
+  // A larger plan is refused, and should be so at once.
+  if (open.length <= maxTasks) fillRanges(tasks, open);
+  return { constraints: backgroundOf(markdown), tasks };
 }
 
 function tasksAmong(blocks: Block[]): Block[] {
@@ -95,18 +103,16 @@ function addOrder(entries: Entry[]): void {
   }
 }
 
-function withRangesFilled(tasks: DraftTask[]): DraftTask[] {
-  const open = tasks.filter(({ done }) => !done);
+/** A range such as T3..T7 stands for the open tasks from the one to the other, in the file's order. */
+function fillRanges(tasks: DraftTask[], open: DraftTask[]): void {
   const lineOf = new Map(tasks.map(({ id, line }) => [id, line]));
-  const fill = (range: string): string[] => {
-    const ends = range.split('..');
-    const [from, to] = ends.map((id) => lineOf.get(id));
-    if (from === undefined || to === undefined) return ends;
-    return open.filter(({ line }) => line >= from && line <= to).map(({ id }) => id);
-  };
-  // A plan with more open tasks than this is refused for its size.
-  if (open.length > 2000) return tasks;
-  return tasks.map((task) => (task.done ? task : { ...task, depends: [...new Set(task.depends)].flatMap(fill) }));
+  for (const task of open) {
+    const named = [...new Set(task.depends)].map((each) => each.split('..'));
+    const spans = named.filter((ends) => ends.length > 1).map((ends) => ends.map((id) => lineOf.get(id)));
+    const inside = ({ line }: DraftTask): boolean =>
+      spans.some(([from = line + 1, to = 0]) => line >= from && line <= to);
+    task.depends = [...(spans.length > 0 ? open.filter(inside) : []).map(({ id }) => id), ...named.flat()];
+  }
 }
 
 /** Where the design documents are, and how paths are meant. */

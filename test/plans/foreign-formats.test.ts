@@ -1,0 +1,76 @@
+import { describe, expect, it } from 'vitest';
+import { errorsOf, read, SPEC_KIT_PLAN, SUPERPOWERS_PLAN } from './fixtures';
+
+describe('spec-kit', () => {
+  it('leaves out done tasks, orders the rest, and takes scopes from the paths', () => {
+    const { plan, problems } = read(SPEC_KIT_PLAN);
+    expect([plan.format, plan.title, problems]).toEqual(['spec-kit', 'Tide tables', []]);
+    expect(plan.tasks.map(({ id, depends, scope }) => [id, depends, scope.writable])).toEqual([
+      ['T002', [], ['src/tide.ts']],
+      ['T003', [], ['src/port.ts']],
+      ['T004', ['T002'], ['src/tide.ts']],
+      ['T005', ['T002', 'T003', 'T004'], ['app/(site)/[port]/route.ts']],
+      ['T006', ['T002', 'T003', 'T004', 'T005'], ['README.md']],
+      ['T007', ['T005', 'T006'], []],
+    ]);
+    expect(plan.tasks[0]).toMatchObject({ accept: 'Add the Tide type in src/tide.ts', line: 8 });
+    expect(plan.tasks[3]?.details).toContain('Print a table.');
+    expect(plan.constraints).toContain('specs/001-tides');
+  });
+
+  it('keeps two wide phases in order with few links', () => {
+    const phase = (from: number) =>
+      `## Phase ${from}\n${Array.from({ length: 100 }, (_, at) => `- [ ] T${from + at} [P] Add a/${from + at}.ts\n`).join('')}`;
+    const { tasks } = read(phase(100) + phase(200)).plan;
+    expect(tasks[100]?.depends).toEqual(tasks.slice(0, 100).map(({ id }) => id));
+    expect(tasks.slice(101).map(({ depends }) => depends)).toEqual(Array(99).fill(['T200']));
+  });
+
+  it('warns of an item among the tasks that has no id', () => {
+    expect(read('- [ ] T1 a\n- [ ] b').problems).toMatchObject([{ line: 2, severity: 'warning' }]);
+  });
+
+  it('reads a range of dependencies, and refuses one that is missing', () => {
+    const three = '- [ ] T1 [P] a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n';
+    expect(read(`${three}- [ ] T4 [P] d (depends on T1-T3)`).plan.tasks[3]?.depends).toEqual(['T1', 'T2', 'T3']);
+    expect(errorsOf(`${three}- [ ] T4 d (depends on T1, T9)`)).toEqual([expect.stringMatching(/^4: .*T9/)]);
+  });
+});
+
+describe('superpowers', () => {
+  it('reads files, order and the commands that are meant to pass', () => {
+    const { plan, problems } = read(SUPERPOWERS_PLAN);
+    expect([plan.format, problems]).toEqual(['superpowers', []]);
+    expect(plan.constraints).toBe('**Goal:** Print tide tables.\n\n- No new packages.');
+    expect(plan.tasks.map(({ id, depends, scope, verify }) => [id, depends, scope.writable, verify])).toEqual([
+      [
+        'T1',
+        [],
+        ['src/gauge.py', 'src/main.py', 'tests/test_gauge.py', 'src/units.py'],
+        'pytest tests/test_gauge.py -v',
+      ],
+      ['T3', ['T1'], ['README.md'], undefined],
+    ]);
+    expect(plan.tasks[0]?.accept).toContain('Step 4: Run the tests');
+  });
+
+  it.each([
+    ['Run: `t`\nExpected: 12 passed, 0 failed', 't'],
+    ['**Run:** `t` Expected: PASS', 't'],
+    ['Run:\n```\na\nb\n```\nExpected: all green', 'a && b'],
+    ['Run: `cd a && t`\nExpected: PASS\n\nRun: `u`\nExpected: PASS', '(cd a && t) && u'],
+    ['Run: `t`\nExpected: exit code 1', undefined],
+    ['Run: `t`\nExpected: 2 passed, 1 failed', undefined],
+    ['Run: `t`\nExpected: ImportError', undefined],
+    ['Run: `t` (should fail)', undefined],
+    ['**Step 2: Check that it fails**\n\nRun: `t`', undefined],
+    ['Run: `git commit -m x`\nExpected: one commit', undefined],
+    ['Run: `npm run dev`\nExpected: the page loads', undefined],
+  ])('takes the verify of %j', (steps, verify) => {
+    expect(read(`### Task 1: A\n\n${steps}`).plan.tasks.map((each) => each.verify)).toEqual([verify]);
+  });
+});
+
+it.each([SPEC_KIT_PLAN, SUPERPOWERS_PLAN])('reads CRLF and a BOM like a clean file', (text) => {
+  expect(read(`\uFEFF${text.replaceAll('\n', '\r\n')}`)).toEqual(read(text));
+});
