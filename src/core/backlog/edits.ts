@@ -22,7 +22,7 @@ import {
   readBacklogInSlices,
   taskFiles,
 } from './reader';
-import { atOnce, inSlices } from './steps';
+import { inSlices } from './steps';
 import { type BacklogTask, PRIORITIES, type Priority, TASK_STATUSES, type TaskStatus } from './task';
 import { errorAt, placeProblem, type TaskFile } from './task-file';
 
@@ -53,7 +53,7 @@ export async function addTask(repository: string, task: NewTask, options: Backlo
   const user = await userName(root);
   return locked(root, async () => {
     const backlog = await readBacklogInSlices(root, options);
-    const find = atOnce(taskFinder(backlog.tasks));
+    const find = await inSlices(taskFinder(backlog.tasks));
     const isCompleted = completedIn(root);
     const dependencies = [...new Set(task.dependencies)].map((id) => {
       const known = find(id, 'muster')?.id;
@@ -91,23 +91,27 @@ export async function moveTask(
         problems,
       );
     }
-    return rewrite(root, source, found, status, options) ? listed(root, found.id, options) : undefined;
+    return (await rewrite(root, source, found, status, options)) ? listed(root, found.id, options) : undefined;
   });
 }
 
 /** The text is written before the file moves. The folder is the status, so a crash in between leaves the old one. */
-function rewrite(
+async function rewrite(
   root: string,
   source: TaskFile,
   found: BacklogTask,
   status: TaskStatus,
   options: MoveOptions,
-): boolean {
+): Promise<boolean> {
   const { file } = source;
   // The list may come from the cache, and a claim must rest on the bytes that it replaces.
   const read = readTextFile(file, source.maxBytes);
   if ('problem' in read) throw new InputError(UNCHANGED, [read.problem]);
-  const { tasks, problems } = atOnce(source.parse(read.text));
+  const { tasks, problems } = await inSlices(source.parse(read.text));
+  const current = readFileSync(file, 'utf8');
+  const bom = current.startsWith('\uFEFF') ? '\uFEFF' : '';
+  // An editor or the format's own tool, which know nothing of the lock, may have saved it meanwhile.
+  if (current !== bom + read.text) return rewrite(root, source, found, status, options);
   const copies = tasks.filter(({ id }) => id === found.id);
   const task = copies.find((copy) => copy.status === found.status) ?? copies[0];
   if (!task) throw new InputError(`The task ${found.id} cannot be read.`, problems);
@@ -116,12 +120,11 @@ function rewrite(
   const reason = status === 'blocked' ? oneLine(options.reason ?? '', BACKLOG_LIMITS.reasonLength) : '';
   if (task.status === 'blocked' && status === 'blocked' && reason === '') return true;
   const { text, folder } = source.change(read.text, task, status, reason || undefined);
-  if (Buffer.byteLength(text) > source.maxBytes - 3 && text.length > read.text.length) {
+  if (Buffer.byteLength(bom + text) > source.maxBytes) {
     throw new InputError(UNCHANGED, [errorAt(file, 1, 'This file would grow past its size limit.')]);
   }
   const target = folder && task.status !== status ? freePlace(root, folder, basename(file)) : undefined;
-  if (text !== read.text)
-    writeFileAtomic.sync(file, readFileSync(file, 'utf8').startsWith('\uFEFF') ? `\uFEFF${text}` : text);
+  if (text !== read.text) writeFileAtomic.sync(file, bom + text);
   if (target) renameSync(file, target);
   return true;
 }

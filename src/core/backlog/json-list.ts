@@ -1,7 +1,7 @@
 import { dump } from 'js-yaml';
 import { createScanner, type ParseErrorCode, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import type { Problem } from '../problem';
-import type { Mapping } from './fields';
+import { type Mapping, oneLine } from './fields';
 import { BACKLOG_LIMITS } from './limits';
 import type { Steps } from './steps';
 import { errorAt } from './task-file';
@@ -79,7 +79,8 @@ function describeMistake(text: string, file: string, code: ParseErrorCode, offse
   if (text[offset] === "'")
     return errorAt(file, line, 'This is not valid JSON: it takes double quotes, not single ones.');
   const words = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
-  return errorAt(file, line, `This is not valid JSON: ${words.toLowerCase()}.`);
+  const found = oneLine(text.slice(offset, offset + 30).split('\n', 1)[0] ?? '', 30) || 'the end';
+  return errorAt(file, line, `This is not valid JSON: ${words.toLowerCase()} at ${found}`);
 }
 
 /** A task from a JSON file, as an agent should read it. */

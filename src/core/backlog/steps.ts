@@ -1,7 +1,7 @@
 /** Work that yields wherever it can be paused, so that one piece of code serves the terminal and the editor. */
 export type Steps<T> = Generator<void, T, void>;
 
-const SLICE_MS = 4;
+const SLICE_MS = 2;
 
 export function atOnce<T>(steps: Steps<T>): T {
   for (;;) {

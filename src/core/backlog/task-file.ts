@@ -18,7 +18,7 @@ export interface TaskFile {
   /** All that `parse` depends on, apart from the path and the text. */
   context: string;
   parse(text: string): Steps<Parsed>;
-  /** The text with the task in that status, and the folder that the file belongs in if it must move. */
+  /** For a task that `parse` found in this text: the text with its new status, and the folder for that status. */
   change(
     text: string,
     task: BacklogTask,

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Node, parseTree } from 'jsonc-parser';
-import { InputError, type Problem } from '../problem';
+import type { Problem } from '../problem';
 import { commonFields, isMapping, keyIn, plainWord, textIn } from './fields';
 import { asText, parseJsonList } from './json-list';
 import { BACKLOG_LIMITS } from './limits';
 import { TASK_MASTER_FILE } from './paths';
 import { statusFields, statusOfWord } from './statuses';
-import { atOnce, type Steps } from './steps';
+import type { Steps } from './steps';
 import type { BacklogTask, TaskStatus } from './task';
 import { errorAt, failed, type Parsed, placeProblem, type TaskFile } from './task-file';
 
@@ -18,6 +18,8 @@ const NAMES: Record<TaskStatus, string> = {
   blocked: 'blocked',
 };
 const DEFAULT_TAG = 'master';
+/** Where each task's object begins in the text that it was parsed from. */
+const offsets = new WeakMap<BacklogTask, number>();
 
 export function taskMasterFiles(root: string, problems: Problem[], tag = DEFAULT_TAG): TaskFile[] {
   const file = join(root, TASK_MASTER_FILE);
@@ -28,9 +30,8 @@ export function taskMasterFiles(root: string, problems: Problem[], tag = DEFAULT
     return [];
   }
   const change: TaskFile['change'] = (text, task, status, reason) => {
-    const { tasks, offsets } = atOnce(parseTasks(text, file, tag));
-    const offset = offsets?.[tasks.findIndex(({ id, status }) => id === task.id && status === task.status)];
-    if (offset === undefined) throw new InputError(`The task ${task.id} is no longer in ${file}.`);
+    const offset = offsets.get(task);
+    if (offset === undefined) throw new Error(`The task ${task.id} was not read from this text.`);
     const [above, own] = [text.slice(0, offset), text.slice(offset)];
     const moved = task.status === status ? own : withProperty(own, 'status', NAMES[status]);
     return { text: above + withProperty(moved, 'blockedReason', reason) };
@@ -40,7 +41,7 @@ export function taskMasterFiles(root: string, problems: Problem[], tag = DEFAULT
   ];
 }
 
-function* parseTasks(text: string, file: string, tag: string): Steps<Parsed & { offsets?: number[] }> {
+function* parseTasks(text: string, file: string, tag: string): Steps<Parsed> {
   const document = yield* parseJsonList(text, file);
   if ('problem' in document) return failed(document.problem);
   const top = isMapping(document.value) ? document.value : {};
@@ -59,7 +60,7 @@ function* parseTasks(text: string, file: string, tag: string): Steps<Parsed & { 
     const message = `This list has ${list.length} tasks, and the limit is ${BACKLOG_LIMITS.tasks}.`;
     return failed(errorAt(file, document.placeOf(path).line, message));
   }
-  const result = { tasks: [] as BacklogTask[], problems: [] as Problem[], offsets: [] as number[] };
+  const result: Parsed = { tasks: [], problems: [] };
   for (const [at, values] of list.entries()) {
     yield;
     const { line, offset } = document.placeOf([...path, at]);
@@ -77,8 +78,15 @@ function* parseTasks(text: string, file: string, tag: string): Steps<Parsed & { 
       .filter((id) => !id.startsWith(`${fields.id}.`))
       .map((id) => id.replace(/^(\d+)\.\d+$/, '$1'));
     const status = statusFields(source, statusOfWord(textIn(values, 'status')), result.problems);
-    result.tasks.push({ ...fields, ...status, dependencies: parents, format: 'task-master', text: asText(values) });
-    result.offsets.push(offset);
+    const task: BacklogTask = {
+      ...fields,
+      ...status,
+      dependencies: parents,
+      format: 'task-master',
+      text: asText(values),
+    };
+    result.tasks.push(task);
+    offsets.set(task, offset);
   }
   return result;
 }

@@ -11,7 +11,8 @@ type Parse = (text: string) => YamlSource | { problem: Problem };
 export const REASON_KEY = 'blocked_reason';
 
 export function yamlSource(text: string, file: string, firstLine = 1): YamlSource | { problem: Problem } {
-  const document = parseYaml(text, file, firstLine);
+  // A pasted no-break space after a key would unmake the key. A space keeps every offset.
+  const document = parseYaml(text.replace(/^(\w+:)\u00a0/gm, '$1 '), file, firstLine);
   if ('problem' in document) return document;
   const { value, outline, lineOf } = document;
   if (!outline || !isMapping(value)) {
@@ -39,12 +40,14 @@ export function withKey(text: string, name: string, value: string | undefined, p
   if ('problem' in source) throw new InputError('A task file does not parse.', [source.problem]);
   const key = keyIn(source.values, name) ?? name;
   if (source.values[key] === value) return text;
-  const node = source.outline.children.get(key);
-  const without = node ? removed(text, node, source.outline.flow) : text;
-  const isReplaced = value !== undefined && node && name !== REASON_KEY;
-  let changed = without;
-  if (isReplaced) changed = replaced(text, node, value);
-  else if (value !== undefined) changed = node ? withKey(without, key, value, parse) : added(text, source, key, value);
+  const { children, flow } = source.outline;
+  const node = children.get(key);
+  let changed: string;
+  if (!node) changed = added(text, source, key, value ?? '');
+  else if (value === undefined) changed = removed(text, node, flow);
+  else if (name === 'status') changed = replaced(text, node, flow, value);
+  // Any other value may have been wrapped over several lines.
+  else changed = withKey(withKey(text, key, undefined, parse), key, value, parse);
 
   const { [key]: _, ...others } = source.values;
   const result = parse(changed);
@@ -58,19 +61,18 @@ export function withKey(text: string, name: string, value: string | undefined, p
   throw new InputError('The task was left as it is.', [errorAt(source.file, source.lineOf(key), message)]);
 }
 
-function replaced(text: string, { start, keyStart }: Outline, value: string): string {
+function replaced(text: string, { start, keyStart }: Outline, flow: boolean, value: string): string {
   const isPlain = /^\p{L}[\p{L}\d _-]*$/u.test(value);
   if (start < 0) {
     const colon = text.indexOf(':', keyStart) + 1;
     return `${text.slice(0, colon)} ${isPlain ? value : quoted(value)}${text.slice(colon)}`;
   }
   const quote = /["']/.exec(text[start - 1] ?? '')?.[0] ?? '';
-  const from = start - quote.length;
-  const old = /^("[^"]*"|'(?:[^']|'')*'|\s*[^\s,}]+(?: +[^\s#,}][^\s,}]*)*)/.exec(text.slice(from))?.[0] ?? '';
-  const indent = /^\s*/.exec(old)?.[0];
-  return (
-    text.slice(0, from) + indent + (isPlain ? quote + value + quote : quoted(value)) + text.slice(from + old.length)
-  );
+  // The value of a block scalar begins with its indentation.
+  const from = quote ? start - 1 : start + Math.max(text.slice(start).search(/\S/), 0);
+  const plain = flow ? /^[^\s,}]+( +[^\s#,}][^\s,}]*)*/ : /^\S+( +[^\s#]\S*)*/;
+  const old = (quote ? /^("[^"]*"|'(?:[^']|'')*')/ : plain).exec(text.slice(from))?.[0] ?? '';
+  return text.slice(0, from) + (isPlain ? quote + value + quote : quoted(value)) + text.slice(from + old.length);
 }
 
 /** A key goes in above another, since only there is it sure not to become part of a value that spans lines. */
