@@ -22,6 +22,7 @@ export function defineProgram(output: OutputConfiguration): Command {
     .option(...JSON_FLAG)
     .enablePositionalOptions()
     .configureOutput(output)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .exitOverride()
     .addHelpText('after', '\nNew here? "muster demo" needs no account. "muster help COMMAND" lists its flags.');
   defineRunning(program.commandsGroup('Run:'));
@@ -145,7 +146,7 @@ function defineProject(program: Command): void {
   define(tasks, 'move', "change a task's status", 'tasks move')
     .argument('<id>', "the task's id")
     .addArgument(anyCase(new Argument('<status>', 'its new status').choices(TASK_STATUSES), TASK_STATUSES));
-  const plan = program.command('plan').description('check a plan file');
+  const plan = program.command('plan').description('check a plan file: "plan check FILE"');
   define(plan, 'check', "report a plan's problems; no agent starts", 'plan check').argument('<file>', 'the plan');
   define(program, 'doctor', 'check git, the agents and the billing route', 'doctor');
   define(program, 'demo', 'run a squad and a pipeline on a sample project, with a scripted agent', 'demo').option(
