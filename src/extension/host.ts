@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
+import { withoutApiKey } from '../core/agents/billing';
 import { Cancelled, type Host, type Person } from '../core/control/host';
 import { InputError, messageOf, type Problem } from '../core/problem';
 import type { Project } from '../core/project';
 import { plain } from '../core/reports/wording';
+import { demoProject } from './demo-project';
 import { inert } from './inert-text';
 import { log } from './log';
+import { namesBelow, realPath, uriOf } from './uris';
 
 const MESSAGE_LENGTH = 600;
 
@@ -18,14 +21,24 @@ const person: Person = {
 
 /** With no `project`, only the user's own settings apply. */
 export function editorHost(context: vscode.ExtensionContext, project: Project | undefined): Host {
-  const scope = project && vscode.Uri.file(project.root);
-  const command = vscode.workspace.getConfiguration('muster', scope).get<string>('agentCommand')?.trim();
   return {
     installation: context.extensionPath,
-    env: command ? { ...process.env, MUSTER_AGENT_COMMAND: command } : process.env,
+    env: environmentFor(context, project),
     person,
     notify: (message) => void vscode.window.showInformationMessage(inert(message, MESSAGE_LENGTH)),
   };
+}
+
+function environmentFor(context: vscode.ExtensionContext, project: Project | undefined): NodeJS.ProcessEnv {
+  // A demo run that is resumed or corrected must stay with its scripted agent.
+  if (project && project.root === demoProject(context)?.root) {
+    return { ...withoutApiKey(process.env), MUSTER_AGENT_COMMAND: undefined };
+  }
+  const folder = vscode.workspace.workspaceFolders?.find(
+    ({ uri }) => project && namesBelow(project.root, realPath(uri.fsPath)),
+  );
+  const command = vscode.workspace.getConfiguration('muster', folder).get<string>('agentCommand')?.trim();
+  return command ? { ...process.env, MUSTER_AGENT_COMMAND: command } : process.env;
 }
 
 /** Whether things may be run here. Tells the person when not. */
@@ -49,7 +62,7 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
 
 export async function openAtLine({ file, line }: Pick<Problem, 'file' | 'line'>): Promise<void> {
   const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-  await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
+  await vscode.commands.executeCommand('vscode.open', uriOf(file), { selection });
 }
 
 async function report(error: unknown): Promise<void> {
@@ -63,7 +76,7 @@ async function report(error: unknown): Promise<void> {
   const problem = error.problems.find(({ severity }) => severity === 'error');
   if (problem) {
     const more = error.problems.length > 1 ? ` (and ${error.problems.length - 1} more)` : '';
-    const place = `${vscode.workspace.asRelativePath(problem.file)}:${problem.line}`;
+    const place = `${vscode.workspace.asRelativePath(uriOf(problem.file))}:${problem.line}`;
     const message = `${error.message.split('\n')[0]} ${place}: ${problem.message}${more}`;
     if (await vscode.window.showErrorMessage(inert(message, MESSAGE_LENGTH), 'Go to Problem'))
       await openAtLine(problem);

@@ -1,0 +1,34 @@
+import * as vscode from 'vscode';
+import { locate } from '../core/agents/program-search';
+import { loadSettings } from '../core/settings/reader';
+import { resolveSettings } from '../core/settings/resolve';
+import { setContext } from './context-keys';
+import { editorHost } from './host';
+import type { RunStore } from './run-store';
+import type { Workspace } from './workspace';
+
+/**
+ * Tells the empty Runs view whether there is an agent to launch. It only looks for the file: the command may be named by
+ * the repository, which is not trusted to run things by being opened.
+ */
+export function watchAgentPresence(context: vscode.ExtensionContext, workspace: Workspace, store: RunStore): void {
+  let looking = false;
+
+  async function look(): Promise<void> {
+    const [project] = workspace.projects;
+    if (looking || !project || !vscode.workspace.isTrusted || store.loading || store.list().length > 0) return;
+    looking = true;
+    const { env } = editorHost(context, project);
+    const { command } = resolveSettings({ file: loadSettings(project.root).value, env }).agent;
+    const found = await locate(command, project.root, env, '').catch(() => undefined);
+    setContext('agent', found ? 'found' : 'missing');
+    looking = false;
+  }
+
+  context.subscriptions.push(
+    store.onDidChangeList(look),
+    workspace.onDidChange(look),
+    vscode.workspace.onDidGrantWorkspaceTrust(look),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration('muster') && look()),
+  );
+}

@@ -1,0 +1,79 @@
+import * as vscode from 'vscode';
+import { Cancelled } from '../../core/control/host';
+import { resumeRun } from '../../core/control/resume';
+import { answerQuestion } from '../../core/control/steer';
+import type { Choice, Question } from '../../core/journal/events';
+import { openQuestions } from '../../core/journal/state';
+import { InputError } from '../../core/problem';
+import { plain } from '../../core/reports/wording';
+import { editorHost } from '../host';
+import { inert } from '../inert-text';
+import type { RunRef, RunStore } from '../run-store';
+import { realPath } from '../uris';
+import { askText, pick } from './pickers';
+import { withProgress } from './registration';
+import { nothingToDo } from './run-choice';
+
+/** Of a check's output. A command that asks for permission, and a plan's commands, are always shown whole. */
+const OUTPUT_LINES = 25;
+
+/** With no `choiceId` the person is shown the question. A run that had paused for the answer goes on. */
+export async function answer(
+  context: vscode.ExtensionContext,
+  store: RunStore,
+  ref: RunRef,
+  questionId: string | undefined,
+  choiceId?: string,
+): Promise<void> {
+  const id = questionId ?? (await pickQuestion(questionsOf(store, ref)));
+  const stillOpen = (): Question =>
+    questionsOf(store, ref).find((open) => open.id === id) ?? nothingToDo('That question is no longer open.');
+  const question = stillOpen();
+  const choice = question.choices.find((offered) => offered.id === choiceId) ?? (await showQuestion(question));
+  const check = question.kind === 'permission' ? () => undefined : undefined;
+  const text = choice.asks && (await askText({ title: choice.label, prompt: choice.asks, check }));
+  if (question.file) await saveEdits(question.file);
+  stillOpen();
+  await withProgress(async () => {
+    await answerQuestion(ref.project, ref.id, id, { choice: choice.id, text: text || undefined });
+    const waiting = questionsOf(store, ref).length > 0;
+    if (store.get(ref)?.pause === 'question' && !waiting) {
+      await resumeRun(ref.project, ref.id, {}, editorHost(context, ref.project));
+    }
+  });
+  store.refresh(ref);
+}
+
+function questionsOf(store: RunStore, ref: RunRef): Question[] {
+  store.refresh(ref);
+  const run = store.get(ref);
+  return run ? openQuestions(run) : [];
+}
+
+async function pickQuestion(questions: Question[]): Promise<string> {
+  const [first = nothingToDo('This run has no open question.'), second] = questions;
+  if (!second) return first.id;
+  const options = questions.map(({ id, text, detail }) => ({ value: id, label: text, detail }));
+  return pick({ title: 'Answer', placeholder: 'Choose a question', options });
+}
+
+async function showQuestion({ kind, text, detail = '', choices }: Question): Promise<Choice> {
+  const lines = plain(detail).trimEnd().split('\n');
+  const cut = (kind === 'red-base' || kind === 'conflict') && lines.length > OUTPUT_LINES;
+  // Escape must not pick the question's own `cancel`, which ends the run.
+  const buttons: (vscode.MessageItem & { choice?: Choice })[] = [
+    ...choices.map((choice) => ({ title: choice.label, choice })),
+    { title: 'Not Now', isCloseAffordance: true },
+  ];
+  const options = { modal: true, detail: (cut ? ['…', ...lines.slice(-OUTPUT_LINES)] : lines).join('\n') };
+  const choice = (await vscode.window.showInformationMessage(inert(text, 600), options, ...buttons))?.choice;
+  if (!choice) throw new Cancelled();
+  return choice;
+}
+
+async function saveEdits(file: string): Promise<void> {
+  const edited = vscode.workspace.textDocuments.find(
+    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === realPath(file),
+  );
+  if (edited && !(await edited.save())) throw new InputError(`${file} could not be saved, so nothing was answered.`);
+}

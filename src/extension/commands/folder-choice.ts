@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import { Cancelled } from '../../core/control/host';
+import type { Project } from '../../core/project';
+import type { Folder } from '../folder-contents';
+import { namesBelow, realPath } from '../uris';
+import type { Workspace } from '../workspace';
+import { pick } from './pickers';
+
+export type Repository = Folder & { project: Project };
+
+/** The `given` folder, or the only one, or the one that the person picks, with its files read afresh. */
+export async function chooseFolder(workspace: Workspace, title: string, given?: Folder): Promise<Folder> {
+  workspace.refresh();
+  const [first, second] = workspace.folders;
+  if (!first) offer('Open a folder for Muster to work in.', 'Open Folder', 'workbench.action.files.openFolder');
+  const active = folderOf(workspace, vscode.window.activeTextEditor?.document.uri);
+  const options = workspace.folders.map((folder) => ({
+    value: folder,
+    label: folder.name,
+    description: folder.root,
+    icon: 'root-folder',
+    preferred: folder === active,
+  }));
+  const folder =
+    workspace.folders.find(({ root }) => root === given?.root) ??
+    (second ? await pick({ title, placeholder: 'Choose a folder', options }) : first);
+  await workspace.read(folder);
+  return folder;
+}
+
+export async function chooseRepository(workspace: Workspace, title: string, given?: Folder): Promise<Repository> {
+  const folder = await chooseFolder(workspace, title, given);
+  if (folder.project) return folder as Repository;
+  offer('Muster works in a git repository, and this folder is in none.', 'Initialize Repository', 'git.init');
+}
+
+/** The innermost folder that holds the file. */
+export function folderOf(workspace: Workspace, uri: vscode.Uri | undefined): Folder | undefined {
+  if (uri?.scheme !== 'file') return undefined;
+  const holders = workspace.folders.filter(({ root }) => namesBelow(root, realPath(uri.fsPath)));
+  return holders.sort((a, b) => b.root.length - a.root.length)[0];
+}
+
+function offer(message: string, button: string, command: string): never {
+  void vscode.window
+    .showInformationMessage(message, button)
+    .then((choice) => choice && vscode.commands.executeCommand(command));
+  throw new Cancelled();
+}

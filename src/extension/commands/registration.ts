@@ -1,0 +1,24 @@
+import * as vscode from 'vscode';
+import { reportingErrors, requireTrust } from '../host';
+
+type Handler = (...args: never[]) => unknown;
+
+/** Registers each handler under `muster.`, and tells the person of its errors. */
+export function registerCommands(context: vscode.ExtensionContext, handlers: Record<string, Handler>): void {
+  for (const [name, handler] of Object.entries(handlers)) {
+    const run = (...args: never[]): Promise<void> => reportingErrors(() => handler(...args));
+    context.subscriptions.push(vscode.commands.registerCommand(`muster.${name}`, run));
+  }
+}
+
+/** For all that starts a program or changes a file. A `when` clause alone would not stop a keybinding or a link. */
+export function trusted(handlers: Record<string, Handler>): Record<string, Handler> {
+  return Object.fromEntries(
+    Object.entries(handlers).map(([name, handler]) => [name, (...args: never[]) => requireTrust() && handler(...args)]),
+  );
+}
+
+/** Shows that something is going on in the Runs view, for the seconds until the run itself can. */
+export function withProgress<T>(action: () => Promise<T>): Thenable<T> {
+  return vscode.window.withProgress({ location: { viewId: 'muster.runs' } }, action);
+}

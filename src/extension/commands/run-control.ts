@@ -1,0 +1,131 @@
+import * as vscode from 'vscode';
+import { discardRun } from '../../core/control/discard';
+import { landRun, revertTask } from '../../core/control/follow-up';
+import { Cancelled } from '../../core/control/host';
+import { resumeRun } from '../../core/control/resume';
+import { stopRun } from '../../core/control/steer';
+import type { LandingForm } from '../../core/journal/events';
+import { awaitsLanding, isLive, openQuestions, type RunState } from '../../core/journal/state';
+import { count, dollars } from '../../core/reports/wording';
+import { editorHost } from '../host';
+import { inert } from '../inert-text';
+import type { RunStore } from '../run-store';
+import { canLand, canResume } from '../views/run-facts';
+import { answer } from './answering';
+import { askText, pick } from './pickers';
+import { registerCommands, trusted, withProgress } from './registration';
+import { type ChosenRun, chooseRun, nothingToDo, type RunArgument } from './run-choice';
+
+type ResumeOptions = Parameters<typeof resumeRun>[2];
+
+const NONE_LIVE = 'No run is going on.';
+
+/** The commands that stop, continue, land and remove runs. */
+export function registerRunControl(context: vscode.ExtensionContext, store: RunStore): void {
+  async function act(
+    { ref }: ChosenRun,
+    action: (...run: [typeof ref.project, string]) => Promise<unknown>,
+  ): Promise<void> {
+    await withProgress(() => action(ref.project, ref.id));
+    store.refresh(ref);
+  }
+
+  async function resume(argument: RunArgument, options: ResumeOptions, title: string): Promise<void> {
+    const chosen = await chooseRun(store, argument, { title, fits: canResume, none: 'No run can be resumed.' });
+    const { ref, run } = chosen;
+    if (run.pause === 'question' && openQuestions(run).length > 0) return answer(context, store, ref, undefined);
+    const limits = run.pause === 'budget' && !options.reloadSettings ? { budgetUsd: await askBudget(run) } : undefined;
+    await act(chosen, (project, id) => resumeRun(project, id, { ...options, limits }, editorHost(context, project)));
+  }
+
+  registerCommands(context, {
+    async stop(argument: RunArgument) {
+      await act(await chooseRun(store, argument, { title: 'Stop', fits: isLive, none: NONE_LIVE }), stopRun);
+    },
+    async stopAll() {
+      const live = store.list().filter(({ state }) => state && isLive(state) && !state.spec.parent);
+      if (live.length === 0) nothingToDo(NONE_LIVE);
+      await withProgress(() => Promise.all(live.map(({ ref }) => stopRun(ref.project, ref.id))));
+      vscode.window.setStatusBarMessage(`Stopped ${count(live.length, 'run')}. All work is kept.`, 5000);
+    },
+    ...trusted({
+      resume: (argument: RunArgument) => resume(argument, {}, 'Resume'),
+      resumeWithSettings: (argument: RunArgument) =>
+        resume(argument, { reloadSettings: true }, 'Resume with Current Settings'),
+      replan: (argument: RunArgument) => resume(argument, { replan: true }, 'Replan and Resume'),
+      async answer(argument: RunArgument, questionId?: unknown, choiceId?: string) {
+        const fits = (run: RunState): boolean => openQuestions(run).length > 0;
+        const chosen = await chooseRun(store, argument, { title: 'Answer', fits, none: 'No run has a question.' });
+        await answer(
+          context,
+          store,
+          chosen.ref,
+          typeof questionId === 'string' ? questionId : chosen.questionId,
+          choiceId,
+        );
+      },
+      async land(argument: RunArgument) {
+        const chosen = await chooseRun(store, argument, {
+          title: 'Land',
+          fits: canLand,
+          none: 'No run has work to land.',
+        });
+        const form = await pickLanding(chosen.run, context.workspaceState.get('landing'));
+        await act(chosen, (project, id) => landRun(project, id, { form }, editorHost(context, project)));
+        await context.workspaceState.update('landing', form);
+      },
+      async revertTask(argument: RunArgument) {
+        const chosen = await chooseRun(store, argument, { title: 'Revert Task' });
+        const task = chosen.subject ?? nothingToDo('Choose Revert Task on a task in the Runs view.');
+        await confirm(`Revert ${task}?`, "New commits undo its changes on the run's branch.", 'Revert');
+        await act(chosen, (project, id) => revertTask(project, id, task, editorHost(context, project)));
+      },
+      async discard(argument: RunArgument) {
+        const fits = (run: RunState): boolean => !isLive(run);
+        const chosen = await chooseRun(store, argument, { title: 'Discard', fits, none: 'No run has ended.' });
+        // Where work would be lost, the core asks, and says which.
+        if (!awaitsLanding(chosen.run) && chosen.run.leases.size === 0) {
+          const question = `Discard “${chosen.run.spec.assignment.title}”?`;
+          await confirm(question, 'Its journal, reports and logs are deleted.', 'Discard');
+        }
+        await act(chosen, (project, id) => discardRun(project, id, {}, editorHost(context, project)));
+      },
+    }),
+  });
+}
+
+async function confirm(question: string, detail: string, button: string): Promise<void> {
+  if (!(await vscode.window.showWarningMessage(inert(question), { modal: true, detail }, button)))
+    throw new Cancelled();
+}
+
+async function askBudget({ costUsd, settings }: RunState): Promise<number> {
+  const amountIn = (text: string): number => Number(text.replace(/^\$/, ''));
+  const text = await askText({
+    title: 'Resume with a Higher Budget',
+    prompt: `The run has spent ${dollars(costUsd)}. How many dollars may it spend in all?`,
+    value: String(Math.ceil(Math.max(costUsd, settings.limits.budgetUsd ?? 0) * 2)),
+    check: (typed) =>
+      Number.isFinite(amountIn(typed)) && amountIn(typed) > costUsd ? undefined : `Give more than ${dollars(costUsd)}.`,
+  });
+  return amountIn(text);
+}
+
+function pickLanding(run: RunState, last: LandingForm | undefined): Promise<LandingForm> {
+  const target = run.spec.target ?? 'the current branch';
+  const forms = [
+    { value: 'merge', label: 'Merge', description: `Bring each commit into ${target}`, icon: 'git-merge' },
+    { value: 'squash', label: 'Squash', description: `Make one commit on ${target}`, icon: 'git-commit' },
+    {
+      value: 'pr',
+      label: 'Pull Request',
+      description: 'Push the branch and open one with gh',
+      icon: 'git-pull-request',
+    },
+  ] as const;
+  return pick({
+    title: `Land “${run.spec.assignment.title}”`,
+    placeholder: 'How should the work come in?',
+    options: forms.map((form) => ({ ...form, preferred: form.value === last })),
+  });
+}

@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import { checkSetup, type SetupCheck } from '../../core/control/doctor';
+import { count, plain } from '../../core/reports/wording';
+import { proposeSettings, saveProposal } from '../../core/settings/init';
+import { settingsPath } from '../../core/settings/reader';
+import { editorHost, openAtLine } from '../host';
+import { inert } from '../inert-text';
+import type { Workspace } from '../workspace';
+import { chooseFolder } from './folder-choice';
+import { pick } from './pickers';
+import { registerCommands, trusted } from './registration';
+
+export function registerSetUp(context: vscode.ExtensionContext, workspace: Workspace): void {
+  registerCommands(context, {
+    refresh: () => workspace.refresh(),
+    getStarted: () =>
+      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`, false),
+    ...trusted({
+      async checkSetup() {
+        const folder = workspace.folders.length > 0 ? await chooseFolder(workspace, 'Check Set-up') : undefined;
+        const progress = { location: vscode.ProgressLocation.Window, title: 'Checking set-up' };
+        const checks = await vscode.window.withProgress(progress, () =>
+          checkSetup(folder?.root ?? homedir(), editorHost(context, folder?.project)),
+        );
+        await explain(await pickCheck(checks));
+      },
+      async openSettings() {
+        const { root } = await chooseFolder(workspace, 'Open Project Settings');
+        if (!existsSync(settingsPath(root))) saveProposal(root, proposeSettings(root));
+        await openAtLine({ file: settingsPath(root), line: 1 });
+      },
+    }),
+  });
+}
+
+function pickCheck(checks: SetupCheck[]): Promise<SetupCheck> {
+  const failed = checks.filter(({ ok }) => !ok);
+  return pick({
+    title: `Check Set-up: ${failed.length > 0 ? count(failed.length, 'problem') : 'Ready'}`,
+    placeholder: 'Choose a check to read all of it',
+    options: checks.map((check) => ({
+      value: check,
+      label: check.name,
+      description: check.detail,
+      detail: check.advice,
+      icon: !check.ok ? 'error' : check.advice ? 'info' : 'pass',
+      preferred: check === failed[0],
+    })),
+  });
+}
+
+async function explain({ name, ok, detail, advice }: SetupCheck): Promise<void> {
+  const remedies = name.startsWith('Agent')
+    ? [{ title: 'Set Agent Command', command: ['workbench.action.openSettings', 'muster.agentCommand'] as const }]
+    : name === 'Settings'
+      ? [{ title: 'Open Project Settings', command: ['muster.openSettings', undefined] as const }]
+      : [];
+  const show = ok ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+  const options = { modal: true, detail: plain([detail, advice].filter(Boolean).join('\n\n')) };
+  const remedy = await show(inert(name), options, ...remedies);
+  if (remedy) await vscode.commands.executeCommand(remedy.command[0], remedy.command[1]);
+}

@@ -1,0 +1,53 @@
+import type * as vscode from 'vscode';
+import { watchAgentPresence } from './agent-presence';
+import { registerDemo } from './commands/demo';
+import { registerLaunching } from './commands/launching';
+import { registerRunControl } from './commands/run-control';
+import { registerRunReading } from './commands/run-reading';
+import { registerSetUp } from './commands/set-up';
+import { registerSkillCommands } from './commands/skills';
+import { registerSteering } from './commands/steering';
+import { registerTaskCommands } from './commands/tasks';
+import { demoProject } from './demo-project';
+import { registerDiagnostics } from './diagnostics';
+import { closeLog } from './log';
+import { registerNotifications } from './notifications';
+import { type RunRef, RunStore } from './run-store';
+import { registerFolderViews } from './views/folder-views';
+import { registerRunsView } from './views/runs-view';
+import { Workspace } from './workspace';
+
+/** Only registers. Runs, skills and tasks are read afterwards, in slices, so a large project starts as fast as any. */
+export function activate(context: vscode.ExtensionContext): void {
+  const store = new RunStore();
+  const workspace = new Workspace(context.extensionPath);
+  const runs = registerRunsView(context, store);
+
+  function followProjects(): void {
+    const demo = demoProject(context);
+    store.follow([...workspace.projects, ...(demo ? [demo] : [])]);
+  }
+
+  async function showStarted(ref: RunRef): Promise<void> {
+    followProjects();
+    store.refresh(ref);
+    await runs.reveal(ref.id);
+  }
+
+  context.subscriptions.push(store, workspace, workspace.onDidChangeFolders(followProjects), { dispose: closeLog });
+  followProjects();
+
+  registerFolderViews(context, workspace, store);
+  registerDiagnostics(context, workspace, store);
+  registerNotifications(context, store);
+  watchAgentPresence(context, workspace, store);
+
+  registerLaunching(context, workspace, store, showStarted);
+  registerDemo(context, store, showStarted);
+  registerRunControl(context, store);
+  registerRunReading(context, store);
+  registerSteering(context, store);
+  registerSkillCommands(context, workspace);
+  registerTaskCommands(context, workspace);
+  registerSetUp(context, workspace);
+}

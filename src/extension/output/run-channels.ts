@@ -1,0 +1,100 @@
+import * as vscode from 'vscode';
+import { runPaths } from '../../core/journal/paths';
+import { isLive, type RunState } from '../../core/journal/state';
+import { messageOf } from '../../core/problem';
+import { count } from '../../core/reports/wording';
+import { inert } from '../inert-text';
+import { keyOf, type RunRef, type RunStore } from '../run-store';
+import { TranscriptFeed } from './transcript-feed';
+
+const LIVE_MS = 40;
+const IDLE_MS = 1000;
+/** A channel starts with this many lines at most, and is emptied when it has had five times as many. */
+const HISTORY_LINES = 10_000;
+/** Nobody reads faster than this in a tick, and drawing more would put the editor behind. */
+const TICK_LINES = 500;
+
+/** An output channel for a run or for one of its agents, made when it is first shown. */
+export class RunChannels implements vscode.Disposable {
+  private readonly store: RunStore;
+  private readonly channels = new Map<string, Channel>();
+
+  constructor(store: RunStore) {
+    this.store = store;
+  }
+
+  /** With no `log`, all of the run's agents interleaved. */
+  show(ref: RunRef, run: RunState, log: string | undefined): void {
+    const key = `${keyOf(ref)}/${log ?? '*'}`;
+    const channel =
+      this.channels.get(key) ??
+      new Channel(
+        nameOf(run, log),
+        new TranscriptFeed(runPaths(ref.project, ref.id).transcript, log),
+        () => this.store.get(ref),
+        () => this.channels.delete(key),
+      );
+    this.channels.set(key, channel);
+    channel.output.show(true);
+  }
+
+  dispose(): void {
+    for (const channel of this.channels.values()) channel.dispose();
+  }
+}
+
+class Channel {
+  readonly output: vscode.OutputChannel;
+  private readonly feed: TranscriptFeed;
+  private readonly run: () => RunState | undefined;
+  private readonly closed: () => void;
+  private timer: NodeJS.Timeout;
+  private lines = 0;
+
+  constructor(name: string, feed: TranscriptFeed, run: () => RunState | undefined, closed: () => void) {
+    this.output = vscode.window.createOutputChannel(name, 'muster-log');
+    this.feed = feed;
+    this.run = run;
+    this.closed = closed;
+    this.timer = setTimeout(() => this.tick());
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.output.dispose();
+    this.closed();
+  }
+
+  private tick(): void {
+    const run = this.run();
+    if (!run) {
+      this.dispose();
+      return;
+    }
+    try {
+      const caughtUp = this.draw();
+      this.timer = setTimeout(() => this.tick(), !caughtUp ? 0 : isLive(run) ? LIVE_MS : IDLE_MS);
+    } catch (error) {
+      this.output.appendLine(`The run's transcript cannot be read: ${messageOf(error)}`);
+    }
+  }
+
+  private draw(): boolean {
+    const batch = this.feed.next(this.lines === 0 ? HISTORY_LINES : TICK_LINES);
+    if (!batch || batch.lines.length === 0) return batch !== undefined;
+    const full = this.lines > 5 * HISTORY_LINES;
+    const missing = full ? 'Earlier lines' : batch.skipped > 0 && count(batch.skipped, 'line');
+    const gap = missing ? `… ${missing} left out here. The files in .formation/logs have them all.\n` : '';
+    const text = `${gap}${batch.lines.join('\n')}\n`;
+    if (full) this.output.replace(text);
+    else this.output.append(text);
+    this.lines = (full ? 0 : this.lines) + batch.lines.length;
+    return true;
+  }
+}
+
+/** Channels of one name share a file, so the name holds the log and the end of the run's id. */
+function nameOf(run: RunState, log: string | undefined): string {
+  const agent = log === undefined ? '' : ` · ${log || 'agent'}`;
+  return inert(`Muster: ${run.spec.skill.name} ${run.id.slice(-11)}${agent}`);
+}

@@ -1,0 +1,14 @@
+import { basename } from 'node:path';
+
+const HEADING = /^#{2,4} +[*`[]*(T|Task ?)\d/im;
+const FIELDS = /^[ \t]*[-*+] +[*`]*(accept|verify|writable|depends)[*`]*:|^\*\*Files:?\*\*/im;
+const CHECKLIST = /^[-*] \[[ xX]\] \**T\d{3}/m;
+
+export function isNamedPlan(file: string): boolean {
+  return /(^|[._-])plan\.md$/i.test(basename(file));
+}
+
+/** A quick look, so that most Markdown files are never parsed as plans. */
+export function mayBePlan(file: string, text: string): boolean {
+  return (HEADING.test(text) && (FIELDS.test(text) || isNamedPlan(file))) || CHECKLIST.test(text);
+}

@@ -1,0 +1,130 @@
+import * as vscode from 'vscode';
+import { inert } from '../inert-text';
+import type { Row } from './row';
+
+const COALESCE_MS = 100;
+
+/** A row that the editor has been given. Commands on a tree item get this as their argument. */
+export class TreeNode<Target> {
+  readonly id: string;
+  readonly parent: TreeNode<Target> | undefined;
+  row: Row<Target>;
+  /** Unset until the editor asks for them. */
+  children?: TreeNode<Target>[];
+
+  constructor(row: Row<Target>, parent: TreeNode<Target> | undefined) {
+    this.id = `${parent?.id ?? ''}/${row.id}`;
+    this.row = row;
+    this.parent = parent;
+  }
+}
+
+/** Shows rows in a view, and on a change redraws only those that differ. */
+export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>>, vscode.Disposable {
+  readonly view: vscode.TreeView<TreeNode<Target>>;
+  private readonly rows: () => Row<Target>[];
+  private readonly changes = new vscode.EventEmitter<TreeNode<Target>[] | undefined>();
+  private roots?: TreeNode<Target>[];
+  private timer?: NodeJS.Timeout;
+  private updatedAt = 0;
+
+  readonly onDidChangeTreeData = this.changes.event;
+
+  constructor(
+    id: string,
+    rows: () => Row<Target>[],
+    dragAndDropController?: vscode.TreeDragAndDropController<TreeNode<Target>>,
+  ) {
+    this.rows = rows;
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, dragAndDropController });
+  }
+
+  /** Cheap to call often. */
+  refresh(): void {
+    this.timer ??= setTimeout(() => this.update(), this.updatedAt + COALESCE_MS - performance.now());
+  }
+
+  /** Shows the view, with one of its top rows selected and open. */
+  async reveal(rowId: string): Promise<void> {
+    this.update();
+    const node = this.getChildren().find(({ row }) => row.id === rowId);
+    if (node) await this.view.reveal(node, { expand: true });
+  }
+
+  getChildren(parent?: TreeNode<Target>): TreeNode<Target>[] {
+    if (parent) {
+      parent.children ??= (parent.row.children?.() ?? []).map((row) => new TreeNode(row, parent));
+      return parent.children;
+    }
+    this.roots ??= this.rows().map((row) => new TreeNode(row, undefined));
+    return this.roots;
+  }
+
+  getParent(node: TreeNode<Target>): TreeNode<Target> | undefined {
+    return node.parent;
+  }
+
+  getTreeItem(node: TreeNode<Target>): vscode.TreeItem {
+    const { label, description, tooltip, icon, state, can, open, children, expanded } = node.row;
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const lines = (tooltip ?? [label, description]).flatMap((line) => (line ? [inert(line, 500)] : []));
+    return {
+      id: node.id,
+      label: inert(label),
+      description: description && inert(description, 200),
+      tooltip: lines.join('\n'),
+      iconPath: icon && new vscode.ThemeIcon(icon.id, icon.color ? new vscode.ThemeColor(icon.color) : undefined),
+      accessibilityInformation: { label: inert([label, state, description].filter(Boolean).join(', '), 300) },
+      contextValue: can?.filter(Boolean).join(' '),
+      command: open ? { command: open, title: 'Open', arguments: [node] } : undefined,
+      collapsibleState: children ? (expanded ? Expanded : Collapsed) : None,
+    };
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.view.dispose();
+    this.changes.dispose();
+  }
+
+  private update(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.updatedAt = performance.now();
+    if (!this.roots) return;
+    const changed: TreeNode<Target>[] = [];
+    const before = this.roots;
+    this.roots = reconcile(before, this.rows(), undefined, changed);
+    if (!sameNodes(before, this.roots)) this.changes.fire(undefined);
+    else if (changed.length > 0) this.changes.fire(changed);
+  }
+}
+
+/** Keeps the nodes whose rows are still there, and collects those that have to be drawn again. */
+function reconcile<Target>(
+  nodes: TreeNode<Target>[],
+  rows: Row<Target>[],
+  parent: TreeNode<Target> | undefined,
+  changed: TreeNode<Target>[],
+): TreeNode<Target>[] {
+  const known = new Map(nodes.map((node) => [node.row.id, node]));
+  return rows.map((row) => {
+    const node = known.get(row.id);
+    if (!node) return new TreeNode(row, parent);
+    const { row: rowBefore, children } = node;
+    const below: TreeNode<Target>[] = [];
+    node.row = row;
+    node.children = children && reconcile(children, row.children?.() ?? [], node, below);
+    const differs = looks(rowBefore) !== looks(row) || !sameNodes(children ?? [], node.children ?? []);
+    changed.push(...(differs ? [node] : below));
+    return node;
+  });
+}
+
+function looks<Target>({ target: _, children, ...row }: Row<Target>): string {
+  return JSON.stringify([row, Boolean(children)]);
+}
+
+function sameNodes<Target>(a: TreeNode<Target>[], b: TreeNode<Target>[]): boolean {
+  return a.length === b.length && a.every((node, at) => node === b[at]);
+}

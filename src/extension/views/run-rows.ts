@@ -1,0 +1,134 @@
+import { basename } from 'node:path';
+import { branchOf } from '../../core/journal/paths';
+import {
+  isLive,
+  openQuestions,
+  type QuestionState,
+  type QueuedTask,
+  type RunState,
+  resultOf,
+} from '../../core/journal/state';
+import { spendOf } from '../../core/reports/spend';
+import { duration, oneLine } from '../../core/reports/wording';
+import type { ListedRun, RunRef } from '../run-store';
+import { ICONS, type Icon, joined, paged } from './row';
+import { canLand, canResume, elapsed, hasChanges, reportsOf, statusWord, waitingCount } from './run-facts';
+import { type RunRow, type RunView, workRows } from './work-rows';
+
+/** Leaves room for the description in a side bar of the usual width. */
+const TITLE_LENGTH = 36;
+
+interface Listing {
+  byId: Map<string, ListedRun>;
+  /** Whether rows have to say which repository they are from. */
+  several: boolean;
+  now: number;
+}
+
+/** `runs` are newest first, and so are the rows, but that what is live or waits for the person is never folded away. */
+export function runRows(runs: ListedRun[], now: number): RunRow[] {
+  const byId = new Map(runs.map((run) => [run.id, run]));
+  const listing = { byId, now, several: runs.some(({ ref }) => ref.project.gitDir !== runs[0]?.ref.project.gitDir) };
+  const top = runs.filter(({ state }) => !byId.get(state?.spec.parent ?? '')?.state);
+  const near = ({ state }: ListedRun, at: number): boolean =>
+    at < 50 || (state !== undefined && (isLive(state) || waitingCount(state) > 0));
+  const ordered = [...top.filter(near), ...top.filter((run, at) => !near(run, at))];
+  return paged(ordered, (run) => runRow(run, listing));
+}
+
+export function runIcon(run: RunState): Icon {
+  return run.status === 'waiting' && openQuestions(run).length === 0 ? ICONS.held : ICONS[run.status];
+}
+
+function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: Listing): RunRow {
+  if (!run) {
+    const description = 'its journal cannot be read';
+    const tooltip = damage?.split('\n');
+    return { id, label: id, description, tooltip, icon: ICONS.failed, open: 'muster.openJournal', target: { ref } };
+  }
+  const { skill, assignment, plan } = run.spec;
+  const live = isLive(run);
+  const held = run.status === 'waiting' && run.hold !== undefined;
+  const state = held ? run.reason : statusWord(run);
+  return {
+    id,
+    label: oneLine(assignment.title, TITLE_LENGTH),
+    description: joined(
+      !['running', 'done'].includes(state ?? '') && state,
+      skill.name,
+      duration(elapsed(run, listing.now)),
+      spendOf(run),
+      listing.several && basename(ref.project.root),
+    ),
+    tooltip: [
+      assignment.title,
+      joined(statusWord(run), run.reason ?? resultOf(run)),
+      joined(`${skill.formation}/${skill.name}`, run.spec.mode, plan && basename(plan.file)),
+      `Started ${new Date(run.startedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}`,
+      run.head ? `Branch ${branchOf(id)}` : `Run ${id}`,
+    ],
+    icon: runIcon(run),
+    state: run.status,
+    can: [
+      'run',
+      'panel',
+      'output',
+      live ? 'stop' : 'discard',
+      !live && 'read',
+      canResume(run) && 'resume',
+      run.status === 'failed' && run.tasks.some(({ status }) => status === 'blocked') && 'replan',
+      hasChanges(run) && 'review',
+      canLand(run) && 'land',
+    ],
+    target: { ref },
+    children: () => partsOf({ ref, run, activity, now: listing.now }, listing),
+    expanded: live || waitingCount(run) > 0,
+  };
+}
+
+function partsOf(view: RunView, listing: Listing): RunRow[] {
+  const { ref, run } = view;
+  const questions = openQuestions(run).map((question) => questionRow(ref, question));
+  const reports = reportsOf(run).map((report) => reportRow(ref, report));
+  const folder = { id: 'reports', label: 'Reports', icon: { id: 'files' }, children: () => reports };
+  return [
+    ...(questions.length > 0 ? questions : outcomeRow(run)),
+    ...workRows(view),
+    ...paged(run.queue, (task) => queuedRow(task, listing)),
+    ...(reports.length > 0 ? [{ ...folder, description: String(reports.length) }] : []),
+  ];
+}
+
+function outcomeRow(run: RunState): RunRow[] {
+  const label = isLive(run) ? undefined : (run.reason ?? resultOf(run));
+  return label ? [{ id: 'outcome', label, icon: { id: 'info' } }] : [];
+}
+
+function questionRow(ref: RunRef, { id, kind, text, detail }: QuestionState): RunRow {
+  return {
+    id: `question:${id}`,
+    label: text,
+    description: kind === 'permission' ? detail : undefined,
+    tooltip: [text, ...(detail?.split('\n').slice(0, 20) ?? [])],
+    icon: { ...ICONS.waiting, id: 'question' },
+    state: 'waits for your answer',
+    can: ['answer', kind === 'plan' && 'plan'],
+    open: kind === 'plan' ? 'muster.openPanel' : 'muster.answer',
+    target: { ref, questionId: id },
+  };
+}
+
+function reportRow(ref: RunRef, report: string): RunRow {
+  return { id: report, label: report, icon: { id: 'markdown' }, open: 'muster.openReport', target: { ref, report } };
+}
+
+function queuedRow({ task, title, run, status, reason }: QueuedTask, listing: Listing): RunRow {
+  const listed = listing.byId.get(run);
+  const row = listed ? runRow(listed, listing) : { id: run, icon: ICONS.pending };
+  const label = oneLine(`${task}: ${title}`, TITLE_LENGTH);
+  if (status === 'running') return { ...row, label };
+  const state = status.replace('-', ' ');
+  const spent = listed?.state && joined(duration(elapsed(listed.state, listing.now)), spendOf(listed.state));
+  const description = joined(status !== 'done' && state, spent, reason);
+  return { ...row, label, state, description, icon: status === 'blocked' ? ICONS.blocked : ICONS.done };
+}

@@ -1,0 +1,47 @@
+import { isLive, type RunState } from '../../core/journal/state';
+import { count, dollars } from '../../core/reports/wording';
+import { joined } from './row';
+import { waitingCount, workingCalls } from './run-facts';
+
+export interface Status {
+  /** How many things wait for the person. */
+  waiting: number;
+  /** Unset when nothing is live and nothing waits. */
+  item?: { icon: string; text: string; tooltip: string };
+}
+
+export function statusOf(runs: RunState[]): Status {
+  const live = runs.filter(isLive);
+  const waiting = runs.reduce((sum, run) => sum + waitingCount(run), 0);
+  if (live.length === 0 && waiting === 0) return { waiting };
+  const agents = live.reduce((sum, run) => sum + agentsIn(run), 0);
+  // A scheduler's cost holds that of its tasks.
+  const own = live.filter((run) => !run.spec.parent);
+  const estimated = own.some((run) => run.spec.estimatedCost);
+  const spend = dollars(own.reduce((sum, run) => sum + run.costUsd, 0));
+  const busy = agents > 0 || live.some((run) => run.status === 'running');
+  return {
+    waiting,
+    item: {
+      icon: waiting > 0 ? 'bell-dot' : busy ? 'loading~spin' : 'watch',
+      text: joined(
+        waiting > 0 && `${waiting} waiting`,
+        live.length > 0 && count(agents, 'agent'),
+        live.length > 0 && `${estimated ? '~' : ''}${spend}`,
+      ),
+      tooltip: `Muster: ${[
+        live.length > 0 && `${count(agents, 'agent')} at work in ${count(own.length, 'run')}`,
+        live.length > 0 && `${spend} ${estimated ? 'estimated' : 'spent'}`,
+        waiting > 0 && `${waiting} waiting for you`,
+      ]
+        .filter(Boolean)
+        .join(', ')}`,
+    },
+  };
+}
+
+function agentsIn(run: RunState): number {
+  const teammates =
+    run.spec.skill.formation === 'legion' ? run.members.filter(({ status }) => status === 'running') : [];
+  return workingCalls(run).length + teammates.length;
+}

@@ -1,0 +1,135 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as vscode from 'vscode';
+import { BACKLOG_GLOBS } from '../core/backlog/paths';
+import { type BacklogOptions, readBacklogInSlices } from '../core/backlog/reader';
+import { findProject, type Project } from '../core/project';
+import { loadSettings } from '../core/settings/reader';
+import { listSkills, type SkillEntry } from '../core/skills/catalog';
+import { setContext } from './context-keys';
+import { type Folder, withLastGood } from './folder-contents';
+import { log } from './log';
+import { realPath } from './uris';
+
+const SETTLE_MS = 100;
+/** Stops above the logs, which change all the time. */
+const SKILL_GLOBS = ['.formation', '.formation/*', '.formation/*/*'];
+/** A folder that is moved or deleted gives one event, for itself. */
+const BACKLOG_FOLDERS = ['.collaboration', '.taskmaster', '.taskmaster/tasks', 'backlog', 'backlog/*'];
+
+/** The window's folders with their skills, settings and backlogs, read again as they change. It starts no program. */
+export class Workspace implements vscode.Disposable {
+  private readonly builtInDir: string;
+  private readonly changes = new vscode.EventEmitter<void>();
+  private readonly folderChanges = new vscode.EventEmitter<void>();
+  private readonly subscriptions: vscode.Disposable[];
+  private watchers: vscode.Disposable[] = [];
+  private readonly outdated = { skills: new Set<Folder>(), backlog: new Set<Folder>() };
+  private reading: Promise<void> = Promise.resolve();
+  private timer?: NodeJS.Timeout;
+  folders: Folder[] = [];
+
+  /** Something in a folder has been read again. */
+  readonly onDidChange = this.changes.event;
+  readonly onDidChangeFolders = this.folderChanges.event;
+
+  constructor(installation: string) {
+    this.builtInDir = join(installation, 'skills');
+    this.subscriptions = [
+      this.changes,
+      this.folderChanges,
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
+      // File watchers miss events, and people change files from elsewhere.
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
+    ];
+    this.refresh();
+  }
+
+  get projects(): Project[] {
+    return this.folders.flatMap(({ project }) => project ?? []);
+  }
+
+  /** For a window with no folder. */
+  builtInSkills(): SkillEntry[] {
+    return listSkills(this.builtInDir, this.builtInDir);
+  }
+
+  /** Looks at everything again, soon. */
+  refresh(): void {
+    this.findFolders();
+    for (const folder of this.folders) this.markOutdated(folder, 'skills');
+  }
+
+  /** Settles when the folder holds what is on disk now. */
+  read(folder: Folder): Promise<void> {
+    this.markOutdated(folder, 'skills');
+    return this.catchUp();
+  }
+
+  backlogOptions({ root }: Folder): BacklogOptions {
+    return { taskMasterTag: loadSettings(root).value.backlog?.taskMasterTag };
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    for (const disposable of [...this.watchers, ...this.subscriptions]) disposable.dispose();
+  }
+
+  private findFolders(): void {
+    const found = new Map<string, Folder>();
+    for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+      if (uri.scheme !== 'file' || !existsSync(uri.fsPath)) continue;
+      const project = findProject(uri.fsPath);
+      const root = project?.root ?? realPath(uri.fsPath);
+      const known = this.folders.find((folder) => folder.root === root && folder.project?.gitDir === project?.gitDir);
+      found.set(root, known ?? { name: basename(root), root, project, skills: [], settingsProblems: [] });
+    }
+    const folders = [...found.values()];
+    setContext('repository', folders.some(({ project }) => project) ? 'found' : 'missing');
+    if (folders.length === this.folders.length && folders.every((folder, at) => folder === this.folders[at])) return;
+    this.folders = folders;
+    for (const watcher of this.watchers) watcher.dispose();
+    this.watchers = folders.flatMap((folder) => [
+      watch(folder, SKILL_GLOBS, () => this.markOutdated(folder, 'skills')),
+      watch(folder, [...BACKLOG_GLOBS, ...BACKLOG_FOLDERS], () => this.markOutdated(folder, 'backlog')),
+      ...(folder.project ? [] : [watch(folder, ['.git', '.git/HEAD'], () => this.refresh())]),
+    ]);
+    this.folderChanges.fire();
+    this.changes.fire();
+  }
+
+  /** The settings are read with the skills, and say which tasks are listed. */
+  private markOutdated(folder: Folder, part: 'skills' | 'backlog'): void {
+    this.outdated[part].add(folder);
+    this.outdated.backlog.add(folder);
+    this.timer ??= setTimeout(() => this.catchUp(), folder.backlog ? SETTLE_MS : 0);
+  }
+
+  private catchUp(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.reading = this.reading.then(async () => {
+      for (const folder of this.outdated.backlog) {
+        this.outdated.backlog.delete(folder);
+        await this.readFolder(folder).catch((error) => log().error(error));
+      }
+    });
+    return this.reading;
+  }
+
+  private async readFolder(folder: Folder): Promise<void> {
+    if (this.outdated.skills.delete(folder)) {
+      folder.skills = listSkills(folder.root, this.builtInDir);
+      folder.settingsProblems = loadSettings(folder.root).problems;
+      this.changes.fire();
+    }
+    folder.backlog = withLastGood(await readBacklogInSlices(folder.root, this.backlogOptions(folder)), folder.backlog);
+    this.changes.fire();
+  }
+}
+
+function watch({ root }: Folder, globs: string[], changed: () => void): vscode.Disposable {
+  const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(root, `{${globs.join(',')}}`));
+  for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event(changed);
+  return watcher;
+}
