@@ -220,7 +220,10 @@ test.each<[Formation, string, number, string]>([
   ['squad', 'is absolute', 4, member('id: b\n    scope: /etc')],
   ['squad', 'is empty', 4, member('id: b\n    scope: { include: [""] }')],
   ['legion', 'is inside .git', 4, member('id: b\n    scope: { include: .git/hooks }')],
-  ['legion', 'address of the lead', 3, member('id: main')],
+  ['legion', 'reserved by Claude Code', 3, member('id: Main')],
+  ['legion', 'reserved by Claude Code', 3, member('id: team_lead')],
+  ['legion', 'letters outside A to Z', 3, member('id: 디자이너')],
+  ['squad', 'more than 50 keys', 4, `${member('id: b')}\nmodes: { ${[...Array(51).keys()]} }`],
   ['legion', '"lifecycle" must be', 4, `${member('id: b')}\nlifecycle: 3`],
 ])('%s is refused: %s', (formation, cause, line, text) => {
   expect(readSkill(text, '/s.yaml', formation)).toEqual({

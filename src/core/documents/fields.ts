@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { pathProblem } from '../scope';
 import { NO_BREAK_SPACE } from './yaml-mistakes';
 
-export const MAX_LIST_ITEMS = 500;
+const MAX_ITEMS = 500;
 
 /** How a field may be written besides its plain form. */
 export type Leeway = { prose: true } | { shorthand: string };
@@ -29,7 +29,7 @@ export function flag(description: string): z.ZodBoolean {
 }
 
 /** A single item is accepted too. */
-export function list<Item extends z.ZodType>(description: string, item: Item, most = MAX_LIST_ITEMS): z.ZodArray<Item> {
+export function list<Item extends z.ZodType>(description: string, item: Item, most = MAX_ITEMS): z.ZodArray<Item> {
   return z.array(item).max(most).describe(description);
 }
 
@@ -60,8 +60,16 @@ export function group<Shape extends z.ZodRawShape>(
 }
 
 /** Keys that the person chooses. */
-export function named<Value extends z.ZodType>(description: string, value: Value): z.ZodRecord<z.ZodString, Value> {
-  return z.record(z.string(), value).describe(description);
+export function named<Value extends z.ZodType>(
+  description: string,
+  value: Value,
+  most = MAX_ITEMS,
+): z.ZodRecord<z.ZodString, Value> {
+  const fits = (record: object): boolean => Object.keys(record).length <= most;
+  return z
+    .record(z.string(), value)
+    .refine(fits, `has more than ${most} keys, which is the limit`)
+    .describe(description);
 }
 
 /** The same field under each of the keys. */

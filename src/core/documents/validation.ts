@@ -7,7 +7,7 @@ import { parseYaml } from './yaml';
 import type { YamlPath } from './yaml-outline';
 
 /** Of each severity, in one file. */
-export const MAX_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 
 /** Records a problem at the line of a path, which is spelled as the schema spells it. */
 export type Report = (severity: Problem['severity'], path: YamlPath, message: string) => void;

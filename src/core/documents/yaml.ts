@@ -3,10 +3,10 @@ import { messageOf, type Problem } from '../problem';
 import { diagnose } from './yaml-mistakes';
 import { lineFinder, type Outline, offsetOf, outlinesOf, type YamlPath } from './yaml-outline';
 
-export const MAX_YAML_DEPTH = 50;
-export const MAX_YAML_ALIASES = 1000;
+const MAX_YAML_DEPTH = 50;
+const MAX_YAML_ALIASES = 1000;
 /** How many characters aliases may add to a document. A count of aliases alone would let ten lines grow to gigabytes. */
-export const MAX_ALIAS_GROWTH = 1_000_000;
+const MAX_ALIAS_GROWTH = 1_000_000;
 
 const TOO_DEEP = `This is nested more than ${MAX_YAML_DEPTH} levels deep, which is the limit.`;
 const TOO_MANY_ALIASES = `This file has more than ${MAX_YAML_ALIASES} aliases, which is the limit.`;

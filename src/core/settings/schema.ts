@@ -5,7 +5,7 @@ import type { Limits } from './settings';
 
 /** Two weeks. A timer cannot be set much further ahead. */
 export const MAX_MINUTES = 20_160;
-export const MAX_AT_ONCE = 1000;
+const MAX_AT_ONCE = 1000;
 
 export function limitsSchema(): z.ZodType<Partial<Limits>> {
   const count = (description: string): z.ZodNumber => z.number().int().min(1).max(MAX_AT_ONCE).describe(description);

@@ -1,4 +1,4 @@
-export const MAX_NAME_LENGTH = 64;
+const MAX_NAME_LENGTH = 64;
 
 /** Why a name cannot be used for a file and in a git ref on every system, as words that follow it. */
 export function nameProblem(name: string): string | undefined {

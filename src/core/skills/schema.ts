@@ -4,7 +4,8 @@ import type { Role } from '../roles';
 import { limitsSchema, MAX_MINUTES } from '../settings/schema';
 import { FORMATIONS, type Formation } from './skill';
 
-export const MAX_MEMBERS = 50;
+const MAX_MEMBERS = 50;
+const MAX_MODES = 50;
 
 const PIPELINE_ROLES = [
   'planner',
@@ -123,6 +124,7 @@ function squad() {
     modes: named(
       'Modes by name, chosen with --mode. The first is the default.',
       group('A mode.', { description: prose('What the squad does in this mode.') }, 'description'),
+      MAX_MODES,
     ),
     shared_context: z
       .union([named('Any keys, with text or nested values.', z.unknown()), z.array(z.unknown()), z.string()])

@@ -56,8 +56,8 @@ export function legionOf(fields: Fields<'legion'>, common: Common, report: Repor
     Object.entries(byKnownName(fields.member_prompts, ids, 'member', ['member_prompts'], report)),
   );
   for (const [index, id] of ids.entries()) {
-    if (folded(id) === 'main')
-      report('error', ['members', index, 'id'], 'The id "main" is the address of the lead. Choose another.');
+    const problem = nameProblem(id) ? undefined : teammateProblem(id);
+    if (problem) report('error', ['members', index, 'id'], `The id ${quote(id)} ${problem}. Choose another.`);
   }
   const { team = {}, communication = {}, lifecycle = [] } = fields;
   const phases = Array.isArray(lifecycle)
@@ -107,6 +107,16 @@ function idProblem(id: string, taken: Set<string>): string | undefined {
   if (REPORT_NAMES.test(id)) return `The id ${quote(id)} would clash with a report of Muster's own. Choose another.`;
   const problem = nameProblem(id);
   return problem && `The id ${quote(id)} ${problem}.`;
+}
+
+/** Claude Code would refuse to start such a teammate, and the run would fail after the lead had been paid. */
+function teammateProblem(id: string): string | undefined {
+  if (!/^[\w-]+$/.test(id))
+    return 'has letters outside A to Z, which Claude Code does not take in the name of a teammate';
+  return (
+    knownName(['main', 'team-lead', 'user', 'system'], id) &&
+    'is reserved by Claude Code (the lead is not listed as a member)'
+  );
 }
 
 /** Spells each key as the name that it refers to. A key that refers to nothing is dropped with a warning. */
