@@ -1,12 +1,14 @@
 import { messageOf } from '../problem';
 import { BoundedOutput } from '../processes/bounded-output';
 import { type Child, type Exit, startChild, within } from '../processes/child';
-import type { Activity, AgentHost, AgentRequest, AgentResult, Decision, Failure, ToolUse } from './driver';
+import type { Activity, AgentHost, AgentRequest, Decision, Failure, ToolUse } from './driver';
 import { type Json, parseObject } from './json';
 import { LINE_LIMIT_BYTES, LineSplitter } from './lines';
 import { NOTE, RawStream } from './raw-stream';
 import { TimeLimits } from './time-limits';
 
+/** How long an interrupted turn may take to end, and say what it spent. */
+export const INTERRUPT_MS = 2000;
 /** How long a process may take to exit once its input is closed. */
 const EXIT_GRACE_MS = 2000;
 const BAD_LINES_SHOWN = 5;
@@ -184,19 +186,6 @@ export class AgentProcess {
   #onBadLine(detail: string): void {
     if (++this.#badLines <= BAD_LINES_SHOWN) this.show({ kind: 'notice', text: `Skipped a line of output: ${detail}` });
   }
-}
-
-/** A failure of a call that did nothing. */
-export function failedResult(failure: Failure): AgentResult {
-  const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-  return { failure, text: '', tokens, turns: 0, denials: [], outOfTools: false };
-}
-
-/** The result with each text that the agent wrote redacted, as `recover` would find it. */
-export function redactResult(result: AgentResult, host: AgentHost): AgentResult {
-  return JSON.parse(JSON.stringify(result), (key, value) =>
-    typeof value === 'string' && key !== 'kind' && key !== 'conversation' ? host.redact(value) : value,
-  );
 }
 
 function clip(text: string): string {

@@ -5,6 +5,7 @@ import { pathVariable } from '../processes/environment';
 import { runProgram } from '../processes/shell-command';
 import { findGitBash, shimTarget } from '../processes/windows';
 import type { AgentDefinition } from '../settings/settings';
+import { handshake } from './acp/handshake';
 import type { AgentProgram } from './driver';
 import { locate } from './program-search';
 
@@ -30,6 +31,11 @@ export async function findProgram(definition: AgentDefinition, { cwd, env }: Sur
   const { file, path } = await locate(definition.command, cwd, { ...env, ...definition.env }, advice);
   let found = { ...definition, command: file, env: { ...definition.env, ...(path && { [pathVariable(env)]: path }) } };
   if (process.platform === 'win32') found = await forWindows(found, { cwd, env });
+
+  if (found.protocol === 'acp') {
+    const { agentInfo } = await handshake(found, { cwd, env });
+    return { ...found, version: agentInfo?.version ?? 'unknown' };
+  }
 
   const { exitCode, timedOut, output } = await runProgram({
     command: found.command,

@@ -4,6 +4,12 @@ import { BoundedOutput } from './bounded-output';
 import { type Child, type Exit, type Launch, startChild, within } from './child';
 import { findGitBash } from './windows';
 
+/**
+ * Node gives a child sockets, which Linux cannot open by name, so `echo x > /dev/stderr` would fail. This puts a real
+ * pipe between. Its reader outlasts SIGTERM, to pass on the last of the output.
+ */
+const THROUGH_PIPE = `> >(trap '' TERM; exec /bin/cat)`;
+
 interface Limits {
   timeoutMs: number;
   signal?: AbortSignal;
@@ -22,8 +28,9 @@ export async function runShell({ command, ...rest }: Omit<Launch, 'args'> & Limi
   const shell =
     process.platform === 'win32' ? findGitBash(rest.env) : existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
   if (!shell) return notStarted('Git Bash was not found. Install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH.');
-  // One pipe for both streams is the only way to keep their order.
-  return runProgram({ ...rest, command: shell, args: ['-c', `exec 2>&1; ${command}`] });
+  const redirect = process.platform === 'linux' && shell === '/bin/bash' ? THROUGH_PIPE : '';
+  // One channel for both streams is the only way to keep their order.
+  return runProgram({ ...rest, command: shell, args: ['-c', `exec "$0" -c "$1" ${redirect} 2>&1`, shell, command] });
 }
 
 /** As `runShell`, for a program and its arguments. */

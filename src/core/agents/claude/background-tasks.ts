@@ -49,6 +49,14 @@ export class BackgroundTasks {
     subagent.spawn = undefined;
   }
 
+  /** A message can restart a teammate of an earlier call. Its receipt is all that ties that teammate's id to its name. */
+  addressed(recipient: Json): void {
+    const [id, name] = [textOf(recipient.id), textOf(recipient.name)];
+    if (!id || !name || name === id || this.#subagents.has(id)) return;
+    this.#subagents.set(id, { teammate: name, named: true });
+    this.#show({ kind: 'spawn', name, type: 'continued', prompt: '' });
+  }
+
   /** The agent itself asked for this task, named by id or by name, to be stopped. */
   dismissed(task: string): void {
     this.#dismissed.add(task);

@@ -1,30 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../problem';
 import { within } from '../../processes/child';
-import { AgentProcess, failedResult, redactResult } from '../agent-process';
+import { AgentProcess, INTERRUPT_MS } from '../agent-process';
 import type { AgentDriver, AgentHost, AgentRequest, AgentResult, Failure, RunningAgent } from '../driver';
 import { amountOf, type Json, objectOf, textOf } from '../json';
 import { NOTE, readRawStream } from '../raw-stream';
+import { redactResult, resultOfError, STOPPED, startOrFail } from '../results';
 import { ToolBudget } from '../tool-budget';
 import { classify } from './failures';
 import { launchFor } from './launch';
 import { INITIALIZE, Permissions } from './permissions';
 import { Transcript } from './transcript';
 
-/** How long an interrupted turn may take to give its result, which holds what it spent. */
-const INTERRUPT_MS = 2000;
 /** How long to wait for a turn that should follow a result, before that result is taken as the last. */
 const RESTING_MS = 10_000;
+const USAGE_REQUEST = 'usage';
 
 export const claudeDriver: AgentDriver = {
-  start(request, host) {
-    try {
-      return new ClaudeCall(request, host);
-    } catch (error) {
-      const result = Promise.resolve(failedResult({ kind: 'error', message: messageOf(error) }));
-      return { result, tell: () => false, stop: () => {} };
-    }
-  },
+  start: (request, host) => startOrFail(() => new ClaudeCall(request, host)),
 
   /** Only a success is recovered. A failure may be out of date, and continuing its conversation loses nothing. */
   recover(rawFile) {
@@ -64,27 +57,23 @@ class ClaudeCall implements RunningAgent {
     this.#permissions = new Permissions(this.#process, host, this.#transcript, this.#budget);
     this.result = this.#run()
       .then((result) => redactResult(result, host))
-      .catch((error) => failedResult({ kind: 'error', message: messageOf(error) }));
+      .catch(resultOfError);
     this.#process.attempt(() => {
       const { id } = this.#process.child;
       if (!id) return;
       host.started(id, conversation);
       this.#control(INITIALIZE);
-      this.#say(request.prompt, randomUUID());
+      this.#say(request.prompt);
     });
   }
 
   tell = (text: string): boolean => {
     if (this.#phase !== 'open' || !this.#process.child.process.stdin?.writable) return false;
-    this.#process.attempt(() => {
-      const id = randomUUID();
-      this.#transcript.take(this.#process.note('told', { id }));
-      this.#say(text, id);
-    });
+    this.#process.attempt(() => this.#say(text));
     return this.#phase === 'open';
   };
 
-  stop = (): void => this.#halt({ kind: 'stopped', message: 'The agent was stopped.' });
+  stop = (): void => this.#halt(STOPPED);
 
   async #run(): Promise<AgentResult> {
     await this.#woken();
@@ -92,8 +81,10 @@ class ClaudeCall implements RunningAgent {
     this.#permissions.close();
     this.#process.windDown();
     const patient = this.#phase !== 'halted';
-    if (!patient && this.#transcript.started && this.#transcript.working) {
-      this.#control({ subtype: 'interrupt', cancel_queued: true });
+    if (!patient && this.#transcript.started) {
+      // A lead that waits for its teammates has no turn to interrupt, and so would give no result.
+      if (this.#transcript.working) this.#control({ subtype: 'interrupt', cancel_queued: true });
+      else this.#control({ subtype: 'get_usage', skip_behaviors: true }, USAGE_REQUEST);
       await within(INTERRUPT_MS, this.#woken());
     }
     const exit = await this.#process.close(patient);
@@ -122,7 +113,11 @@ class ClaudeCall implements RunningAgent {
     if (message.type === 'control_cancel_request') this.#permissions.withdraw(message.request_id);
     this.#transcript.take(message);
     if (message.subtype === 'api_retry') this.#onRetry(message);
-    if (this.#phase === 'halted' && message.type === 'result') this.#wake();
+    if (
+      this.#phase === 'halted' &&
+      (message.type === 'result' || objectOf(message.response).request_id === USAGE_REQUEST)
+    )
+      this.#wake();
     if (this.#phase !== 'open') return;
 
     clearTimeout(this.#resting);
@@ -151,16 +146,18 @@ class ClaudeCall implements RunningAgent {
     this.#halted = failure;
     this.#permissions.close();
     // Whatever it says from here on was said with its tools refused, and must not be recovered.
-    this.#process.attempt(() => this.#process.note('halted', failure));
+    this.#process.attempt(() => this.#transcript.take(this.#process.note('halted', failure)));
     this.#wake();
   }
 
-  #control(request: object): void {
-    this.#process.send({ type: 'control_request', request_id: randomUUID(), request });
+  #control(request: object, id: string = randomUUID()): void {
+    this.#process.send({ type: 'control_request', request_id: id, request });
   }
 
   /** `client_composed` keeps the CLI from reading `@path` into the text, or running `/name` as a command. */
-  #say(content: string, uuid: string): void {
+  #say(content: string): void {
+    const uuid = randomUUID();
+    this.#transcript.take(this.#process.note('told', { id: uuid }));
     const message = { role: 'user', content };
     this.#process.send({ type: 'user', message, parent_tool_use_id: null, uuid, client_composed: true });
   }

@@ -1,6 +1,7 @@
 import type { Activity, AgentResult, Denial, Failure, Tokens } from '../driver';
 import { amountOf, isObject, type Json, objectOf, objectsOf, textOf } from '../json';
 import { NOTE } from '../raw-stream';
+import { NO_REPLY } from '../results';
 import { BackgroundTasks } from './background-tasks';
 import { failureOfResult } from './failures';
 import { detailOf, REPLY_TOOL, spawns } from './tools';
@@ -32,6 +33,7 @@ export class Transcript {
   #state: string | undefined;
   #confirmsMessages = false;
   #owesTurn = false;
+  #halted = false;
 
   constructor(wantsReply: boolean, show: (activity: Activity) => void = () => {}) {
     this.#wantsReply = wantsReply;
@@ -76,7 +78,7 @@ export class Transcript {
     if (task !== undefined)
       return { kind: 'error', message: `The background task "${task}" was stopped before it finished.` };
     if (!this.#wantsReply || this.#last?.reply !== undefined) return undefined;
-    return { kind: 'no-reply', message: 'The agent ended without the structured reply that was asked for.' };
+    return NO_REPLY;
   }
 
   take(event: Json): void {
@@ -85,6 +87,8 @@ export class Transcript {
     else if (event.type === 'system') this.#onSystem(event);
     else if (event.type === 'result') this.#onResult(event);
     else if (event.type === NOTE) this.#onNote(event);
+    else if (event.type === 'control_response')
+      this.#addCost(objectOf(objectOf(objectOf(event.response).response).session));
     else if (event.type === 'rate_limit_event') {
       const info = objectOf(event.rate_limit_info);
       this.#limit = info.status === 'rejected' ? info : undefined;
@@ -97,6 +101,7 @@ export class Transcript {
 
   #onNote(note: Json): void {
     if (note.note === 'told') this.#unreadMessages.add(textOf(note.id));
+    if (note.note === 'halted') this.#halted = true;
     if (note.note !== 'denied') return;
     this.#outOfTools ||= note.pastBudget === true;
     const denial = { tool: textOf(note.tool), detail: textOf(note.detail), reason: textOf(note.reason) };
@@ -142,11 +147,13 @@ export class Transcript {
     if (tool === 'TaskStop') this.tasks.dismissed(textOf(input.task_id));
     if (tool === 'SendMessage') {
       const text = textOf(input.message) || textOf(input.content) || textOf(input.summary);
-      this.#show({ kind: 'message', to: textOf(input.to) || textOf(input.recipient), text, teammate });
+      const to = textOf(input.to) || textOf(input.recipient);
+      this.#show({ kind: 'message', to: this.tasks.teammateOf(to) ?? to, text, teammate });
     } else if (tool !== REPLY_TOOL) this.#show({ kind: 'tool', tool, detail: detailOf(input), teammate });
   }
 
   #onToolResults(event: Json): void {
+    this.tasks.addressed(objectOf(objectOf(event.tool_use_result).pin));
     for (const block of objectsOf(objectOf(event.message).content)) {
       if (block.type !== 'tool_result') continue;
       const id = textOf(block.tool_use_id);
@@ -193,16 +200,16 @@ export class Transcript {
     const failure = failureOfResult(event, this.#apiError, this.#limit);
     this.#apiError = '';
     const reply = event.structured_output ?? undefined;
-    this.#last = failure
-      ? { failure, text: '' }
-      : { text: textOf(event.result), ...(reply !== undefined && { reply }) };
+    const text = textOf(event.result);
+    if (failure) this.#last = { failure, text: '' };
+    // A conversation that had a task open when it was cut off begins again with an empty turn, before the prompt's.
+    else if (event.num_turns !== 0 || text || reply) this.#last = { text, ...(reply !== undefined && { reply }) };
     if (!failure) this.#conversation = textOf(event.session_id) || this.#conversation;
-    // The total only grows, but the result of a crash or a failed start says 0.
-    const usd = amountOf(event.total_cost_usd);
-    if (usd !== undefined && (usd > 0 || !failure)) this.#usd = Math.max(usd, this.#usd ?? 0);
+    this.#addCost(event);
     this.#turns += amountOf(event.num_turns) ?? 0;
     this.#addTokens(event);
-    for (const denied of objectsOf(event.permission_denials)) {
+    // The CLI also lists the call that an interruption cut short.
+    for (const denied of this.#halted ? [] : objectsOf(event.permission_denials)) {
       const tool = textOf(denied.tool_name);
       const reason = "Refused by Claude Code's own settings or hooks.";
       const isNew = this.#deny(textOf(denied.tool_use_id), {
@@ -212,6 +219,12 @@ export class Transcript {
       });
       if (isNew) this.#show({ kind: 'denial', tool, reason });
     }
+  }
+
+  /** The total only grows, but the result of a crash or a failed start says 0. */
+  #addCost({ total_cost_usd: total, is_error: failed }: Json): void {
+    const usd = amountOf(total);
+    if (usd !== undefined && (usd > 0 || !failed)) this.#usd = Math.max(usd, this.#usd ?? 0);
   }
 
   /** `usage` leaves out subagents, so it serves only where the count by model is missing. */

@@ -1,0 +1,261 @@
+import type { InitializeResponse } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../problem';
+import { within } from '../../processes/child';
+import { AgentProcess, INTERRUPT_MS } from '../agent-process';
+import type { AgentDriver, AgentHost, AgentRequest, AgentResult, Failure, RunningAgent } from '../driver';
+import { isObject, type Json, objectOf } from '../json';
+import { NOTE, readRawStream } from '../raw-stream';
+import { NO_REPLY, redactResult, resultOfError, STOPPED, startOrFail } from '../results';
+import { type Connection, connect, resumeMethod } from './connection';
+import { failureOf } from './failures';
+import { Permissions } from './permissions';
+import { extractReply, replyInstruction } from './reply';
+import { openSession, type Session, selectModel } from './session';
+import { Updates } from './updates';
+
+/** How often an agent that ends its turn at a refusal is told why, and asked to go on. */
+const MOST_EXPLANATIONS = 10;
+const BUDGET_SPENT = 'The agent has spent what was left of the budget.';
+
+type Outcome = Pick<AgentResult, 'failure' | 'text' | 'reply'>;
+
+export const acpDriver: AgentDriver = {
+  start: (request, host) =>
+    startOrFail(() => {
+      if (request.team)
+        throw new Error('A legion needs Claude Code: ACP has no teammates. Use a squad for other agents.');
+      return new AcpCall(request, host);
+    }),
+
+  /** A call is several turns, and only Muster knows which was the last, so it notes the result itself. */
+  recover(rawFile) {
+    let result: unknown;
+    for (const line of readRawStream(rawFile)) {
+      if (line.type === NOTE && (line.note === 'call' || line.note === 'result')) result = line.result;
+    }
+    return isObject(result) ? (result as unknown as AgentResult) : undefined;
+  },
+};
+
+class AcpCall implements RunningAgent {
+  readonly result: Promise<AgentResult>;
+  readonly #request: AgentRequest;
+  readonly #host: AgentHost;
+  readonly #process: AgentProcess;
+  readonly #updates: Updates;
+  readonly #permissions: Permissions;
+  readonly #messages: string[] = [];
+  #connection: Connection | undefined;
+  #offer: InitializeResponse | undefined;
+  #session: Session | undefined;
+  /** Set while a prompt is unanswered. Updates at other times, such as a replay, are not this call's. */
+  #turn: Promise<unknown> | undefined;
+  #turns = 0;
+  #usdBefore: number | undefined;
+  #over = false;
+  #settle = (_: Outcome): void => {};
+
+  constructor(request: AgentRequest, host: AgentHost) {
+    this.#request = request;
+    this.#host = host;
+    this.#usdBefore = request.resume === undefined ? 0 : undefined;
+    this.#updates = new Updates(
+      request.cwd,
+      (activity) => this.#process.show(activity),
+      (id) => this.#onNewCall(id),
+    );
+    const listener = {
+      message: (message: Json) => this.#onMessage(message),
+      toolOpen: () => this.#updates.toolOpen,
+      failed: (failure: Failure) => this.#halt(failure),
+    };
+    this.#process = new AgentProcess(request, host, { args: [], env: {} }, listener);
+    this.#permissions = new Permissions(request, host, this.#process, this.#updates);
+    this.result = this.#run().catch(resultOfError);
+  }
+
+  tell = (text: string): boolean => {
+    if (this.#over) return false;
+    this.#messages.push(`A message from the person who runs this work:\n${text}`);
+    this.#process.attempt(() => this.#updates.notice('This agent reads a message only once its turn has ended.'));
+    return true;
+  };
+
+  stop = (): void => this.#halt(STOPPED);
+
+  #halt(failure: Failure): void {
+    this.#end({ failure, text: '' });
+  }
+
+  /** The first outcome counts. */
+  #end(outcome: Outcome): void {
+    this.#over = true;
+    this.#permissions.close();
+    this.#settle(outcome);
+  }
+
+  async #run(): Promise<AgentResult> {
+    const settled = new Promise<Outcome>((resolve) => {
+      this.#settle = resolve;
+    });
+    this.#converse().catch((error) => this.#halt(failureOf(error, this.#offer, 'error')));
+    // An answer printed just before the exit may still be on its way through the connection.
+    const gone = this.#process.child.exited.then(async () => ((await within(250, settled)) ? settled : undefined));
+    const outcome = await Promise.race([settled, gone]);
+    this.#over = true;
+    this.#permissions.close();
+    this.#process.windDown();
+    const interrupted = outcome && this.#turn;
+    if (interrupted) {
+      this.#cancelTurn();
+      await within(INTERRUPT_MS, interrupted);
+    }
+    if (outcome && !outcome.failure)
+      this.#process.attempt(() => this.#process.note('result', { result: this.#resultOf(outcome) }));
+    const exit = await this.#process.close(!outcome?.failure);
+    this.#connection?.close();
+    const died: Outcome = { failure: failureOf(this.#process.describeExit(exit), this.#offer, 'error'), text: '' };
+    return redactResult(this.#resultOf(outcome ?? died), this.#host);
+  }
+
+  #resultOf(outcome: Outcome): AgentResult {
+    const { usd, tokens } = this.#updates;
+    const { denials, outOfTools } = this.#permissions;
+    const conversation =
+      this.#turns > 0 && this.#offer && resumeMethod(this.#offer) ? this.#session?.conversation : undefined;
+    return { ...outcome, conversation, conversationUsd: usd, tokens, turns: this.#turns, denials, outOfTools };
+  }
+
+  async #converse(): Promise<void> {
+    const connection = await this.#connect();
+    const offer = await connection.initialize();
+    this.#offer = offer;
+    const { resume, model: wanted, cwd, projectInstructions } = this.#request;
+    const session = await openSession(connection, offer, this.#request).catch((error) =>
+      this.#halt(failureOf(error, offer, resume === undefined ? 'error' : 'lost-conversation')),
+    );
+    if (!session) return;
+    this.#session = session;
+    const { model, offered } = await selectModel(connection, session, wanted);
+    const { id } = this.#process.child;
+    if (this.#over || !id) return;
+
+    this.#host.started(id, session.conversation);
+    this.#process.show({ kind: 'start', model: model ?? offer.agentInfo?.name ?? 'unknown', cwd });
+    if (!offered) this.#updates.notice(`This agent does not offer the model "${wanted}", so it uses its own choice.`);
+    if (!resumeMethod(offer))
+      this.#updates.notice('This agent cannot continue a conversation, so each call starts afresh.');
+    if (!projectInstructions)
+      this.#updates.notice("This agent cannot be kept from reading the project's instructions.");
+    const outcome = await this.#work(connection, session.id);
+    if (this.#over) return;
+    if (this.#updates.usd === undefined)
+      this.#updates.notice('This agent reports no cost, so no budget counts its work.');
+    this.#end(outcome);
+  }
+
+  async #connect(): Promise<Connection> {
+    const failing = (error: unknown): never => {
+      this.#halt({ kind: 'error', message: messageOf(error) });
+      throw error;
+    };
+    this.#connection = await connect(
+      (message) => this.#process.send(message),
+      (client, refusal) =>
+        client
+          .onRequest('session/request_permission', ({ params, signal }) =>
+            this.#permissions.request(params, signal).catch(failing),
+          )
+          .onRequest('fs/write_text_file', async ({ params, signal }) => {
+            const reason = await this.#permissions.write(params, signal);
+            if (reason) throw refusal(reason);
+          }),
+    );
+    return this.#connection;
+  }
+
+  /** Prompts until the agent has answered and nothing is left to tell it. */
+  async #work(connection: Connection, sessionId: string): Promise<Outcome> {
+    const { prompt, schema } = this.#request;
+    const instruction = schema ? [replyInstruction(schema)] : [];
+    let parts = [prompt];
+    let [explanations, reminded] = [0, false];
+    for (;;) {
+      const stopReason = await this.#prompt(connection, sessionId, [...parts, ...instruction].join('\n\n'));
+      const text = this.#updates.lastWords.trim();
+      const reply = schema && extractReply(text, prompt);
+      const reasons = this.#permissions.takeReasons();
+      const answered =
+        stopReason === 'end_turn' && (schema ? reply !== undefined : text !== '' || reasons.length === 0);
+      parts = this.#messages.splice(0);
+      if (answered && parts.length === 0) return { text, reply };
+      if (stopReason !== 'end_turn' && !(stopReason === 'cancelled' && reasons.length > 0)) {
+        return failed('error', `The agent ended its turn early (${stopReason}).`);
+      }
+      if (this.#over) return { failure: STOPPED, text: '' };
+      if (this.#overspent) return failed('budget', BUDGET_SPENT);
+      if (!answered && reasons.length > 0) {
+        if (++explanations > MOST_EXPLANATIONS) {
+          return failed(
+            this.#permissions.outOfTools ? 'tool-budget' : 'error',
+            `The agent kept trying what is refused. ${reasons[0]}`,
+          );
+        }
+        parts.push(...reasons, 'Go on without what was refused.');
+      } else if (parts.length === 0) {
+        if (reminded) return { failure: NO_REPLY, text: '' };
+        reminded = true;
+        parts.push('Your last message was not the JSON object that is needed.');
+      }
+    }
+  }
+
+  async #prompt({ agent }: Connection, sessionId: string, text: string): Promise<string> {
+    this.#updates.lastWords = '';
+    this.#turns++;
+    const turn = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+    this.#turn = turn;
+    try {
+      const response = await turn;
+      this.#updates.turnEnded(objectOf(objectOf(response).usage));
+      return response.stopReason;
+    } finally {
+      this.#turn = undefined;
+    }
+  }
+
+  #cancelTurn(): void {
+    if (this.#session)
+      this.#connection?.agent.notify('session/cancel', { sessionId: this.#session.id }).catch(() => {});
+  }
+
+  get #overspent(): boolean {
+    const { usd = 0 } = this.#updates;
+    return usd - (this.#usdBefore ?? usd) >= (this.#request.budgetUsd ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Updates are folded as they arrive. The connection would queue them, a flood too, and take one each tick. */
+  #onMessage(message: Json): void {
+    if (message.method !== 'session/update') {
+      this.#connection?.receive(message);
+      return;
+    }
+    const update = objectOf(objectOf(message.params).update);
+    if (this.#turn || update.sessionUpdate === 'usage_update') this.#updates.take(update);
+    this.#usdBefore ??= this.#updates.usd;
+  }
+
+  #onNewCall(id: string): void {
+    const hadTools = !this.#permissions.outOfTools;
+    this.#permissions.count(id);
+    const { ignored } = this.#permissions.budget;
+    if (this.#overspent) this.#halt({ kind: 'budget', message: BUDGET_SPENT });
+    else if (ignored) this.#halt({ kind: 'tool-budget', message: ignored });
+    // It does not ask before it reads, so ending its turn is the one way to tell it.
+    else if (hadTools && this.#permissions.outOfTools) this.#cancelTurn();
+  }
+}
+
+function failed(kind: Failure['kind'], message: string): Outcome {
+  return { failure: { kind, message }, text: '' };
+}

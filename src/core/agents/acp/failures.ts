@@ -1,0 +1,29 @@
+import type { InitializeResponse } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../problem';
+import type { Failure, FailureKind } from '../driver';
+import { objectOf, textOf } from '../json';
+
+const AUTH_REQUIRED = -32000;
+/** The protocol has a code for sign-in alone. For the rest, agents pass on their provider's words. */
+const BY_WORDS: [RegExp, FailureKind][] = [
+  [/credit balance|insufficient[ _](quota|credits?|funds)|payment required/i, 'billing'],
+  [/\b429\b|(rate|usage)[ _-]?limit|too many requests|quota exceeded|resource_exhausted/i, 'usage-limit'],
+  [
+    /\b40[13]\b|unauthori[sz]ed|authentication|not (logged|signed) in|(invalid|incorrect|missing) (x-)?api[ -]key/i,
+    'sign-in',
+  ],
+];
+
+/** `otherwise` is the kind of an error that is not about the account. */
+export function failureOf(error: unknown, agent: InitializeResponse | undefined, otherwise: FailureKind): Failure {
+  const { code, data } = objectOf(error);
+  const details = textOf(data) || textOf(objectOf(data).details) || textOf(objectOf(data).message);
+  const message = details ? `${messageOf(error)}: ${details}` : messageOf(error);
+  const kind = code === AUTH_REQUIRED ? 'sign-in' : (BY_WORDS.find(([words]) => words.test(message))?.[1] ?? otherwise);
+  if (kind !== 'sign-in') return { kind, message };
+  const method = agent?.authMethods?.[0];
+  return {
+    kind,
+    message: `${message}. Sign in to the agent${method ? `: ${method.description ?? method.name}` : '.'}`,
+  };
+}

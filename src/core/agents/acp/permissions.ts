@@ -1,0 +1,99 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type {
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  WriteTextFileRequest,
+} from '@agentclientprotocol/sdk';
+import type { AgentProcess } from '../agent-process';
+import type { AgentHost, AgentRequest, Decision, Denial, ToolUse } from '../driver';
+import { ToolBudget } from '../tool-budget';
+import { detailOf, toolUseOf } from './tools';
+import type { Updates } from './updates';
+
+const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
+
+/** Judges what an agent asks to do, and keeps the reasons: ACP has no way to send one with a refusal. */
+export class Permissions {
+  readonly denials: Denial[] = [];
+  readonly budget: ToolBudget;
+  outOfTools = false;
+  readonly #cwd: string;
+  readonly #host: AgentHost;
+  readonly #process: AgentProcess;
+  readonly #updates: Updates;
+  /** By the id of the call, why it is past the budget. */
+  readonly #pastBudget = new Map<string, string>();
+  readonly #reasons = new Set<string>();
+  #closed = false;
+
+  constructor(request: AgentRequest, host: AgentHost, process: AgentProcess, updates: Updates) {
+    this.budget = new ToolBudget(request.toolBudget);
+    this.#cwd = request.cwd;
+    this.#host = host;
+    this.#process = process;
+    this.#updates = updates;
+  }
+
+  /** From now on every call is refused. */
+  close(): void {
+    this.#closed = true;
+  }
+
+  /** Counts a tool call, whether or not the agent will ask about it. */
+  count(id: string): void {
+    const reason = this.budget.spend();
+    if (!reason) return;
+    this.outOfTools = true;
+    this.#pastBudget.set(id, reason);
+    this.#reasons.add(reason);
+  }
+
+  /** Why calls were refused since this was last asked. */
+  takeReasons(): string[] {
+    const reasons = [...this.#reasons];
+    this.#reasons.clear();
+    return reasons;
+  }
+
+  async request(
+    { toolCall, options }: RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
+    if (this.#closed) return CANCELLED;
+    const use = toolUseOf(this.#updates.asked(toolCall));
+    const pastBudget = this.#pastBudget.get(toolCall.toolCallId);
+    if (pastBudget) this.#process.show({ kind: 'denial', tool: use.tool, reason: pastBudget });
+    const decision = pastBudget ? { allow: false } : await this.#decide(use, withdrawn);
+    if (!decision || this.#closed) return CANCELLED;
+    // "Always" comes last, since it would keep later calls from the guard.
+    const kinds = decision.allow ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always'];
+    const option = kinds.map((kind) => options.find((offered) => offered.kind === kind)).find(Boolean);
+    return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : CANCELLED;
+  }
+
+  /** Gives the reason if the write is refused. */
+  async write({ path, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<string | undefined> {
+    const file = resolve(this.#cwd, path);
+    const decision = this.#closed
+      ? undefined
+      : await this.#decide({ kind: 'write', tool: 'Write', paths: [file] }, withdrawn);
+    if (!decision || this.#closed) return 'This call has ended.';
+    if (!decision.allow) return decision.reason;
+    this.#updates.wrote(file);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+    return undefined;
+  }
+
+  async #decide(use: ToolUse, withdrawn: AbortSignal): Promise<Decision | undefined> {
+    const verdict = this.#host.guard(use);
+    const decision = verdict === 'ask' ? await this.#process.ask(use, withdrawn) : verdict;
+    if (!decision || decision.allow) return decision;
+    const denial = { tool: use.tool, detail: detailOf(use), reason: decision.reason };
+    this.denials.push(denial);
+    this.#reasons.add(`${denial.tool} ${denial.detail} was refused: ${denial.reason}`);
+    this.#process.show({ kind: 'denial', tool: denial.tool, reason: denial.reason });
+    return decision;
+  }
+}

@@ -1,0 +1,31 @@
+import { type Json, parseObject } from '../json';
+
+/** How many lines that open with a brace are tried as the start of the reply. */
+const MOST_STARTS = 20;
+
+/** ACP has no structured replies, so they are asked for in words. */
+export function replyInstruction(schema: object): string {
+  return (
+    'Give your reply as your last message: one JSON object that fits this JSON Schema, with nothing before or after ' +
+    `it. There is no tool for it.\n${JSON.stringify(schema)}`
+  );
+}
+
+/**
+ * The object that a message is, or ends with on lines of its own, fenced or not. One that follows prose is no reply if
+ * it stands in the prompt: the agent may be quoting a verdict from the diff that it was given.
+ */
+export function extractReply(message: string, prompt: string): Json | undefined {
+  const text = message.trim().replace(/```$/, '');
+  for (const { index } of [...text.matchAll(/^\{/gm)].slice(-MOST_STARTS)) {
+    const reply = parseObject(text.slice(index));
+    if (!reply) continue;
+    const alone = /^(```\w*\s*)?$/.test(text.slice(0, index));
+    return alone || !letters(prompt).includes(letters(text.slice(index))) ? reply : undefined;
+  }
+  return undefined;
+}
+
+function letters(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]+/gu, '');
+}

@@ -1,0 +1,131 @@
+import type { Activity, Tokens } from '../driver';
+import { amountOf, type Json, objectOf, textOf } from '../json';
+import { LINE_LIMIT_BYTES } from '../lines';
+import { detailOf, type ToolCall, toolUseOf, withUpdate } from './tools';
+
+interface OpenCall {
+  call: ToolCall;
+  shown: boolean;
+  asked: boolean;
+}
+
+const UNASKED = {
+  write:
+    'This agent edits files without asking, so Muster cannot refuse a write beforehand. It checks the diff afterwards.',
+  shell: 'This agent runs commands without asking, so "allow" and the rules for git do not hold it.',
+};
+
+/** What an agent's `session/update` notifications add up to. */
+export class Updates {
+  readonly tokens: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  /** Of the whole conversation. */
+  usd: number | undefined;
+  /** What it has said in this turn since its last tool call. */
+  lastWords = '';
+  readonly #cwd: string;
+  readonly #show: (activity: Activity) => void;
+  readonly #onNewCall: (id: string) => void;
+  readonly #open = new Map<string, OpenCall>();
+  readonly #noticed = new Set<string>();
+  #unshown = '';
+  #message: unknown;
+
+  constructor(cwd: string, show: (activity: Activity) => void, onNewCall: (id: string) => void) {
+    this.#cwd = cwd;
+    this.#show = show;
+    this.#onNewCall = onNewCall;
+  }
+
+  get toolOpen(): boolean {
+    return this.#open.size > 0;
+  }
+
+  take(update: Json): void {
+    const kind = update.sessionUpdate;
+    if (kind === 'agent_message_chunk') this.#onText(textOf(objectOf(update.content).text), update.messageId);
+    if (kind === 'usage_update' && objectOf(update.cost).currency === 'USD') {
+      this.usd = amountOf(objectOf(update.cost).amount) ?? this.usd;
+    }
+    if (kind === 'tool_call' || (kind === 'tool_call_update' && this.#open.has(textOf(update.toolCallId)))) {
+      this.#onTool(update);
+    }
+  }
+
+  /** The call for which permission is asked, with all that earlier updates told of it. */
+  asked(update: Json): ToolCall {
+    const open = this.#track(update);
+    open.asked = true;
+    this.#showCall(open);
+    return open.call;
+  }
+
+  /** The agent wrote this file through Muster, so the edit that names it was judged. */
+  wrote(path: string): void {
+    for (const open of this.#open.values()) open.asked ||= open.call.paths.includes(path);
+  }
+
+  /** Says a thing once in a call. */
+  notice(text: string): void {
+    if (!this.#noticed.has(text)) this.#show({ kind: 'notice', text });
+    this.#noticed.add(text);
+  }
+
+  /** `usage` is not yet a stable part of the protocol, and some agents give it. */
+  turnEnded(usage: Json): void {
+    this.#showText();
+    this.#open.clear();
+    this.tokens.input += amountOf(usage.inputTokens) ?? 0;
+    this.tokens.output += amountOf(usage.outputTokens) ?? 0;
+    this.tokens.cacheRead += amountOf(usage.cachedReadTokens) ?? 0;
+    this.tokens.cacheWrite += amountOf(usage.cachedWriteTokens) ?? 0;
+  }
+
+  #onText(text: string, message: unknown): void {
+    if (message !== this.#message) this.#endMessage();
+    this.#message = message;
+    this.lastWords += text;
+    this.#unshown += text;
+    if (this.lastWords.length > LINE_LIMIT_BYTES) throw new Error('The agent wrote a message of more than 32 MB.');
+    // Text arrives a few letters at a time, and is shown by the paragraph.
+    if (text.endsWith('\n\n')) this.#showText();
+  }
+
+  #endMessage(): void {
+    this.#showText();
+    this.lastWords = '';
+  }
+
+  #showText(): void {
+    const text = this.#unshown.trim();
+    this.#unshown = '';
+    if (text) this.#show({ kind: 'text', text });
+  }
+
+  #track(update: Json): OpenCall {
+    const id = textOf(update.toolCallId);
+    const known = this.#open.get(id);
+    const open = { shown: false, asked: false, ...known, call: withUpdate(known?.call, update, this.#cwd) };
+    this.#open.set(id, open);
+    if (!known) {
+      this.#endMessage();
+      this.#onNewCall(id);
+    }
+    return open;
+  }
+
+  #onTool(update: Json): void {
+    const open = this.#track(update);
+    // A pending call may not have its input yet.
+    if (update.status && update.status !== 'pending') this.#showCall(open);
+    if (update.status === 'completed' || update.status === 'failed') this.#open.delete(textOf(update.toolCallId));
+    const { kind } = toolUseOf(open.call);
+    if (update.status === 'completed' && !open.asked && kind !== 'other') this.notice(UNASKED[kind]);
+  }
+
+  #showCall(open: OpenCall): void {
+    if (open.shown) return;
+    open.shown = true;
+    const use = toolUseOf(open.call);
+    this.#show({ kind: 'tool', tool: use.tool, detail: detailOf(use) || open.call.title });
+  }
+}

@@ -1,0 +1,33 @@
+import { userEnvironment } from '../processes/environment';
+import { resumeMethod } from './acp/connection';
+import { handshake } from './acp/handshake';
+import type { AgentProgram } from './driver';
+
+/** Each entry completes "It can …", or for `lacks` "It cannot …". */
+export interface AgentAbilities {
+  abilities: string[];
+  lacks: string[];
+}
+
+const RESUME = 'continue a conversation';
+const CLAUDE_ONLY = ['lead a legion', 'read a message in the middle of a turn'];
+
+/** What an agent can do, found without paying for a call. Throws an `InputError` if it does not answer. */
+export async function probeAgent(
+  program: AgentProgram,
+  surroundings = { cwd: process.cwd(), env: userEnvironment() },
+): Promise<AgentAbilities> {
+  if (program.protocol === 'claude') {
+    return { abilities: [RESUME, 'have every write checked beforehand', 'report its cost', ...CLAUDE_ONLY], lacks: [] };
+  }
+  const resumes = resumeMethod(await handshake(program, surroundings)) !== undefined;
+  return {
+    abilities: ['take any role', ...(resumes ? [RESUME] : [])],
+    lacks: [
+      ...(resumes ? [] : [RESUME]),
+      'promise to ask before a write (scope is also enforced on the diff)',
+      'promise to report its cost (a run says when it does not)',
+      ...CLAUDE_ONLY,
+    ],
+  };
+}

@@ -1,0 +1,90 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { billingRoute, withoutApiKey } from '../../src/core/agents/billing';
+import { findProgram } from '../../src/core/agents/program';
+import { InputError } from '../../src/core/problem';
+import { scratch } from './harness';
+
+/** No real program has this name, so none on the machine can be found. */
+const NAME = 'sample-agent';
+const saying = (version: string) => `#!/bin/sh\necho '${version}'\n`;
+const CURRENT = saying('2.1.300 (Claude Code)');
+const find = (home: string, env = {}, command = NAME) =>
+  findProgram(
+    { protocol: 'claude', command, args: [], env: {} },
+    { cwd: home, env: { HOME: home, PATH: '/nowhere', ...env } },
+  );
+
+describe('the agent command', () => {
+  test('is taken from PATH without starting a shell', async () => {
+    const home = scratch({ [`bin/${NAME}`]: CURRENT, [`.local/bin/${NAME}`]: saying('other') });
+    const program = await find(home, { PATH: join(home, 'bin'), SHELL: '/nowhere' });
+    expect(program).toEqual({
+      protocol: 'claude',
+      command: join(home, 'bin', NAME),
+      args: [],
+      env: {},
+      version: '2.1.300',
+    });
+  });
+
+  test("is found in a version manager's newest folder, which goes on PATH so that `env node` starts", async () => {
+    const script = `#!/usr/bin/env node\nconsole.log('2.1.300 (Claude Code)')`;
+    const folder = '.nvm/versions/node/v20.1.0/bin';
+    const home = scratch({ [`${folder}/${NAME}`]: script, [`.nvm/versions/node/v9.0.0/bin/${NAME}`]: saying('old') });
+    symlinkSync(process.execPath, join(home, folder, 'node'));
+    const { command, env } = await find(home);
+    expect(env).toEqual({ PATH: `${join(home, folder)}:/nowhere` });
+    expect(execFileSync(command, { env }).toString()).toContain('2.1.300');
+  });
+
+  test('is found where only the login shell would look, however much that prints', async () => {
+    const home = scratch({
+      [`odd place/${NAME}`]: CURRENT,
+      '.bash_profile': 'printf Welcome; PATH="$HOME/odd place:$PATH"',
+    });
+    expect((await find(home, { SHELL: '/bin/bash' })).command).toBe(join(home, 'odd place', NAME));
+  });
+
+  test.each(['./tools/agent', '~/tools/agent'])('can be the path %s', async (command) => {
+    const home = scratch({ 'tools/agent': CURRENT });
+    expect((await find(home, {}, command)).command).toBe(join(home, 'tools/agent'));
+  });
+
+  test('that is missing says how to install it and lists the places tried', async () => {
+    const home = scratch({ [NAME]: CURRENT });
+    const error = await find(home, { PATH: '.:/nowhere' }).catch((error) => error);
+    expect(error).toBeInstanceOf(InputError);
+    for (const part of ['npm install -g', '\n  /nowhere', join(home, '.volta/bin')])
+      expect(error.message).toContain(part);
+  });
+
+  test.each([
+    ['too old', saying('2.1.76 (Claude Code)'), /2\.1\.76 .* too old.*claude update/],
+    ['broken', '#!/bin/sh\necho "cannot load module" >&2; exit 1', /--version" failed.*cannot load module/s],
+    ['not executable', 'text', /not executable/],
+  ])('that is %s is refused with the cause', async (_, script, message) => {
+    await expect(find(scratch({ agent: script }), {}, './agent')).rejects.toThrow(message);
+  });
+
+  test("that gives a wrapper's own version is accepted", async () => {
+    expect((await find(scratch({ agent: saying('wrapper 0.1.0') }), {}, './agent')).version).toBe('wrapper 0.1.0');
+  });
+});
+
+describe('the billing route', () => {
+  test.each([
+    ['api-key', { ANTHROPIC_API_KEY: 'sk-dummy' }],
+    ['api-key', { ANTHROPIC_AUTH_TOKEN: 'sk-dummy' }],
+    ['cloud', { ANTHROPIC_API_KEY: 'sk-dummy', CLAUDE_CODE_USE_BEDROCK: '1' }],
+    ['subscription', { ANTHROPIC_API_KEY: '', CLAUDE_CODE_USE_VERTEX: '0' }],
+  ])('is %s for %j, and never shows the key', (route, env) => {
+    expect(billingRoute(env)).toEqual({ route, description: expect.not.stringContaining('sk-dummy') });
+  });
+
+  test('is the subscription once the keys are left out', () => {
+    expect(withoutApiKey({ ANTHROPIC_API_KEY: 'a', ANTHROPIC_AUTH_TOKEN: 'b', PATH: 'c' })).toEqual({ PATH: 'c' });
+  });
+});
