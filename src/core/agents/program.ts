@@ -9,8 +9,11 @@ import { handshake } from './acp/handshake';
 import type { AgentProgram } from './driver';
 import { locate } from './program-search';
 
-/** The first to honour `client_composed`. Before it, an `@path` in one agent's report is read into the next prompt. */
-export const OLDEST_CLAUDE = '2.1.248';
+/**
+ * The first whose cost total goes on across a resume, which budgets rest on. It also honours `client_composed` (2.1.248),
+ * without which an `@path` in one agent's report is read into the next prompt.
+ */
+const OLDEST_CLAUDE = '2.1.277';
 
 const VERSION_MS = 30_000;
 const ADVICE = {
