@@ -4,6 +4,7 @@ import type { LiveActivity } from '../core/journal/runs';
 import type { RunState } from '../core/journal/state';
 import { messageOf } from '../core/problem';
 import type { Project } from '../core/project';
+import { count } from '../core/reports/wording';
 import { log } from './log';
 import { type IndexedRun, RunIndex } from './run-index';
 
@@ -35,7 +36,7 @@ export class RunStore implements vscode.Disposable {
   private timer?: NodeJS.Timeout;
   private lookedAt = 0;
   private sweptAt = 0;
-  private wasLoading = true;
+  private loadingSince?: number = performance.now();
 
   /** A run's state or activity has changed, or it is gone. Up to ten times a second for a live run. */
   readonly onDidChange = this.changes.event;
@@ -66,19 +67,18 @@ export class RunStore implements vscode.Disposable {
       if (!projects.some((project) => project.gitDir === gitDir)) this.indexes.delete(gitDir);
     }
     for (const project of this.listed) this.indexOf(project);
-    this.wasLoading = true;
+    this.loadingSince ??= performance.now();
     this.lookedAt = 0;
     this.listChanges.fire();
     this.schedule(0);
   }
 
   get loading(): boolean {
-    return this.wasLoading;
+    return this.loadingSince !== undefined;
   }
 
   /** The runs read so far, newest first. */
   list(): ListedRun[] {
-    const second = ({ id }: ListedRun): string => id.slice(0, -5);
     return this.listed
       .flatMap((project) =>
         this.indexOf(project)
@@ -86,7 +86,7 @@ export class RunStore implements vscode.Disposable {
           .map(({ id, state, activity, damage }) => ({ id, state, activity, damage, ref: { project, id } })),
       )
       .filter((run) => run.state || run.damage)
-      .sort((a, b) => (a.state && b.state ? b.state.startedAt - a.state.startedAt : second(b) < second(a) ? -1 : 1));
+      .sort(newestFirst);
   }
 
   dispose(): void {
@@ -129,11 +129,21 @@ export class RunStore implements vscode.Disposable {
         if (sweep) log().warn(`The runs of ${index.project.root} cannot be listed: ${messageOf(error)}`);
       }
     }
-    if (this.wasLoading && !behind) {
-      this.wasLoading = false;
+    if (this.loadingSince !== undefined && !behind) {
+      log().info(
+        `Read ${count(this.list().length, 'run')} in ${Math.round(performance.now() - this.loadingSince)} ms.`,
+      );
+      this.loadingSince = undefined;
       this.listChanges.fire();
     }
     const busy = [...this.indexes.values()].some((index) => index.busy);
     this.schedule(behind ? 0 : busy ? LIVE_MS : SWEEP_MS / 2);
   }
+}
+
+/** An id holds its run's start, to the second. */
+function newestFirst(a: ListedRun, b: ListedRun): number {
+  const [first, second] = [a.id.slice(0, -5), b.id.slice(0, -5)];
+  if (first !== second) return first < second ? 1 : -1;
+  return (b.state?.startedAt ?? 0) - (a.state?.startedAt ?? 0);
 }

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { BACKLOG_GLOBS } from '../core/backlog/paths';
 import { type BacklogOptions, readBacklogInSlices } from '../core/backlog/reader';
 import { findProject, type Project } from '../core/project';
+import { count } from '../core/reports/wording';
 import { loadSettings } from '../core/settings/reader';
 import { listSkills, type SkillEntry } from '../core/skills/catalog';
 import { setContext } from './context-keys';
@@ -123,7 +124,11 @@ export class Workspace implements vscode.Disposable {
       folder.settingsProblems = loadSettings(folder.root).problems;
       this.changes.fire();
     }
-    folder.backlog = withLastGood(await readBacklogInSlices(folder.root, this.backlogOptions(folder)), folder.backlog);
+    const since = performance.now();
+    const backlog = await readBacklogInSlices(folder.root, this.backlogOptions(folder));
+    const ms = Math.round(performance.now() - since);
+    if (!folder.backlog) log().info(`Read ${count(backlog.tasks.length, 'task')} in ${ms} ms.`);
+    folder.backlog = withLastGood(backlog, folder.backlog);
     this.changes.fire();
   }
 }

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { launch, ROOT } from './code-server.mjs';
 import { until } from './until.mjs';
 
@@ -16,9 +16,10 @@ const drawn = (text) => text.replaceAll('\u00a0', ' ').trim();
 /**
  * Packages the extension as built, installs it in a fresh profile and opens `workspace`: a folder, a `.code-workspace`
  * file, or nothing for an empty window. Also takes `settings`, `env`, `viewport`, and `trust: true` to leave workspace
- * trust on, so that folders open in Restricted Mode. Always call `stop()`; runs that are still live outlast it.
+ * trust on, so that folders open in Restricted Mode. `companion` is the folder of another extension to load.
+ * Always call `stop()`; runs that are still live outlast it.
  */
-export async function startVSCode({ workspace, ...options } = {}) {
+export async function startVSCode({ workspace, companion, ...options } = {}) {
   const editor = await launch({ ...options, install: true });
   const { page } = editor;
   const quickInput = page.locator('.quick-input-widget');
@@ -42,6 +43,10 @@ export async function startVSCode({ workspace, ...options } = {}) {
     const url = new URL(editor.origin);
     if (path) url.searchParams.set(path.endsWith('.code-workspace') ? 'workspace' : 'folder', path);
     else url.searchParams.set('ew', 'true');
+    if (companion) {
+      const payload = [['extensionDevelopmentPath', `vscode-remote://${url.host}${encodeURI(companion)}`]];
+      url.searchParams.set('payload', JSON.stringify(payload));
+    }
     await page.goto(url.href, { timeout: 180_000 });
     await ready();
   }
@@ -117,18 +122,25 @@ export async function startVSCode({ workspace, ...options } = {}) {
       await treeRow(view, label).click({ button: 'right' });
       for (const name of items) await page.getByRole('menuitem', { name, exact: true }).click({ delay: 200 });
     },
+    /** `path` is relative to the workspace. */
+    async openFile(path) {
+      await page.locator('.command-center-center').click();
+      await quickBox.fill(path);
+      await quickRow(basename(path)).click();
+    },
     toast: (text) => page.locator('.notification-toast').filter({ hasText: text }),
     dialog: page.locator('.monaco-dialog-box'),
     outputText: async () => drawn(await page.locator('.output-view .view-lines').innerText()),
     /** The drawn text of the active editor. */
     editorText: async () =>
       drawn(await page.locator('.editor-group-container.active .editor-instance .view-lines').first().innerText()),
-    /** All that the extension has written to its own log, over every reload. */
+    /** All that the extension has written to its own log, over every reload, in order of time. */
     extensionLog: () =>
       readdirSync(join(editor.userData, 'logs'), { recursive: true })
         .filter((file) => file.endsWith('Muster.log'))
-        .map((file) => readFileSync(join(editor.userData, 'logs', file), 'utf8'))
-        .join(''),
+        .flatMap((file) => readFileSync(join(editor.userData, 'logs', file), 'utf8').split('\n'))
+        .sort()
+        .join('\n'),
     /** The content of the visible webview, as a FrameLocator. */
     webviewFrame: (index = 0) =>
       page.locator('iframe.webview.ready:visible').nth(index).contentFrame().locator('#active-frame').contentFrame(),
