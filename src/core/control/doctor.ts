@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { billingRoute } from '../agents/billing';
+import { probeAgent } from '../agents/probe';
 import { findProgram } from '../agents/program';
 import { Git } from '../git/git';
 import { describeProblem, errorsIn, messageOf, type Problem } from '../problem';
@@ -98,8 +99,10 @@ function skillsVerdict(root: string, host: Host): Verdict {
 }
 
 async function agentVerdict(settings: Settings, name: string, cwd: string, env: NodeJS.ProcessEnv): Promise<Verdict> {
-  const { command, version } = await findProgram(definitionOf(settings, name), { cwd, env });
-  return { ok: true, detail: `${version}, at ${command}` };
+  const program = await findProgram(definitionOf(settings, name), { cwd, env });
+  const { lacks } = await probeAgent(program, { cwd, env });
+  const lines = [`${program.version}, at ${program.command}`, ...lacks.map((ability) => `It cannot ${ability}.`)];
+  return { ok: true, detail: lines.join('\n') };
 }
 
 function billingVerdict(env: NodeJS.ProcessEnv): Verdict {
