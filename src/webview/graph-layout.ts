@@ -1,4 +1,5 @@
 import { Graph, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
+import { groupBy } from '../extension/panel/grouping';
 
 export const NODE = { width: 176, height: 48 };
 
@@ -12,57 +13,92 @@ export interface GraphLayout {
   height: number;
   /** Each node's top left corner. */
   corners: Map<string, Point>;
-  edges: { from: string; to: string; path: string }[];
+  edges: { from: string; to: string; path: string; arrow: boolean }[];
 }
 
 /** Past this many steps, a plan that is longer than it is wide is drawn downwards. */
 const STEPS_ACROSS = 5;
+const ARROW = 6;
 const SPACING = { nodesep: 12, edgesep: 8, ranksep: 40, marginx: 2, marginy: 2 };
 
 export function layOut(nodes: Dependent[]): GraphLayout {
-  const { edges, steps } = orderOf(nodes);
+  const { direct, steps } = orderOf(nodes);
+  const edges = edgesOf(direct);
   if (edges.length === 0) return gridOf(nodes);
-  const widest = Math.max(...steps);
-  const across = steps.length <= Math.max(STEPS_ACROSS, widest);
-  const graph = new Graph().setGraph({ ...SPACING, rankdir: across ? 'LR' : 'TB', ranker: 'tight-tree' });
+  const across = steps.length <= Math.max(STEPS_ACROSS, ...steps);
+  const graph = new Graph().setGraph({ ...SPACING, rankdir: across ? 'LR' : 'TB', ranker: 'tight-tree', align: 'UL' });
   // Dagre keeps nodes in plain objects, where an id such as "constructor" would be found before it was added.
   const key = (id: string): string => `#${id}`;
   for (const { id } of nodes) graph.setNode(key(id), { ...NODE });
-  for (const { from, to } of edges) graph.setEdge(key(from), key(to), {});
+  for (const { from, to } of edges) {
+    if (!direct.has(to)) graph.setNode(key(to), { width: 1, height: 1 });
+    graph.setEdge(key(from), key(to), {});
+  }
   layout(graph);
+  const { width, height } = graph.graph();
 
-  const centre = (id: string): Point => graph.node(key(id)) as NodeLabel & Point;
-  const side = (id: string, sign: number): Point => {
-    const { x, y } = centre(id);
-    return across ? { x: x + (sign * NODE.width) / 2, y } : { x, y: y + (sign * NODE.height) / 2 };
-  };
+  const placed = (id: string): Point => graph.node(key(id)) as NodeLabel & Point;
+  const mirrored = runsBackwards(
+    nodes.map(({ id }) => placed(id)),
+    across,
+  );
+  const upright = ({ x, y }: Point): Point =>
+    !mirrored ? { x, y } : across ? { x, y: height - y } : { x: width - x, y };
+  const centre = (id: string): Point => upright(placed(id));
+  const [axis, reach] = across ? (['x', NODE.width / 2] as const) : (['y', NODE.height / 2] as const);
+  const taskSteps = new Set(nodes.map(({ id }) => centre(id)[axis]));
+  const side = (point: Point, sign: number): Point =>
+    taskSteps.has(point[axis]) ? { ...point, [axis]: point[axis] + sign * reach } : point;
   const corner = ({ x, y }: Point): Point => ({ x: x - NODE.width / 2, y: y - NODE.height / 2 });
   return {
-    width: graph.graph().width,
-    height: graph.graph().height,
+    width,
+    height,
     corners: new Map(nodes.map(({ id }) => [id, corner(centre(id))])),
     edges: edges.map(({ from, to }) => {
       // Every other point of dagre's is where the edge passes a step of nodes, and it must go straight there.
       const passes = (graph.edge(key(from), key(to)).points as Point[]).slice(1, -1).filter((_, at) => at % 2 === 1);
-      return { from, to, path: pathOf(side(from, 1), passes, side(to, -1), across) };
+      const [arrow, end] = [direct.has(to), side(centre(to), -1)];
+      const straights: [Point, Point][] = [
+        [centre(from), side(centre(from), 1)],
+        ...passes.map(upright).map((point): [Point, Point] => [side(point, -1), side(point, 1)]),
+        arrow ? [{ ...end, [axis]: end[axis] - ARROW }, end] : [end, centre(to)],
+      ];
+      return { from, to, arrow, path: pathOf(straights, across) };
     }),
   };
 }
 
-function pathOf(start: Point, passes: Point[], end: Point, across: boolean): string {
-  const [dx, dy] = across ? [NODE.width / 2, 0] : [0, NODE.height / 2];
-  let at = start;
-  const curveTo = (to: Point): string => {
-    const [x, y] = [(at.x + to.x) / 2, (at.y + to.y) / 2];
-    return `C${across ? `${x},${at.y} ${x},${to.y}` : `${at.x},${y} ${to.x},${y}`} ${to.x},${to.y}`;
-  };
-  let path = `M${start.x},${start.y}`;
-  for (const { x, y } of passes) {
-    path += `${curveTo({ x: x - dx, y: y - dy })}L${x + dx},${y + dy}`;
-    at = { x: x + dx, y: y + dy };
-  }
-  const tip = { x: end.x - Math.sign(dx) * 6, y: end.y - Math.sign(dy) * 6 };
-  return `${path}${curveTo(tip)}L${end.x},${end.y}`;
+/** Dagre likes a picture and its mirror image equally, but people look for T1 before T2. */
+function runsBackwards(centres: Point[], across: boolean): boolean {
+  const steps = groupBy(centres, ({ x, y }) => (across ? x : y));
+  const turns = [...steps.values()].flatMap((step) =>
+    step.map(({ x, y }, at) => Math.sign(x + y - (step[at - 1]?.x ?? x) - (step[at - 1]?.y ?? y))),
+  );
+  return turns.reduce((sum, turn) => sum + turn, 0) < 0;
+}
+
+/** Straight pieces, joined by curves. */
+function pathOf(straights: [Point, Point][], across: boolean): string {
+  const pieces = straights.map(([start, end], index) => {
+    const at = straights[index - 1]?.[1];
+    if (!at) return `M${start.x},${start.y}L${end.x},${end.y}`;
+    const [x, y] = [(at.x + start.x) / 2, (at.y + start.y) / 2];
+    const bend = across ? `${x},${at.y} ${x},${start.y}` : `${at.x},${y} ${start.x},${y}`;
+    return `C${bend} ${start.x},${start.y}L${end.x},${end.y}`;
+  });
+  return pieces.join('');
+}
+
+/** Where many tasks wait for the same many, as in a plan of phases, their lines meet in one junction. */
+function edgesOf(direct: Map<string, string[]>): { from: string; to: string }[] {
+  const waiting = groupBy([...direct], ([, earlier]) => JSON.stringify(earlier.toSorted()));
+  return [...waiting].flatMap(([junction, tasks]) => {
+    const earlier = tasks[0]?.[1] ?? [];
+    if (earlier.length * tasks.length <= earlier.length + tasks.length + 1) {
+      return tasks.flatMap(([to]) => earlier.map((from) => ({ from, to })));
+    }
+    return [...earlier.map((from) => ({ from, to: junction })), ...tasks.map(([to]) => ({ from: junction, to }))];
+  });
 }
 
 /** Tasks that wait for nothing have no order to show. */
@@ -78,22 +114,25 @@ function gridOf(nodes: Dependent[]): GraphLayout {
  * The dependencies that no chain of others implies, and how many tasks each step holds. A plan that is being edited may
  * have cycles and unknown ids, which are left out.
  */
-function orderOf(nodes: Dependent[]): { edges: { from: string; to: string }[]; steps: number[] } {
+function orderOf(nodes: Dependent[]): { direct: Map<string, string[]>; steps: number[] } {
   const depends = new Map(nodes.map(({ id, depends }) => [id, depends]));
   const seen = new Map<string, { step: number; earlier: Set<string> } | undefined>();
-  const edges: { from: string; to: string }[] = [];
+  const direct = new Map<string, string[]>();
   const steps: number[] = [];
   function visit(id: string): void {
     if (seen.has(id) || !depends.has(id)) return;
     seen.set(id, undefined);
     for (const other of depends.get(id) ?? []) visit(other);
-    const direct = [...new Set(depends.get(id))].filter((other) => seen.get(other));
-    const implied = new Set(direct.flatMap((other) => [...(seen.get(other)?.earlier ?? [])]));
-    for (const from of direct) if (!implied.has(from)) edges.push({ from, to: id });
-    const step = Math.max(-1, ...direct.map((other) => seen.get(other)?.step ?? 0)) + 1;
+    const named = [...new Set(depends.get(id))].filter((other) => seen.get(other));
+    const implied = new Set(named.flatMap((other) => [...(seen.get(other)?.earlier ?? [])]));
+    direct.set(
+      id,
+      named.filter((other) => !implied.has(other)),
+    );
+    const step = Math.max(-1, ...named.map((other) => seen.get(other)?.step ?? 0)) + 1;
     steps[step] = (steps[step] ?? 0) + 1;
-    seen.set(id, { step, earlier: new Set([...implied, ...direct]) });
+    seen.set(id, { step, earlier: new Set([...implied, ...named]) });
   }
   for (const { id } of nodes) visit(id);
-  return { edges, steps };
+  return { direct, steps };
 }

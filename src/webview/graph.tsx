@@ -16,8 +16,13 @@ export function Graph({ nodes, reveal }: Props): VNode {
   const [pointed, setPointed] = useState<string>();
   const lines = useMemo(
     () =>
-      edges.map(({ from, to, path }) => (
-        <path key={`${from} ${to}`} d={path} class={from === pointed || to === pointed ? 'edge lit' : 'edge'} />
+      edges.map(({ from, to, path, arrow }) => (
+        <path
+          key={`${from} ${to}`}
+          d={path}
+          marker-end={arrow ? 'url(#arrow)' : undefined}
+          class={from === pointed || to === pointed ? 'edge lit' : 'edge'}
+        />
       )),
     [edges, pointed],
   );

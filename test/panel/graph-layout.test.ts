@@ -10,6 +10,11 @@ test('a dependency that others imply is not drawn', () => {
   expect(edgesOf({ a: [], b: ['a'], c: ['a', 'b'] })).toEqual(['a>b', 'b>c']);
 });
 
+test('two phases are joined by a line a task, not a line a pair', () => {
+  const phase = ['a', 'b', 'c', 'd'];
+  expect(edgesOf({ a: [], b: [], c: [], d: [], e: phase, f: phase, g: phase })).toHaveLength(7);
+});
+
 test('a plan that is being edited is drawn despite a cycle, an unknown id or an odd one', () => {
   expect(edgesOf({ constructor: ['b', 'gone'], b: ['constructor', 'b'] })).toEqual(['b>constructor']);
 });

@@ -37,7 +37,16 @@ function finishedPipeline() {
   run.check('T1', 1, { commit: commit(2) });
   run.record(
     { kind: 'finding.settled', subject: 'T1', id: 'F3', state: 'addressed', round: 1, evidence: 'Kept now' },
-    { kind: 'round.ended', subject: 'T1', round: 1, addressed: 1, open: ['F2'], base: commit(1), head: commit(2) },
+    {
+      kind: 'round.ended',
+      subject: 'T1',
+      round: 1,
+      of: 5,
+      addressed: 1,
+      open: ['F2'],
+      base: commit(1),
+      head: commit(2),
+    },
     { kind: 'finding.settled', subject: 'T1', id: 'F2', state: 'parked' },
     { kind: 'ruling.made', ruling: { subject: 'T1', finding: 'F2', what: 'parked', why: 'Small input', by: 'person' } },
     { kind: 'task.done', subject: 'T1' },
@@ -134,7 +143,7 @@ test('a plan that was edited is the one that is drawn and asked about', () => {
     type: 'question.asked',
     question: { id: 'Q1', kind: 'plan', subject: '', text: 'Approve?', choices, file: 'plan.md' },
   });
-  const edited = (text: string) => modelOf(run, { edited: { text, ...readPlan(text, 'plan.md') } });
+  const edited = (text: string) => modelOf(run, { edited: { text, asked: false, ...readPlan(text, 'plan.md') } });
   const longer = edited(planText(['', 'T1']).replace('npm test', 'make all'));
   expect(longer.graph.map(({ id }) => id)).toEqual(['T1', 'T2']);
   expect(longer.notices[0]?.detail).toContain('make all');

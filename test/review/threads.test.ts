@@ -178,24 +178,26 @@ describe('a finding', () => {
   });
 
   test.each<[string, Partial<Anchor>, string]>([
-    ['no file', {}, 'Overview:1 | T1 F1 · Important · Open'],
-    ['an unchanged file', { file: 'same.js', line: 1 }, 'Overview:1 | T1 F1 · Important · Open · same.js:1'],
-    ['a deleted file', { file: 'gone.js' }, 'Overview:1 | T1 F1 · Important · Open · gone.js'],
-    ['a path outside', { file: '../a.js', line: 2 }, 'Overview:1 | T1 F1 · Important · Open · ../a.js:2'],
-    ['a lost commit', { commit: commit(7), file: 'a.js' }, 'Overview:1 | T1 F1 · Important · Open · a.js'],
-    ['no commit id', { commit: '--help', file: 'a.js' }, 'Overview:1 | T1 F1 · Important · Open · a.js'],
+    ['no file', {}, 'Overview:2 | T1 F1 · Important · Open'],
+    ['an unchanged file', { file: 'same.js', line: 1 }, 'Overview:2 | T1 F1 · Important · Open · same.js:1'],
+    ['a deleted file', { file: 'gone.js' }, 'Overview:2 | T1 F1 · Important · Open · gone.js'],
+    ['a path outside', { file: '../a.js', line: 2 }, 'Overview:2 | T1 F1 · Important · Open · ../a.js:2'],
+    ['a lost commit', { commit: commit(7), file: 'a.js' }, 'Overview:2 | T1 F1 · Important · Open · a.js'],
+    ['no commit id', { commit: '--help', file: 'a.js' }, 'Overview:2 | T1 F1 · Important · Open · a.js'],
     ['a line past the end', { file: 'a.js', line: 99 }, 'a.js:1 | T1 F1 · Important · Open · a.js:99'],
     ['a binary file', { file: 'logo.png', line: 2 }, 'logo.png:1 | T1 F1 · Important · Open · logo.png:2'],
-    [
-      'a rewritten line',
-      { file: 'a.js', line: 5 },
-      'a.js:6 | T1 F1 · Important · Open · The line differs in this version',
-    ],
+    ['a rewritten line', { file: 'a.js', line: 5 }, 'a.js:6 | T1 F1 · Important · Open · Line has changed'],
   ])('about %s is still shown', async (_, anchor, shown) => {
     const run = fixedRun();
     run.raise({ commit: first, ...anchor });
     const threads = await run.threads({ subject: 'T1' });
     expect(threads.map(({ place, label }) => `${place.path}:${place.line} | ${label}`)).toEqual([shown]);
+  });
+
+  test("is in a round's diff that leaves out the merge repair that followed", () => {
+    const run = fixedRun();
+    run.record({ kind: 'work.committed', subject: 'T1', round: 1, base: last, head: commit(9) });
+    expect(rangeOf(run.state, { subject: 'T1', round: 1 })).toMatchObject({ base: first, head: fixed });
   });
 
   test("that a person raised resolves with the fix's own lines", async () => {

@@ -1,30 +1,34 @@
+import { statSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { readTextFile } from '../../core/documents/text-file';
-import { openQuestions, type RunState } from '../../core/journal/state';
+import { openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import { PLAN_LIMITS } from '../../core/plans/limits';
 import { readPlan } from '../../core/plans/reader';
+import { realPath } from '../uris';
 import type { EditedPlan } from './header-view';
 
-export function waitingPlanFile(run: RunState): string | undefined {
-  return openQuestions(run).find(({ kind }) => kind === 'plan')?.file;
+export function planQuestion(run: RunState): QuestionState | undefined {
+  return openQuestions(run).find(({ kind }) => kind === 'plan');
 }
 
-/** Unset unless a plan waits and its file, saved or not, differs from it. `last` is returned where it still holds. */
+/** Unset unless a plan waits and its file, saved or not, differs from it. `last` spares reading the same text again. */
 export function editedPlan(run: RunState, last: EditedPlan | undefined): EditedPlan | undefined {
-  const file = waitingPlanFile(run);
-  const text = file && textIn(file);
-  if (!file || text === undefined || !run.plan) return undefined;
+  const question = planQuestion(run);
+  const current = question?.file ? versionOf(question.file) : undefined;
+  if (!question?.file || !current || !run.plan) return undefined;
+  const { text, changedAt } = current;
   const words = (plan: string): string => plan.replaceAll('\r\n', '\n').trim();
   if (words(text) === words(run.plan.text)) return undefined;
-  if (text === last?.text) return last;
   const done = run.tasks.filter(({ status }) => status === 'done').map(({ id }) => id);
-  return { text, ...readPlan(text, file, { done }) };
+  const { plan, problems } = text === last?.text ? last : readPlan(text, question.file, { done });
+  return { text, plan, problems, asked: changedAt < question.askedAt };
 }
 
-function textIn(file: string): string | undefined {
-  const { fsPath } = vscode.Uri.file(file);
-  const unsaved = vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.fsPath === fsPath);
-  if (unsaved) return unsaved.getText();
+function versionOf(file: string): { text: string; changedAt: number } | undefined {
+  const unsaved = vscode.workspace.textDocuments.find(
+    ({ uri, isDirty }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === realPath(file),
+  );
+  if (unsaved) return { text: unsaved.getText(), changedAt: Date.now() };
   const read = readTextFile(file, PLAN_LIMITS.bytes);
-  return 'text' in read ? read.text : undefined;
+  return 'text' in read ? { text: read.text, changedAt: statSync(file).mtimeMs } : undefined;
 }

@@ -12,13 +12,17 @@ export interface EditedPlan {
   text: string;
   plan: Plan;
   problems: Problem[];
+  /** Whether the open question is already about this text, as after an approval that was refused. */
+  asked: boolean;
 }
 
 export function headerOf(run: RunState, now: number): Header {
   const { skill, assignment, mode, target } = run.spec;
   const live = isLive(run);
   const actions: (Action | false | undefined)[] = [
-    !live && run.status !== 'done' && { label: 'Resume', icon: 'debug-continue', request: { type: 'resume' } },
+    !live &&
+      run.status !== 'done' &&
+      openQuestions(run).length === 0 && { label: 'Resume', icon: 'debug-continue', request: { type: 'resume' } },
     rangeOf(run, {}) && { label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review' } },
     !live && awaitsLanding(run) && !run.spec.parent && { label: 'Land…', icon: 'git-merge', request: { type: 'land' } },
     { label: 'Output', icon: 'output', request: { type: 'showOutput' } },
@@ -63,13 +67,13 @@ function questionNotice(question: QuestionState, edited: EditedPlan | undefined)
   const { id, kind, choices, file, text, detail } = question;
   const actions = choices.map(
     ({ id: choice, label, asks }): Action => ({
-      label: asks && !label.endsWith('…') ? `${label}…` : label,
+      label: asks ? label.replace(/…?$/, '…') : label,
       request: { type: 'answer', question: id, choice },
     }),
   );
   if (file) actions.splice(1, 0, { label: 'Edit', request: { type: 'edit', question: id } });
   const notice = { key: id, mark: mark('bell', 'warn', 'Waiting for you'), actions };
-  if (kind === 'plan' && edited) return { ...notice, ...editedWords(edited) };
+  if (kind === 'plan' && edited && !edited.asked) return { ...notice, ...editedWords(edited) };
   return { ...notice, text: plain(text), detail: detail && plain(detail) };
 }
 

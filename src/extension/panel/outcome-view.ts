@@ -143,24 +143,37 @@ function incidents(run: RunState): Remark[] {
       request: { type: 'showOutput', log },
     };
   });
-  const remarks = factsOf(run, 'remark.made').map(
-    ({ subject, text }): Remark => ({
-      mark: mark('note', 'muted', 'Note'),
-      name: subject,
-      text: capital(oneLine(text, ROW_LENGTH)),
-      facts: [],
-      subject,
-    }),
-  );
+  // A flaky check has a row of its own.
+  const remarks = factsOf(run, 'remark.made')
+    .filter(({ text }) => !text.startsWith('flaky:'))
+    .map(
+      ({ subject, text }): Remark => ({
+        mark: mark('note', 'muted', 'Note'),
+        name: subject,
+        text: capital(oneLine(text, ROW_LENGTH)),
+        facts: [],
+        subject,
+      }),
+    );
   return [...denials, ...remarks];
 }
 
+const DECISIONS = new Map([
+  ['park', 'Parked'],
+  ['fix', 'To be fixed'],
+  ['stop', 'Stopped the task'],
+]);
+
 export function rulingsOf(run: RunState): RulingView[] {
-  return run.rulings.map(({ subject, finding = '', by, what, why, costIfWrong }) => ({
-    name: findingName({ subject, id: finding }),
-    by: authorName(by),
-    what: capital(plain(what)),
-    why: plain(why),
-    costIfWrong: costIfWrong && plain(costIfWrong),
-  }));
+  return run.rulings.map(({ subject, finding: id = '', by, what, why, costIfWrong }) => {
+    const finding = run.findings.find((one) => one.subject === subject && one.id === id);
+    const decision = finding && by === 'person' ? 'Dismissed' : (DECISIONS.get(what) ?? capital(plain(what)));
+    return {
+      name: findingName({ subject, id }),
+      by: authorName(by),
+      what: present(decision, finding && oneLine(finding.problem, ROW_LENGTH)).join(': '),
+      why: plain(why),
+      costIfWrong: costIfWrong && plain(costIfWrong),
+    };
+  });
 }

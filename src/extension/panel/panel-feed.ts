@@ -5,7 +5,7 @@ import { oneLine } from '../../core/reports/wording';
 import { draftEvents, readDrafts } from '../review/drafts';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
 import { changesBetween } from './changes';
-import { editedPlan, waitingPlanFile } from './edited-plan';
+import { editedPlan, planQuestion } from './edited-plan';
 import type { EditedPlan } from './header-view';
 import type { PanelMessage, PanelModel } from './model';
 import { panelModel } from './panel-view';
@@ -94,7 +94,7 @@ export class PanelFeed implements vscode.Disposable {
     if (this.subject !== undefined) this.post({ type: 'reveal', subject: this.subject });
     this.subject = undefined;
     // Times move on, and a waiting plan may be edited in any program.
-    if (isLive(run) || waitingPlanFile(run)) this.clock = setTimeout(() => this.send(), CLOCK_MS);
+    if (isLive(run) || planQuestion(run)) this.clock = setTimeout(() => this.send(), CLOCK_MS);
   }
 
   private post(message: PanelMessage): void {

@@ -61,7 +61,12 @@ function reportOf(run: RunState): Report | null {
 function planOf({ plan }: RunState, edited: EditedPlan | undefined): PanelModel['plan'] {
   if (!plan) return null;
   const note = present(plan.round > 0 && `Replan ${plan.round}`, edited && 'With your edits').join(' · ');
-  return { text: edited?.text ?? plan.text, note, waiting: !plan.approved };
+  // As Markdown, the stars and underscores of a command or a glob would turn into emphasis and be lost.
+  const text = (edited?.text ?? plan.text).replace(
+    /^([-*] (?:verify|files|writable|forbidden): +)([^`\r\n]+)$/gim,
+    '$1`$2`',
+  );
+  return { text, note, waiting: !plan.approved };
 }
 
 /** A plan that waits is drawn beside the finished tasks that it builds on. */
@@ -92,7 +97,8 @@ function membersOf(run: RunState): MemberView[] {
 }
 
 function messagesOf(run: RunState): Message[] {
-  const nameOf = (id: string): string => run.members.find((member) => member.id === id)?.name ?? oneLine(id);
+  const nameOf = (id: string): string =>
+    run.members.find((member) => member.id === id)?.name ?? (id === 'lead' ? 'Lead' : oneLine(id));
   return factsOf(run, 'message.sent').map(({ from, to, text, at }) => ({
     from: nameOf(from),
     to: nameOf(to),

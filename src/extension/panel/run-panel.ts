@@ -5,6 +5,7 @@ import { openQuestions } from '../../core/journal/state';
 import { restoreFiles } from '../../core/reports/restore';
 import { reportingErrors } from '../host';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
+import { uriOf } from '../uris';
 import { pageOf } from './page';
 import { PanelFeed } from './panel-feed';
 import { type PanelRequest, requestIn } from './requests';
@@ -30,6 +31,7 @@ export function registerPanel(
       const request = requestIn(message);
       if (request) void reportingErrors(() => serve(request, ref, feed));
     });
+    panel.iconPath = vscode.Uri.joinPath(context.extensionUri, 'media', 'icons', 'muster.png');
     const dist = vscode.Uri.joinPath(context.extensionUri, 'dist');
     const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
@@ -78,7 +80,7 @@ export function registerPanel(
     const file = run && openQuestions(run).find(({ id }) => id === question)?.file;
     if (!run || !file) return;
     await restoreFiles(ref.project, run);
-    await vscode.window.showTextDocument(vscode.Uri.file(file), {
+    await vscode.window.showTextDocument(uriOf(file), {
       viewColumn: vscode.ViewColumn.Beside,
       preview: false,
     });

@@ -35,7 +35,7 @@ const MOST_TICKS = 6;
 
 export function timelineOf(run: RunState, now: number): { axis: Axis; lanes: Lane[] } {
   const spans = [...callSpans(run), ...checkSpans(run), ...teammateSpans(run), ...queueSpans(run)];
-  spans.sort((a, b) => a.start - b.start);
+  spans.sort((a, b) => a.start - b.start || (a.end ?? now) - (b.end ?? now));
   const gaps: Axis['gaps'] = [];
   let origin = spans[0]?.start ?? 0;
   let reached = origin;

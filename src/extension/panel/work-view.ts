@@ -1,7 +1,7 @@
 import type { Call, Finding, RunState, Task } from '../../core/journal/state';
 import { count, dollars, duration, oneLine, plain, short } from '../../core/reports/wording';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
-import { roundName } from '../review/ranges';
+import { roundName, roundSpan } from '../review/ranges';
 import { groupBy, present } from './grouping';
 import { bySeverity, checkMark, mark, severityMark, stateMark, statusMark, taskMark } from './marks';
 import type { Action, FindingView, Mark, Round, Step, Work } from './model';
@@ -26,7 +26,7 @@ export function workOf(run: RunState): Work[] {
   const bySubject = <T extends { subject: string }>(all: T[]): Map<string, T[]> =>
     groupBy(all, ({ subject }) => subject);
   const facts = bySubject(
-    run.history.filter((fact): fact is RoundFact => /^(work\.(?!merged)|round\.)/.test(fact.kind)),
+    run.history.filter((fact): fact is RoundFact => /^(work|round)\./.test(fact.kind) && 'round' in fact),
   );
   const [findings, calls] = [bySubject(run.findings), bySubject(run.calls)];
   const trailOf = (subject: string): Trail => ({
@@ -91,14 +91,13 @@ function workFrom(trail: Trail, title: string, state: Mark): Work {
 
 function roundOf({ subject, facts, findings }: Trail, round: number): Round {
   const own = facts.filter((fact) => fact.round === round);
-  const commits = own.filter((fact) => fact.kind === 'work.committed');
-  const [first, last] = [commits[0], commits.at(-1)];
-  const ending = own.findLast((fact) => fact.kind === 'round.ended');
+  const { base, head } = roundSpan(own.filter((fact) => fact.kind === 'work.committed'));
+  const open = own.findLast((fact) => fact.kind === 'round.ended')?.open.length;
+  const request = { type: 'review', subject, round } as const;
   return {
     title: capital(roundName(round)),
-    note: ending && `${ending.addressed} addressed, ${ending.open.length} open`,
-    diff: first &&
-      last && { label: `${short(first.base)}..${short(last.head)}`, request: { type: 'review', subject, round } },
+    note: open ? `${open} left open` : undefined,
+    diff: base && head ? { label: `${short(base)}..${short(head)}`, request } : undefined,
     steps: own.flatMap(stepsOf),
     findings: findings
       .filter((finding) => finding.round === round)
@@ -109,7 +108,10 @@ function roundOf({ subject, facts, findings }: Trail, round: number): Round {
 
 function stepsOf(fact: RoundFact): Step[] {
   if (fact.kind === 'work.reviewed') {
-    return [{ mark: fact.spec ? VERDICTS[fact.spec] : mark('eye', 'muted', 'Re-review'), summary: fact.summary }];
+    const { spec, summary } = fact;
+    return [
+      spec ? { mark: VERDICTS[spec], summary } : { mark: mark('eye', 'muted', `Re-reviewer: ${oneLine(summary)}`) },
+    ];
   }
   if (fact.kind !== 'work.checked') return [];
   const { command, commit, exitCode, green, ms, output } = fact.result;

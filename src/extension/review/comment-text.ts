@@ -12,6 +12,12 @@ export function literalMarkdown(text: string): string {
     .join('\n\n');
 }
 
+/** A label of Muster's own, then an agent's text. */
+export function labelled(label: string, text: string): string {
+  const markdown = literalMarkdown(text);
+  return `\n\n**${label}:**${markdown.startsWith('```') ? '\n\n' : ' '}${markdown}`;
+}
+
 export function codeBlock(code: string, language: string): string {
   const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);

@@ -4,6 +4,7 @@ import type { Finding, RunState } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { count, oneLine, short } from '../../core/reports/wording';
 import type { RunRef } from '../run-store';
+import { hasLines } from './commits';
 import { type Diff, type ReviewFiles, titleOf, uriOf } from './documents';
 import { type OpenDiffs, showsAllOf } from './open-diffs';
 import { OVERVIEW, placeOf } from './placement';
@@ -22,7 +23,7 @@ export async function showAllFiles(files: ReviewFiles, diff: Diff): Promise<void
   const earlier = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => showsAllOf(tab, diff));
   await vscode.window.tabGroups.close(earlier, true);
   await vscode.commands.executeCommand('vscode.changes', titleOf(diff), [
-    [overview, undefined, overview],
+    [overview, uriOf(diff, { ...OVERVIEW, side: 'mirror' }), overview],
     ...resources,
   ]);
 }
@@ -41,11 +42,12 @@ export async function showFinding(
   const commits = files.commitsOf(ref);
   const place = await placeOf(commits, range, finding);
   const options = { selection: new vscode.Range(place.line - 1, 0, place.line - 1, 0) };
-  if (place === OVERVIEW) {
-    await vscode.commands.executeCommand('vscode.open', uriOf(diff, place), options, `Overview (${titleOf(diff)})`);
+  const change = (await commits.changes(range.base, range.head)).find(({ after }) => after?.path === place.path);
+  // On its own, the line that stands for an image would be opened as an image.
+  if (place === OVERVIEW || !change || !hasLines(change)) {
+    await showAllFiles(files, diff);
   } else {
-    const changes = await commits.changes(range.base, range.head);
-    const before = changes.find(({ after }) => after?.path === place.path)?.before;
+    const { before } = change;
     const old = uriOf(diff, before ? { side: 'before', path: before.path } : { side: 'empty', path: place.path });
     const title = `${posix.basename(place.path)} (${titleOf(diff)})`;
     await vscode.commands.executeCommand('vscode.diff', old, uriOf(diff, place), title, options);

@@ -73,7 +73,10 @@ export class DiffThreads implements vscode.Disposable {
       const before = this.shown.get(view.key);
       // Drawing a thread again would take the cursor out of a reply that is being typed.
       if (isDeepStrictEqual(before?.view, view)) continue;
-      const shown = { view, thread: before?.thread ?? this.create(view) };
+      // The editor folds a thread as it resolves, which would hide the fix from the person who asked for it.
+      const keptOpen = view.expanded && view.resolved && before?.view.resolved === false;
+      if (keptOpen) before.thread.dispose();
+      const shown = { view, thread: before && !keptOpen ? before.thread : this.create(view) };
       this.shown.set(view.key, shown);
       this.draw(shown);
     }

@@ -16,8 +16,11 @@ export interface Diff {
   range: ReviewRange;
 }
 
-/** `empty` is the missing side of an added file, where the editor needs two. */
-type Address = Diff & { page: Page | { side: 'empty'; path: string } };
+/**
+ * Where the editor needs two sides, `empty` stands opposite an added file, and `mirror` opposite the overview, which would
+ * otherwise look like a file that the run added. Neither takes comments.
+ */
+type Address = Diff & { page: Page | { side: 'empty' | 'mirror'; path: string } };
 
 export function keyOfDiff({ ref, range }: Diff): string {
   return JSON.stringify([
@@ -45,7 +48,7 @@ let querySchema: ReturnType<typeof makeQuerySchema> | undefined;
 
 function makeQuerySchema(): z.ZodType<Diff & { side: Address['page']['side'] }> {
   const [text, commit] = [z.string(), z.string().regex(COMMIT_ID)];
-  const side = z.enum(['before', 'after', 'overview', 'empty']);
+  const side = z.enum(['before', 'after', 'overview', 'empty', 'mirror']);
   return z
     .tuple([side, text, text, text.regex(RUN_ID), text, z.int().nullable(), commit, commit])
     .transform(([side, root, gitDir, id, subject, round, base, head]) => ({
@@ -103,7 +106,7 @@ export class ReviewFiles implements vscode.FileSystemProvider {
     if (page.side === 'empty') return new Uint8Array();
     const commits = this.commitsOf(ref);
     const changes = await commits.changes(range.base, range.head);
-    if (page.side === 'overview') return Buffer.from(overviewText(run, range, changes));
+    if (page.side === 'overview' || page.side === 'mirror') return Buffer.from(overviewText(run, range, changes));
     for (const change of changes) {
       const version = change[page.side];
       if (version?.path === page.path) return commits.content(change, version);

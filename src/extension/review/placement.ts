@@ -22,7 +22,7 @@ export interface Place extends Page {
   changed: boolean;
 }
 
-export const OVERVIEW: Place = { side: 'overview', path: 'Overview', line: 1, changed: false };
+export const OVERVIEW: Place = { side: 'overview', path: 'Overview', line: 2, changed: false };
 export const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
 /**

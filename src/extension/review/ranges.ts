@@ -28,10 +28,15 @@ function spanOf(run: RunState, subject: string, round: number | undefined): Span
     const task = run.tasks.find(({ id }) => id === subject);
     if (task) return task;
   }
-  const commits = factsOf(run, 'work.committed').filter(
-    (fact) => fact.subject === subject && fact.round === (round ?? 0),
+  return roundSpan(
+    factsOf(run, 'work.committed').filter((fact) => fact.subject === subject && fact.round === (round ?? 0)),
   );
-  return { base: commits[0]?.base, head: commits.at(-1)?.head };
+}
+
+/** A round's commits follow on from each other. One that does not is a merge repair, which sits on other tasks' work. */
+export function roundSpan(commits: { base: string; head: string }[]): Span {
+  const own = commits.findIndex(({ head }, at) => commits[at + 1]?.base !== head);
+  return { base: commits[0]?.base, head: commits[own]?.head };
 }
 
 /** All that can be reviewed: the whole run, then each task or member, each followed by its rounds if it had a fix. */

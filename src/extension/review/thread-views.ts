@@ -1,5 +1,5 @@
 import type { Finding, RunState } from '../../core/journal/state';
-import { codeBlock, literalMarkdown } from './comment-text';
+import { codeBlock, labelled, literalMarkdown } from './comment-text';
 import type { Commits } from './commits';
 import type { Draft } from './drafts';
 import { authorName, capital, findingName, isDismissible, locationOf, stateName } from './finding-words';
@@ -71,7 +71,7 @@ async function findingThread(
   const patch = fix && by === 'person' ? await patchAt(commits, fix, finding) : '';
   const resolved = state === 'addressed' || state === 'parked';
   const severity = by === 'person' ? undefined : capital(finding.severity);
-  const suggestion = finding.fix ? `\n\n**Suggested fix**\n\n${literalMarkdown(finding.fix)}` : '';
+  const suggestion = finding.fix ? labelled('Suggested fix', finding.fix) : '';
   return {
     key: findingKey(finding),
     place,
@@ -85,7 +85,7 @@ async function findingThread(
     ],
     about: { subject, finding: id, commit, file, line },
     comments: [
-      { author: authorName(by), label: severity, markdown: literalMarkdown(finding.problem) + suggestion },
+      { author: authorName(by), markdown: literalMarkdown(finding.problem) + suggestion },
       ...outcomesOf(finding, patch),
       ...replies.map(draftComment),
     ],
@@ -96,7 +96,7 @@ function outcomesOf(finding: Finding, patch: string): CommentView[] {
   const { ruling, state, evidence } = finding;
   const outcomes: CommentView[] = [];
   if (ruling) {
-    const cost = ruling.costIfWrong ? `\n\n**If this is wrong:** ${literalMarkdown(ruling.costIfWrong)}` : '';
+    const cost = ruling.costIfWrong ? labelled('If this is wrong', ruling.costIfWrong) : '';
     const label = state === 'parked' ? stateName(finding) : 'Ruling';
     outcomes.push({ author: authorName(ruling.by), label, markdown: literalMarkdown(ruling.why) + cost });
   }
@@ -121,7 +121,7 @@ async function draftThread(
   return {
     key,
     place,
-    label: [subject, 'Unsent', whereNote(anchor, place)].filter(Boolean).join(' · '),
+    label: [subject, 'Unsent until you request changes', whereNote(anchor, place)].filter(Boolean).join(' · '),
     resolved: false,
     expanded: true,
     traits: ['unsent'],
@@ -144,7 +144,7 @@ function draftComment(draft: Draft): CommentView {
 
 /** Says what a thread is about where its place does not. */
 function whereNote(anchor: Anchor, place: Place): string | undefined {
-  if (place.changed) return 'The line differs in this version';
+  if (place.changed) return 'Line has changed';
   const elsewhere = place === OVERVIEW || (place.line === 1 && (anchor.line ?? 1) !== 1);
   return elsewhere ? locationOf(anchor) : undefined;
 }
