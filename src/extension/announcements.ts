@@ -58,11 +58,11 @@ function asking(run: RunState, { id, kind, text, detail = '', choices }: Questio
     return { level: 'info', text: `${nameOf(run)}: ${text}`, actions };
   }
   if (kind !== 'permission') return { level: 'warning', text: `${nameOf(run)}: ${text}`, actions: [answer('Answer…')] };
-  const whole = oneLine(detail, COMMAND_LENGTH) === detail;
+  const whole = oneLine(detail, COMMAND_LENGTH) === detail && text.includes(detail);
   const direct = choices.filter((choice) => choice.id === 'deny' || (whole && choice.id === 'once'));
   return {
     level: 'warning',
-    text: whole && !text.includes(detail) ? `${text} ${detail}` : text,
+    text,
     actions: [
       ...(whole ? [] : [answer('Show Request…')]),
       ...direct.map((choice) => answer(choice.label, choice.id)),

@@ -3,20 +3,17 @@ import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { BACKLOG_GLOBS } from '../core/backlog/paths';
 import { type BacklogOptions, readBacklogInSlices } from '../core/backlog/reader';
-import { findProject, type Project } from '../core/project';
+import { findProject, type Project, privateGitDir } from '../core/project';
 import { count } from '../core/reports/wording';
 import { loadSettings } from '../core/settings/reader';
 import { listSkills, type SkillEntry } from '../core/skills/catalog';
 import { setContext } from './context-keys';
-import { type Folder, withLastGood } from './folder-contents';
+import { type Folder, stampOf, withLastGood } from './folder-contents';
 import { log } from './log';
 import { realPath } from './uris';
 
 const SETTLE_MS = 100;
-/** Stops above the logs, which change all the time. */
-const SKILL_GLOBS = ['.formation', '.formation/*', '.formation/*/*'];
-/** A folder that is moved or deleted gives one event, for itself. */
-const BACKLOG_FOLDERS = ['.collaboration', '.taskmaster', '.taskmaster/tasks', 'backlog', 'backlog/*'];
+const POLL_MS = 1000;
 
 /** The window's folders with their skills, settings and backlogs, read again as they change. It starts no program. */
 export class Workspace implements vscode.Disposable {
@@ -25,7 +22,9 @@ export class Workspace implements vscode.Disposable {
   private readonly folderChanges = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable[];
   private watchers: vscode.Disposable[] = [];
-  private readonly outdated = { skills: new Set<Folder>(), backlog: new Set<Folder>() };
+  private readonly outdated = new Set<Folder>();
+  private readonly stamps = new WeakMap<Folder, string>();
+  private readonly polling = setInterval(() => this.poll(), POLL_MS);
   private reading: Promise<void> = Promise.resolve();
   private timer?: NodeJS.Timeout;
   folders: Folder[] = [];
@@ -40,7 +39,9 @@ export class Workspace implements vscode.Disposable {
       this.changes,
       this.folderChanges,
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
-      // File watchers miss events, and people change files from elsewhere.
+      vscode.workspace.onDidSaveTextDocument(
+        ({ uri }) => /(task|backlog).*\.(ya?ml|md)$/i.test(uri.path) && this.refresh(),
+      ),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
     ];
     this.refresh();
@@ -58,12 +59,12 @@ export class Workspace implements vscode.Disposable {
   /** Looks at everything again, soon. */
   refresh(): void {
     this.findFolders();
-    for (const folder of this.folders) this.markOutdated(folder, 'skills');
+    for (const folder of this.folders) this.markOutdated(folder);
   }
 
   /** Settles when the folder holds what is on disk now. */
   read(folder: Folder): Promise<void> {
-    this.markOutdated(folder, 'skills');
+    this.markOutdated(folder);
     return this.catchUp();
   }
 
@@ -73,6 +74,7 @@ export class Workspace implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
+    clearInterval(this.polling);
     for (const disposable of [...this.watchers, ...this.subscriptions]) disposable.dispose();
   }
 
@@ -90,19 +92,18 @@ export class Workspace implements vscode.Disposable {
     if (folders.length === this.folders.length && folders.every((folder, at) => folder === this.folders[at])) return;
     this.folders = folders;
     for (const watcher of this.watchers) watcher.dispose();
-    this.watchers = folders.flatMap((folder) => [
-      watch(folder, SKILL_GLOBS, () => this.markOutdated(folder, 'skills')),
-      watch(folder, [...BACKLOG_GLOBS, ...BACKLOG_FOLDERS], () => this.markOutdated(folder, 'backlog')),
-      ...(folder.project ? [] : [watch(folder, ['.git', '.git/HEAD'], () => this.refresh())]),
-    ]);
+    this.watchers = folders.map((folder) => watchBacklog(folder, () => this.markOutdated(folder)));
     this.folderChanges.fire();
     this.changes.fire();
   }
 
-  /** The settings are read with the skills, and say which tasks are listed. */
-  private markOutdated(folder: Folder, part: 'skills' | 'backlog'): void {
-    this.outdated[part].add(folder);
-    this.outdated.backlog.add(folder);
+  private poll(): void {
+    if (this.folders.some(({ root, project }) => !project && privateGitDir(root))) this.refresh();
+    for (const folder of this.folders) if (stampOf(folder) !== this.stamps.get(folder)) this.markOutdated(folder);
+  }
+
+  private markOutdated(folder: Folder): void {
+    this.outdated.add(folder);
     this.timer ??= setTimeout(() => this.catchUp(), folder.backlog ? SETTLE_MS : 0);
   }
 
@@ -110,8 +111,8 @@ export class Workspace implements vscode.Disposable {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.reading = this.reading.then(async () => {
-      for (const folder of this.outdated.backlog) {
-        this.outdated.backlog.delete(folder);
+      for (const folder of this.outdated) {
+        this.outdated.delete(folder);
         await this.readFolder(folder).catch((error) => log().error(error));
       }
     });
@@ -119,11 +120,10 @@ export class Workspace implements vscode.Disposable {
   }
 
   private async readFolder(folder: Folder): Promise<void> {
-    if (this.outdated.skills.delete(folder)) {
-      folder.skills = listSkills(folder.root, this.builtInDir);
-      folder.settingsProblems = loadSettings(folder.root).problems;
-      this.changes.fire();
-    }
+    this.stamps.set(folder, stampOf(folder));
+    folder.skills = listSkills(folder.root, this.builtInDir);
+    folder.settingsProblems = loadSettings(folder.root).problems;
+    this.changes.fire();
     const since = performance.now();
     const backlog = await readBacklogInSlices(folder.root, this.backlogOptions(folder));
     const ms = Math.round(performance.now() - since);
@@ -133,8 +133,11 @@ export class Workspace implements vscode.Disposable {
   }
 }
 
-function watch({ root }: Folder, globs: string[], changed: () => void): vscode.Disposable {
-  const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(root, `{${globs.join(',')}}`));
+/** For edits within task files, of which there are too many to poll. */
+function watchBacklog({ root }: Folder, changed: () => void): vscode.Disposable {
+  const watcher = vscode.workspace.createFileSystemWatcher(
+    new vscode.RelativePattern(root, `{${BACKLOG_GLOBS.join(',')}}`),
+  );
   for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event(changed);
   return watcher;
 }

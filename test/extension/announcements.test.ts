@@ -10,7 +10,7 @@ const said = (announcer: Announcer, run: RunState) =>
 test('a question and an ending are each announced once', () => {
   const announcer = new Announcer(START);
   const run = runOf(created('unit'), permission('Q1', 'npm ci'));
-  expect(said(announcer, run)).toEqual(['Run this? npm ci [once|deny|More…]']);
+  expect(said(announcer, run)).toEqual(['do wants to run: npm ci [once|deny|More…]']);
   expect(said(announcer, run)).toEqual([]);
   goOn(run, ...finished('No changes.'));
   expect(said(announcer, run)).toEqual(['“Mend the parser” is done ($0.00). No changes. [Open Report]']);
@@ -36,7 +36,7 @@ test.each([`ls ${'a '.repeat(200)}; rm -r src`, 'ls\nrm -r src', 'ls \u202e crs 
   'a command that a notification cannot show as it is cannot be allowed from one',
   (command) => {
     const run = runOf(created('unit'), permission('Q1', command));
-    expect(said(new Announcer(START), run)).toEqual(['Run this? [Show Request…|deny]']);
+    expect(said(new Announcer(START), run)).toEqual([expect.stringMatching(/ \[Show Request…\|deny\]$/)]);
   },
 );
 

@@ -2,6 +2,7 @@ import type { CallStart, EventBody, Fact, RunEvent, RunSpec } from '../../src/co
 import { applyEvent, initialState, noTokens } from '../../src/core/journal/fold';
 import type { RunState } from '../../src/core/journal/state';
 import { readPlan } from '../../src/core/plans/reader';
+import { oneLine } from '../../src/core/reports/wording';
 import { resolveSettings } from '../../src/core/settings/resolve';
 import { loadSkill } from '../../src/core/skills/catalog';
 import type { Formation } from '../../src/core/skills/skill';
@@ -52,7 +53,14 @@ export function permission(id: string, detail: string): EventBody {
   const choices = ['once', 'run', 'always', 'deny'].map((choice) => ({ id: choice, label: choice }));
   return {
     type: 'question.asked',
-    question: { id, kind: 'permission', subject: '', text: 'Run this?', detail, choices },
+    question: {
+      id,
+      kind: 'permission',
+      subject: '',
+      text: `do wants to run: ${oneLine(detail, 200)}`,
+      detail,
+      choices,
+    },
   };
 }
 

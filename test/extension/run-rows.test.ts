@@ -63,23 +63,23 @@ test("a task's steps and checks come in order, and a later task says what it wai
     ...[started('planner', 'Planner'), ended(0, 0.5), approved(['Encode', '-'], ['Export', 'T1'])],
     ...[
       facts({ kind: 'task.started', subject: 'T1', base: 'b0' }),
-      started('implementer', 'Implement', 'T1'),
+      started('implementer', 'T1 implementer', 'T1'),
       ended(1, 1),
     ],
     facts({ kind: 'work.checked', subject: 'T1', round: 0, of: 'work', result }),
-    started('fixer', 'Fix', 'T1'),
+    started('fixer', 'T1 fixer', 'T1'),
   );
   expect(drawn(runRows([listed(run)], run.updatedAt + 2000)).slice(1, -1)).toEqual([
     '  Plan (1s · $0.50)',
     '  T1: Encode (6s · $1.00)',
-    '    Implement (1s · $1.00)',
+    '    Implementer (1s · $1.00)',
     '    Verify (failed · 3s · npm test)',
-    '    Fix (2s)',
+    '    Fixer (2s)',
     '  T2: Export (after T1)',
   ]);
 });
 
-test('a legion shows its lead and then each teammate, who has a log but cannot be steered alone', () => {
+test('a legion shows its lead and then each teammate, who has a log but cannot be stopped alone', () => {
   const run = runOf(created('legion'), started('lead', 'Lead'), member('designer', 'running'));
   const rows = runRows([listed(run)], run.updatedAt)[0]?.children?.();
   expect(rows?.map(({ label, target, can }) => [label, target?.log, can?.includes('steer')])).toEqual([

@@ -5,7 +5,7 @@ import { answerQuestion } from '../../core/control/steer';
 import type { Choice, Question } from '../../core/journal/events';
 import { openQuestions } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
-import { plain } from '../../core/reports/wording';
+import { oneLine, plain } from '../../core/reports/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';
@@ -66,7 +66,8 @@ async function showQuestion({ kind, text, detail = '', choices }: Question): Pro
     { title: 'Not Now', isCloseAffordance: true },
   ];
   const options = { modal: true, detail: (cut ? ['…', ...lines.slice(-OUTPUT_LINES)] : lines).join('\n') };
-  const choice = (await vscode.window.showInformationMessage(inert(text, 600), options, ...buttons))?.choice;
+  const heading = kind === 'permission' ? text.replace(oneLine(detail, 200), '') : text;
+  const choice = (await vscode.window.showInformationMessage(inert(heading, 600), options, ...buttons))?.choice;
   if (!choice) throw new Cancelled();
   return choice;
 }

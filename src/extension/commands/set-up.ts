@@ -40,13 +40,13 @@ function pickCheck(checks: SetupCheck[]): Promise<SetupCheck> {
   return pick({
     title: `Check Set-up: ${failed.length > 0 ? count(failed.length, 'problem') : 'Ready'}`,
     placeholder: 'Choose a check to read all of it',
-    options: checks.map((check) => ({
+    options: [...failed, ...checks.filter(({ ok }) => ok)].map((check) => ({
       value: check,
       label: check.name,
       description: check.detail,
       detail: check.advice,
-      icon: !check.ok ? 'error' : check.advice ? 'info' : 'pass',
-      preferred: check === failed[0],
+      icon: !check.ok ? 'error' : check.advice ? 'info' : 'check',
+      group: check.ok ? 'In order' : 'To mend',
     })),
   });
 }

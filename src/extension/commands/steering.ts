@@ -1,42 +1,46 @@
 import * as vscode from 'vscode';
 import { resumeRun } from '../../core/control/resume';
 import { stopAgent, tellAgent } from '../../core/control/steer';
-import type { Call, RunState } from '../../core/journal/state';
+import type { RunState } from '../../core/journal/state';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';
-import { workingCalls } from '../views/run-facts';
+import { type Agent, workingAgents, workingCalls } from '../views/run-facts';
 import { askText, type Option, pick } from './pickers';
 import { registerCommands, trusted, withProgress } from './registration';
 import { chooseRun, nothingToDo, type RunArgument } from './run-choice';
 
 /** The commands on one agent or one step of a run. */
 export function registerSteering(context: vscode.ExtensionContext, store: RunStore): void {
-  async function chooseAgent(argument: RunArgument, title: string): Promise<{ ref: RunRef; call: Call }> {
+  async function chooseAgent(
+    argument: RunArgument,
+    title: string,
+    agentsOf: (run: RunState) => Agent[],
+  ): Promise<Agent & { ref: RunRef }> {
     const none = 'No agent is working.';
-    const fits = (run: RunState): boolean => workingCalls(run).length > 0;
-    const { ref, run, log } = await chooseRun(store, argument, { title, fits, none });
-    const calls = workingCalls(run).filter((call) => log === undefined || call.log === log);
-    const [first = nothingToDo(log === undefined ? none : 'That agent is no longer working.'), second] = calls;
-    const options = calls.map((call) => ({
-      value: call,
-      label: call.name,
-      description: store.activity(ref)[call.log]?.doing,
-    }));
-    return { ref, call: second ? await pick({ title, placeholder: 'Choose an agent', options }) : first };
+    const { ref, run, log } = await chooseRun(store, argument, {
+      title,
+      fits: (one) => agentsOf(one).length > 0,
+      none,
+    });
+    const agents = agentsOf(run).filter((agent) => log === undefined || agent.log === log);
+    const [first = nothingToDo(log === undefined ? none : 'That agent is no longer working.'), second] = agents;
+    const activity = store.activity(ref);
+    const options = agents.map((value) => ({ value, label: value.name, description: activity[value.log]?.doing }));
+    return { ...(second ? await pick({ title, placeholder: 'Choose an agent', options }) : first), ref };
   }
 
   registerCommands(context, {
     async stopAgent(argument: RunArgument) {
-      const { ref, call } = await chooseAgent(argument, 'Stop Agent');
-      await withProgress(() => stopAgent(ref.project, ref.id, call.log || call.role));
+      const { ref, log, name } = await chooseAgent(argument, 'Stop Agent', workingCalls);
+      await withProgress(() => stopAgent(ref.project, ref.id, log || name));
     },
     ...trusted({
       async tell(argument: RunArgument) {
-        const { ref, call } = await chooseAgent(argument, 'Message Agent');
-        const text = await askText({ title: `Message ${call.name}`, prompt: 'The agent reads this as it works.' });
-        await withProgress(() => tellAgent(ref.project, ref.id, call.log || call.role, text));
-        vscode.window.setStatusBarMessage(`Message sent to ${inert(call.name)}.`, 5000);
+        const { ref, log, name } = await chooseAgent(argument, 'Message Agent', workingAgents);
+        const text = await askText({ title: `Message ${name}`, prompt: 'The agent reads this as it works.' });
+        await withProgress(() => tellAgent(ref.project, ref.id, log || name, text));
+        vscode.window.setStatusBarMessage(`Message sent to ${inert(name)}.`, 5000);
       },
       async retry(argument: RunArgument) {
         const title = 'Retry';

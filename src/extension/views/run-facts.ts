@@ -36,6 +36,16 @@ export function workingCalls(run: RunState): Call[] {
   return run.calls.filter((call) => call.status === 'running');
 }
 
+export type Agent = Pick<Call, 'name' | 'log'>;
+
+/** With a legion's teammates, who work inside their lead's call. */
+export function workingAgents(run: RunState): Agent[] {
+  const calls = workingCalls(run);
+  if (run.spec.skill.formation !== 'legion' || calls.length === 0) return calls;
+  const teammates = run.members.filter(({ status }) => status === 'running');
+  return [...calls, ...teammates.map(({ id, name }) => ({ name, log: id }))];
+}
+
 /** The files in the run's reports folder that are meant for reading, the one to read first at the top. */
 export function reportsOf(run: RunState): string[] {
   const written = [...run.reports.keys()].filter((name) => name.endsWith('.md'));

@@ -104,12 +104,10 @@ function outcomeRow(run: RunState): RunRow[] {
   return label ? [{ id: 'outcome', label, icon: { id: 'info' } }] : [];
 }
 
-function questionRow(ref: RunRef, { id, kind, text, detail }: QuestionState): RunRow {
+function questionRow(ref: RunRef, { id, kind, text }: QuestionState): RunRow {
   return {
     id: `question:${id}`,
     label: text,
-    description: kind === 'permission' ? detail : undefined,
-    tooltip: [text, ...(detail?.split('\n').slice(0, 20) ?? [])],
     icon: { ...ICONS.waiting, id: 'question' },
     state: 'waits for your answer',
     can: ['answer', kind === 'plan' && 'plan'],

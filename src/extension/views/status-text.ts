@@ -1,7 +1,7 @@
 import { isLive, type RunState } from '../../core/journal/state';
 import { count, dollars } from '../../core/reports/wording';
 import { joined } from './row';
-import { waitingCount, workingCalls } from './run-facts';
+import { waitingCount, workingAgents } from './run-facts';
 
 export interface Status {
   /** How many things wait for the person. */
@@ -14,7 +14,7 @@ export function statusOf(runs: RunState[]): Status {
   const live = runs.filter(isLive);
   const waiting = runs.reduce((sum, run) => sum + waitingCount(run), 0);
   if (live.length === 0 && waiting === 0) return { waiting };
-  const agents = live.reduce((sum, run) => sum + agentsIn(run), 0);
+  const agents = live.reduce((sum, run) => sum + workingAgents(run).length, 0);
   // A scheduler's cost holds that of its tasks.
   const own = live.filter((run) => !run.spec.parent);
   const estimated = own.some((run) => run.spec.estimatedCost);
@@ -38,10 +38,4 @@ export function statusOf(runs: RunState[]): Status {
         .join(', ')}`,
     },
   };
-}
-
-function agentsIn(run: RunState): number {
-  const teammates =
-    run.spec.skill.formation === 'legion' ? run.members.filter(({ status }) => status === 'running') : [];
-  return workingCalls(run).length + teammates.length;
 }

@@ -70,6 +70,7 @@ function memberRow(view: RunView, member: Member): RunRow {
     state: status,
     can: [
       'output',
+      status === 'running' && (working || teammate) && 'tell',
       working && 'steer',
       status === 'failed' && !teammate && 'retry',
       run.reports.has(report) && 'read',
@@ -107,6 +108,7 @@ function taskRow(view: RunView, task: Task, at: number): RunRow {
     state,
     can: [
       'panel',
+      working && 'tell',
       working && 'steer',
       status === 'blocked' && 'retry',
       task.head && 'review',
@@ -158,7 +160,7 @@ function callRow(view: RunView, calls: Call[]): RunRow[] {
   return [
     {
       id: `step:${call.key}`,
-      label: call.name,
+      label: stepName(call),
       description:
         status === 'running'
           ? joined(silence(view, log), spent, view.activity[log]?.doing)
@@ -166,11 +168,18 @@ function callRow(view: RunView, calls: Call[]): RunRow[] {
       tooltip: [`${call.name}: ${status}`, failure?.message, joined(call.agent, call.model)],
       icon: ICONS[status],
       state: status,
-      can: ['output', status === 'running' && 'steer'],
+      can: ['output', ...(status === 'running' ? ['tell', 'steer'] : [])],
       open: 'muster.showOutput',
       target: { ref: view.ref, log },
     },
   ];
+}
+
+/** "T1 reviewer" is "Reviewer" under its task. */
+function stepName({ name, subject, role }: Call): string {
+  if (role === 'agent') return name;
+  const own = subject && name.startsWith(`${subject} `) ? name.slice(subject.length + 1) : name;
+  return own.charAt(0).toUpperCase() + own.slice(1);
 }
 
 function checkRow(view: RunView, check: ReturnType<typeof factsOf<'work.checked'>>[0], at: number): RunRow {

@@ -162,6 +162,7 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
       await page.mouse.down();
       await page.mouse.move(x, box.y + 20, { steps: 4 });
       await page.mouse.up();
+      await page.mouse.move(x + 200, box.y + 20);
     },
     /** Saves `test/output/<name>.png`. */
     async screenshot(name) {

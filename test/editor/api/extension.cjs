@@ -1,0 +1,102 @@
+const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
+const { mkdirSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { dirname, join } = require('node:path');
+const vscode = require('vscode');
+
+const extension = vscode.extensions.getExtension('muster.muster');
+const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
+const uriOf = (path) => vscode.Uri.file(join(root, path));
+const run = (command, ...args) => vscode.commands.executeCommand(command, ...args);
+let until;
+
+async function save(path, text) {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  writeFileSync(join(root, path), text);
+  await run('muster.refresh');
+}
+
+/** Waits until the file's problems are these, each as its severity and its line. */
+function problemsBecome(path, ...expected) {
+  const found = () =>
+    vscode.languages
+      .getDiagnostics(uriOf(path))
+      .filter(({ source }) => source === 'Muster')
+      .map(({ severity, range }) => `${vscode.DiagnosticSeverity[severity]} ${range.start.line + 1}`);
+  return until(() => found().join() === expected.join()).catch(() => assert.deepEqual(found(), expected));
+}
+
+async function type(path, line, text) {
+  const editor = await vscode.window.showTextDocument(uriOf(path));
+  await editor.edit((edit) => edit.replace(editor.document.lineAt(line - 1).range, text));
+}
+
+suiteSetup(async () => {
+  ({ until } = await import('../support/until.mjs'));
+  await extension.activate();
+});
+
+test('every command in the manifest is registered, and no other', async () => {
+  const registered = (await vscode.commands.getCommands()).filter((id) =>
+    /^muster\.(?!(skills|tasks|runs)\.)/.test(id),
+  );
+  const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
+  assert.deepEqual(registered.sort(), declared.sort());
+});
+
+test('errors in skills, settings and tasks are problems at their lines, until the file is mended or gone', async () => {
+  const [skill, settings, task] = [
+    '.formation/unit/tidy.yaml',
+    '.formation/config.yaml',
+    '.collaboration/tasks/backlog/TASK_1_test.yaml',
+  ];
+  await save(skill, 'description: Tidies\ncolour: red\nreadonly: perhaps\n');
+  await save(settings, 'check: "true"\nlimits:\n  maxParallel: many\n');
+  await save(task, 'id: TASK_1\ntitle: Mend: the parser\n');
+  await problemsBecome(skill, 'Warning 2', 'Error 3');
+  await problemsBecome(settings, 'Error 3');
+  await problemsBecome(task, 'Error 2');
+  rmSync(join(root, task));
+  await save(settings, 'check: "true"\n');
+  await problemsBecome(settings);
+  await problemsBecome(task);
+});
+
+test('a skill is checked as it is typed, before it is saved', async () => {
+  const skill = '.formation/unit/typed.yaml';
+  await save(skill, 'description: Tidies\nreadonly: true\n');
+  await type(skill, 2, 'readonly: perhaps');
+  await problemsBecome(skill, 'Error 2');
+  await run('workbench.action.revertAndCloseActiveEditor');
+  await problemsBecome(skill);
+});
+
+test("an open plan's errors are at their lines, and a guide that quotes a plan has none", async () => {
+  const plan = '# Export\n\n### T1: Encode\n- accept: it quotes\n- verify: true\n- depends: T7\n';
+  await save('guide.md', `Write plans so:\n\n\`\`\`\n${plan}\`\`\`\n`);
+  await save('export.md', plan);
+  await vscode.window.showTextDocument(uriOf('guide.md'), { preview: false });
+  await vscode.window.showTextDocument(uriOf('export.md'));
+  await problemsBecome('export.md', 'Error 6');
+  await problemsBecome('guide.md');
+  await type('export.md', 6, '- depends: -');
+  await problemsBecome('export.md');
+  await run('workbench.action.revertAndCloseActiveEditor');
+});
+
+test("a run from the terminal, on this editor's own Node, has its output and its report here", async () => {
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+  const args = [join(extension.extensionPath, 'dist', 'cli.js'), 'run', '--skill', 'look', '--task', 'Look', '--json'];
+  await save('.formation/unit/look.yaml', 'readonly: true\n');
+  const { id, reports } = JSON.parse(execFileSync(process.execPath, args, { cwd: root, env, encoding: 'utf8' }));
+  const ref = { project: { root, gitDir: join(root, '.git') }, id };
+
+  await run('muster.showOutput', ref);
+  const isOutput = (document) => document.languageId === 'muster-log' && document.getText().includes('All is well.');
+  await until(() => vscode.workspace.textDocuments.some(isOutput), 'the output');
+
+  rmSync(reports, { recursive: true });
+  await run('muster.openReport', ref);
+  assert.match(readFileSync(join(reports, 'report.md'), 'utf8'), /All is well\./);
+  assert.ok(vscode.window.visibleTextEditors.some(({ document }) => document.fileName === join(reports, 'report.md')));
+});
