@@ -17,12 +17,16 @@ export function thisProcess(): ProcessId {
   return self;
 }
 
+function processIn(file: string): ProcessId | undefined {
+  const [, pid, started] = /^(\d+) (.*)\n$/.exec(textOf(file) ?? '') ?? [];
+  return started === undefined ? undefined : { pid: Number(pid), started };
+}
+
 /** The process that a lock or ticket file names, while it lives. */
 export function livingHolder(file: string): ProcessId | undefined {
-  const [, pid, started] = /^(\d+) (.*)\n$/.exec(textOf(file) ?? '') ?? [];
-  if (started === undefined) return undefined;
-  const id = { pid: Number(pid), started };
-  return isAlive(id) ? id : undefined;
+  const id = processIn(file);
+  const isSelf = id?.pid === process.pid && id.started === thisProcess().started;
+  return id && (isSelf || isAlive(id)) ? id : undefined;
 }
 
 export function holderText({ pid, started }: ProcessId): string {
@@ -35,6 +39,11 @@ function latest(dir: string): number {
 
 export function holderOf(dir: string): ProcessId | undefined {
   return livingHolder(join(dir, String(latest(dir))));
+}
+
+/** Whether or not it still lives. */
+export function namedHolder(dir: string): ProcessId | undefined {
+  return processIn(join(dir, String(latest(dir))));
 }
 
 /** Takes the lock for `holder`, unless a living process has it. */

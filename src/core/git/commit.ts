@@ -1,0 +1,108 @@
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { inScope, type Scope } from '../scope';
+import { type Git, gitFailure, gitSaid, onPaths, PLAIN_DIFF } from './git';
+import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
+
+export interface CommitRequest {
+  /** Where HEAD was when the agent started. */
+  parent: string;
+  message: string;
+  /** Names the step, so that a commit made just before a crash is found and not made again. */
+  step: string;
+  /** A change must be inside one of these. */
+  scopes: Scope[];
+  /** Files that Muster or the set-up command put there, which are nobody's work. */
+  furniture: string[];
+  /** Files that a merge left conflicted. */
+  conflicts: string[];
+  /** Values that must reach no commit. */
+  secrets: string[];
+  hookTimeoutMs: number;
+  /** Gets the changes outside the scopes as a patch, before they are taken out. */
+  setAside(paths: string[], patch: string): void;
+}
+
+export type CommitResult =
+  | { kind: 'committed'; head: string }
+  | { kind: 'unchanged' }
+  /** Something that an agent can put right. The edits are still there. */
+  | { kind: 'rejected'; output: string };
+
+const TRAILER = 'Muster-Step';
+
+/** Commits what is in a worktree, with the user's hooks and signing. Safe to repeat. */
+export async function commitWork(git: Git, request: CommitRequest): Promise<CommitResult> {
+  const head = await headOf(git);
+  if (head !== request.parent) {
+    const steps = await git.run(['log', '-1', '--no-show-signature', `--format=%(trailers:key=${TRAILER},valueonly)`]);
+    if (steps.split('\n').includes(request.step)) return { kind: 'committed', head };
+    // The agent made commits of its own. Their changes stay, and are judged like any others.
+    await git.run(['update-ref', '--no-deref', 'HEAD', request.parent]);
+  }
+
+  const changes = await withoutFurniture(git, await changesIn(git), request.furniture);
+  const nested = changes.find(({ path }) => path.endsWith('/'));
+  if (nested) return reject(`${nested.path} holds a git repository of its own. Remove ${nested.path}.git.`);
+  const merging = existsSync(gitFile(git, 'MERGE_HEAD'));
+  if (changes.length === 0 && !merging) return { kind: 'unchanged' };
+  const paths = changes.map(({ path }) => path);
+  await stage(git, paths);
+
+  const outside = paths.filter((path) => !request.scopes.some((scope) => inScope(scope, path)));
+  if (outside.length > 0) await takeOut(git, outside, request);
+  if (outside.length === paths.length && !merging) return { kind: 'unchanged' };
+
+  const unresolved = request.conflicts.filter((path) => hasConflictMarkers(join(git.dir, path)));
+  if (unresolved.length > 0) return reject(`Conflict markers are still in ${unresolved.join(', ')}.`);
+  const leak = await fileWithSecret(git, request);
+  if (leak) return reject(`${leak} holds the value of a key or password. Read it from the environment instead.`);
+
+  const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
+  const input = `${request.message.trim()}\n\n${TRAILER}: ${request.step}\n`.replaceAll('\0', '');
+  const result = await git.attempt(args, { input, timeoutMs: request.hookTimeoutMs });
+  if (result.exitCode === 0) return { kind: 'committed', head: await headOf(git) };
+  // A hook's refusal is 1. Anything else, such as a missing signer, is for a person to mend.
+  if (result.exitCode !== 1) throw new Error(`${gitFailure(args, result).message}\nThe edits are kept in ${git.dir}.`);
+  if (!merging && (await changesIn(git)).every(({ path }) => isAmong(path, request.furniture))) {
+    return { kind: 'unchanged' };
+  }
+  return reject(`The commit was rejected:\n${gitSaid(result)}`);
+}
+
+function reject(output: string): CommitResult {
+  return { kind: 'rejected', output };
+}
+
+async function withoutFurniture(git: Git, changes: Change[], furniture: string[]): Promise<Change[]> {
+  const isFurniture = ({ path, state }: Change): boolean => /^[?A]/.test(state) && isAmong(path, furniture);
+  const staged = changes.filter((change) => isFurniture(change) && change.state !== '??').map(({ path }) => path);
+  if (staged.length > 0) await git.run(...onPaths(['rm', '--cached', '--force', '--quiet'], staged));
+  return changes.filter((change) => !isFurniture(change));
+}
+
+async function takeOut(git: Git, paths: string[], { parent, setAside }: CommitRequest): Promise<void> {
+  const all = await git.run(['write-tree']);
+  await git.run(...onPaths(['reset', '--quiet', parent], paths));
+  const kept = await git.run(['write-tree']);
+  if (all === kept) return;
+  setAside(paths, `${await git.run(['diff', ...PLAIN_DIFF, '--binary', kept, all])}\n`);
+  await git.run(['read-tree', '--reset', all]);
+  await git.run(['read-tree', '--reset', '-u', kept]);
+}
+
+function hasConflictMarkers(file: string): boolean {
+  return !!lstatSync(file, { throwIfNoEntry: false })?.isFile() && /^(<{7}|>{7}) /m.test(readFileSync(file, 'latin1'));
+}
+
+/** A value that the repository already holds is no secret. */
+async function fileWithSecret(git: Git, { secrets, parent }: CommitRequest): Promise<string | undefined> {
+  if (secrets.length === 0) return undefined;
+  const staged = await git.run(['diff', ...PLAIN_DIFF, '--cached', '--text', '--unified=0']);
+  for (const secret of secrets.filter((value) => staged.includes(value))) {
+    const search = (where: string): ReturnType<Git['attempt']> =>
+      git.attempt(['grep', '--no-color', '-l', '-F', '-f', '-', where], { input: `${secret}\n` });
+    if ((await search(parent)).exitCode !== 0) return (await search('--cached')).stdout.split('\n')[0];
+  }
+  return undefined;
+}

@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, InputError } from '../problem';
+
+export interface GitResult {
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface GitOptions {
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+  /** Output past this is dropped, and the command is ended. */
+  maxBytes?: number;
+  timeoutMs?: number;
+}
+
+const SETTINGS = ['gc.auto=0', 'maintenance.auto=false', 'core.longpaths=true', 'core.quotePath=false'];
+const NO_PROMPTS = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUTOEDIT: 'no' };
+const LOCKED = /\.lock': File exists|could not lock config file/;
+const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
+/** How long a process that a hook left behind may keep the output open. */
+const PIPE_GRACE_MS = 1000;
+
+/** For `git diff` and its kin: what is in the commits, whatever the repository's settings and attributes would run. */
+export const PLAIN_DIFF = ['--no-color', '--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/'];
+
+/** Git in one folder. It is spawned directly: a run makes hundreds of calls, and a wrapper's cost adds up. */
+export class Git {
+  readonly dir: string;
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly signal?: AbortSignal;
+
+  constructor(dir: string, env: NodeJS.ProcessEnv, signal?: AbortSignal) {
+    this.dir = dir;
+    this.env = { ...env, ...NO_PROMPTS };
+    this.signal = signal;
+  }
+
+  at(dir: string): Git {
+    return new Git(dir, this.env, this.signal);
+  }
+
+  /** The output, less its last line end. A failure throws git's own message. */
+  async run(args: string[], options?: GitOptions): Promise<string> {
+    const result = await this.attempt(args, options);
+    if (result.exitCode !== 0) throw gitFailure(args, result);
+    return result.stdout.replace(/\n$/, '');
+  }
+
+  /** For commands whose failure is an answer. Waits a while for another program's lock, and never removes one. */
+  async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    for (const wait of LOCK_WAITS_MS) {
+      const result = await this.spawn(args, options);
+      if (result.exitCode === 0 || !LOCKED.test(result.stderr)) return result;
+      await sleep(wait);
+    }
+    return this.spawn(args, options);
+  }
+
+  /** The entries that a command with `-z` prints. */
+  async list(args: string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split('\0').filter(Boolean);
+  }
+
+  /** The output of a command that exits 1 to say "there is none". */
+  async find(args: string[]): Promise<string | undefined> {
+    const result = await this.attempt(args);
+    if (result.exitCode !== 0 && result.exitCode !== 1) throw gitFailure(args, result);
+    return result.exitCode === 0 ? result.stdout.trim() : undefined;
+  }
+
+  commitOf(ref: string): Promise<string | undefined> {
+    return this.find(['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`]);
+  }
+
+  async contains(descendant: string, ancestor: string): Promise<boolean> {
+    return descendant === ancestor || (await this.find(['merge-base', '--is-ancestor', ancestor, descendant])) === '';
+  }
+
+  private spawn(args: string[], { input, env, maxBytes = 256e6, timeoutMs }: GitOptions): Promise<GitResult> {
+    return new Promise((resolve, reject) => {
+      const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+        cwd: this.dir,
+        env: env ? { ...this.env, ...env } : this.env,
+        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+        signal: this.signal,
+        timeout: timeoutMs,
+        windowsHide: true,
+      });
+      const stdout: Buffer[] = [];
+      let bytes = 0;
+      let stderr = '';
+      let grace: NodeJS.Timeout | undefined;
+      const finish = (): void => {
+        clearTimeout(grace);
+        resolve({ exitCode: child.exitCode, stdout: Buffer.concat(stdout).toString('utf8', 0, maxBytes), stderr });
+      };
+      child.stdout?.on('data', (chunk: Buffer) => {
+        if (bytes > maxBytes) child.kill();
+        else stdout.push(chunk);
+        bytes += chunk.length;
+      });
+      child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+        stderr = (stderr + text).slice(-16_000);
+      });
+      // Git's exit code and message say more than the broken pipe does.
+      child.stdin?.on('error', () => {}).end(input);
+      child.on('error', (error) => {
+        const missing = codeOf(error) === 'ENOENT';
+        reject(missing ? new InputError(`Git could not be started in ${this.dir}. Is it on PATH?`) : error);
+      });
+      child.on('exit', () => {
+        grace = setTimeout(() => setImmediate(finish), PIPE_GRACE_MS);
+      });
+      child.on('close', finish);
+    });
+  }
+}
+
+export function gitSaid({ stdout, stderr, exitCode }: GitResult): string {
+  const ended = exitCode === null ? 'It was ended before it finished.' : '';
+  return [stdout.slice(-4000), stderr, ended].join('\n').trim();
+}
+
+export function gitFailure(args: string[], result: GitResult): Error {
+  const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'));
+  return new Error(`git ${command} failed: ${gitSaid(result)}`);
+}
+
+/** Paths for `--pathspec-from-file`, which keeps them off the command line and takes them as they are. */
+export function onPaths(args: string[], paths: string[]): [string[], GitOptions] {
+  const input = paths.map((path) => `${path}\0`).join('');
+  return [['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { input }];
+}

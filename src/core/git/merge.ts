@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { type Git, gitFailure, gitSaid } from './git';
+import { gitFile, headOf } from './status';
+
+/** The user's own choices for `git merge` would change what these commands do, so each is spelled out. */
+const MERGE = ['merge', '--quiet', '--no-edit', '--no-autostash', '--no-verify-signatures', '--no-rerere-autoupdate'];
+
+export type MergeResult = { head: string } | { conflicts: string[] } | { rejected: string };
+
+/** Merges into a worktree's HEAD, with the user's hooks and signing. Where it cannot, the worktree is left as it was. */
+export async function merge(git: Git, commit: string, message: string): Promise<MergeResult> {
+  const args = [...MERGE, '--ff', '-m', message.replaceAll('\0', ''), commit];
+  const result = await git.attempt(args);
+  if (result.exitCode === 0) return { head: await headOf(git) };
+  const conflicts = await conflictsIn(git);
+  const begun = existsSync(gitFile(git, 'MERGE_HEAD'));
+  await git.run(['reset', '--quiet', '--hard']);
+  if (conflicts.length > 0) return { conflicts };
+  if (begun && result.exitCode === 1) return { rejected: gitSaid(result) };
+  throw gitFailure(args, result);
+}
+
+/** Starts a merge on a clean `onto` and leaves it for an agent to finish. Gives the files that conflict. */
+export async function beginMerge(git: Git, onto: string, commit: string): Promise<string[]> {
+  await git.run(['reset', '--quiet', '--hard', onto]);
+  const args = [...MERGE, '--no-ff', '--no-commit', commit];
+  const result = await git.attempt(args);
+  const conflicts = await conflictsIn(git);
+  if (result.exitCode !== 0 && conflicts.length === 0) throw gitFailure(args, result);
+  return conflicts;
+}
+
+/** Commits, on HEAD, the opposite of all that lies between two commits. */
+export async function revertRange(git: Git, before: string, after: string, message: string): Promise<MergeResult> {
+  const whole = await git.run(['commit-tree', '--no-gpg-sign', '-p', before, '-m', message, `${after}^{tree}`]);
+  const args = ['revert', '--no-commit', whole];
+  const result = await git.attempt(args);
+  if (result.exitCode === 0) return commitStaged(git, message);
+  const conflicts = await conflictsIn(git);
+  if (conflicts.length === 0) throw gitFailure(args, result);
+  return { conflicts };
+}
+
+/** Commits, on HEAD, the tree of `commit`. */
+export async function squash(git: Git, commit: string, message: string): Promise<MergeResult> {
+  await git.run(['read-tree', '--reset', '-u', commit]);
+  return commitStaged(git, message);
+}
+
+async function commitStaged(git: Git, message: string): Promise<MergeResult> {
+  if ((await git.find(['diff', '--cached', '--quiet'])) === undefined) {
+    const result = await git.attempt(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
+    if (result.exitCode !== 0) return { rejected: gitSaid(result) };
+  }
+  return { head: await headOf(git) };
+}
+
+function conflictsIn(git: Git): Promise<string[]> {
+  return git.list(['diff', '--name-only', '--diff-filter=U', '-z']);
+}
+
+export function whyNotMerged(result: Exclude<MergeResult, { head: string }>): string {
+  return 'conflicts' in result ? `it conflicts in ${result.conflicts.join(', ')}` : result.rejected;
+}

@@ -1,0 +1,30 @@
+import type { Git } from './git';
+
+export interface PullRequest {
+  branch: string;
+  target: string;
+  title: string;
+  body: string;
+}
+
+/** The only place that pushes. Gives the address of the pull request, which may be one that was opened before. */
+export async function openPullRequest(git: Git, env: NodeJS.ProcessEnv, request: PullRequest): Promise<string> {
+  const { execa } = await import('execa');
+  const gh = async (args: string[], input = ''): Promise<{ ok: boolean; said: string }> => {
+    const result = await execa('gh', args, { cwd: git.dir, env, extendEnv: false, input, reject: false });
+    return { ok: !result.failed, said: (result.failed ? result.stderr : result.stdout).trim() };
+  };
+  if (!(await gh(['--version'])).ok) throw new Error('The GitHub CLI (gh) was not found. Install it and sign in.');
+
+  const { branch, target, title, body } = request;
+  const tracked = await git.find(['config', `branch.${target}.remote`]);
+  const remote = tracked && tracked !== '.' ? tracked : 'origin';
+  await git.run(['push', '--quiet', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`]);
+  const created = await gh(
+    ['pr', 'create', `--base=${target}`, `--head=${branch}`, `--title=${title}`, '--body-file=-'],
+    body,
+  );
+  const url = /https?:\/\/\S+\/pull\/\d+/.exec(created.said)?.[0];
+  if (created.ok || (url && created.said.includes('already exists'))) return url ?? created.said;
+  throw new Error(`The branch was pushed, but gh could not open the pull request: ${created.said}`);
+}

@@ -1,0 +1,48 @@
+import { compose, fenced } from '../prompts/sections';
+import { type Git, PLAIN_DIFF } from './git';
+
+const MAX_DIFF_BYTES = 100_000;
+const MAX_NEW_FILES = 200;
+const TRUNKS = ['refs/remotes/origin/HEAD', 'refs/heads/main', 'refs/heads/master'];
+
+/** The branch's diff and the uncommitted diff, for agents that have no shell to ask git with. */
+export async function recentChanges(git: Git): Promise<string | undefined> {
+  const head = await git.commitOf('HEAD');
+  if (!head) return undefined;
+  const fork = await forkPoint(git, head);
+  const quiet = ['-c', 'core.fsmonitor=false'];
+  const patch = [...PLAIN_DIFF, '--stat', '--patch', '--find-renames'];
+  const ours = [':(exclude).formation', ':(exclude).collaboration'];
+  const [branch, uncommitted, untracked] = await Promise.all([
+    fork && fork !== head ? diff(git, ['diff-tree', '-r', ...patch, fork, head]) : undefined,
+    // Unlike `git diff`, this never writes the index.
+    diff(git, [...quiet, 'diff-index', ...patch, head, '--', ...ours]),
+    git.list([...quiet, 'ls-files', '-z', '--others', '--exclude-standard', '--', ...ours]),
+  ]);
+  const more = untracked.length > MAX_NEW_FILES ? `\n…and ${untracked.length - MAX_NEW_FILES} more` : '';
+  const text = compose(
+    branch && `Committed on this branch:\n\n${branch}`,
+    uncommitted && `Not committed yet:\n\n${uncommitted}`,
+    untracked.length > 0
+      ? `New files that git does not track yet:\n\n${fenced(untracked.slice(0, MAX_NEW_FILES).join('\n') + more)}`
+      : undefined,
+  );
+  return text.trim() || undefined;
+}
+
+async function forkPoint(git: Git, head: string): Promise<string | undefined> {
+  for (const trunk of TRUNKS) {
+    const commit = await git.commitOf(trunk);
+    if (commit) return git.find(['merge-base', commit, head]);
+  }
+  return undefined;
+}
+
+async function diff(git: Git, args: string[]): Promise<string | undefined> {
+  const { stdout } = await git.attempt(args, { maxBytes: MAX_DIFF_BYTES });
+  if (stdout.trim() === '') return undefined;
+  const cut = Buffer.byteLength(stdout) >= MAX_DIFF_BYTES;
+  return (
+    fenced(stdout, 'diff') + (cut ? '\n\nThe diff is cut here for length. Read the other files that it lists.' : '')
+  );
+}

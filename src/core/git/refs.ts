@@ -1,0 +1,49 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn } from '../files';
+import { branchOf } from '../journal/paths';
+import type { Project } from '../project';
+import type { Git } from './git';
+
+export function branchRef(run: string): string {
+  return `refs/heads/${branchOf(run)}`;
+}
+
+/** Moves a ref from `from` (nothing: it must not exist) to `to`. False if it is somewhere else. Safe to repeat. */
+export async function moveRef(git: Git, ref: string, from: string | undefined, to: string): Promise<boolean> {
+  try {
+    await git.run(['update-ref', '-m', 'muster', ref, to, from ?? '']);
+    return true;
+  } catch (error) {
+    const now = await git.commitOf(ref);
+    if (now === from) throw error;
+    return now === to;
+  }
+}
+
+/** Keeps a commit that no branch may hold from git's garbage collection, until its run is discarded. */
+export async function keep(git: Git, run: string, commit: string): Promise<void> {
+  await git.run(['update-ref', `refs/muster/${run}/${commit.slice(0, 12)}`, commit]);
+}
+
+export async function deleteRefs(git: Git, run: string): Promise<void> {
+  const refs = await git.run(['for-each-ref', '--format=delete %(refname)', branchRef(run), `refs/muster/${run}/`]);
+  if (refs) await git.run(['update-ref', '--stdin'], { input: `${refs}\n` });
+}
+
+/** The checkout that has this branch, if any has. */
+export async function checkoutWith(git: Git, ref: string): Promise<string | undefined> {
+  const lines = await git.run(['for-each-ref', '--format=%(refname)%00%(worktreepath)', ref]);
+  const entries = lines.split('\n').map((line) => line.split('\0'));
+  return entries.find(([name]) => name === ref)?.[1] || undefined;
+}
+
+/** Removes what a killed git left on the run's own refs. Only for a new owner, once the old one's processes are gone. */
+export function unlockRefs(project: Project, run: string): void {
+  rmSync(join(project.gitDir, `${branchRef(run)}.lock`), { force: true });
+  removeLocksIn(join(project.gitDir, 'refs', 'muster', run));
+}
+
+export function removeLocksIn(dir: string): void {
+  for (const name of namesIn(dir)) if (name.endsWith('.lock')) rmSync(join(dir, name), { force: true });
+}

@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { textOf } from '../files';
+import { privateGitDir } from '../project';
+import type { Git } from './git';
+
+export interface Change {
+  /** A repository inside this one ends in a slash. */
+  path: string;
+  /** Git's two letters: the index, then the working tree. `??` is untracked. */
+  state: string;
+}
+
+export async function changesIn(git: Git, untracked: 'all' | 'normal' = 'all'): Promise<Change[]> {
+  const flags = [
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    `--untracked-files=${untracked}`,
+    '--ignore-submodules=untracked',
+  ];
+  return (await git.list(['status', ...flags])).map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }));
+}
+
+/** A detached HEAD is read from its file, which saves a process. */
+export async function headOf(git: Git): Promise<string> {
+  const stored = textOf(gitFile(git, 'HEAD'))?.trim() ?? '';
+  return /^[0-9a-f]{40,64}$/.test(stored) ? stored : git.run(['rev-parse', 'HEAD']);
+}
+
+/** A file in the worktree's own git folder. */
+export function gitFile(git: Git, name: string): string {
+  const dir = privateGitDir(git.dir);
+  if (!dir) throw new Error(`${git.dir} is no longer a git worktree.`);
+  return join(dir, name);
+}
+
+/** Whether `path` is one of `entries`, or is in one that ends in a slash. */
+export function isAmong(path: string, entries: string[]): boolean {
+  return entries.some((entry) => path === entry || (entry.endsWith('/') && path.startsWith(entry)));
+}
+
+export function stage(git: Git, paths: string[], env?: NodeJS.ProcessEnv): Promise<string> {
+  const input = paths.map((path) => `${path}\0`).join('');
+  return git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input, env });
+}

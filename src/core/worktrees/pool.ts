@@ -1,0 +1,115 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Git } from '../git/git';
+import { removeLocksIn } from '../git/refs';
+import { gitFile, headOf } from '../git/status';
+import { withLock } from '../locks/lock';
+import { type Project, privateGitDir } from '../project';
+import { removeIfEmpty, removeWorktree, worktreeName, worktreesIn } from './location';
+import { type Furnishing, Worktree } from './worktree';
+
+/** In a worktree's git folder once its checkout is whole. */
+const WHOLE = 'muster-whole';
+
+export interface PoolOptions {
+  project: Project;
+  run: string;
+  folder: string;
+  git: Git;
+  furnishing: Furnishing;
+  /** The worktrees that hold work in progress. Any other in `folder` is free, whatever is in it. */
+  leased: string[];
+}
+
+/** A run's worktrees. They are used again, since a checkout and its set-up cost more than all else that Muster does. */
+export class WorktreePool {
+  private readonly options: PoolOptions;
+  private readonly free: { dir: string; clean: boolean }[] = [];
+  private readonly taken: Set<string>;
+  private creating: Promise<unknown> = Promise.resolve();
+
+  constructor(options: PoolOptions) {
+    this.options = options;
+    this.taken = new Set(options.leased);
+    for (const dir of new Set([...worktreesIn(options.folder), ...options.leased])) {
+      const gitDir = privateGitDir(dir);
+      // The last owner and its processes are gone, so a lock in here is a dead one's.
+      if (gitDir) removeLocksIn(gitDir);
+      if (!this.taken.has(dir)) this.free.push({ dir, clean: false });
+    }
+  }
+
+  open(dir: string): Worktree {
+    return new Worktree(this.options.git.at(dir), this.options.furnishing);
+  }
+
+  /** A worktree at `commit` with nothing changed. */
+  async take(commit: string): Promise<Worktree> {
+    const { dir, clean } = this.free.pop() ?? { dir: this.unusedDir(), clean: false };
+    this.taken.add(dir);
+    const worktree = this.open(dir);
+    try {
+      if (!isWhole(dir)) await this.create(worktree, commit);
+      else if (!clean || (await headOf(worktree.git)) !== commit) await worktree.resetTo(commit, { clean });
+      return worktree;
+    } catch (error) {
+      await this.destroy(dir);
+      throw error;
+    }
+  }
+
+  /** Makes a leased worktree again if someone has removed it. What was not committed in it went with it. */
+  async revive(dir: string, commit: string): Promise<boolean> {
+    if (isWhole(dir)) return false;
+    if (existsSync(dir))
+      throw new Error(`Git no longer knows the worktree ${dir}. Save what you need, then remove it.`);
+    await this.create(this.open(dir), commit);
+    return true;
+  }
+
+  /** `clean`: nothing in it differs from its HEAD. */
+  give(dir: string, clean: boolean): void {
+    this.taken.delete(dir);
+    this.free.push({ dir, clean });
+  }
+
+  async destroy(dir: string): Promise<void> {
+    await removeWorktree(this.options.project, dir);
+    this.taken.delete(dir);
+  }
+
+  /** Removes the worktrees that nobody has. */
+  async drain(): Promise<void> {
+    const dirs = this.free.splice(0).map(({ dir }) => dir);
+    for (const dir of dirs) this.taken.add(dir);
+    await Promise.all(dirs.map((dir) => this.destroy(dir)));
+    if (this.taken.size === 0) removeIfEmpty(this.options.folder);
+  }
+
+  private unusedDir(): string {
+    for (let number = 1; ; number++) {
+      const dir = join(this.options.folder, worktreeName(this.options.run, number));
+      if (!this.taken.has(dir)) return dir;
+    }
+  }
+
+  /** Git fails on finding another worktree half registered, so that part takes turns. The checkouts do not. */
+  private async create({ dir, git: own }: Worktree, commit: string): Promise<void> {
+    const { project, folder, git } = this.options;
+    const register = (): Promise<unknown> =>
+      withLock(join(project.gitDir, 'muster', 'locks', 'worktrees'), async () => {
+        await removeWorktree(project, dir);
+        mkdirSync(folder, { recursive: true });
+        await git.run(['worktree', 'add', '--quiet', '--detach', '--no-checkout', dir, commit]);
+      });
+    this.creating = this.creating.then(register, register);
+    await this.creating;
+    await own.run(['checkout', '--quiet', '--force', '--detach', commit]);
+    writeFileSync(gitFile(own, WHOLE), '');
+  }
+}
+
+function isWhole(dir: string): boolean {
+  const gitDir = privateGitDir(dir);
+  return gitDir !== undefined && existsSync(join(gitDir, WHOLE));
+}

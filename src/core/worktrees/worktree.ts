@@ -1,0 +1,121 @@
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { textOf } from '../files';
+import type { Git } from '../git/git';
+import { changesIn, gitFile, headOf, isAmong } from '../git/status';
+import { digest } from './location';
+
+/** What makes a worktree ready to run, found once for a run. */
+export interface Furnishing {
+  /** The user's checkout. */
+  checkout: string;
+  copies: string[];
+  /** The tracked files whose change calls for the set-up command again. */
+  lockfiles: string[];
+  /** `core.hooksPath`. */
+  hooks?: string;
+  setup?: string;
+}
+
+export const LOCKFILES = [
+  ...['package-lock.json', 'npm-shrinkwrap.json', 'yarn.lock', 'pnpm-lock.yaml', 'bun.lock', 'bun.lockb', 'deno.lock'],
+  ...['Cargo.lock', 'go.sum', 'Gemfile.lock', 'composer.lock', 'mix.lock', 'pubspec.lock', 'gradle.lockfile'],
+  ...['uv.lock', 'poetry.lock', 'Pipfile.lock', 'pdm.lock', 'requirements.txt', 'packages.lock.json'],
+];
+
+/** Kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
+interface Readiness {
+  /** The set-up command and the lockfiles that it last ran on. */
+  stamp?: string;
+  /** What it made that git does not ignore. */
+  made: string[];
+}
+
+export class SetupFailure extends Error {}
+
+/** One of Muster's own worktrees, always on a detached HEAD. */
+export class Worktree {
+  readonly git: Git;
+  private readonly furnishing: Furnishing;
+
+  constructor(git: Git, furnishing: Furnishing) {
+    this.git = git;
+    this.furnishing = furnishing;
+  }
+
+  get dir(): string {
+    return this.git.dir;
+  }
+
+  /** Untracked files that are nobody's work: they are neither committed nor cleaned away. */
+  get furniture(): string[] {
+    return [...this.furnishing.copies, ...this.readiness().made];
+  }
+
+  /** Whether HEAD is `commit` and nothing has been changed. */
+  async isAt(commit: string): Promise<boolean> {
+    if ((await headOf(this.git)) !== commit) return false;
+    const { furniture } = this;
+    const changes = await changesIn(this.git, furniture.length > 0 ? 'all' : 'normal');
+    return changes.every(({ path, state }) => state === '??' && isAmong(path, furniture));
+  }
+
+  /** Drops whatever is not committed. Ignored files, such as installed packages, stay. */
+  async resetTo(commit: string, { clean = false } = {}): Promise<void> {
+    await this.git.run(['checkout', '--quiet', '--force', '--detach', commit]);
+    if (clean) return;
+    const spared = this.furniture.map((path) => `--exclude=/${path.replace(/[\\*?[\] !#]/g, '\\$&')}`);
+    await this.git.run(['clean', '--quiet', '-ffd', ...spared]);
+  }
+
+  /** Brings in submodules and copies, and runs the set-up command unless it has run on these lockfiles. */
+  async furnish(runSetup: (command: string) => Promise<{ green: boolean; output: string }>): Promise<void> {
+    const { checkout, copies, lockfiles, hooks, setup } = this.furnishing;
+    await updateSubmodules(this.git, checkout);
+    for (const path of copies.filter((copy) => !existsSync(join(this.dir, copy)) && existsSync(join(checkout, copy)))) {
+      mkdirSync(dirname(join(this.dir, path)), { recursive: true });
+      copyFileSync(join(checkout, path), join(this.dir, path));
+    }
+
+    const stamp = setup && digest(JSON.stringify([setup, lockfiles.map((path) => textOf(join(this.dir, path)))]), 32);
+    if (setup && this.readiness().stamp !== stamp) {
+      this.save({ made: this.readiness().made });
+      const { green, output } = await runSetup(setup);
+      if (!green) throw new SetupFailure(`The set-up command "${setup}" failed:\n${output.trim()}`);
+      const changes = await changesIn(this.git, 'normal');
+      if (changes.some(({ state }) => state !== '??')) await this.git.run(['reset', '--quiet', '--hard']);
+      this.save({ stamp, made: changes.filter(({ state }) => state === '??').map(({ path }) => path) });
+    }
+
+    if (hooks && !isAbsolute(hooks) && existsSync(join(checkout, hooks)) && !existsSync(join(this.dir, hooks))) {
+      throw new SetupFailure(
+        `Your checkout has the git hooks folder ${hooks} and a worktree does not, so commits would skip your hooks. ` +
+          'Set worktrees.setup to the command that installs them, or list the folder under worktrees.copy.',
+      );
+    }
+  }
+
+  private readiness(): Readiness {
+    return JSON.parse(textOf(gitFile(this.git, 'muster.json')) || '{"made":[]}');
+  }
+
+  private save(readiness: Readiness): void {
+    writeFileSync(gitFile(this.git, 'muster.json'), JSON.stringify(readiness));
+  }
+}
+
+/** A submodule that the user has is cloned from their copy: that is quick, and has commits that were never pushed. */
+async function updateSubmodules(git: Git, checkout: string): Promise<void> {
+  if (!existsSync(join(git.dir, '.gitmodules'))) return;
+  const entries = await git.find(['config', '-z', '--file=.gitmodules', '--get-regexp', '^submodule\\..*\\.path$']);
+  const links = await git.list(['ls-files', '-z', '--stage']);
+  for (const entry of entries?.split('\0').filter(Boolean) ?? []) {
+    const [key = '', path = ''] = entry.split('\n');
+    if (!links.some((link) => link.startsWith('160000') && link.endsWith(`\t${path}`))) continue;
+    const theirs = join(checkout, path);
+    const local = ['-c', `${key.replace(/path$/, 'url')}=${theirs}`, '-c', 'protocol.file.allow=always'];
+    const update = ['--literal-pathspecs', 'submodule', '--quiet', 'update', '--init', '--checkout', '--', path];
+    await git.run([...(existsSync(join(theirs, '.git')) ? local : []), ...update]);
+    await updateSubmodules(git.at(join(git.dir, path)), theirs);
+  }
+}
