@@ -50,7 +50,9 @@ export interface RunSpec {
   constraints?: string;
   model?: string;
   /** A plan of the user's own. */
-  plan?: { file: string; text: string };
+  plan?: { file: string; text: string; plan: Plan };
+  /** Whether plans are approved unasked. */
+  yes?: boolean;
   land: boolean;
   /** On a subscription nobody is charged the dollars that an agent reports, so they are shown as estimates. */
   estimatedCost: boolean;
@@ -92,8 +94,9 @@ export interface Hold {
 
 export interface Lease {
   dir: string;
-  /** The first of ten. */
-  port: number;
+  /** Its HEAD when it was handed out, and the commit of the run's branch that this builds on. */
+  head: string;
+  base: string;
 }
 
 export interface CallStart {
@@ -111,6 +114,8 @@ export interface CallStart {
   model?: string;
   process: ProcessId;
   conversation: string;
+  /** Names its file among the run's raw streams. */
+  stream?: string;
 }
 
 export interface CallEnd {
@@ -188,6 +193,7 @@ export interface Ruling {
 export interface CheckResult {
   command: string;
   commit: string;
+  tree?: string;
   green: boolean;
   /** Red, then green on the same tree. */
   flaky: boolean;
@@ -203,7 +209,15 @@ export type QueuedStatus = 'running' | 'awaiting-landing' | 'done' | 'blocked';
 /** What happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
 export type Fact =
   | { kind: 'branch.moved'; head: string }
-  | { kind: 'member.changed'; id: string; name: string; status: MemberStatus; reason?: string; scope?: Scope }
+  | {
+      kind: 'member.changed';
+      id: string;
+      name: string;
+      status: MemberStatus;
+      reason?: string;
+      scope?: Scope;
+      task?: string;
+    }
   | { kind: 'message.sent'; from: string; to: string; text: string }
   | { kind: 'plan.proposed'; text: string; plan: Plan; round: number }
   /** Its tasks are added, and earlier ones that are unfinished are superseded. */
@@ -214,6 +228,8 @@ export type Fact =
   | { kind: 'task.blocked'; subject: string; reason: string }
   | { kind: 'task.reverted'; subject: string; commit: string }
   | { kind: 'work.committed'; subject: string; round: number; base: string; head: string }
+  /** The work was rebuilt on a newer head of the run's branch. */
+  | { kind: 'work.rebased'; subject: string; base: string }
   | { kind: 'work.checked'; subject: string; round: number; of: 'base' | 'work' | 'merge'; result: CheckResult }
   | {
       kind: 'work.reviewed';
@@ -231,6 +247,8 @@ export type Fact =
       kind: 'round.ended';
       subject: string;
       round: number;
+      /** The last round that it may have. */
+      of?: number;
       addressed: number;
       open: string[];
       base: string;
@@ -241,7 +259,7 @@ export type Fact =
       kind: 'finding.settled';
       subject: string;
       id: string;
-      state: 'addressed' | 'parked';
+      state: 'addressed' | 'parked' | 'open';
       round?: number;
       evidence?: string;
     }

@@ -50,6 +50,9 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
       // A later correction of a finished task sits on the run's head, so it is no part of the task's own range.
       if (task?.status === 'running') changeTask({ head: fact.head });
       break;
+    case 'work.rebased':
+      if (task?.status === 'running') changeTask({ base: fact.base });
+      break;
     case 'round.ended':
       changeTask({ fixRounds: (task?.fixRounds ?? 0) + 1 });
       break;
@@ -86,6 +89,7 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
     }
     case 'run.landed':
       run.landed = { form: fact.form, head: fact.head, url: fact.url };
+      for (const entry of run.queue) if (entry.status === 'awaiting-landing') entry.status = 'done';
       break;
   }
 }

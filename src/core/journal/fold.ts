@@ -116,6 +116,7 @@ const INTERRUPTED: Ending = { status: 'interrupted', reason: 'Its runner ended b
 
 function endRunner(run: RunState, ending: Ending): void {
   Object.assign(run, { status: ending.status, reason: ending.reason, pause: ending.pause, ending });
+  if (run.hold?.kind === 'schedule') run.hold = undefined;
   for (const call of run.calls) {
     if (call.status === 'running') Object.assign(call, { status: 'interrupted', endedAt: run.updatedAt });
   }

@@ -17,9 +17,10 @@ const SYNCED = new Set<EventBody['type']>([
   'run.ended',
 ]);
 
+/** Only for the holder of the run's lock, and only where the journal has no whole line yet. */
 export function createJournal(file: string, id: string, spec: RunSpec, settings: RunState['settings']): void {
   const event: RunEvent = { type: 'run.created', at: Date.now(), version: JOURNAL_VERSION, id, spec, settings };
-  writeFileSync(file, `${JSON.stringify(event)}\n`, { flag: 'wx' });
+  writeFileSync(file, `${JSON.stringify(event)}\n`);
 }
 
 /** The journal as its one writer has it. Only the holder of the run's `owner` lock may open it. */

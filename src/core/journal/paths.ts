@@ -17,6 +17,8 @@ export interface RunPaths {
   transcript: string;
   /** What each working agent is doing now. */
   activity: string;
+  /** Patches of edits that were taken out. */
+  attachments: string;
 }
 
 export function runsDir(project: Project): string {
@@ -33,6 +35,7 @@ export function runPaths(project: Project, id: string): RunPaths {
     streams: join(dir, 'streams'),
     transcript: join(dir, 'transcript.log'),
     activity: join(dir, 'activity.json'),
+    attachments: join(dir, 'attachments'),
   };
 }
 

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { namesIn, textOf } from '../files';
-import { holderOf } from '../locks/lock';
+import { holderOf, namedHolder } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
+import type { ProcessId } from '../processes/identity';
 import type { Project } from '../project';
 import { asInterrupted } from './fold';
 import { RUN_ID, type RunPaths, runPaths, runsDir } from './paths';
@@ -15,6 +16,7 @@ export type LiveActivity = Record<string, { doing: string; at: number }>;
 export class RunWatcher {
   readonly paths: RunPaths;
   private readonly reader: JournalReader;
+  private owner?: ProcessId;
   private ownerless = false;
   /** Unset until the first `refresh` that finds the journal. */
   state?: RunState;
@@ -29,11 +31,11 @@ export class RunWatcher {
     let changed = this.reader.advance();
     const folded = this.reader.state;
     if (!folded) return false;
-    let ownerless = isLive(folded) && !holderOf(this.paths.owner);
+    let ownerless = isLive(folded) && !this.hasOwner();
     // The runner may have written its last line and left between the two looks.
     if (ownerless && this.reader.advance()) {
       changed = true;
-      ownerless = isLive(folded) && !holderOf(this.paths.owner);
+      ownerless = isLive(folded) && !this.hasOwner();
     }
     if (!changed && ownerless === this.ownerless) return false;
     this.ownerless = ownerless;
@@ -41,8 +43,24 @@ export class RunWatcher {
     return true;
   }
 
+  /** Off Linux it takes a process to read a start time, so a known owner is only checked for still being there. */
+  private hasOwner(): boolean {
+    const { owner } = this;
+    const stillThere = process.platform !== 'linux' && owner && namedHolder(this.paths.owner)?.pid === owner.pid;
+    if (!stillThere || !exists(owner.pid)) this.owner = holderOf(this.paths.owner);
+    return this.owner !== undefined;
+  }
+
   activity(): LiveActivity {
     return this.state && isLive(this.state) ? JSON.parse(textOf(this.paths.activity) || '{}') : {};
+  }
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
   }
 }
 

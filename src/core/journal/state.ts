@@ -93,6 +93,8 @@ export interface Member {
   status: MemberStatus;
   reason?: string;
   scope?: Scope;
+  /** Its share, where the task was divided. */
+  task?: string;
   startedAt?: number;
   endedAt?: number;
 }

@@ -1,0 +1,36 @@
+import type { Ending, Job } from './events';
+import { awaitsLanding, type RunState } from './state';
+
+/** A landing or a revert is done on the side: it leaves the run's own status as it was. */
+export function isAside({ kind }: Job): boolean {
+  return kind === 'land' || kind === 'revert';
+}
+
+/** The number of the job that a runner should take up, if any is unfinished. Work comes before a job on the side. */
+export function unfinishedJob({ jobs }: RunState): number | undefined {
+  const open = jobs.flatMap(({ job, outcome }, number) => (outcome ? [] : [{ job, number }]));
+  return (open.find(({ job }) => !isAside(job)) ?? open[0])?.number;
+}
+
+/** Where every job has ended: the one that failed and so makes the run a failure, which a resume does again. */
+export function failedJob(run: RunState): { job: Job; message: string } | undefined {
+  const lastWork = run.jobs.findLastIndex(({ job }) => job.kind === 'work');
+  const since = run.jobs.slice(lastWork);
+  const counts = (kind: Job['kind']): boolean => kind !== 'land' || (run.spec.land && awaitsLanding(run));
+  for (const kind of (['work', 'changes', 'land'] as const).filter(counts)) {
+    const { job, outcome } = since.findLast((entry) => entry.job.kind === kind) ?? {};
+    if (job && outcome?.ok === false) return { job, message: outcome.message };
+  }
+  return undefined;
+}
+
+/** How the run stands when a runner has nothing more to do. */
+export function settledEnding(run: RunState): Ending {
+  if (unfinishedJob(run) !== undefined) {
+    return run.ending && run.ending.status !== 'done'
+      ? run.ending
+      : { status: 'interrupted', reason: 'Resume to go on.' };
+  }
+  const failed = failedJob(run);
+  return failed ? { status: 'failed', reason: failed.message } : { status: 'done' };
+}

@@ -1,0 +1,127 @@
+import type { Finding, Task } from '../journal/state';
+import type { PlanTask } from '../plans/plan';
+import { describeScope, type Scope } from '../scope';
+import type { Skill } from '../skills/skill';
+import { rolePrompt } from './pipeline-roles';
+import { bullets, compose, fenced, labelled, section } from './sections';
+
+const REPLY = `Reply with a \`status\`:
+- DONE: it is complete.
+- DONE_WITH_CONCERNS: it is complete, and \`concerns\` lists what you doubt. The reviewer reads them.
+- BLOCKED: something that you cannot change is in the way. Say exactly what.
+- ESCALATE: it is beyond you. Say where you got stuck.
+
+In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.`;
+
+const RULES = `Muster refuses writes outside your scope, commits for you, and then runs the verify command itself. What you say about tests counts for nothing, so run the command before you finish. Never delete, skip or weaken a test or a check to get it green: the reviewer is shown each such change.`;
+
+const IMPLEMENTER = `You carry out one task of a larger plan, in a worktree of your own. Other agents have the other tasks. Do all that the task asks and nothing that it does not.
+
+${RULES}
+
+${REPLY}`;
+
+const FIXER = `You correct work that failed its tests or its review. Deal with every point below at its cause, and change nothing else. If you are sure that a finding is wrong, leave the code and give the evidence in your summary.
+
+${RULES}
+
+${REPLY}`;
+
+const RESOLVER = `You settle a merge conflict. Both sides are finished work that someone wants, so the result must do all that each side did. Read both, combine them, and remove every conflict marker. Never take one side whole to make the conflict go away, and add nothing that neither side had.
+
+${RULES}
+
+${REPLY}`;
+
+/** All that an implementer knows of the plan. */
+export function briefText(task: PlanTask, constraints: string[], dependencies: Task[]): string {
+  return compose(
+    `# ${task.id}: ${task.goal}`,
+    task.details,
+    section('Acceptance', task.accept !== task.details && task.accept),
+    section('Bounds', [
+      labelled('Read first', task.files.join(', ')),
+      !task.readonly && `You may write ${describeScope(task.scope)}`,
+      ...task.rules.map((rule) => `Forbidden: ${rule}`),
+      !task.readonly && task.verify && `Verify command: \`${task.verify}\``,
+    ]),
+    section('Global Constraints', compose(...constraints)),
+    ...dependencies.map(({ id, planned, report }) =>
+      section(
+        `Builds on ${id}: ${planned.goal}`,
+        compose(
+          !planned.readonly && labelled('It is merged, and was accepted on', planned.accept.slice(0, 2000)),
+          report && `Its report:\n\n${fenced(report)}`,
+        ) || 'It is merged.',
+      ),
+    ),
+  );
+}
+
+export function findingsText(findings: Finding[]): string {
+  return bullets(
+    findings.map(({ id, severity, file, line, problem, fix, by }) => {
+      const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
+      const whose = by === 'person' ? ', from the person who owns this work' : '';
+      return `${id} (${severity}${whose})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;
+    }),
+  );
+}
+
+export function implementerPrompt(skill: Skill, brief: string, failedBefore?: string): string {
+  const earlier =
+    failedBefore && `An earlier attempt was blocked, and its edits are in place:\n\n${fenced(failedBefore)}`;
+  return rolePrompt(skill, 'implementer', IMPLEMENTER, brief, section('Earlier Attempt', earlier));
+}
+
+/** For a new conversation after an attempt that gave up. */
+export function secondAttemptPrompt(first: string, what: string): string {
+  const advice =
+    'Its edits, if any, are in place. Check its claim, read more widely than it did, and look for another way within ' +
+    'your scope. If there really is none, reply BLOCKED and say what would have to change.';
+  return compose(first, section('Second Attempt', compose('The first attempt ended like this:', fenced(what), advice)));
+}
+
+/** Who the fixer is and what the work was, which the implementer's own conversation already holds. */
+export function fixerRecap(skill: Skill, brief: string, history: string[]): string {
+  return rolePrompt(skill, 'fixer', FIXER, brief, section('What Has Been Tried', history));
+}
+
+export function fixPrompt(
+  skill: Skill,
+  findings: Finding[],
+  red: string | undefined,
+  scopes: Scope[],
+  last: boolean,
+): string {
+  return compose(
+    section('The Tests Are Red, or the Commit Failed', red && fenced(red)),
+    section('Open Findings', findingsText(findings)),
+    section('Now', [
+      last
+        ? 'This is the last fix. Make the smallest change that settles each point.'
+        : 'Fix each point, and nothing else.',
+      `You may write ${scopes.map(describeScope).join('; and ')}`,
+      skill.formation === 'pipeline' && skill.roles.fixer?.prompt,
+      'Reply with `status` and a `summary` that says, point by point, what you did.',
+    ]),
+  );
+}
+
+export function resolverPrompt(
+  skill: Skill,
+  brief: string,
+  conflicts: string[],
+  others: string[],
+  scopes: Scope[],
+): string {
+  return rolePrompt(
+    skill,
+    'resolver',
+    RESOLVER,
+    section('Conflicted Files', conflicts),
+    section('“Ours” (HEAD): Merged Meanwhile', others),
+    section('“Theirs”: The Work Being Merged', fenced(brief, 'markdown')),
+    section('Scope', `For this merge you may write ${scopes.map(describeScope).join('; and ')}`),
+  );
+}

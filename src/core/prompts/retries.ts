@@ -1,0 +1,38 @@
+import type { CheckResult } from '../journal/events';
+import { compose, fenced } from './sections';
+
+// What an agent is told when its call has to go on or be tried again.
+
+export function againPrompt(problem: string): string {
+  return `Your last answer could not be used: ${problem}\n\nKeep what you have done, finish, and give your reply in the form that was asked for.`;
+}
+
+export function outOfTimePrompt(limit: string): string {
+  return compose(
+    `You were stopped at a limit: ${limit}`,
+    'Your edits are still in place. This is your one continuation. Avoid whatever held you up, finish the most ' +
+      'important part first, and then reply, saying plainly what is not done.',
+  );
+}
+
+export function failedBeforePrompt(reason: string): string {
+  return compose(
+    'Your earlier attempt did not succeed, and a person has asked for another. Your edits are still in place. This is what went wrong:',
+    fenced(reason),
+    'Deal with that, finish the task, and give your whole report again.',
+  );
+}
+
+export function rejectedPrompt(output: string): string {
+  return compose(
+    'Muster could not commit your work:',
+    fenced(output),
+    'Put that right in the files, without weakening any hook or check. Then give your whole report again.',
+  );
+}
+
+/** What a red result says, for an agent or a person. */
+export function redText({ command, timedOut, exitCode, output }: CheckResult): string {
+  const how = timedOut ? 'ran past its time limit' : exitCode === null ? 'failed' : `exited with ${exitCode}`;
+  return `\`${command}\` ${how}${output.trim() ? `:\n${output.trimEnd()}` : '.'}`;
+}

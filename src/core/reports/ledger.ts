@@ -1,0 +1,94 @@
+import type { Fact, Ruling } from '../journal/events';
+import { branchOf } from '../journal/paths';
+import { factsOf, type RunState } from '../journal/state';
+import { count, oneLine, short } from './wording';
+
+/** `progress.md`: what happened, in order. */
+export function ledgerOf(run: RunState, dir: string): string {
+  const { target, base } = run.spec;
+  const lines = run.history.flatMap((fact) => {
+    const entry = entryOf(run, fact);
+    return entry ? [entry.subject ? `${entry.subject}: ${entry.text}` : entry.text] : [];
+  });
+  const header = [
+    `target: ${target ?? '-'}`,
+    `doc_dir: ${dir}`,
+    `branch: ${branchOf(run.id)}`,
+    `initial_base: ${base}`,
+  ];
+  return [...header, '', ...lines].join('\n');
+}
+
+/** A fact as one line of the ledger or the log. Nothing for one that says nothing new to a person. */
+export function entryOf(run: RunState, fact: Fact): { subject: string; text: string } | undefined {
+  const text = textFor(run, fact);
+  if (!text) return undefined;
+  const subject = subjectOf(fact);
+  const isFinal = subject === '' && run.tasks.length > 0 && /^(work\.reviewed|round|finding)/.test(fact.kind);
+  return { subject: isFinal ? 'final' : subject, text };
+}
+
+export function rulingText({ what, why, costIfWrong }: Ruling): string {
+  return `Ruling: ${[what, why, costIfWrong].flatMap((part) => (part ? [oneLine(part, 1000)] : [])).join(' — ')}`;
+}
+
+function subjectOf(fact: Fact): string {
+  if ('subject' in fact) return fact.subject;
+  if (fact.kind === 'finding.raised') return fact.finding.subject;
+  if (fact.kind === 'ruling.made') return fact.ruling.subject;
+  return fact.kind === 'queue.changed' ? fact.task : '';
+}
+
+function textFor(run: RunState, fact: Fact): string | undefined {
+  switch (fact.kind) {
+    case 'plan.approved':
+      return `plan approved (${count(fact.plan.tasks.length, 'task')})`;
+    case 'task.started':
+    case 'work.rebased':
+      return `base=${short(fact.base)}`;
+    case 'work.checked': {
+      const { command, green, timedOut, commit } = fact.result;
+      const what = { base: 'check on the base', work: 'verify', merge: 'check on the merged result' }[fact.of];
+      return `${what} ${green ? 'green' : timedOut ? 'red (timeout)' : 'red'} at ${short(commit)}: ${oneLine(command)}`;
+    }
+    case 'work.reviewed':
+      return `reviewed_head=${short(fact.head)}`;
+    case 'round.ended': {
+      const open = `${fact.open.length} open${fact.open.length > 0 ? ` — ${fact.open.join('; ')}` : ''}`;
+      const commits = `commits ${short(fact.base)}..${short(fact.head)}`;
+      return `fix round ${fact.round}/${fact.of} (${fact.addressed} addressed, ${open}; ${commits})`;
+    }
+    case 'finding.raised':
+      return `${fact.finding.severity}${fact.deferred ? ' (deferred)' : ''}: ${oneLine(fact.finding.problem, 500)}`;
+    case 'ruling.made': {
+      const { ruling } = fact;
+      const finding = run.findings.find(({ subject, id }) => subject === ruling.subject && id === ruling.finding);
+      const parked = ruling.what === 'park' || ruling.by === 'person';
+      const about = finding && `${parked ? 'parked' : 'ruled on'} — ${oneLine(finding.problem, 300)} — `;
+      return `${about ?? ''}${rulingText(ruling)}`;
+    }
+    case 'task.done':
+      return `complete (${completion(run, fact.subject)})`;
+    case 'task.blocked':
+      return `BLOCKED — ${oneLine(fact.reason, 1000)}`;
+    case 'task.reverted': {
+      const before = factsOf(run, 'work.merged').find(({ subject }) => subject === fact.subject)?.before;
+      return `reverted to ${short(before ?? fact.commit)}`;
+    }
+    case 'remark.made':
+      return fact.text;
+    case 'queue.changed':
+      return `${fact.status.replace('-', ' ')}${fact.reason ? ` — ${oneLine(fact.reason, 500)}` : ''} (run ${fact.run})`;
+    case 'run.landed':
+      return `landed (${fact.url ?? fact.form})`;
+    default:
+      return undefined;
+  }
+}
+
+function completion(run: RunState, subject: string): string {
+  const { base, head } = run.tasks.find(({ id }) => id === subject) ?? {};
+  if (!base || !head) return 'read-only';
+  const parked = run.findings.filter((finding) => finding.subject === subject && finding.state === 'parked').length;
+  return `commits ${short(base)}..${short(head)}, ${parked > 0 ? `${parked} parked` : 'review clean'}`;
+}

@@ -1,0 +1,142 @@
+import { appendFileSync, existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Activity } from '../agents/driver';
+import type { Ending, RunEvent } from '../journal/events';
+import { logFile, type RunPaths, runPaths } from '../journal/paths';
+import type { LiveActivity } from '../journal/runs';
+import type { Call, RunState } from '../journal/state';
+import { encodeLine } from '../journal/transcript';
+import type { Project } from '../project';
+import { teammateId } from '../runner/team';
+import { redact } from '../secrets';
+import { entryOf } from './ledger';
+import { activityEntry, type Entry, footerOf, headerOf, linesOf, resultEntry } from './log-lines';
+import { makeOwnFolder } from './own-folder';
+import { oneLine } from './wording';
+
+const FLUSH_MS = 50;
+const FLUSH_CHARS = 64_000;
+
+type Speaker = Pick<Call, 'name' | 'log'>;
+
+/** The run's transcript, each agent's log, and what each is doing now. Failing to write them never fails the run. */
+export class LogBook {
+  private readonly project: Project;
+  private readonly state: RunState;
+  private readonly paths: RunPaths;
+  private readonly secrets: string[];
+  private readonly scheduler?: LogBook;
+  private transcript = '';
+  /** What each log that this runner has used still waits for. */
+  private readonly unwritten = new Map<string, string>();
+  private readonly doing: LiveActivity = {};
+  private timer?: NodeJS.Timeout;
+
+  constructor(project: Project, state: RunState, secrets: string[], scheduler?: LogBook) {
+    this.project = project;
+    this.state = state;
+    this.paths = runPaths(project, state.id);
+    this.secrets = secrets;
+    this.scheduler = scheduler;
+    this.add(null, [headerOf(state)]);
+  }
+
+  activity(call: Speaker, activity: Activity): void {
+    const speakerFor = (name: string): Speaker => ({ name: `Teammate:${name}`, log: teammateId(name) });
+    const teammate = activity.kind === 'teammate-ended' ? activity.name : activity.teammate;
+    const speaker = teammate ? speakerFor(teammate) : call;
+    const entry = activityEntry(activity);
+    this.say(speaker, entry);
+    if (activity.kind === 'spawn' && activity.name) {
+      this.say(speakerFor(activity.name), { tag: 'Start', detail: activity.type, body: activity.prompt });
+    }
+    const doing = activity.kind === 'text' ? entry.detail : `${entry.tag} ${entry.detail}`;
+    this.doing[speaker.log] = { doing: activity.kind === 'start' ? 'Starting' : doing.slice(0, 400), at: Date.now() };
+  }
+
+  told(call: Speaker, text: string, delivered: boolean): void {
+    this.say(call, { tag: 'Message', detail: delivered ? 'from you' : 'not delivered: it had finished', body: text });
+  }
+
+  result(call: Call, text: string): void {
+    delete this.doing[call.log];
+    this.say(call, resultEntry(call, text));
+  }
+
+  /** Something that Muster itself did. */
+  note(tag: string, detail: string): void {
+    this.say({ name: 'Muster', log: null }, { tag, detail });
+  }
+
+  event(event: RunEvent): void {
+    if (event.type === 'question.asked') this.note('Question', `${event.question.id}: ${event.question.text}`);
+    if (event.type === 'run.held' && event.hold) this.note('Waiting', this.state.reason ?? '');
+    if (event.type !== 'facts.recorded') return;
+    for (const fact of event.facts) {
+      const entry = entryOf(this.state, fact);
+      if (entry) this.note(entry.subject || 'Run', entry.text);
+    }
+  }
+
+  close(ending: Ending): void {
+    const footer = footerOf(this.state, ending);
+    this.add(null, [footer]);
+    for (const [log, text] of this.unwritten) this.unwritten.set(log, `${text}${footer}\n`);
+    this.flush();
+    rmSync(this.paths.activity, { force: true });
+  }
+
+  private say({ name, log }: { name: string; log: string | null }, { tag, detail, body }: Entry): void {
+    const clean = (text: string): string => redact(text, this.secrets);
+    this.add(log, linesOf(name, { tag, detail: clean(detail), body: body && clean(body) }));
+  }
+
+  private add(log: string | null, lines: string[]): void {
+    for (const text of lines) this.transcript += encodeLine({ log, text });
+    if (log !== null) this.unwritten.set(log, `${this.unwritten.get(log) ?? ''}${lines.join('\n')}\n`);
+    this.scheduler?.add(null, lines);
+    if (this.transcript.length > FLUSH_CHARS) this.writeLines();
+    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.writeLines();
+    const shown = Object.entries(this.doing).map(([log, { doing, at }]) => [
+      log,
+      { doing: oneLine(redact(doing, this.secrets)), at },
+    ]);
+    quietly(() => {
+      writeFileSync(`${this.paths.activity}.draft`, JSON.stringify(Object.fromEntries(shown)));
+      renameSync(`${this.paths.activity}.draft`, this.paths.activity);
+    });
+  }
+
+  private writeLines(): void {
+    if (this.transcript) quietly(() => appendFileSync(this.paths.transcript, this.transcript));
+    this.transcript = '';
+    for (const [log, text] of this.unwritten) {
+      if (text) quietly(() => appendToLog(this.project, this.state, log, text));
+      this.unwritten.set(log, '');
+    }
+  }
+}
+
+export function appendToLog(project: Project, run: RunState, log: string, text: string): void {
+  const file = logFile(project, run, log);
+  if (existsSync(file)) {
+    appendFileSync(file, text);
+    return;
+  }
+  makeOwnFolder(project.root, dirname(file));
+  writeFileSync(file, `${headerOf(run)}\n${text}`, { flag: 'wx' });
+}
+
+function quietly(write: () => void): void {
+  try {
+    write();
+  } catch {
+    // The journal's own write will say so if the disk is full.
+  }
+}

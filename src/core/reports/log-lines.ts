@@ -1,0 +1,92 @@
+import type { Activity } from '../agents/driver';
+import type { Ending } from '../journal/events';
+import { type Call, type RunState, resultOf } from '../journal/state';
+import { spendOf } from './spend';
+import { count, dollars, duration, oneLine, plain, tokenCount } from './wording';
+
+/** What follows `[HH:MM:SS][Agent]` in a log: `[tag] detail`, and lines to indent under it. */
+export interface Entry {
+  tag: string;
+  detail: string;
+  body?: string;
+}
+
+/** Past these a log is cut, and says so. The raw stream has the whole. */
+const MAX_LINES = 500;
+const MAX_LINE_CHARS = 4000;
+const RESULT_LINES = 10;
+
+export function activityEntry(activity: Activity): Entry {
+  switch (activity.kind) {
+    case 'start':
+      return { tag: 'Start', detail: `${activity.model} in ${activity.cwd}` };
+    case 'text':
+      return { tag: 'Text', detail: activity.text };
+    case 'tool':
+      return { tag: activity.tool, detail: oneLine(activity.detail, 300) };
+    case 'denial':
+      return { tag: 'Denied', detail: `${activity.tool}: ${oneLine(activity.reason, 500)}` };
+    case 'hook':
+      return { tag: 'Hook', detail: oneLine(`${activity.name}: ${activity.result}`, 300) };
+    case 'retry':
+      return {
+        tag: 'Retry',
+        detail: `attempt ${activity.attempt} in ${duration(activity.waitMs)}: ${oneLine(activity.cause)}`,
+      };
+    case 'spawn':
+      return { tag: 'Agent', detail: oneLine(`${activity.name} (${activity.type})`) };
+    case 'teammate-ended':
+      return { tag: 'Result', detail: activity.ok ? 'done' : 'failed', body: firstLines(activity.summary) };
+    case 'message':
+      return { tag: 'SendMessage', detail: `to ${oneLine(activity.to)}`, body: activity.text };
+    case 'notice':
+      return { tag: 'Notice', detail: activity.text };
+  }
+}
+
+export function resultEntry(
+  { status, failure, startedAt, endedAt = startedAt, costUsd, tokens, turns = 0 }: Call,
+  text: string,
+): Entry {
+  const cost = costUsd === undefined ? 'cost not reported' : dollars(costUsd);
+  const figures = [duration(endedAt - startedAt), cost, tokens && tokenCount(tokens), count(turns, 'turn')];
+  return {
+    tag: 'Result',
+    detail: [status, ...figures].filter(Boolean).join(', '),
+    body: firstLines(failure?.message ?? text),
+  };
+}
+
+function firstLines(text: string): string {
+  return text.trim().split('\n', RESULT_LINES).join('\n');
+}
+
+/** No line holds a control character, and only Muster's own begin with a time. */
+export function linesOf(agent: string, { tag, detail, body }: Entry, at = Date.now()): string[] {
+  const prefix = `[${clock(at)}][${oneLine(agent, 60)}][${oneLine(tag, 60)}] `;
+  return [...split(detail).map((line) => prefix + line), ...(body ? split(body).map((line) => `    ${line}`) : [])];
+}
+
+function split(text: string): string[] {
+  const lines = text.trim().split('\n', MAX_LINES + 1);
+  if (lines.length > MAX_LINES) lines[MAX_LINES] = '… (more in the raw stream)';
+  return lines.map((line) => plain(line.length > MAX_LINE_CHARS ? `${line.slice(0, MAX_LINE_CHARS)}… (cut)` : line));
+}
+
+let shown = { second: 0, text: '' };
+
+function clock(at: number): string {
+  const second = Math.floor(at / 1000);
+  if (second !== shown.second) shown = { second, text: new Date(at).toTimeString().slice(0, 8) };
+  return shown.text;
+}
+
+export function headerOf({ id, spec: { skill }, startedAt }: RunState): string {
+  return plain(
+    `=== Muster ${skill.formation}/${skill.name}, run ${id}, ${new Date(startedAt).toString().slice(4, 24)} ===`,
+  );
+}
+
+export function footerOf(run: RunState, { status, reason }: Ending): string {
+  return `=== ${status}, ${spendOf(run)}: ${oneLine(reason ?? resultOf(run) ?? '', 300)} ===`;
+}

@@ -1,0 +1,23 @@
+import { existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { InputError } from '../problem';
+
+/** Throws where a link that the repository brought would lead Muster's own files somewhere else. */
+export function refuseLinks(root: string, dir: string): void {
+  const names = relative(root, dir).split(sep);
+  for (const [index] of names.entries()) {
+    const path = join(root, ...names.slice(0, index + 1));
+    if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) {
+      throw new InputError(`${path} is a link, and Muster writes its reports and logs only to real folders.`);
+    }
+  }
+}
+
+/** Makes a folder in `.formation/reports` or `.formation/logs`, which ignore themselves in git. */
+export function makeOwnFolder(root: string, dir: string): void {
+  const ignore = join(dir, '..', '.gitignore');
+  refuseLinks(root, dir);
+  refuseLinks(root, ignore);
+  mkdirSync(dir, { recursive: true });
+  if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
+}

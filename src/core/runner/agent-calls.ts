@@ -1,0 +1,251 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { withoutApiKey } from '../agents/billing';
+import type { AgentHost, AgentProgram, AgentResult, RunningAgent } from '../agents/driver';
+import { driverFor } from '../agents/drivers';
+import { createGuard } from '../agents/guard';
+import type { Call } from '../journal/state';
+import { compose } from '../prompts/sections';
+import { redact, redactAll } from '../secrets';
+import { chooseAgent, definitionOf } from '../settings/choice';
+import { type AgentCall, type AgentOutcome, STOPPED_BY_USER } from '../workflows/run';
+import type { RunContext } from './context';
+import { type Admission, Gate } from './gate';
+import { Halted } from './halt';
+import { isCalled } from './inbox';
+import type { Questions } from './questions';
+import { teamFacts } from './team';
+import type { Seat, Workbench } from './workbench';
+
+const MINUTE = 60_000;
+
+const INTERRUPTED =
+  'You were interrupted, through no fault of yours. Any edits that you made are still in place. Carry on from where ' +
+  'you were, without redoing what is done. The request was:';
+
+/** One agent step as it is being served. */
+interface Serving {
+  key: string;
+  call: AgentCall;
+  agent: string;
+  model?: string;
+  program: AgentProgram;
+}
+
+/** Turns a workflow's agent step into as many processes as it takes, and pays for none of them twice. */
+export class AgentCalls {
+  private readonly context: RunContext;
+  private readonly bench: Workbench;
+  private readonly questions: Questions;
+  private readonly gate: Gate;
+  private readonly working = new Map<RunningAgent, AgentCall>();
+  /** Conversations that their agent no longer has. */
+  private readonly lost = new Set<string>();
+  private serial = 0;
+
+  constructor(context: RunContext, bench: Workbench, questions: Questions) {
+    this.context = context;
+    this.bench = bench;
+    this.questions = questions;
+    this.gate = new Gate(context);
+    context.halt.stopSignal.addEventListener('abort', () => {
+      for (const agent of this.working.keys()) agent.stop();
+    });
+  }
+
+  /** The agents at work that a person's word for one stands for. */
+  find(subject: string): [RunningAgent, AgentCall][] {
+    return [...this.working].filter(([, call]) => isCalled(call, subject));
+  }
+
+  /** Returns once the step's outcome is in the journal. */
+  async make(key: string, call: AgentCall): Promise<void> {
+    const { state } = this.context;
+    const { skill, model: modelFlag } = state.spec;
+    const { role, member, escalate } = call;
+    const choice = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag });
+    const serving = { key, call, ...choice, program: await this.programOf(choice.agent) };
+    // Only Claude Code can be kept from writing, so any other agent reads a copy.
+    const throwaway = serving.program.protocol !== 'claude' && call.access === 'read';
+    const seated = (use: (seat: Seat) => Promise<void>): Promise<void> =>
+      this.bench.seat(call.place, { ready: call.access !== 'read', throwaway }, use);
+
+    // The agent may have finished in the moment before its runner died.
+    const number = state.calls.findLastIndex((earlier) => earlier.key === key);
+    const unrecorded = number >= 0 && state.calls[number]?.resumable === undefined;
+    const finished = unrecorded && driverFor(serving.program.protocol).recover(this.streamOf(number));
+    if (finished && !finished.failure) await seated((seat) => this.settle(serving, seat, number, finished));
+
+    while (!state.steps.has(key)) {
+      await this.gate.admit((admission) => seated((seat) => this.attempt(serving, seat, admission)));
+    }
+  }
+
+  private async programOf(agent: string): Promise<AgentProgram> {
+    const { session, state, project, env } = this.context;
+    if (!session.programs[agent]) {
+      const { findProgram } = await import('../agents/program');
+      session.programs[agent] = await findProgram(definitionOf(state.settings, agent), { cwd: project.root, env });
+    }
+    return session.programs[agent];
+  }
+
+  private streamOf(number: number): string {
+    const { paths, state } = this.context;
+    return join(paths.streams, `${state.calls[number]?.stream}.jsonl`);
+  }
+
+  /** The conversation to go on with, and the words for it. */
+  private opening({ key, call, agent }: Serving): { resume?: string; prompt: string } {
+    const calls = this.context.state.calls.filter((earlier) => earlier.agent === agent);
+    const own = calls.filter((earlier) => earlier.key === key);
+    const broken = own.findLast(({ resumable, conversation }) => resumable !== false && !this.lost.has(conversation));
+    if (broken) return { resume: broken.conversation, prompt: compose(INTERRUPTED, this.wholePrompt(call, broken)) };
+    const wanted = call.continues?.conversation;
+    if (wanted && !this.lost.has(wanted) && calls.some(({ conversation }) => conversation === wanted)) {
+      return { resume: wanted, prompt: call.prompt };
+    }
+    const note =
+      own.length > 0 && call.access === 'write' ? 'An earlier attempt was cut off: its edits are in place.' : '';
+    return { prompt: call.continues || note ? compose(call.continues?.recap, call.prompt, note) : call.prompt };
+  }
+
+  /** The broken call may have died before its prompt arrived. */
+  private wholePrompt(call: AgentCall, broken: Call): string {
+    return broken.conversation === call.continues?.conversation
+      ? call.prompt
+      : compose(call.continues?.recap, call.prompt);
+  }
+
+  private async attempt(serving: Serving, seat: Seat, admission: Admission): Promise<void> {
+    const { state, session, env, mark, paths, halt } = this.context;
+    const { call, program, model } = serving;
+    const { limits } = state.settings;
+    const opening = this.opening(serving);
+    const stream = `${Date.now().toString(36)}-${this.serial++}`;
+    halt.check();
+    mkdirSync(paths.streams, { recursive: true });
+    const agent = driverFor(program.protocol).start(
+      {
+        ...opening,
+        program,
+        model,
+        cwd: seat.dir,
+        env: {
+          ...(session.withoutApiKey && program.protocol === 'claude' ? withoutApiKey(env) : env),
+          ...(seat.port && { PORT: seat.port }),
+          MUSTER_RUN: state.id,
+          MUSTER_ROLE: call.role,
+          MUSTER_SUBJECT: call.subject,
+        },
+        mark: `${mark}/${stream}`,
+        access: call.access,
+        schema: call.schema,
+        team: call.teammates !== undefined,
+        projectInstructions: state.spec.skill.projectInstructions,
+        toolBudget: call.toolBudget,
+        agentMs: limits.agentMinutes * MINUTE,
+        idleMs: limits.idleMinutes * MINUTE,
+        budgetUsd: admission.budgetUsd,
+        rawFile: join(paths.streams, `${stream}.jsonl`),
+      },
+      this.hostFor(serving, seat, admission, stream),
+    );
+    this.working.set(agent, call);
+    const result = await agent.result;
+    this.working.delete(agent);
+
+    const number = state.calls.findLastIndex((started) => started.stream === stream);
+    if (number >= 0) return this.settle(serving, seat, number, result, opening.resume);
+    // It never got as far as its prompt.
+    if (result.failure?.kind === 'lost-conversation' && opening.resume) this.lost.add(opening.resume);
+    else if (!result.failure || !this.gate.absorb(result.failure)) {
+      throw new Error(`${call.name} could not be started: ${result.failure?.message}`);
+    }
+  }
+
+  private hostFor({ key, call, agent, model }: Serving, seat: Seat, admission: Admission, stream: string): AgentHost {
+    const { journal, state, logs, secrets, halt } = this.context;
+    const { role, subject, name, log, teammates } = call;
+    const { allow, check, worktrees, permissions } = state.settings;
+    return {
+      started: (process, conversation) =>
+        journal.append({
+          type: 'agent.started',
+          key,
+          role,
+          subject,
+          name,
+          log,
+          agent,
+          model,
+          process,
+          conversation,
+          stream,
+        }),
+      activity: (activity) => {
+        try {
+          if (activity.kind === 'tool') admission.accountWorks();
+          logs.activity(call, activity);
+          const facts = teammates ? teamFacts(state, activity) : [];
+          if (facts.length > 0) journal.append({ type: 'facts.recorded', facts: redactAll(facts, secrets) });
+        } catch (error) {
+          halt.fail(String(error));
+        }
+      },
+      guard: createGuard({
+        root: seat.dir,
+        access: call.access,
+        scopes: call.scopes ?? [],
+        teammates: teammates && Object.fromEntries(teammates.map(({ id, scope }) => [id, scope])),
+        trust: permissions === 'trust',
+        allow: () => allow,
+        exact: [...(call.commands ?? []), check, worktrees.setup].filter((command) => command !== undefined),
+      }),
+      ask: (use, withdrawn) => this.questions.permit(call, use, withdrawn),
+      redact: (text) => redact(text, secrets),
+    };
+  }
+
+  /** Records a call's end, and with it the step's outcome unless the step has to go on in another call. */
+  private async settle(
+    { call }: Serving,
+    seat: Seat,
+    number: number,
+    raw: AgentResult,
+    resumed?: string,
+  ): Promise<void> {
+    const { journal, state, halt, secrets, logs } = this.context;
+    const result = redactAll(raw, secrets);
+    const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials, outOfTools } = result;
+    const lost = failure?.kind === 'lost-conversation' && resumed !== undefined;
+    if (lost) this.lost.add(resumed);
+    const goesOn = failure && (lost || halt.stopSignal.aborted || this.gate.absorb(failure));
+
+    const outcome = { failure, text, reply, conversation, denials, outOfTools } as AgentOutcome;
+    if (failure?.kind === 'stopped') outcome.failure = { kind: 'stopped', message: STOPPED_BY_USER };
+    if (!halt.stopSignal.aborted && call.access === 'read' && (await seat.putBack()) && !failure) {
+      outcome.failure = { kind: 'moved', message: 'it changed the files or the commit that it was only to read' };
+    }
+    const costUsd = costOf(state.calls, number, conversationUsd);
+    const end = { costUsd, conversationUsd, resumable: conversation !== undefined, tokens, turns, denials };
+    journal.append({
+      type: 'agent.ended',
+      call: number,
+      ...end,
+      failure: failure ?? (outcome.failure && { kind: 'error', message: outcome.failure.message }),
+      outcome: goesOn ? undefined : outcome,
+    });
+    logs.result(state.calls[number] as Call, text || (reply === undefined ? '' : JSON.stringify(reply)));
+    if (halt.stopSignal.aborted) throw new Halted();
+  }
+}
+
+/** An agent reports the total of its conversation, so a call costs what it has added to that. */
+function costOf(calls: Call[], number: number, total: number | undefined): number | undefined {
+  if (total === undefined) return undefined;
+  const conversation = calls[number]?.conversation;
+  const known = calls.findLast((call) => call.conversation === conversation && call.conversationUsd);
+  const before = known?.conversationUsd ?? 0;
+  return total >= before ? total - before : total;
+}

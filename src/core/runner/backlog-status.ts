@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import type { MoveOptions } from '../backlog/edits';
+import type { TaskStatus } from '../backlog/task';
+import type { Ending } from '../journal/events';
+import { Journal } from '../journal/journal';
+import { runPaths } from '../journal/paths';
+import { awaitsLanding, isLive, type RunState } from '../journal/state';
+import { tryLock, unlock } from '../locks/lock';
+import { messageOf } from '../problem';
+import type { Project } from '../project';
+import type { RunContext } from './context';
+
+export async function moveBacklogTask(
+  project: Project,
+  run: RunState,
+  id: string,
+  status: TaskStatus,
+  options: MoveOptions = {},
+): Promise<boolean> {
+  const { moveTask } = await import('../backlog/edits');
+  return (await moveTask(project.root, id, status, { ...run.settings.backlog, ...options })) !== undefined;
+}
+
+/** Makes the backlog show how the run stands. A task file that cannot be changed is no reason to fail the run. */
+export async function followRun(context: RunContext, ending?: Ending): Promise<void> {
+  const { project, state, logs, scheduled } = context;
+  const id = state.spec.assignment.backlogId;
+  try {
+    if (state.queue.length > 0) await fileLanded(context);
+    if (id === undefined || scheduled) return;
+    if (!ending) await moveBacklogTask(project, state, id, 'active');
+    else if (ending.status === 'failed')
+      await moveBacklogTask(project, state, id, 'blocked', { reason: ending.reason });
+    else if (ending.status === 'done' && !awaitsLanding(state)) await moveBacklogTask(project, state, id, 'done');
+  } catch (error) {
+    logs.note('Backlog', `The task's status was not changed: ${messageOf(error)}`);
+  }
+}
+
+/** A scheduler's tasks are done once their work has landed, and so are their runs. */
+export async function fileLanded({ project, state }: RunContext): Promise<void> {
+  const { readBacklog } = await import('../backlog/reader');
+  const active = readBacklog(project.root, state.settings.backlog).tasks.filter(({ status }) => status === 'active');
+  for (const { id } of active) {
+    const entry = state.queue.findLast(({ task }) => task === id);
+    if (entry?.status !== 'done') continue;
+    markLanded(project, entry.run, state.landed);
+    await moveBacklogTask(project, state, id, 'done', { from: 'active' });
+  }
+}
+
+function markLanded(project: Project, id: string, landed: RunState['landed']): void {
+  const paths = runPaths(project, id);
+  if (!landed || !existsSync(paths.journal) || !tryLock(paths.owner)) return;
+  try {
+    const journal = new Journal(paths.journal);
+    const { state } = journal;
+    if (state.head && awaitsLanding(state) && !isLive(state)) {
+      journal.append({ type: 'facts.recorded', facts: [{ kind: 'run.landed', ...landed, head: state.head }] });
+    }
+    journal.close();
+  } finally {
+    unlock(paths.owner);
+  }
+}

@@ -1,0 +1,136 @@
+import { join } from 'node:path';
+import { namesIn, textOf } from '../files';
+import { checkoutGit } from '../git/checkout';
+import type { Git } from '../git/git';
+import { type MergeResult, merge, revertRange } from '../git/merge';
+import { recentChanges } from '../git/recent-changes';
+import { branchRef, moveRef } from '../git/refs';
+import type { CheckResult } from '../journal/events';
+import { branchOf } from '../journal/paths';
+import { redact } from '../secrets';
+import type { RunContext } from './context';
+import type { Workbench } from './workbench';
+
+export interface Candidate {
+  subject: string;
+  head: string;
+  message: string;
+  /** Joins the commands that must be green, if it merges. */
+  verify: string[];
+}
+
+/** What the run's branch would become. Nothing has moved yet. */
+export interface Trial {
+  /** Where the branch stood. Unset if there was none yet. */
+  from?: string;
+  head: string;
+  merged: { subject: string; before: string; after: string }[];
+  refused: ({ subject: string } & Exclude<MergeResult, { head: string }>)[];
+  /** Unset where nothing merged or there is nothing to run. */
+  check?: CheckResult;
+}
+
+/** The run's own branch. */
+export class Branch {
+  private readonly context: RunContext;
+  private readonly bench: Workbench;
+
+  constructor(context: RunContext, bench: Workbench) {
+    this.context = context;
+    this.bench = bench;
+  }
+
+  /** The commit that new work builds on. */
+  get head(): string {
+    const { head, spec } = this.context.state;
+    const commit = head ?? spec.base;
+    if (!commit) throw new Error('The repository has no commit to build on.');
+    return commit;
+  }
+
+  /** Git is right about the branch: a crash can lose the record of a move, and a person may commit on it. */
+  async catchUp(): Promise<void> {
+    const { git, state, journal } = this.context;
+    const head = await git.commitOf(branchRef(state.id));
+    if (head && head !== state.head)
+      journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
+    if (!head && state.head) await moveRef(git, branchRef(state.id), undefined, state.head);
+  }
+
+  tryMerges(candidates: Candidate[], standing: string[]): Promise<Trial> {
+    return this.trial(standing, candidates, (git, { head, message }) => merge(git, head, message));
+  }
+
+  /** `ranges` are undone in the order given. */
+  tryReverts(
+    subject: string,
+    ranges: { before: string; after: string }[],
+    message: string,
+    standing: string[],
+  ): Promise<Trial> {
+    const changes = ranges.map((range) => ({ ...range, subject, verify: [] }));
+    return this.trial(standing, changes, (git, { before, after }) => revertRange(git, before, after, message));
+  }
+
+  /** False where the branch is no longer where the trial found it, which calls for a new trial. */
+  async move({ from, head }: Pick<Trial, 'from' | 'head'>): Promise<boolean> {
+    const { git, state, journal } = this.context;
+    if (from === head) return true;
+    this.refuseIfCheckedOut();
+    journal.sync();
+    if (await moveRef(git, branchRef(state.id), from, head)) {
+      journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
+      return true;
+    }
+    await this.catchUp();
+    return false;
+  }
+
+  /** What the user has been working on in their checkout. */
+  async recentChanges(): Promise<string | undefined> {
+    const { project, env, secrets } = this.context;
+    const text = await recentChanges(checkoutGit(project.root, env));
+    return text && redact(text, secrets);
+  }
+
+  private trial<T extends Pick<Candidate, 'subject' | 'verify'>>(
+    standing: string[],
+    changes: T[],
+    apply: (git: Git, change: T) => Promise<MergeResult>,
+  ): Promise<Trial> {
+    const trial: Trial = { from: this.context.state.head, head: this.head, merged: [], refused: [] };
+    return this.bench.borrow(trial.head, async (station) => {
+      await this.bench.checks.furnish(station);
+      station.clean = false;
+      const commands = new Set(standing);
+      for (const change of changes) {
+        const { subject } = change;
+        const result = await apply(station.worktree.git, change);
+        if (!('head' in result)) {
+          trial.refused.push({ subject, ...result });
+          await station.worktree.resetTo(trial.head);
+          continue;
+        }
+        trial.merged.push({ subject, before: trial.head, after: result.head });
+        trial.head = result.head;
+        for (const command of change.verify) commands.add(command);
+      }
+      if (trial.merged.length > 0 && commands.size > 0) {
+        trial.check = await this.bench.checks.run(station, trial.head, [...commands]);
+      }
+      return trial;
+    });
+  }
+
+  /** Moving a branch under a checkout would change what the person sees there as their own work. */
+  private refuseIfCheckedOut(): void {
+    const { project, state } = this.context;
+    const records = join(project.gitDir, 'worktrees');
+    const gitDirs = [project.gitDir, ...namesIn(records).map((name) => join(records, name))];
+    if (gitDirs.some((dir) => textOf(join(dir, 'HEAD'))?.trim() === `ref: ${branchRef(state.id)}`)) {
+      throw new Error(
+        `${branchOf(state.id)} is checked out, so Muster cannot move it. Switch to another branch and resume.`,
+      );
+    }
+  }
+}

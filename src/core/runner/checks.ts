@@ -1,0 +1,127 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { CheckResult } from '../journal/events';
+import { factsOf } from '../journal/state';
+import { runShell } from '../processes/shell-command';
+import { count, oneLine, plain } from '../reports/wording';
+import { redact } from '../secrets';
+import { SetupFailure, type Worktree } from '../worktrees/worktree';
+import type { RunContext } from './context';
+import { Halted } from './halt';
+
+/** A worktree as one holder has it. */
+export interface Station {
+  worktree: Worktree;
+  port: string;
+  /** Known not to differ from its HEAD. */
+  clean: boolean;
+  /** An earlier runner had it, and may have died in the middle of a command. */
+  stale: boolean;
+}
+
+type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
+
+const GREEN_OUTPUT_CHARS = 2000;
+
+/** Runs the project's own commands: set-up, `verify` and `check`. */
+export class Checks {
+  private readonly context: RunContext;
+  private readonly limit: LimitFunction;
+  /** By tree and command. */
+  private readonly greens = new Map<string, CheckResult>();
+  private serial = 0;
+
+  constructor(context: RunContext) {
+    this.context = context;
+    this.limit = pLimit(context.state.settings.limits.maxChecks);
+    for (const { result } of factsOf(context.state, 'work.checked')) {
+      if (result.green) this.greens.set(`${result.tree} ${result.command}`, result);
+    }
+  }
+
+  furnish(station: Station): Promise<void> {
+    return station.worktree.furnish((command) => {
+      this.context.logs.note('Set-up', oneLine(command));
+      return this.shell(station, command);
+    });
+  }
+
+  /** Drops what is not in `commit`, and says whether there was anything. */
+  async restore(station: Station, commit: string): Promise<boolean> {
+    const changed = !(await station.worktree.isAt(commit));
+    if (changed) await station.worktree.resetTo(commit);
+    Object.assign(station, { clean: true, stale: false });
+    return changed;
+  }
+
+  /** The first red result, or else a green one for them all. `commands` is not empty, and `commit` is checked out. */
+  async run(station: Station, commit: string, commands: string[]): Promise<CheckResult> {
+    const tree = await station.worktree.git.run(['rev-parse', `${commit}^{tree}`]);
+    const results: CheckResult[] = [];
+    const unknown = commands.filter((command) => !this.greens.has(`${tree} ${command}`));
+    if (unknown.length > 0) {
+      if (station.stale) await this.restore(station, commit);
+      const broken = await this.furnish(station).catch((error) => this.setupResult(error, commit));
+      if (broken) return broken;
+      station.clean = false;
+      for (const command of unknown) {
+        const result = { ...(await this.limit(() => this.twiceIfRed(station, commit, command))), commit, tree };
+        results.push(result);
+        if (!result.green) break;
+        this.greens.set(`${tree} ${command}`, { ...result, flaky: false });
+      }
+      await this.restore(station, commit);
+    }
+    const last = results.at(-1) ?? { ...(this.greens.get(`${tree} ${commands[0]}`) as CheckResult), commit, ms: 0 };
+    if (!last.green || commands.length === 1) return last;
+    const ms = results.reduce((sum, result) => sum + result.ms, 0);
+    return {
+      ...last,
+      command: count(commands.length, 'verify command'),
+      flaky: results.some(({ flaky }) => flaky),
+      ms,
+    };
+  }
+
+  /** Where a change of lockfile breaks the set-up, that change is what is red. */
+  private setupResult(error: unknown, commit: string): CheckResult {
+    if (!(error instanceof SetupFailure)) throw error;
+    const command = this.context.state.settings.worktrees.setup ?? '';
+    return {
+      command,
+      commit,
+      green: false,
+      flaky: false,
+      timedOut: false,
+      exitCode: null,
+      output: error.message,
+      ms: 0,
+    };
+  }
+
+  private async twiceIfRed(station: Station, commit: string, command: string): Promise<Omit<CheckResult, 'commit'>> {
+    const first = await this.shell(station, command);
+    if (first.green || first.timedOut) return { ...first, flaky: false };
+    await this.restore(station, commit);
+    station.clean = false;
+    const second = await this.shell(station, command);
+    return { ...second, flaky: second.green };
+  }
+
+  private async shell({ worktree, port }: Station, command: string): Promise<Ran> {
+    const { env, mark, state, halt, secrets } = this.context;
+    const began = performance.now();
+    const { exitCode, timedOut, output } = await runShell({
+      command,
+      cwd: worktree.dir,
+      env: { ...env, CI: 'true', PORT: port },
+      mark: `${mark}/command-${this.serial++}`,
+      timeoutMs: state.settings.limits.checkMinutes * 60_000,
+      signal: halt.stopSignal,
+    });
+    if (halt.stopSignal.aborted) throw new Halted();
+    const green = exitCode === 0 && !timedOut;
+    const text = redact(plain(output), secrets);
+    const ms = Math.round(performance.now() - began);
+    return { command, green, timedOut, exitCode, output: green ? text.slice(-GREEN_OUTPUT_CHARS) : text, ms };
+  }
+}

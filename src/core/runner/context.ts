@@ -1,0 +1,55 @@
+import type { AgentProgram } from '../agents/driver';
+import type { Git } from '../git/git';
+import type { Journal } from '../journal/journal';
+import type { RunPaths } from '../journal/paths';
+import type { RunState } from '../journal/state';
+import type { Project } from '../project';
+import type { ReportFolder } from '../reports/folder';
+import type { LogBook } from '../reports/log-book';
+import { digest } from '../worktrees/location';
+import type { Halt } from './halt';
+
+/** What a runner is told by whoever starts it. It holds for this runner only, and is not journalled. */
+export interface Session {
+  project: Project;
+  id: string;
+  /** Whether a terminal or an editor was there, so that a question may get an answer. */
+  attended: boolean;
+  /** Approve plans, and let a resolver settle a conflict with the target. */
+  yes: boolean;
+  /** The agents that have been found already, by name. */
+  programs: Record<string, AgentProgram>;
+  /** The person chose their subscription over a key in the environment. */
+  withoutApiKey: boolean;
+  /** The one job to do, where it is a landing or a revert. Otherwise the runner does all that is unfinished. */
+  job?: number;
+}
+
+/** What the parts of one runner share. */
+export interface RunContext {
+  session: Session;
+  /** Its `root` is the checkout that the run was started in. */
+  project: Project;
+  paths: RunPaths;
+  journal: Journal;
+  state: RunState;
+  halt: Halt;
+  /** The user's environment. */
+  env: NodeJS.ProcessEnv;
+  /** For worktrees and refs. Its commands end with the run. */
+  git: Git;
+  /** The mark of the run's processes. */
+  mark: string;
+  /** Values that are never printed, recorded or committed. */
+  secrets: string[];
+  /** The untracked files that each worktree gets. */
+  copies: string[];
+  logs: LogBook;
+  reports: ReportFolder;
+  /** Whether a scheduler is running it. */
+  scheduled: boolean;
+}
+
+export function markOf(project: Project, id: string): string {
+  return `${id}-${digest(project.gitDir)}`;
+}

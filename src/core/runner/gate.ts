@@ -1,0 +1,142 @@
+import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Failure } from '../agents/driver';
+import { takePlace } from '../locks/tickets';
+import { dollars } from '../reports/wording';
+import type { RunContext } from './context';
+import type { Halted } from './halt';
+
+const MINUTE = 60_000;
+const RETRY_MS = 15 * MINUTE;
+const RESET_MARGIN_MS = 1000;
+
+export interface Admission {
+  /** What may still be spent. */
+  budgetUsd?: number;
+  /** To be called once the agent has shown that the account works. */
+  accountWorks(): void;
+}
+
+/** Decides when an agent may start: the parallel limits, the run's budget and time, and the account's state. */
+export class Gate {
+  private readonly context: RunContext;
+  private readonly limit: LimitFunction;
+  /** After a usage limit, one agent tries the account before the others do. */
+  private probing = false;
+  private staleResets = 0;
+  private workedMs = 0;
+  private workingSince?: number = performance.now();
+
+  constructor(context: RunContext) {
+    this.context = context;
+    this.limit = pLimit(context.state.settings.limits.maxParallel);
+    context.journal.onEvent(() => this.keepTime());
+  }
+
+  admit<T>(call: (admission: Admission) => Promise<T>): Promise<T> {
+    const { project, state, halt, journal } = this.context;
+    return this.limit(async () => {
+      this.checkLimits();
+      let probe = await this.waitOutHold();
+      const place = await takePlace(
+        join(project.gitDir, 'muster', 'agents'),
+        state.settings.limits.maxAgents,
+        halt.signal,
+      );
+      const hold = state.hold;
+      const accountWorks = (): void => {
+        if (!probe) return;
+        probe = this.probing = false;
+        if (state.hold === hold) journal.append({ type: 'run.held' });
+      };
+      try {
+        this.checkLimits();
+        const { budgetUsd } = state.settings.limits;
+        return await call({ budgetUsd: budgetUsd === null ? undefined : budgetUsd - state.costUsd, accountWorks });
+      } finally {
+        place.giveBack();
+        accountWorks();
+      }
+    });
+  }
+
+  /** Holds or pauses the run for a failure that is the account's or the budget's. False for any other. */
+  absorb({ kind, message, resetsAt }: Failure): boolean {
+    const { halt, state, journal } = this.context;
+    switch (kind) {
+      case 'sign-in':
+      case 'billing':
+        halt.pause(kind, message);
+        return true;
+      case 'budget':
+        pauseForBudget(this.context);
+        return true;
+      case 'usage-limit':
+        if (state.settings.limits.waitOutUsageLimit) {
+          journal.append({ type: 'run.held', hold: { kind, until: this.nextTry(resetsAt) } });
+        } else {
+          const when = resetsAt ? ` It resets at ${new Date(resetsAt).toLocaleString()}.` : '';
+          halt.pause(kind, `A usage limit was reached: ${message}${when}`);
+        }
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  /** A reset time that has passed and still holds is tried again soon, then less and less often. */
+  private nextTry(resetsAt: number | undefined): number {
+    const now = Date.now();
+    if (resetsAt === undefined) return now + RETRY_MS;
+    if (resetsAt > now) return resetsAt + RESET_MARGIN_MS;
+    return now + Math.min(RETRY_MS, RESET_MARGIN_MS * 2 ** this.staleResets++);
+  }
+
+  /** Says whether this agent is the one to try the account. */
+  private async waitOutHold(): Promise<boolean> {
+    const { state, halt } = this.context;
+    while (state.hold?.kind === 'usage-limit') {
+      const over = Date.now() >= state.hold.until || !state.settings.limits.waitOutUsageLimit;
+      if (over && !this.probing) {
+        this.probing = true;
+        return true;
+      }
+      await halt.sleepUntil(over ? Date.now() + 100 : state.hold.until);
+    }
+    return false;
+  }
+
+  private checkLimits(): void {
+    const { state, halt } = this.context;
+    const { runMinutes } = state.settings.limits;
+    halt.check();
+    checkBudget(this.context);
+    this.keepTime();
+    if (runMinutes !== null && this.workedMs >= runMinutes * MINUTE) {
+      throw halt.pause(
+        'time',
+        `The time limit was reached (runMinutes: ${runMinutes}). Resume to give it as long again.`,
+      );
+    }
+  }
+
+  /** Time in which the run only waits, for a person or a usage limit, does not count. */
+  private keepTime(): void {
+    const { status, calls, questions } = this.context.state;
+    const now = performance.now();
+    if (this.workingSince !== undefined) this.workedMs += now - this.workingSince;
+    const asking = (): number => questions.filter(({ open, kind }) => open && kind === 'permission').length;
+    const working = status === 'running' || calls.filter((call) => call.status === 'running').length > asking();
+    this.workingSince = working ? now : undefined;
+  }
+}
+
+export function checkBudget(context: RunContext): void {
+  const { costUsd, settings } = context.state;
+  if (settings.limits.budgetUsd !== null && costUsd >= settings.limits.budgetUsd) throw pauseForBudget(context);
+}
+
+export function pauseForBudget({ state, halt }: RunContext): Halted {
+  const spent = `${dollars(state.costUsd)} of ${dollars(state.settings.limits.budgetUsd ?? 0)} is spent`;
+  return halt.pause('budget', `The budget was reached (budgetUsd): ${spent}. Resume with a higher one.`);
+}

@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, renameSync, rmSync, watch, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn, textOf } from '../files';
+import type { Answer, Fact, Job } from '../journal/events';
+import type { Journal } from '../journal/journal';
+import type { Call } from '../journal/state';
+
+/** For a live runner only: left behind by one that died, it means nothing to the next. */
+export type Command =
+  { type: 'stop' } | { type: 'stop-agent'; subject: string } | { type: 'tell'; subject: string; text: string };
+
+/** For the journal, so whoever owns the run can take it in. */
+export type Entry = { type: 'answer'; question: string; answer: Answer } | { type: 'record'; facts: Fact[]; job?: Job };
+
+export type Request = Command | Entry;
+
+const POLL_MS = 250;
+
+export function isEntry(request: Request): request is Entry {
+  return request.type === 'answer' || request.type === 'record';
+}
+
+/** Whether a person's word for an agent stands for this one. */
+export function isCalled(call: Pick<Call, 'subject' | 'role' | 'log' | 'name'>, word: string): boolean {
+  return [call.subject, call.role, call.log, call.name].some((name) => name.toLowerCase() === word.toLowerCase());
+}
+
+/** Gives the file, which is gone once the request has been taken. */
+export function post(inbox: string, request: Request): string {
+  mkdirSync(inbox, { recursive: true });
+  const draft = join(inbox, `${Date.now()}-${randomBytes(4).toString('hex')}`);
+  writeFileSync(draft, JSON.stringify(request));
+  renameSync(draft, `${draft}.json`);
+  return `${draft}.json`;
+}
+
+/** Takes each request in turn. Only for the run's owner. Without `obey`, commands are dropped. */
+export function drain(inbox: string, journal: Journal, obey?: (command: Command) => void): void {
+  for (const name of namesIn(inbox).sort()) {
+    const text = name.endsWith('.json') ? textOf(join(inbox, name)) : undefined;
+    if (text === undefined) continue;
+    // A power cut can leave the file empty. Its sender was never told that it had been taken.
+    const request: Request | undefined = text ? JSON.parse(text) : undefined;
+    if (request && isEntry(request)) enter(journal, `inbox/${name}`, request);
+    else if (request) obey?.(request);
+    rmSync(join(inbox, name), { force: true });
+  }
+}
+
+function enter(journal: Journal, key: string, entry: Entry): void {
+  const { questions, steps } = journal.state;
+  if (entry.type === 'answer') {
+    const open = questions.some((question) => question.id === entry.question && question.open);
+    if (open) journal.append({ type: 'question.closed', id: entry.question, answer: entry.answer });
+  } else if (!steps.has(key)) {
+    // A job with nothing to do is harmless, and a finding with no job would be left open, so the job goes first.
+    if (entry.job) journal.append({ type: 'job.added', job: entry.job });
+    journal.append({ type: 'facts.recorded', key, facts: entry.facts });
+    journal.sync();
+  }
+}
+
+/** Calls back when something may have arrived. Watchers miss events, so it also polls. Gives the way to end it. */
+export function watchInbox(inbox: string, look: () => void): () => void {
+  mkdirSync(inbox, { recursive: true });
+  const timer = setInterval(look, POLL_MS);
+  try {
+    const watcher = watch(inbox, look).on('error', () => {});
+    return () => {
+      clearInterval(timer);
+      watcher.close();
+    };
+  } catch {
+    // The system is out of watchers.
+    return () => clearInterval(timer);
+  }
+}

@@ -1,0 +1,157 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Assignment } from '../backlog/task';
+import { textOf } from '../files';
+import type { Fact, RunSpec } from '../journal/events';
+import { createJournal, Journal } from '../journal/journal';
+import { runPaths } from '../journal/paths';
+import { newRunId } from '../journal/run-id';
+import { RunWatcher } from '../journal/runs';
+import { factsOf, isLive, type RunState } from '../journal/state';
+import { tryLock, unlock, withLock } from '../locks/lock';
+import { describeProblem, errorsIn } from '../problem';
+import type { SchedulerSkill } from '../skills/skill';
+import { digest } from '../worktrees/location';
+import { fileLanded, moveBacklogTask } from './backlog-status';
+import type { RunContext, Session } from './context';
+import { checkBudget, pauseForBudget } from './gate';
+import { Halted } from './halt';
+
+/** A backlog task, and the id of the run that is to do it. */
+export interface Picked {
+  assignment: Assignment;
+  run: string;
+}
+
+export interface TaskResult {
+  blocked?: string;
+  /** Unset where it changed nothing. */
+  head?: string;
+  /** What is known to be green at `head`. */
+  checks: Fact[];
+}
+
+/** Runs another run in this process, until it ends. */
+export type HostRun = (session: Session, scheduler: RunContext) => Promise<RunState>;
+
+/** How often an empty backlog is looked at, unless the interval is longer. */
+const IDLE_MS = 5000;
+
+/** What a scheduler does to the backlog, and the runs that it starts. They live and die with its runner. */
+export class Scheduling {
+  private readonly context: RunContext;
+  private readonly hostRun: HostRun;
+  private readonly reported = new Set<string>();
+
+  constructor(context: RunContext, hostRun: HostRun) {
+    this.context = context;
+    this.hostRun = hostRun;
+  }
+
+  timeAfter(ms: number): number {
+    return Date.now() + ms;
+  }
+
+  /** The next task at the time `due`. After the first, an empty backlog ends the scheduler without that wait. */
+  async pick(due: number, config: SchedulerSkill['config'], first: boolean): Promise<Picked | undefined> {
+    const { journal, state, halt } = this.context;
+    if (!first && config.stopWhenEmpty && !(await this.next())) return undefined;
+    for (let until = due; ; until = Date.now() + Math.max(config.intervalMinutes * 60_000, IDLE_MS)) {
+      const shown = until === due || config.intervalMinutes > 0;
+      if (until > Date.now() && shown) journal.append({ type: 'run.held', hold: { kind: 'schedule', until } });
+      await halt.sleepUntil(until);
+      if (state.hold) journal.append({ type: 'run.held' });
+      const assignment = await this.next();
+      if (assignment) checkBudget(this.context);
+      if (assignment || config.stopWhenEmpty) return assignment && { assignment, run: newRunId() };
+    }
+  }
+
+  /** False where someone else has taken the task. The note of whose it is lets a claim be repeated after a crash. */
+  claim({ assignment: { backlogId: id = '' }, run }: Picked): Promise<boolean> {
+    const { project, state } = this.context;
+    const claims = join(project.gitDir, 'muster', 'claims');
+    const note = join(claims, digest(`${project.root}\n${id}`, 16));
+    return withLock(join(claims, 'lock'), async () => {
+      const { readBacklog } = await import('../backlog/reader');
+      const status = readBacklog(project.root, state.settings.backlog).tasks.find((task) => task.id === id)?.status;
+      if (status !== 'backlog') return status === 'active' && textOf(note) === run;
+      writeFileSync(note, run);
+      return moveBacklogTask(project, state, id, 'active', { from: 'backlog' });
+    });
+  }
+
+  /** Starts the task's run on `base`, or resumes it. The account's and the budget's pauses are the scheduler's too. */
+  async run(pick: Picked, base: string | null): Promise<TaskResult> {
+    const { project, session, journal, halt } = this.context;
+    const watcher = new RunWatcher(project, pick.run);
+    watcher.refresh();
+    let child = watcher.state;
+    if (!child || (child.status !== 'done' && child.status !== 'failed')) {
+      this.takeOver(pick, base, child === undefined);
+      child = await this.hostRun({ ...session, id: pick.run, job: undefined }, this.context);
+    }
+    const { costUsd, tokens, status, pause, reason = '', head } = child;
+    journal.append({ type: 'facts.recorded', facts: [{ kind: 'queue.spent', run: pick.run, costUsd, tokens }] });
+    if (status === 'stopped') halt.stop();
+    if (status === 'stopped' || isLive(child)) throw new Halted();
+    if (pause === 'budget') throw pauseForBudget(this.context);
+    if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit') throw halt.pause(pause, reason);
+    if (status !== 'done')
+      return { blocked: pause === 'question' ? `It needs a person: ${reason}` : reason, checks: [] };
+    const checks = factsOf(child, 'work.checked').filter(({ of, result }) => of === 'merge' && result.commit === head);
+    const green = checks.slice(-1).map(({ at: _, ...fact }) => ({ ...fact, subject: pick.assignment.backlogId ?? '' }));
+    return { head: head === base ? undefined : head, checks: green };
+  }
+
+  async file({ assignment: { backlogId: id = '' } }: Picked, blocked: string | undefined): Promise<void> {
+    const { project, state } = this.context;
+    if (blocked !== undefined)
+      await moveBacklogTask(project, state, id, 'blocked', { reason: blocked, from: 'active' });
+    else await fileLanded(this.context);
+  }
+
+  private async next(): Promise<Assignment | undefined> {
+    const { project, state, logs } = this.context;
+    const [{ readBacklog }, { nextTask }, { assignmentOf }] = await Promise.all([
+      import('../backlog/reader'),
+      import('../backlog/order'),
+      import('../backlog/lookup'),
+    ]);
+    const { tasks, problems } = readBacklog(project.root, state.settings.backlog);
+    for (const problem of errorsIn(problems).map(describeProblem)) {
+      if (!this.reported.has(problem)) logs.note('Backlog', problem);
+      this.reported.add(problem);
+    }
+    const met = new Set(state.queue.filter(({ status }) => status === 'awaiting-landing').map(({ task }) => task));
+    const task = nextTask(tasks, { met });
+    return task && assignmentOf(task);
+  }
+
+  /** The task's run gets the scheduler's settings, and what is left of its budget. */
+  private takeOver({ assignment, run }: Picked, base: string | null, isNew: boolean): void {
+    const { project, state } = this.context;
+    const { limits } = state.settings;
+    const spentOnIt = state.queue.find((entry) => entry.run === run)?.costUsd ?? 0;
+    const budgetUsd = limits.budgetUsd === null ? null : limits.budgetUsd - (state.costUsd - spentOnIt);
+    const settings = { ...state.settings, limits: { ...limits, budgetUsd } };
+    const { taskSkill: skill, ...inherited } = state.spec;
+    if (!skill) throw new Error('The scheduler has no skill to run tasks with.');
+    const spec: RunSpec = { ...inherited, skill, assignment, base, land: false, parent: state.id };
+
+    const paths = runPaths(project, run);
+    mkdirSync(paths.dir, { recursive: true });
+    if (!tryLock(paths.owner)) throw new Error(`Run ${run} of this scheduler has another runner. Stop that one first.`);
+    try {
+      if (isNew) createJournal(paths.journal, run, spec, settings);
+      else {
+        const journal = new Journal(paths.journal);
+        journal.append({ type: 'run.started', settings });
+        journal.close();
+      }
+    } catch (error) {
+      unlock(paths.owner);
+      throw error;
+    }
+  }
+}

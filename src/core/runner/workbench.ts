@@ -1,0 +1,234 @@
+import { join } from 'node:path';
+import { dataDir } from '../data-dir';
+import { checkoutGit, snapshot, uncommittedPaths } from '../git/checkout';
+import { type CommitRequest, type CommitResult, commitWork } from '../git/commit';
+import { PLAIN_DIFF } from '../git/git';
+import { beginMerge } from '../git/merge';
+import { keep } from '../git/refs';
+import { reviewPackage } from '../git/review-package';
+import { headOf } from '../git/status';
+import type { CheckResult } from '../journal/events';
+import { type Ticket, takePorts } from '../locks/tickets';
+import { oneLine } from '../reports/wording';
+import { redact } from '../secrets';
+import type { Place, Workspace } from '../workflows/run';
+import { digest, runFolder } from '../worktrees/location';
+import { WorktreePool } from '../worktrees/pool';
+import { LOCKFILES, type Worktree } from '../worktrees/worktree';
+import { Checks, type Station } from './checks';
+import type { RunContext } from './context';
+
+/** Where an agent works. */
+export interface Seat {
+  dir: string;
+  port?: string;
+  /** Undoes whatever a reader changed, and says whether there was anything. */
+  putBack(): Promise<boolean>;
+}
+
+export interface Commit extends Pick<CommitRequest, 'parent' | 'message' | 'scopes' | 'conflicts'> {
+  subject: string;
+}
+
+/** The run's worktrees, and all that steps do in them. */
+export class Workbench {
+  private readonly context: RunContext;
+  readonly checks: Checks;
+  private pooling?: Promise<WorktreePool>;
+  private readonly stations = new Map<string, Promise<Station & { ticket: Ticket }>>();
+
+  constructor(context: RunContext) {
+    this.context = context;
+    this.checks = new Checks(context);
+  }
+
+  async lease(key: string, holder: string, commit: string): Promise<void> {
+    const { state, journal, git } = this.context;
+    const pool = await this.pool();
+    const kept = state.leases.get(holder);
+    if (kept) {
+      const head = await headOf((await this.stationOf({ ...kept, holder }, commit)).worktree.git);
+      const base = await git.run(['merge-base', head, state.head ?? state.spec.base ?? commit]);
+      journal.append({ type: 'workspace.leased', key, holder, lease: { dir: kept.dir, head, base } });
+      return;
+    }
+    const station = await this.station(await pool.take(commit));
+    try {
+      await this.checks.furnish(station);
+      const lease = { dir: station.worktree.dir, head: commit, base: commit };
+      journal.append({ type: 'workspace.leased', key, holder, lease });
+      this.stations.set(holder, Promise.resolve(station));
+    } catch (error) {
+      station.ticket.giveBack();
+      pool.give(station.worktree.dir, false);
+      throw error;
+    }
+  }
+
+  async release(key: string, workspace: Workspace): Promise<void> {
+    const { journal } = this.context;
+    const station = await this.stations.get(workspace.holder);
+    journal.append({ type: 'workspace.released', key, holder: workspace.holder });
+    this.stations.delete(workspace.holder);
+    station?.ticket.giveBack();
+    (await this.pool()).give(workspace.dir, station?.clean ?? false);
+  }
+
+  /** Lends a worktree at `commit` for as long as `use` takes. What is not committed in it by then is dropped. */
+  async borrow<T>(commit: string, use: (station: Station) => Promise<T>, { throwaway = false } = {}): Promise<T> {
+    const pool = await this.pool();
+    const station = await this.station(await pool.take(commit));
+    try {
+      return await use(station);
+    } finally {
+      station.ticket.giveBack();
+      if (throwaway) await pool.destroy(station.worktree.dir);
+      else pool.give(station.worktree.dir, station.clean);
+    }
+  }
+
+  /** Makes worktrees ready ahead of need. A set-up that fails does so here, before any agent is paid. */
+  async warmUp(commit: string, count: number): Promise<void> {
+    const results = await Promise.allSettled(
+      Array.from({ length: count }, () => this.borrow(commit, (station) => this.checks.furnish(station))),
+    );
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** `ready`: commands can run there. `throwaway`: it is nobody else's, before or after. */
+  async seat(
+    place: Place | undefined,
+    { ready, throwaway }: { ready: boolean; throwaway: boolean },
+    use: (seat: Seat) => Promise<void>,
+  ): Promise<void> {
+    const sit = (station: Station, commit: string): Promise<void> => {
+      station.clean = false;
+      const putBack = (): Promise<boolean> => this.checks.restore(station, commit);
+      return use({ dir: station.worktree.dir, port: station.port, putBack });
+    };
+    if (!throwaway && !place) return use({ dir: this.context.project.root, putBack: async () => false });
+    if (!throwaway && place?.workspace) return sit(await this.stationOf(place.workspace, place.commit), place.commit);
+    const commit = place?.commit ?? (await this.checkoutAsItIs());
+    const prepared = async (station: Station): Promise<void> => {
+      if (ready) await this.checks.furnish(station);
+      return sit(station, commit);
+    };
+    return this.borrow(commit, prepared, { throwaway });
+  }
+
+  /** Runs the commands in turn, up to the first that is red. */
+  async check({ commit, workspace }: Place, commands: string[]): Promise<CheckResult | undefined> {
+    if (commands.length === 0) return undefined;
+    if (workspace) return this.checks.run(await this.stationOf(workspace, commit), commit, commands);
+    return this.borrow(commit, async (station) => {
+      await this.checks.furnish(station);
+      return this.checks.run(station, commit, commands);
+    });
+  }
+
+  async commit(key: string, workspace: Workspace, { subject, ...request }: Commit): Promise<CommitResult> {
+    const { state, secrets, journal, reports, git } = this.context;
+    const station = await this.stationOf(workspace, request.parent);
+    const patch = `out-of-scope-${subject || 'run'}-${digest(key, 6)}.patch`;
+    const result = await commitWork(station.worktree.git, {
+      ...request,
+      message: redact(request.message, secrets),
+      step: `${state.id}/${key}`,
+      furniture: station.worktree.furniture,
+      secrets,
+      hookTimeoutMs: Math.ceil(state.settings.limits.checkMinutes * 60_000),
+      setAside: (paths, text) => {
+        if (state.steps.has(`${key}/set-aside`)) return;
+        reports.attach(patch, redact(text, secrets));
+        const remark = `out of scope, taken out and saved as ${patch}: ${oneLine(paths.join(', '), 1000)}`;
+        const facts = [{ kind: 'remark.made' as const, subject, text: remark }];
+        journal.append({ type: 'facts.recorded', key: `${key}/set-aside`, facts });
+      },
+    });
+    if (result.kind === 'committed') await keep(git, state.id, result.head);
+    return result.kind === 'rejected' ? { ...result, output: redact(result.output, secrets) } : result;
+  }
+
+  async beginMerge(workspace: Workspace, onto: string, commit: string): Promise<string[]> {
+    const station = await this.stationOf(workspace, onto);
+    station.clean = false;
+    return beginMerge(station.worktree.git, onto, commit);
+  }
+
+  /** Saves what a repair that failed had done as a patch, and takes it out. */
+  async abandonMerge(key: string, workspace: Workspace, subject: string, onto: string): Promise<void> {
+    const { reports, secrets } = this.context;
+    const station = await this.stationOf(workspace, onto);
+    const patch = await station.worktree.git.run(['diff', ...PLAIN_DIFF, '--binary', onto]);
+    if (patch)
+      reports.attach(`failed-merge-${subject || 'run'}-${digest(key, 6)}.patch`, redact(`${patch}\n`, secrets));
+    await station.worktree.resetTo(onto);
+  }
+
+  /** Also puts it among the reports. Nothing if it is too large to review. */
+  async reviewPackage(name: string, base: string, head: string): Promise<string | undefined> {
+    const text = await reviewPackage(this.context.git, base, head);
+    if (text !== undefined) this.context.reports.write(name, text);
+    return text;
+  }
+
+  /** Removes the worktrees that hold no work. */
+  async clear(): Promise<void> {
+    for (const station of this.stations.values()) (await station.catch(() => undefined))?.ticket.giveBack();
+    this.stations.clear();
+    if (this.pooling || this.context.state.steps.size > 0) await (await this.pool()).drain();
+  }
+
+  private stationOf({ holder, dir }: Workspace, commit: string): Promise<Station & { ticket: Ticket }> {
+    const open = async (): Promise<Station & { ticket: Ticket }> => {
+      const pool = await this.pool();
+      const revived = await pool.revive(dir, commit);
+      const station = { ...(await this.station(pool.open(dir))), clean: revived, stale: !revived };
+      if (revived) await this.checks.furnish(station);
+      return station;
+    };
+    const station = this.stations.get(holder) ?? open();
+    this.stations.set(holder, station);
+    return station;
+  }
+
+  private async station(worktree: Worktree): Promise<Station & { ticket: Ticket }> {
+    const ticket = await takePorts(join(dataDir(this.context.env), 'ports'));
+    return { worktree, ticket, port: ticket.name, clean: true, stale: false };
+  }
+
+  private async checkoutAsItIs(): Promise<string> {
+    const { project, env, copies } = this.context;
+    const git = checkoutGit(project.root, env);
+    const head = await git.commitOf('HEAD');
+    if (!head) throw new Error('This agent reads a copy of the repository, which needs a first commit.');
+    const paths = (await uncommittedPaths(git)).filter((path) => !copies.includes(path));
+    return paths.length > 0 ? snapshot(git, head, paths) : head;
+  }
+
+  private pool(): Promise<WorktreePool> {
+    const { project, state, env, git, copies } = this.context;
+    const { setup } = state.settings.worktrees;
+    this.pooling ??= Promise.all([
+      setup ? git.list(['ls-files', '-z', '--', ...LOCKFILES.map((name) => `:(glob)**/${name}`)]) : [],
+      git.find(['config', '--type=path', 'core.hooksPath']),
+    ]).then(
+      ([tracked, hooks]) =>
+        new WorktreePool({
+          project,
+          git,
+          run: state.id,
+          folder: runFolder(project, state.id, state.settings, env),
+          leased: [...state.leases.values()].map(({ dir }) => dir),
+          furnishing: {
+            checkout: project.root,
+            copies,
+            lockfiles: [...new Set([...LOCKFILES, ...tracked])],
+            hooks,
+            setup,
+          },
+        }),
+    );
+    return this.pooling;
+  }
+}

@@ -1,0 +1,53 @@
+import { againPrompt, outOfTimePrompt } from '../prompts/retries';
+import type { Reply } from './replies';
+import type { AgentCall, AgentOutcome, Run } from './run';
+
+export type Consulted<T> = { ok: true; value: T; conversation?: string } | { ok: false; reason: string };
+
+/** The same call going on in its own conversation, with new words. */
+export function continuing(call: AgentCall, conversation: string | undefined, prompt: string): AgentCall {
+  const recap = [call.continues?.recap, call.prompt].filter(Boolean).join('\n\n');
+  return { ...call, prompt, continues: { conversation, recap } };
+}
+
+export function readReply<T>(outcome: AgentOutcome, reply: Reply<T>): ReturnType<Reply<T>['read']> {
+  return outcome.failure ? { problem: outcome.failure.message } : reply.read(outcome.reply);
+}
+
+export function noteTimeout(run: Run, name: string, subject: string, outcome: AgentOutcome): void {
+  if (outcome.failure?.kind === 'timeout')
+    run.record(`${name}-timeout`, { kind: 'remark.made', subject, text: 'timeout' });
+}
+
+/** Gets a structured reply. One that is missing or invalid is asked for once more, and then counts as none. */
+export async function consult<T>(run: Run, name: string, first: AgentCall, reply: Reply<T>): Promise<Consulted<T>> {
+  let call: AgentCall = { ...first, schema: reply.schema() };
+  for (let step = name; ; step = `${name}-again`) {
+    const outcome = await run.agent(step, call);
+    const read = readReply(outcome, reply);
+    if ('value' in read) return { ok: true, value: read.value, conversation: outcome.conversation };
+    noteTimeout(run, step, call.subject, outcome);
+    if (outcome.failure?.kind === 'stopped') return { ok: false, reason: read.problem };
+    if (step !== name) return { ok: false, reason: `the ${call.role} gave no usable answer: ${read.problem}` };
+    // An agent that has tampered with what it judges starts afresh.
+    const conversation = outcome.failure?.kind === 'moved' ? undefined : outcome.conversation;
+    call = continuing(call, conversation, againPrompt(read.problem));
+  }
+}
+
+export type Heard = Pick<AgentOutcome, 'conversation' | 'denials'> &
+  ({ ok: true; text: string } | { ok: false; reason: string });
+
+/** Gets a report in free text. An agent that runs out of time gets one continuation. */
+export async function hear(run: Run, name: string, call: AgentCall): Promise<Heard> {
+  let outcome = await run.agent(name, call);
+  if (outcome.failure?.kind === 'timeout') {
+    const prompt = outOfTimePrompt(outcome.failure.message);
+    outcome = await run.agent(`${name}-continued`, continuing(call, outcome.conversation, prompt));
+  }
+  const { failure, text, conversation, denials } = outcome;
+  if (failure) return { ok: false, reason: failure.message, conversation, denials };
+  if (text.trim() === '' && call.access === 'read')
+    return { ok: false, reason: 'it gave no report', conversation, denials };
+  return { ok: true, text, conversation, denials };
+}

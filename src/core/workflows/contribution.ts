@@ -1,0 +1,79 @@
+import type { Denial } from '../agents/driver';
+import { factsOf, type RunState } from '../journal/state';
+import { failedBeforePrompt, rejectedPrompt } from '../prompts/retries';
+import type { Brief } from '../prompts/sections';
+import { oneLine } from '../reports/wording';
+import { continuing, type Heard, hear } from './consult';
+import type { AgentCall, Run } from './run';
+
+/** What one free-text agent came back with. `head` is its last commit, if it has made any. */
+export type Contribution = Heard & { head?: string };
+
+export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
+  const { assignment: task, constraints, mode } = run.spec;
+  const changes = forReaders ? await run.step('changes', ({ branch }) => branch.recentChanges()) : undefined;
+  return { task, constraints, mode, changes };
+}
+
+export function lastCommitOf(state: RunState, subject: string): string | undefined {
+  return factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject)?.head;
+}
+
+/** The conversation in which a subject's own agent last worked. */
+export function conversationOf(state: RunState, subject: string): string | undefined {
+  const roles = ['agent', 'member', 'lead', 'implementer', 'fixer'];
+  return state.calls.findLast((call) => call.subject === subject && call.resumable && roles.includes(call.role))
+    ?.conversation;
+}
+
+export function deniedText(denials: Denial[]): string {
+  const [first] = denials;
+  return first ? `${first.tool} was denied (${oneLine(first.detail)}): ${oneLine(first.reason, 300)}` : '';
+}
+
+/**
+ * One agent's part in a unit, solo, squad or legion. A writer works in its own worktree, and its edits are committed
+ * even when it fails. `failedBefore` is why an earlier job's attempt failed, which this one goes on from.
+ */
+export async function contribute(run: Run, first: AgentCall, failedBefore?: string): Promise<Contribution> {
+  const { subject } = first;
+  const earlier = await run.look('earlier', (state) => ({
+    conversation: failedBefore === undefined ? undefined : conversationOf(state, subject),
+    head: lastCommitOf(state, subject),
+    base: state.head ?? state.spec.base,
+  }));
+  const opening = (call: AgentCall): AgentCall =>
+    earlier.conversation ? continuing(call, earlier.conversation, failedBeforePrompt(failedBefore ?? '')) : call;
+  if (first.access === 'read' || earlier.base === null) return hear(run, 'agent', opening(first));
+
+  const workspace = await run.lease('lease', `work-${subject}`, earlier.head ?? earlier.base);
+  const call = { ...first, place: { workspace, commit: workspace.head } };
+  const title = oneLine(run.spec.assignment.title, 72);
+  const message = subject ? `${title}\n\nBy ${oneLine(first.name)}.` : title;
+  const request = { subject, parent: workspace.head, message, scopes: first.scopes ?? [], conflicts: [] };
+
+  let heard = await hear(run, 'agent', opening(call));
+  let commit = await run.step('commit', ({ bench, key }) => bench.commit(key, workspace, request));
+  if (commit.kind === 'rejected') {
+    if (heard.ok) {
+      const mended = await hear(run, 'mend', continuing(call, heard.conversation, rejectedPrompt(commit.output)));
+      if (mended.ok) heard = mended;
+    }
+    commit = await run.step('commit-again', async ({ bench, key }) => {
+      const result = await bench.commit(key, workspace, request);
+      if (result.kind === 'rejected') throw new Error(`${result.output}\nThe edits are kept in ${workspace.dir}.`);
+      return result;
+    });
+  }
+  await run.release('release', workspace);
+
+  const head = commit.kind === 'committed' ? commit.head : earlier.head;
+  if (commit.kind === 'committed') {
+    run.record('committed', { kind: 'work.committed', subject, round: 0, base: workspace.head, head: commit.head });
+  }
+  if (heard.ok && !head && heard.denials.length > 0) {
+    return { ...heard, ok: false, reason: `blocked, with no changes made: ${deniedText(heard.denials)}` };
+  }
+  if (heard.ok && !head && heard.text.trim() === '') return { ...heard, ok: false, reason: 'it gave no report' };
+  return { ...heard, head };
+}

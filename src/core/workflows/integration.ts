@@ -1,0 +1,79 @@
+import { whyNotMerged } from '../git/merge';
+import type { CheckResult, Fact } from '../journal/events';
+import { factsOf, type RunState } from '../journal/state';
+import { redText } from '../prompts/retries';
+import { short } from '../reports/wording';
+import type { Candidate, Trial } from '../runner/branch';
+import type { World } from '../runner/world';
+import type { Run } from './run';
+
+/** The project's `check`, unless it was red before the run began. */
+export function usableCheck(state: RunState): string | undefined {
+  const { check } = state.settings;
+  const onBase = factsOf(state, 'work.checked').findLast(({ of, result }) => of === 'base' && result.command === check);
+  return onBase?.result.green === false ? undefined : check;
+}
+
+/** What must be green for the run's branch to move: `check`, or else the `verify` of the tasks merged so far. */
+export function standingCommands(state: RunState, except?: string): string[] {
+  const check = usableCheck(state);
+  if (check) return [check];
+  const merged = state.tasks.filter(({ id, status, reverted }) => status === 'done' && !reverted && id !== except);
+  return [...new Set(merged.flatMap(({ planned }) => (planned.verify && !planned.readonly ? [planned.verify] : [])))];
+}
+
+export function checkFacts(subject: string, round: number, of: 'work' | 'merge', result?: CheckResult): Fact[] {
+  if (!result) return [];
+  const flaky: Fact = { kind: 'remark.made', subject, text: `flaky: \`${result.command}\` failed, then passed` };
+  return [{ kind: 'work.checked', subject, round, of, result }, ...(result.flaky ? [flaky] : [])];
+}
+
+/** Tries a change to the run's branch, and moves the branch if `accepts` says so. Gives the trial either way. */
+export async function changeBranch(
+  run: Run,
+  attempt: (world: World) => Promise<Trial>,
+  accepts: (trial: Trial) => boolean = ({ check }) => check?.green !== false,
+): Promise<Trial> {
+  for (let tries = 1; ; tries++) {
+    const trial = await run.step(`trial-${tries}`, attempt);
+    if (trial.merged.length === 0 || !accepts(trial)) return trial;
+    if (await run.step(`move-${tries}`, ({ branch }) => branch.move(trial))) return trial;
+  }
+}
+
+export function mergedFacts({ merged }: Trial): Fact[] {
+  return merged.filter(({ before, after }) => before !== after).map((merge) => ({ kind: 'work.merged', ...merge }));
+}
+
+/**
+ * Outside the pipeline: puts the commits on the run's branch and runs `check` on the result. The branch takes a red
+ * result too, so that a person can look at it and ask for changes. Gives what went wrong, if anything did.
+ */
+export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]): Promise<string | undefined> {
+  const candidates = commits.map((commit) => ({ ...commit, verify: [] }));
+  const trial = await changeBranch(
+    run,
+    ({ branch, state }) => branch.tryMerges(candidates, state.settings.check ? [state.settings.check] : []),
+    () => true,
+  );
+  run.record('merged', ...mergedFacts(trial), ...checkFacts('', 0, 'merge', trial.check));
+
+  const problems = trial.refused.map((refusal) => {
+    const head = short(commits.find(({ subject }) => subject === refusal.subject)?.head ?? '');
+    return `The work of ${refusal.subject || 'the agent'}, kept as commit ${head}, was not merged: ${whyNotMerged(refusal)}`;
+  });
+  const { check } = trial;
+  const { base } = run.spec;
+  if (check && !check.green && base) {
+    const before = await run.step('base', ({ bench }) => bench.check({ commit: base }, [check.command]));
+    if (before) run.record('base-checked', { kind: 'work.checked', subject: '', round: 0, of: 'base', result: before });
+    problems.push(
+      `The check is red${before?.green === false ? ', and was already red before the run' : ''}: ${redText(check)}`,
+    );
+  }
+  return problems.length > 0 ? problems.join('\n') : undefined;
+}
+
+export function testedText(run: Run): string {
+  return run.settings.check ? 'the check is green' : 'untested, since no check is set';
+}

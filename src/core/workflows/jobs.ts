@@ -1,0 +1,31 @@
+import type { Job, Outcome } from '../journal/events';
+import { changes } from './changes';
+import { land } from './land';
+import { legion } from './legion';
+import { pipeline } from './pipeline/pipeline';
+import { revert } from './revert';
+import type { Run } from './run';
+import { scheduler } from './scheduler';
+import { single } from './single';
+import { squad } from './squad';
+
+/** The workflow for each job. */
+export function doJob(run: Run, job: Job): Promise<Outcome> {
+  const { skill } = run.spec;
+  if (job.kind === 'changes') return changes(run);
+  if (job.kind === 'land') return land(run, job.form);
+  if (job.kind === 'revert') return revert(run, job.task);
+  switch (skill.formation) {
+    case 'unit':
+    case 'solo':
+      return single(run, skill);
+    case 'squad':
+      return squad(run, skill, job.only);
+    case 'legion':
+      return legion(run, skill);
+    case 'legacy':
+      return scheduler(run, skill);
+    case 'pipeline':
+      return pipeline(run, job);
+  }
+}

@@ -1,0 +1,114 @@
+import { whyNotMerged } from '../git/merge';
+import type { LandingForm, Outcome } from '../journal/events';
+import { branchOf } from '../journal/paths';
+import { factsOf, type RunState } from '../journal/state';
+import { redText } from '../prompts/retries';
+import { taskSections } from '../prompts/sections';
+import { oneLine, short } from '../reports/wording';
+import { ANYWHERE } from '../scope';
+import { changeBranch, checkFacts, standingCommands } from './integration';
+import { roundsSoFar } from './pipeline/implement';
+import { mergeAlone, repair } from './pipeline/merge-queue';
+import { newWork } from './pipeline/work';
+import type { Run } from './run';
+
+/** Brings the run's branch into the branch that it started from. A refusal changes nothing of the user's. */
+export async function land(run: Run, form: LandingForm): Promise<Outcome> {
+  const { target, snapshot, assignment } = run.spec;
+  const refuse = (why: string): Outcome => ({ ok: false, message: `Not landed: ${why}` });
+  if (target === null) return refuse(`the run started on a detached HEAD. Merge ${branchOf(run.id)} yourself.`);
+  const { own, since, standing, checked } = await run.step('look', async (world) => ({
+    own: world.branch.head,
+    since: world.state.landed?.form === 'edits' ? world.state.landed.head : snapshot,
+    standing: await world.target.standing(target, world.branch.head),
+    checked: isKnownGreen(world.state),
+  }));
+  if (!standing) return refuse(`the branch ${target} no longer exists.`);
+  const landed = (how: LandingForm | 'edits', head: string, message: string, url?: string): Outcome => {
+    run.record('landed', { kind: 'run.landed', form: how, head, url });
+    return { ok: true, message };
+  };
+  if (standing.holdsWork) return landed('merge', own, `${target} already has the work.`);
+
+  // A target that has moved is merged into the run's branch and checked there first.
+  const problem = standing.moved || !checked ? await catchUp(run.scope('catch-up'), target, standing.tip) : undefined;
+  if (problem) return refuse(problem);
+  const head = await run.step('head', ({ branch }) => branch.head);
+  const title = oneLine(assignment.title, 72);
+
+  if (form === 'pr') {
+    const opened = await run.step('pull-request', (world) => world.target.openPullRequest(target, title));
+    return 'url' in opened ? landed('pr', head, `Opened ${opened.url}`, opened.url) : refuse(opened.refusal);
+  }
+  if (since) {
+    const refusal = await run.step('edits', (world) => world.target.applyAsEdits(target, since, own));
+    if (refusal) return refuse(`it would overwrite your own edits.\n${refusal}`);
+    return landed('edits', head, 'Landed as uncommitted edits in your checkout, on top of the work that was included.');
+  }
+  const message = `${title}\n\nMuster-Run: ${run.id}\n`;
+  const result =
+    form === 'squash'
+      ? await run.step('squash', (world) => world.target.squash(standing.tip, head, message))
+      : { head };
+  if (!('head' in result)) return refuse(whyNotMerged(result));
+  const refusal = await run.step('advance', (world) => world.target.advance(target, standing.tip, result.head));
+  return refusal ? refuse(refusal) : landed(form, head, `Landed on ${target} as ${short(result.head)}.`);
+}
+
+function isKnownGreen(state: RunState): boolean {
+  const checks = factsOf(state, 'work.checked').filter(({ of }) => of === 'merge');
+  return (
+    standingCommands(state).length === 0 || checks.some(({ result }) => result.commit === state.head && result.green)
+  );
+}
+
+/** Gives what is in the way, if anything is. */
+async function catchUp(run: Run, target: string, tip: string): Promise<string | undefined> {
+  const candidate = {
+    subject: '',
+    head: tip,
+    message: `Merge branch '${target}' into ${branchOf(run.id)}`,
+    verify: [],
+  };
+  const trial = await changeBranch(run, ({ branch, state }) => branch.tryMerges([candidate], standingCommands(state)));
+  run.record('checked', ...checkFacts('', 0, 'merge', trial.check));
+  const [refusal] = trial.refused;
+  if (!refusal) return trial.check?.green === false ? `together with ${target}, ${redText(trial.check)}` : undefined;
+  if ('rejected' in refusal) return refusal.rejected;
+
+  const why = `it conflicts with ${target} in ${refusal.conflicts.join(', ')}`;
+  const resolve = await run.step('resolve', async ({ yes, canAsk, ask }) => {
+    if (yes || !canAsk) return yes;
+    const choices = [
+      { id: 'resolve', label: 'Have an Agent Resolve It' },
+      { id: 'cancel', label: 'Do Not Land' },
+    ];
+    return (
+      (await ask({ kind: 'conflict', subject: '', text: `The work cannot land: ${why}.`, choices })).choice ===
+      'resolve'
+    );
+  });
+  if (!resolve)
+    return `${why}. Land with --yes to have an agent resolve it, or merge ${target} into ${branchOf(run.id)} yourself.`;
+
+  const { assignment: task, constraints } = run.spec;
+  const { verify, round } = await run.look('terms', (state) => ({
+    verify: standingCommands(state),
+    round: roundsSoFar(state, ''),
+  }));
+  const brief = taskSections({ task, constraints });
+  const work = newWork({
+    subject: '',
+    label: 'landing',
+    title: task.title,
+    brief,
+    scopes: [ANYWHERE],
+    verify,
+    base: tip,
+    head: trial.head,
+    round,
+  });
+  const ground = { head: tip, scopes: work.scopes, others: [`The commits that ${target} has gained.`] };
+  const blocked = (await repair(run.scope('repair'), { work, why }, ground)) ?? (await mergeAlone(run, work));
+  return blocked?.blocked;
+}

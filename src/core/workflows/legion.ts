@@ -1,0 +1,54 @@
+import type { Fact, Outcome } from '../journal/events';
+import { resultOf } from '../journal/state';
+import { leadPrompt } from '../prompts/legion';
+import { ANYWHERE } from '../scope';
+import type { LegionSkill } from '../skills/skill';
+import { briefOf, contribute } from './contribution';
+import type { Run } from './run';
+import { conclude } from './single';
+
+/** A lead and named teammates in one process. The runner keeps the teammates' rows as it sees them spawned. */
+export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
+  const brief = await briefOf(run, skill.readonly);
+  const known = await run.look('known', (state) => state.members.map(({ id }) => id));
+  run.record(
+    'team',
+    ...skill.members
+      .filter(({ id }) => !known.includes(id))
+      .map(({ id, name, scope }): Fact => ({ kind: 'member.changed', id, name, scope, status: 'pending' })),
+  );
+
+  const contribution = await contribute(
+    run.scope('lead'),
+    {
+      role: 'lead',
+      subject: '',
+      name: 'Lead',
+      log: 'lead',
+      prompt: leadPrompt(skill, brief),
+      access: skill.readonly ? 'read' : 'write',
+      scopes: [ANYWHERE],
+      teammates: skill.members,
+    },
+    await run.look('failed-before', resultOf),
+  );
+
+  const members = await run.look('members', (state) => state.members);
+  const missing = members.filter(({ startedAt }) => startedAt === undefined);
+  run.record(
+    'ended',
+    ...members.flatMap(({ id, name, status, startedAt }): Fact[] => {
+      if (startedAt === undefined)
+        return [{ kind: 'member.changed', id, name, status: 'failed', reason: 'never spawned' }];
+      if (status !== 'running') return [];
+      if (contribution.ok) return [{ kind: 'member.changed', id, name, status: 'done' }];
+      return [{ kind: 'member.changed', id, name, status: 'failed', reason: 'it ended with the lead' }];
+    }),
+  );
+  const outcome = await conclude(run, contribution);
+  if (missing.length === 0 || !contribution.ok) return outcome;
+  const names = missing.map(({ id }) => id).join(', ');
+  const kept = contribution.head ? 'The work is kept. ' : '';
+  const advice = 'Resume to have the lead try again, or run a squad, whose members Muster starts itself.';
+  return { ok: false, message: `The team did not form: the lead never spawned ${names}. ${kept}${advice}` };
+}

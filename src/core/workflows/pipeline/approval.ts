@@ -1,0 +1,126 @@
+import type { Choice, Fact } from '../../journal/events';
+import type { RunState } from '../../journal/state';
+import type { Plan } from '../../plans/plan';
+import { compose, labelled } from '../../prompts/sections';
+import { count, oneLine } from '../../reports/wording';
+import type { World } from '../../runner/world';
+import { widens } from '../../scope';
+import type { Run } from '../run';
+import { type Desk, type Draft, redraftPlan } from './planning';
+import type { Blocked } from './work';
+
+const CHOICES: Choice[] = [
+  { id: 'approve', label: 'Approve' },
+  { id: 'send-back', label: 'Send Back', asks: 'What should the planner change?' },
+  { id: 'cancel', label: 'Reject' },
+];
+
+/** A person approves the plan, edits it, or sends it back. An edited plan is checked again. */
+export async function approve(run: Run, desk: Desk, first: Draft): Promise<Blocked | undefined> {
+  let draft = first;
+  /** The edit that could not run, and why. */
+  let refused: { text: string; problems: string[] } | undefined;
+
+  for (let number = 1; ; number++) {
+    const scope = run.scope(`approval-${number}`);
+    if (!refused) {
+      const { text, plan } = draft;
+      scope.record(
+        'proposed',
+        { kind: 'plan.proposed', text, plan, round: desk.round },
+        { kind: 'report.written', name: 'plan.md', text },
+      );
+    }
+    const { answer, text } = await scope.step('answer', async (world) => {
+      const edited = (): string => world.report('plan.md').text ?? draft.text;
+      const agreed = (world.yes || isCovered(world.state, draft.plan)) && edited() !== refused?.text;
+      const answer = agreed ? { choice: 'approve' } : await world.ask(questionFor(world, draft, refused?.problems));
+      return { answer, text: edited() };
+    });
+    if (answer.choice === 'cancel') return { blocked: 'the plan was rejected' };
+    refused = undefined;
+
+    if (answer.choice === 'send-back') {
+      const redraft = await redraftPlan(scope, desk, text, [
+        answer.text || 'A person rejected this plan. Take another approach.',
+      ]);
+      if ('blocked' in redraft) return redraft;
+      draft = redraft;
+      continue;
+    }
+    const { plan, problems } = text === draft.text ? { ...draft, problems: [] } : await readEdit(scope, desk, text);
+    if (problems.length > 0) {
+      refused = { text, problems };
+      continue;
+    }
+    const doubts = text === draft.text ? draft.doubts : [];
+    scope.record(
+      'approved',
+      ...(await scope.look('leftovers', supersededFindings)),
+      { kind: 'plan.approved', text, plan, round: desk.round },
+      { kind: 'report.written', name: 'plan.md', text },
+      ...doubts.map(
+        (doubt): Fact => ({ kind: 'remark.made', subject: '', text: `plan approved despite: ${oneLine(doubt, 500)}` }),
+      ),
+    );
+    return undefined;
+  }
+}
+
+async function readEdit(run: Run, desk: Desk, text: string): Promise<{ plan: Plan; problems: string[] }> {
+  const { plan, problems } = await run.step('read', (world) => world.readPlan(text, desk.done));
+  const reused = plan.tasks.filter(({ id }) => desk.superseded.includes(id));
+  return {
+    plan,
+    problems: [...problems, ...reused.map(({ id, line }) => `Line ${line}: an earlier plan has the id ${id}.`)],
+  };
+}
+
+/** A replan needs no approval if it has no command and no scope that the person has not approved already. */
+function isCovered({ tasks }: RunState, plan: Plan): boolean {
+  const approved = tasks.map(({ planned }) => planned).filter(({ readonly }) => !readonly);
+  const scopes = approved.map(({ scope }) => scope);
+  return (
+    tasks.length > 0 &&
+    plan.tasks.every(
+      ({ readonly, verify, scope }) =>
+        readonly || ((!verify || approved.some((task) => task.verify === verify)) && !widens(scope, scopes)),
+    )
+  );
+}
+
+function questionFor(world: World, { plan, doubts }: Draft, problems?: string[]): Parameters<World['ask']>[0] {
+  const { check, worktrees } = world.state.settings;
+  const writers = plan.tasks.filter(({ readonly }) => !readonly);
+  const commands = [...new Set([worktrees.setup, ...writers.map(({ verify }) => verify), check])];
+  const untested = check ? [] : writers.filter(({ verify }) => !verify).map(({ id }) => id);
+  return {
+    kind: 'plan',
+    subject: '',
+    text: problems
+      ? 'The edited plan cannot run. Correct it, then approve it.'
+      : `Approve the plan "${oneLine(plan.title, 80)}" (${count(plan.tasks.length, 'task')})?`,
+    detail: compose(
+      labelled('Problems', problems),
+      labelled('It will run these commands', commands),
+      labelled('These tasks have no command, and will run on review alone', untested.join(', ')),
+      labelled('The plan reviewer still objects', doubts),
+    ),
+    choices: CHOICES,
+    file: world.report('plan.md').file,
+  };
+}
+
+/** Findings on work that a new plan replaces are parked, so that none is left open. */
+function supersededFindings({ findings, tasks }: RunState): Fact[] {
+  const replaced = tasks.filter(({ status }) => status !== 'done').map(({ id }) => id);
+  return findings
+    .filter(({ subject, state }) => state === 'open' && replaced.includes(subject))
+    .flatMap(({ subject, id }): Fact[] => [
+      {
+        kind: 'ruling.made',
+        ruling: { subject, finding: id, what: 'park', why: 'its task was superseded, and is not merged', by: 'muster' },
+      },
+      { kind: 'finding.settled', subject, id, state: 'parked' },
+    ]);
+}

@@ -1,0 +1,63 @@
+import { factsOf, type RunState } from '../../journal/state';
+import { compose, section, taskSections } from '../../prompts/sections';
+import { standingCommands } from '../integration';
+import type { Run } from '../run';
+import { fixLoop } from './fix-loop';
+import { roundsSoFar } from './implement';
+import { mergeAlone } from './merge-queue';
+import { review } from './review';
+import { type Blocked, leaveWorkspace, newWork, type Work } from './work';
+
+/** With more than one writing task, the whole branch is read against the goal. What is found gets one fix. */
+export async function finalReview(run: Run): Promise<Blocked | undefined> {
+  const found = await run.look('branch', (state) => {
+    const work = wholeBranch(state);
+    const left = state.findings.filter((finding) => finding.state === 'deferred' || finding.state === 'parked');
+    const asked = factsOf(state, 'work.reviewed').some(
+      ({ subject, head, spec }) => !subject && spec && head === state.head,
+    );
+    return work && { work, left, asked };
+  });
+  if (!found) return undefined;
+  const { work, left, asked } = found;
+  const { head } = work;
+
+  // A review of this very commit, by an earlier job, is not paid for again.
+  if (asked) work.reviewed = head;
+  const unread = asked ? undefined : await review(run.scope('review'), work, left);
+  work.base = head;
+  const blocked = unread ?? (await fixLoop(run, work, undefined, 1));
+  await leaveWorkspace(run, work);
+  return blocked ?? (work.head === head ? undefined : mergeAlone(run, work));
+}
+
+function wholeBranch(state: RunState): Work | undefined {
+  const { spec, head, plan } = state;
+  const writers = state.tasks.filter(
+    ({ status, planned, reverted }) => status === 'done' && !planned.readonly && !reverted,
+  );
+  if (writers.length < 2 || !head || !spec.base) return undefined;
+  const tasks = writers.map(
+    ({ id, planned }) => `${id}: ${planned.goal}. Accepted on: ${planned.accept.slice(0, 1000)}`,
+  );
+  return newWork({
+    subject: '',
+    label: 'final',
+    title: 'Settle the final review',
+    brief: compose(
+      taskSections({ task: spec.assignment, constraints: spec.constraints }),
+      section('Global Constraints', plan?.plan.constraints),
+      section('Tasks Merged', tasks),
+      section(
+        'Left Out on Purpose',
+        state.rulings.filter(({ finding }) => !finding).map(({ what }) => what),
+      ),
+    ),
+    scopes: writers.map(({ planned }) => planned.scope),
+    verify: standingCommands(state),
+    base: spec.base,
+    head,
+    round: roundsSoFar(state, ''),
+    check: factsOf(state, 'work.checked').findLast(({ result }) => result.commit === head && result.green)?.result,
+  });
+}

@@ -1,0 +1,100 @@
+import { type Finding, openFindings } from '../../journal/state';
+import { fixerRecap, fixPrompt } from '../../prompts/building';
+import { oneLine } from '../../reports/wording';
+import type { Run } from '../run';
+import { judge } from './judge';
+import { reReview, review } from './review';
+import { type Blocked, TOOL_BUDGETS, type Work } from './work';
+import { verify, write } from './write';
+
+const MAX_ROUNDS = 5;
+/** Up to here the implementer fixes its own work. After that, fresh eyes do. */
+const OWN_ROUNDS = 3;
+
+/** Takes work that has just been written, whose tests say `red`, through review and fixes until nothing is open. */
+export async function reviewAndFix(run: Run, work: Work, red: string | undefined): Promise<Blocked | undefined> {
+  // No reviewer is paid for work that is red.
+  return (red ? undefined : await review(run.scope('review'), work)) ?? fixLoop(run, work, red);
+}
+
+export async function fixLoop(
+  run: Run,
+  work: Work,
+  wasRed?: string,
+  rounds = MAX_ROUNDS,
+): Promise<Blocked | undefined> {
+  const { subject } = work;
+  const lastRound = work.firstRound + rounds;
+  let red = wasRed;
+  let open = await run.look('open', (state) => openFindings(state, subject));
+
+  while ((red || open.length > 0) && work.round < lastRound) {
+    const round = ++work.round;
+    const scope = run.scope(`round-${round}`);
+    const [base, before] = [work.head, open];
+    const result = await fix(scope, work, open, red, false);
+    if ('blocked' in result) return result;
+    red = result.red;
+    open = await scope.look('open', (state) => openFindings(state, subject));
+    scope.record('ended', {
+      kind: 'round.ended',
+      subject,
+      round,
+      of: lastRound,
+      addressed: before.filter(({ id }) => !open.some((still) => still.id === id)).length,
+      open: [...(red ? [oneLine(red, 80)] : []), ...open.map(({ id, problem }) => `${id} ${oneLine(problem, 80)}`)],
+      base,
+      head: work.head,
+    });
+  }
+  if (red) return { blocked: `still red after ${rounds} fix ${rounds === 1 ? 'round' : 'rounds'}: ${red}` };
+  return open.length > 0 ? lastResort(run.scope('last'), work, open) : undefined;
+}
+
+/** One fixer, then `verify`, then a look at what it did. */
+async function fix(
+  run: Run,
+  work: Work,
+  open: Finding[],
+  red: string | undefined,
+  last: boolean,
+): Promise<{ red?: string } | Blocked> {
+  const { skill } = run.spec;
+  const own = work.round - work.firstRound <= OWN_ROUNDS && !last;
+  const written = await write(run, work, {
+    role: 'fixer',
+    prompt: fixPrompt(skill, open, red, work.scopes, last),
+    continues: {
+      conversation: own ? work.conversation : undefined,
+      recap: fixerRecap(skill, work.brief, work.history),
+    },
+    escalate: !own,
+    toolBudget: TOOL_BUDGETS.fixing,
+    message:
+      work.head === work.base ? work.title : `Fix ${open.map(({ id }) => id).join(', ') || 'the tests'}: ${work.title}`,
+  });
+  if ('blocked' in written) return written;
+  const points = [...(red ? ['red tests'] : []), ...open.map(({ id }) => id)].join(', ');
+  work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);
+
+  const stillRed = await verify(run, work, written);
+  if (stillRed) return { red: stillRed };
+  if (work.reviewed === undefined) return (await review(run.scope('review'), work)) ?? {};
+  // With no change since the last review, nothing can have been addressed.
+  if (work.reviewed === work.head) return {};
+  return (await reReview(run.scope('re-review'), work, work.reviewed, open)) ?? {};
+}
+
+/** The rounds are used up: the judge parks each finding, stops the work, or allows one last fix. */
+async function lastResort(run: Run, work: Work, findings: Finding[]): Promise<Blocked | undefined> {
+  const stopped = await judge(run, work, findings, 'The fix rounds are used up, and these findings are still open.');
+  if (stopped) return stopped;
+  const toFix = await run.look('to-fix', (state) => openFindings(state, work.subject));
+  if (toFix.length === 0) return undefined;
+  work.round++;
+  const result = await fix(run.scope('fix'), work, toFix, undefined, true);
+  if ('blocked' in result) return result;
+  if (result.red) return { blocked: `the last fix is red: ${result.red}` };
+  const [left] = await run.look('left', (state) => openFindings(state, work.subject));
+  return left && { blocked: `${left.id} is still open after the last fix: ${oneLine(left.problem, 500)}` };
+}

@@ -1,0 +1,84 @@
+import { factsOf, type RunState } from '../../journal/state';
+import type { PlanTask } from '../../plans/plan';
+import { briefText, implementerPrompt } from '../../prompts/building';
+import { explorerPrompt } from '../../prompts/planning';
+import { consult } from '../consult';
+import { usableCheck } from '../integration';
+import { REPORT, requiring } from '../replies';
+import type { Run } from '../run';
+import { reviewAndFix } from './fix-loop';
+import { type Blocked, callOn, labelOf, leaveWorkspace, newWork, TOOL_BUDGETS, takeWorkspace, type Work } from './work';
+import { fileReport, verify, write } from './write';
+
+/** The fix rounds that a subject has had in earlier jobs. */
+export function roundsSoFar(state: RunState, subject: string): number {
+  const facts = [...factsOf(state, 'work.committed'), ...factsOf(state, 'round.ended')];
+  return Math.max(0, ...facts.filter((fact) => fact.subject === subject).map(({ round }) => round));
+}
+
+export function briefOfTask(state: RunState, task: PlanTask): string {
+  const constraints = [state.plan?.plan.constraints ?? '', state.spec.constraints ?? ''];
+  const dependencies = state.tasks.filter(({ id }) => task.depends.includes(id));
+  return briefText(task, constraints, dependencies);
+}
+
+/** A task as work that starts from `head`, the run's head, or from where an earlier job left it. */
+export function workFor(state: RunState, task: PlanTask, head: string): Work {
+  const earlier = state.tasks.find(({ id }) => id === task.id);
+  const goesOn = earlier?.base !== undefined && (earlier.head !== undefined || state.leases.has(`work-${task.id}`));
+  const base = (goesOn && earlier.base) || head;
+  const command = task.verify ?? usableCheck(state);
+  return newWork({
+    subject: task.id,
+    label: labelOf(task.id),
+    title: task.goal,
+    brief: briefOfTask(state, task),
+    scopes: [task.scope],
+    verify: command && !task.readonly ? [command] : [],
+    base,
+    head: (goesOn && earlier.head) || base,
+    round: roundsSoFar(state, task.id),
+  });
+}
+
+/** One task, from its brief to where it is ready to merge. */
+export async function implement(run: Run, task: PlanTask, work: Work): Promise<Blocked | undefined> {
+  run.record('brief', { kind: 'report.written', name: `${work.label}-brief.md`, text: work.brief });
+  if (task.readonly) return explore(run, task, work);
+
+  const failedBefore = await run.look(
+    'failed-before',
+    (state) => factsOf(state, 'task.blocked').findLast(({ subject }) => subject === task.id)?.reason,
+  );
+  work.head = (await takeWorkspace(run, work)).head;
+  const written = await write(run.scope('implement'), work, {
+    role: 'implementer',
+    prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
+    toolBudget: task.budget ?? TOOL_BUDGETS.writing,
+    message: work.title,
+  });
+  if (!('blocked' in written)) fileReport(run, work, written.report);
+  const blocked = 'blocked' in written ? written : await reviewAndFix(run, work, await verify(run, work, written));
+  await leaveWorkspace(run, work);
+  return blocked;
+}
+
+/** A read-only task has no review: its report is its result. */
+async function explore(run: Run, task: PlanTask, work: Work): Promise<Blocked | undefined> {
+  const consulted = await consult(
+    run,
+    'explorer',
+    {
+      ...callOn(work, 'explorer'),
+      access: 'read',
+      toolBudget: task.budget ?? TOOL_BUDGETS.reading,
+      prompt: explorerPrompt(run.spec, work.brief),
+    },
+    requiring(REPORT, ({ status, summary }) =>
+      status.startsWith('DONE') ? undefined : `it replied ${status}: ${summary}`,
+    ),
+  );
+  if (!consulted.ok) return { blocked: consulted.reason };
+  fileReport(run, work, consulted.value);
+  return undefined;
+}

@@ -1,0 +1,154 @@
+import { factsOf, type RunState } from '../../journal/state';
+import { fixerRecap, fixPrompt, resolverPrompt } from '../../prompts/building';
+import { redText } from '../../prompts/retries';
+import { oneLine } from '../../reports/wording';
+import type { Scope } from '../../scope';
+import { changeBranch, checkFacts, mergedFacts, standingCommands, usableCheck } from '../integration';
+import type { Run } from '../run';
+import { reviewAndFix } from './fix-loop';
+import { type Blocked, leaveWorkspace, TOOL_BUDGETS, takeWorkspace, type Work } from './work';
+import { verify, write } from './write';
+
+const MAX_REPAIRS = 2;
+
+/** Work that the queue sends back, with its conflicts or else with what was red. */
+export interface SentBack {
+  work: Work;
+  why: string;
+  conflicts?: string[];
+}
+
+/** Merges what it can of a batch, and gives the rest back. The run's branch moves only to a green commit. */
+export async function mergeBatch(run: Run, batch: Work[]): Promise<SentBack[]> {
+  const trial = await changeBranch(run, ({ branch, state }) => {
+    const merged = new Set(factsOf(state, 'work.merged').map(({ subject }) => subject));
+    const justMerged = state.tasks.filter(({ id, status }) => status === 'running' && merged.has(id));
+    const byVerify = usableCheck(state) === undefined;
+    const candidates = batch.map(({ subject, head, title, verify }) => {
+      return {
+        subject,
+        head,
+        message: `Merge ${oneLine([subject, title].filter(Boolean).join(': '), 100)}`,
+        verify: byVerify ? verify : [],
+      };
+    });
+    const earlier = byVerify ? justMerged.flatMap(({ planned }) => planned.verify ?? []) : [];
+    return branch.tryMerges(candidates, [...standingCommands(state), ...earlier]);
+  });
+
+  const { check } = trial;
+  if (check?.green === false && batch.length > 1) {
+    const half = Math.ceil(batch.length / 2);
+    const sentBack = await mergeBatch(run.scope('first-half'), batch.slice(0, half));
+    return [...sentBack, ...(await mergeBatch(run.scope('second-half'), batch.slice(half)))];
+  }
+  const tested = batch.filter(({ subject }) => trial.merged.some((merge) => merge.subject === subject));
+  run.record(
+    'tried',
+    ...tested.flatMap(({ subject, round }) => checkFacts(subject, round, 'merge', check)),
+    ...(check?.green === false ? [] : mergedFacts(trial)),
+  );
+  return batch.flatMap((work): SentBack[] => {
+    const refusal = trial.refused.find(({ subject }) => subject === work.subject);
+    if (!refusal) return check?.green === false ? [{ work, why: `once merged, ${redText(check)}` }] : [];
+    if ('rejected' in refusal) return [{ work, why: `its merge was rejected:\n${refusal.rejected}` }];
+    return [{ work, why: `it conflicts in ${refusal.conflicts.join(', ')}`, conflicts: refusal.conflicts }];
+  });
+}
+
+export function outOfRepairs({ work, why }: SentBack): Blocked | undefined {
+  return work.repairs < MAX_REPAIRS ? undefined : { blocked: `not merged after ${MAX_REPAIRS} repairs: ${why}` };
+}
+
+/** What a repair builds on, and what it may touch. */
+export interface Ground {
+  head: string;
+  scopes: Scope[];
+  /** The tasks merged since the work's base. */
+  others: string[];
+}
+
+export function groundFor(state: RunState, work: Work): Ground {
+  const merges = factsOf(state, 'work.merged');
+  const since = merges.slice(merges.findLastIndex(({ after }) => after === work.base) + 1);
+  const others = state.tasks.filter(({ id }) => id !== work.subject && since.some(({ subject }) => subject === id));
+  return {
+    head: state.head ?? work.base,
+    scopes: [...work.scopes, ...others.map(({ planned }) => planned.scope)],
+    others: others.map(({ id, planned }) => `${id}: ${planned.goal}. Accepted on: ${planned.accept.slice(0, 1000)}`),
+  };
+}
+
+/** Rebuilds the work on top of the new head, with a resolver for a conflict and a fixer for a red result, and reviews that. */
+export async function repair(run: Run, { work, why }: SentBack, ground: Ground): Promise<Blocked | undefined> {
+  const { skill } = run.spec;
+  const { subject, head: ownWork } = work;
+  const { head: onto, scopes } = ground;
+  work.repairs++;
+  run.record('sent-back', {
+    kind: 'remark.made',
+    subject,
+    text: `merge repair ${work.repairs}/${MAX_REPAIRS}: ${oneLine(why, 300)}`,
+  });
+
+  const workspace = await takeWorkspace(run, work, onto);
+  const conflicts = await run.step('begin-merge', ({ bench }) => bench.beginMerge(workspace, onto, ownWork));
+  const merge = { ...work, scopes, base: onto, head: onto, reviewed: undefined };
+  const message = `Merge ${oneLine(work.title, 80)} with newer work`;
+  const written = await write(
+    run.scope('write'),
+    merge,
+    conflicts.length > 0
+      ? {
+          role: 'resolver',
+          message,
+          conflicts,
+          toolBudget: TOOL_BUDGETS.fixing,
+          prompt: resolverPrompt(skill, work.brief, conflicts, ground.others, scopes),
+        }
+      : {
+          role: 'fixer',
+          message,
+          conflicts,
+          toolBudget: TOOL_BUDGETS.fixing,
+          prompt: fixPrompt(
+            skill,
+            [],
+            `Your work is now on top of what was merged meanwhile, and ${why}`,
+            scopes,
+            false,
+          ),
+          continues: {
+            conversation: work.conversation,
+            recap: fixerRecap(skill, work.brief, [...work.history, ...ground.others]),
+          },
+        },
+  );
+  if ('blocked' in written || written.rejected) {
+    // The work itself is safe in its own commit, and half a merge would only mislead the next attempt.
+    await run.step('set-aside', ({ bench, key }) => bench.abandonMerge(key, workspace, subject, onto));
+    await leaveWorkspace(run, work);
+    return { blocked: `${why}, and the repair failed: ${'blocked' in written ? written.blocked : written.rejected}` };
+  }
+
+  Object.assign(work, merge, {
+    report: `${work.report ?? ''}\n\nThen ${why}. The repair: ${written.report.summary}`.trim(),
+  });
+  run.record('rebased', { kind: 'work.rebased', subject, base: onto });
+  const blocked = await reviewAndFix(run, work, await verify(run, work, written));
+  await leaveWorkspace(run, work);
+  return blocked;
+}
+
+/** For work that has the queue to itself. */
+export async function mergeAlone(run: Run, work: Work): Promise<Blocked | undefined> {
+  for (let tries = 1; ; tries++) {
+    const scope = run.scope(`merge-${tries}`);
+    const [sentBack] = await mergeBatch(scope, [work]);
+    if (!sentBack) return undefined;
+    const blocked =
+      outOfRepairs(sentBack) ??
+      (await repair(scope.scope('repair'), sentBack, await scope.look('ground', (state) => groundFor(state, work))));
+    if (blocked) return blocked;
+  }
+}

@@ -1,0 +1,115 @@
+import type { Fact, Job, Outcome } from '../../journal/events';
+import { factsOf, type RunState, type Task } from '../../journal/state';
+import { count, oneLine } from '../../reports/wording';
+import { standingCommands, usableCheck } from '../integration';
+import type { Run } from '../run';
+import { approve } from './approval';
+import { checkBase } from './base-check';
+import { finalReview } from './final-review';
+import { type Desk, type Draft, draftPlan, recheckPlan } from './planning';
+import { runTasks } from './schedule';
+import { type Blocked, isStoppedByUser } from './work';
+
+const MAX_REPLANS = 3;
+
+/** From a goal to a planned, tested, reviewed branch. A later job goes on from whatever is finished. */
+export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): Promise<Outcome> {
+  // Start, plan and approve.
+  const planned = await run.look('planned', (state) => state.tasks.length > 0);
+  const unplanned = planned ? undefined : await startAndPlan(run.scope('plan'), job.replan === true);
+  if (unplanned) return { ok: false, message: `Nothing was built: ${unplanned.blocked}` };
+
+  // Implement, review and merge. When a task is blocked for good, replan what is unfinished.
+  let noReplan: Blocked | undefined;
+  if (planned && job.replan) noReplan = await replan(run.scope('replan-0'));
+  else if (planned) run.record('reopened', ...(await run.look('to-reopen', (state) => reopening(state, job.only))));
+  for (let replans = 0; !noReplan; replans++) {
+    await runTasks(run.scope(`tasks-${replans}`));
+    const blocked = await run.look(`blocked-${replans}`, (state) =>
+      unfinished(state).flatMap(({ reason }) => reason ?? []),
+    );
+    // A plan of the user's own, a retry of one task and an agent that a person stopped are theirs to decide on.
+    const mayReplan = (!run.spec.plan || job.replan) && job.only === undefined && !blocked.every(isStoppedByUser);
+    if (!mayReplan || replans === MAX_REPLANS) break;
+    const scope = run.scope(`replan-${replans + 1}`);
+    scope.record('round', { kind: 'remark.made', subject: '', text: `replan round ${replans + 1}/${MAX_REPLANS}` });
+    noReplan = await replan(scope);
+  }
+
+  // Finish.
+  const left = await run.look('left', (state) => unfinished(state).length);
+  const unreviewed = left === 0 ? await finalReview(run.scope('final')) : undefined;
+  return run.look('outcome', (state) => outcomeOf(state, noReplan, unreviewed));
+}
+
+/** The base is checked while the planner works, and no agent is paid before a worktree has been set up. */
+async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefined> {
+  const { desk, unapproved } = await run.step('start', async ({ state, branch, bench }) => {
+    const { head } = branch;
+    const ready = run.spec.plan?.plan.tasks.filter(({ depends }) => depends.length === 0).length ?? 1;
+    await Promise.all([
+      branch.move({ from: state.head, head }),
+      bench.warmUp(head, Math.min(ready, state.settings.limits.maxParallel)),
+    ]);
+    const rejected = state.questions.some(({ kind, answer }) => kind === 'plan' && answer?.choice === 'cancel');
+    return { desk: deskFor(state, head), unapproved: afresh || rejected ? undefined : state.plan?.text };
+  });
+  const drafting = async (): Promise<Draft | Blocked> => {
+    if (run.spec.plan && !afresh) return { ...run.spec.plan, doubts: [] };
+    return unapproved ? recheckPlan(run, desk, unapproved) : draftPlan(run, desk);
+  };
+  const [goOn, draft] = await Promise.all([checkBase(run, desk.head), drafting()]);
+  if (!goOn) return { blocked: 'the check was already red on the base' };
+  return 'blocked' in draft ? draft : approve(run, desk, draft);
+}
+
+async function replan(run: Run): Promise<Blocked | undefined> {
+  const desk = await run.step('desk', ({ state, branch }) => deskFor(state, branch.head));
+  const draft = await draftPlan(run, desk);
+  return 'blocked' in draft ? draft : approve(run, desk, draft);
+}
+
+function deskFor(state: RunState, head: string): Desk {
+  const { tasks } = state;
+  const approved = factsOf(state, 'plan.approved').at(-1);
+  const stands = ({ status, reverted }: Task): boolean => status === 'done' && !reverted;
+  return {
+    round: approved ? approved.round + 1 : 0,
+    head,
+    check: usableCheck(state),
+    replanning: approved && { plan: approved.text, tasks },
+    done: tasks.filter(stands).map(({ id }) => id),
+    superseded: tasks.filter((task) => !stands(task)).map(({ id }) => id),
+  };
+}
+
+function unfinished({ tasks }: RunState): Task[] {
+  return tasks.filter(({ status }) => status !== 'done' && status !== 'superseded');
+}
+
+function reopening(state: RunState, only: string | undefined): Fact[] {
+  return unfinished(state)
+    .filter(({ id, status }) => status === 'running' || (status === 'blocked' && (only ?? id) === id))
+    .map(({ id }) => ({ kind: 'task.reopened', subject: id }));
+}
+
+function outcomeOf(state: RunState, noReplan?: Blocked, unreviewed?: Blocked): Outcome {
+  const left = unfinished(state);
+  const done = state.tasks.filter(({ status }) => status === 'done').length;
+  const tally = `${done} of ${count(done + left.length, 'task')} done`;
+  if (left.length === 0 && !unreviewed && !noReplan) {
+    const byVerify =
+      standingCommands(state).length > 0 ? 'each verify is green, but the whole is untested' : 'untested';
+    const why = state.settings.check ? 'the check was red before the run' : 'no check is set';
+    return {
+      ok: true,
+      message: `${tally}; ${usableCheck(state) ? 'the check is green' : `${byVerify}, since ${why}`}`,
+    };
+  }
+  const reasons = [
+    ...left.flatMap(({ id, reason }) => (reason ? [`${id} is blocked: ${oneLine(reason, 300)}`] : [])),
+    ...(noReplan ? [`No new plan: ${oneLine(noReplan.blocked, 300)}`] : []),
+    ...(unreviewed ? [`The final review did not pass: ${oneLine(unreviewed.blocked, 300)}`] : []),
+  ];
+  return { ok: false, message: [tally, ...reasons.map((reason) => reason.replace(/\.$/, ''))].join('. ') };
+}

@@ -1,0 +1,152 @@
+import type { Plan } from '../../plans/plan';
+import {
+  answersPrompt,
+  explorerPrompt,
+  MAX_PLANNED_TASKS,
+  MAX_QUESTIONS,
+  plannerPrompt,
+  planReviewerPrompt,
+  type Replanning,
+  revisePrompt,
+} from '../../prompts/planning';
+import type { Role } from '../../roles';
+import { type Consulted, consult, continuing } from '../consult';
+import { PLAN_REVIEW, PLANNING, REPORT, requiring } from '../replies';
+import type { AgentCall, Run } from '../run';
+import { firstTasks } from './order';
+import { withFreshIds, withOnly } from './plan-text';
+import { type Blocked, TOOL_BUDGETS } from './work';
+
+const MAX_SENT_BACK = 2;
+const A_PLAN = requiring(PLANNING, ({ plan }) => (plan?.trim() ? undefined : 'it must hold the plan now'));
+
+/** What every step of one planning round shares. */
+export interface Desk {
+  /** 0 for the first plan. */
+  round: number;
+  head: string;
+  check?: string;
+  replanning?: Replanning;
+  /** The ids that earlier plans have used. */
+  done: string[];
+  superseded: string[];
+  /** The planner's. */
+  conversation?: string;
+}
+
+export interface Draft {
+  text: string;
+  plan: Plan;
+  /** What the plan reviewer still objects to. */
+  doubts: string[];
+}
+
+function reader(desk: Desk, role: Role, prompt: string, log: string = role): AgentCall {
+  return {
+    role,
+    subject: '',
+    name: log.replace(/-(?=\d)/, ' '),
+    log,
+    prompt,
+    access: 'read',
+    place: { commit: desk.head },
+  };
+}
+
+/** The planner writes a plan, having first sent explorers if it wants to. */
+export async function draftPlan(run: Run, desk: Desk): Promise<Draft | Blocked> {
+  const call = reader(desk, 'planner', plannerPrompt(run.spec, desk.check, desk.replanning));
+  let planned = await consult(run, 'planner', call, PLANNING);
+  if (planned.ok && !planned.value.plan?.trim()) {
+    const questions = planned.value.questions?.slice(0, MAX_QUESTIONS) ?? [];
+    const answers = await Promise.all(questions.map((question, index) => explore(run, desk, question, index + 1)));
+    planned = await consult(
+      run,
+      'planner-informed',
+      continuing(call, planned.conversation, answersPrompt(answers)),
+      A_PLAN,
+    );
+  }
+  return checkAndRevise(run, desk, planned);
+}
+
+/** The planner changes a plan as it is told, and the result is checked like a new one. */
+export async function redraftPlan(run: Run, desk: Desk, text: string, problems: string[]): Promise<Draft | Blocked> {
+  return checkAndRevise(run, desk, await revise(run, desk, text, problems));
+}
+
+/** For a plan that an earlier job wrote and did not get approved. */
+export function recheckPlan(run: Run, desk: Desk, plan: string): Promise<Draft | Blocked> {
+  return checkAndRevise(run, desk, { ok: true, value: { plan } });
+}
+
+async function explore(
+  run: Run,
+  desk: Desk,
+  question: string,
+  number: number,
+): Promise<{ question: string; answer: string }> {
+  const log = `explorer-${number}`;
+  const call = {
+    ...reader(desk, 'explorer', explorerPrompt(run.spec, question), log),
+    toolBudget: TOOL_BUDGETS.reading,
+  };
+  const found = await consult(run, log, call, REPORT);
+  const answer = found.ok ? found.value.summary : `No answer: ${found.reason}`;
+  const name = `${desk.round > 0 ? `replan-${desk.round}-` : ''}${log}.md`;
+  run.record(`${log}-report`, { kind: 'report.written', name, text: `${question}\n\n${answer}` });
+  return { question, answer };
+}
+
+function revise(run: Run, desk: Desk, text: string, problems: string[]): Promise<Consulted<{ plan?: string }>> {
+  const call = reader(desk, 'planner', plannerPrompt(run.spec, desk.check, desk.replanning));
+  return consult(run, 'revision', continuing(call, desk.conversation, revisePrompt(text, problems)), A_PLAN);
+}
+
+/** Code checks the plan, then a reviewer does. Problems go back to the planner, twice at most. */
+async function checkAndRevise(run: Run, desk: Desk, first: Consulted<{ plan?: string }>): Promise<Draft | Blocked> {
+  for (let planned = first, sentBack = 0; ; sentBack++) {
+    if (!planned.ok) return { blocked: planned.reason };
+    const scope = run.scope(`draft-${sentBack + 1}`);
+    desk.conversation = planned.conversation ?? desk.conversation;
+    const { text, plan, problems } = await readDraft(scope, desk, planned.value.plan ?? '');
+    const runnable = problems.length === 0;
+    scope.record('written', { kind: 'report.written', name: 'plan.md', text });
+    if (runnable) {
+      scope.record('proposed', { kind: 'plan.proposed', text, plan, round: desk.round });
+      const prompt = planReviewerPrompt(run.spec, desk.check, text, desk.replanning);
+      const call = { ...reader(desk, 'plan-reviewer', prompt), toolBudget: TOOL_BUDGETS.reading };
+      const reviewed = await consult(scope, 'plan-reviewer', call, PLAN_REVIEW);
+      if (!reviewed.ok) return { blocked: reviewed.reason };
+      problems.push(...reviewed.value.problems.filter((problem) => problem.trim() !== ''));
+    }
+    if (runnable && (problems.length === 0 || sentBack === MAX_SENT_BACK)) return { text, plan, doubts: problems };
+    if (sentBack === MAX_SENT_BACK) return { blocked: `the plan still cannot run:\n${problems.join('\n')}` };
+    planned = await revise(scope, desk, text, problems);
+  }
+}
+
+/** What a planner writes past the task limit is left out, as a ruling that the summary shows. */
+async function readDraft(
+  run: Run,
+  desk: Desk,
+  given: string,
+): Promise<{ text: string; plan: Plan; problems: string[] }> {
+  const whole = withFreshIds(given, desk.superseded, desk.done);
+  const read = await run.step('read', (world) => world.readPlan(whole, desk.done));
+  if (read.problems.length > 0 || read.plan.tasks.length <= MAX_PLANNED_TASKS) return { text: whole, ...read };
+  const kept = firstTasks(read.plan.tasks, MAX_PLANNED_TASKS, desk.done);
+  const left = read.plan.tasks.filter((task) => !kept.includes(task)).map(({ id, goal }) => `${id} (${goal})`);
+  run.record('left-over', {
+    kind: 'ruling.made',
+    ruling: {
+      subject: '',
+      what: `left for another run: ${left.join(', ')}`,
+      why: `a planner's plan has ${MAX_PLANNED_TASKS} tasks at most`,
+      costIfWrong: 'the goal is not met until they are done',
+      by: 'muster',
+    },
+  });
+  const text = withOnly(whole, read.plan, kept);
+  return { text, ...(await run.step('read-again', (world) => world.readPlan(text, desk.done))) };
+}

@@ -1,0 +1,37 @@
+import type { Outcome } from '../journal/events';
+import { resultOf } from '../journal/state';
+import { singlePrompt } from '../prompts/single';
+import { ANYWHERE } from '../scope';
+import type { SoloSkill, UnitSkill } from '../skills/skill';
+import { briefOf, type Contribution, contribute } from './contribution';
+import { integrate, testedText } from './integration';
+import type { Run } from './run';
+
+/** unit and solo: one agent. */
+export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Outcome> {
+  const brief = await briefOf(run, skill.readonly);
+  const contribution = await contribute(
+    run.scope('agent'),
+    {
+      role: 'agent',
+      subject: '',
+      name: skill.name,
+      log: '',
+      prompt: singlePrompt(skill, brief),
+      access: skill.readonly ? 'read' : 'write',
+      scopes: [ANYWHERE],
+    },
+    await run.look('failed-before', resultOf),
+  );
+  return conclude(run, contribution);
+}
+
+/** Files the report of a run's only agent, and puts its work, finished or not, on the run's branch. */
+export async function conclude(run: Run, contribution: Contribution): Promise<Outcome> {
+  const { head } = contribution;
+  if (contribution.ok) run.record('report', { kind: 'report.written', name: 'report.md', text: contribution.text });
+  const problem = head && (await integrate(run.scope('integrate'), [{ subject: '', head, message: 'Merge the work' }]));
+  if (!contribution.ok) return { ok: false, message: `The agent did not finish: ${contribution.reason}` };
+  if (problem) return { ok: false, message: problem };
+  return { ok: true, message: head ? `Changes made; ${testedText(run)}` : 'Report written; no changes' };
+}
