@@ -1,0 +1,86 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { billingRoute, withoutApiKey } from '../agents/billing';
+import type { AgentProgram } from '../agents/driver';
+import { findProgram } from '../agents/program';
+import { dataDir } from '../data-dir';
+import { textOf } from '../files';
+import type { RunSpec } from '../journal/events';
+import { InputError } from '../problem';
+import { userEnvironment } from '../processes/environment';
+import type { Role } from '../roles';
+import { chooseAgent, definitionOf } from '../settings/choice';
+import type { Settings } from '../settings/settings';
+import type { Skill } from '../skills/skill';
+import { Cancelled, type Host } from './host';
+
+const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
+
+/** The names of the agents that the skill's own work can call. */
+function agentsOf(skill: Skill, settings: Settings): string[] {
+  const agentFor = (role: Role, member?: { agent?: string }): string =>
+    chooseAgent(settings, { role, skill, member }).agent;
+  switch (skill.formation) {
+    case 'squad':
+      return [
+        ...skill.members.flatMap((member) => [agentFor('member', member), agentFor('debater', member)]),
+        agentFor('synthesizer'),
+        ...(skill.divide ? [agentFor('divider')] : []),
+      ];
+    case 'pipeline':
+      return (['planner', 'plan-reviewer', 'explorer', 'implementer', 'final-reviewer', ...FIXING] as const).map(
+        (role) => agentFor(role),
+      );
+    default:
+      return [agentFor(skill.formation === 'legion' ? 'lead' : 'agent')];
+  }
+}
+
+/** Finds each agent that the run needs, so that one which is missing is said before anything starts. */
+export async function findAgents(
+  root: string,
+  { skill, taskSkill }: Pick<RunSpec, 'skill' | 'taskSkill'>,
+  settings: Settings,
+  host: Host,
+): Promise<Record<string, AgentProgram>> {
+  const working = taskSkill ?? skill;
+  const found = [...new Set(agentsOf(working, settings))].map(async (name) => {
+    const definition = definitionOf(settings, name);
+    if (working.formation === 'legion' && definition.protocol !== 'claude') {
+      throw new InputError(`A legion runs only on Claude Code, and the settings give the role "lead" to ${name}.`);
+    }
+    return [name, await findProgram(definition, { cwd: root, env: userEnvironment(host.env) })] as const;
+  });
+  return Object.fromEntries(await Promise.all(found));
+}
+
+function choiceFile(env: NodeJS.ProcessEnv): string {
+  return join(dataDir(env), 'billing');
+}
+
+/** Whether the person has chosen their subscription over a key in the environment. */
+export function prefersSubscription(env: NodeJS.ProcessEnv): boolean {
+  return textOf(choiceFile(env))?.trim() === 'subscription';
+}
+
+export function isOnSubscription(env: NodeJS.ProcessEnv): boolean {
+  return billingRoute(prefersSubscription(env) ? withoutApiKey(env) : env).route === 'subscription';
+}
+
+/** A key in the environment is used in place of a subscription without a word, so it is said once, with a choice. */
+export async function settleBilling({ env, person, notify }: Host): Promise<void> {
+  const { route, description } = billingRoute(env);
+  if (route !== 'api-key' || textOf(choiceFile(env)) !== undefined) return;
+  if (!person) return notify(description);
+  const choice = await person.choose({
+    text: 'An API key is set. Who should pay for Claude Code?',
+    detail: `${description} Your answer is kept in ${choiceFile(env)}; remove that file to be asked again.`,
+    choices: [
+      { id: 'api-key', label: 'Use the API Key' },
+      { id: 'subscription', label: 'Use My Subscription' },
+    ],
+  });
+  if (choice === undefined) throw new Cancelled();
+  mkdirSync(dataDir(env), { recursive: true });
+  writeFileSync(choiceFile(env), `${choice}\n`);
+}

@@ -1,0 +1,124 @@
+import type { Fact, Job, LandingForm } from '../journal/events';
+import { isAside, unfinishedJob } from '../journal/jobs';
+import { readRun } from '../journal/runs';
+import { awaitsLanding, isLive, type RunState } from '../journal/state';
+import { InputError } from '../problem';
+import type { Project } from '../project';
+import { pathProblem } from '../scope';
+import { prefersSubscription } from './agents';
+import { schedulerOf } from './family';
+import { Cancelled, type Host } from './host';
+import { withJournal, withRunner } from './launch';
+import { resumeRun } from './resume';
+import { enter } from './steer';
+
+// What a person does with a run's result. Each is a job, so it is journalled, has one owner and survives a crash.
+
+export async function landRun(
+  project: Project,
+  id: string,
+  { form, yes = false }: { form: LandingForm; yes?: boolean },
+  host: Host,
+): Promise<void> {
+  const run = idleRun(project, id);
+  const afterPullRequest = run.landed?.form === 'pr' && form !== 'pr';
+  if (!awaitsLanding(run) && !afterPullRequest) {
+    throw new InputError(
+      run.landed ? `Run ${run.id} has already landed.` : `Run ${run.id} has made no changes to land.`,
+    );
+  }
+  if (form === 'pr' && run.spec.snapshot && !yes) {
+    const text = 'The branch holds a snapshot of your uncommitted work, which a pull request would publish.';
+    if (!host.person) throw new InputError(`${text} Pass --yes to publish it.`);
+    if (!(await host.person.choose({ text, choices: [{ id: 'publish', label: 'Publish It' }] }))) throw new Cancelled();
+  }
+  await startAside(project, run, { kind: 'land', form }, yes, host);
+}
+
+export async function revertTask(project: Project, id: string, name: string, host: Host): Promise<void> {
+  const run = idleRun(project, id);
+  const task = run.tasks.find((known) => known.id.toLowerCase() === name.toLowerCase());
+  if (!task) throw new InputError(`Run ${run.id} has no task ${name}.`);
+  if (task.reverted) throw new InputError(`${task.id} has already been reverted.`);
+  if (task.status !== 'done' || task.planned.readonly)
+    throw new InputError(`${task.id} has nothing on the run's branch to revert.`);
+  if (run.jobs.some(({ job, outcome }) => !outcome && !isAside(job))) {
+    throw new InputError(`Run ${run.id} has unfinished work that may build on ${task.id}. Resume it first.`);
+  }
+  await startAside(project, run, { kind: 'revert', task: task.id }, false, host);
+}
+
+export interface Comment {
+  /** A task's or member's id, or empty for the whole run. */
+  subject: string;
+  /** The commit in which `file` and `line` hold. */
+  commit: string;
+  file?: string;
+  line?: number;
+  text: string;
+}
+
+/** The comments become findings. A task that is still being fixed takes its own up at once, and the rest follow. */
+export async function requestChanges(project: Project, id: string, comments: Comment[], host: Host): Promise<void> {
+  const run = readRun(project, id);
+  if (run.head === undefined && !run.history.some(({ kind }) => kind === 'work.committed')) {
+    throw new InputError(`Run ${run.id} has made no changes to comment on.`);
+  }
+  if (run.spec.parent && run.status === 'done' && awaitsLanding(run)) {
+    throw new InputError(
+      `This work is on the branch of its scheduler, so request the changes on run ${run.spec.parent}.`,
+    );
+  }
+  if (comments.length === 0 || comments.some(({ text }) => text.trim() === ''))
+    throw new InputError('A comment needs words.');
+  const facts = comments.map(({ subject, commit, file, line, text: problem }): Fact => {
+    if (file !== undefined && pathProblem(file)) throw new InputError(`The file "${file}" ${pathProblem(file)}.`);
+    const known = [...run.tasks, ...run.members].find((part) => part.id === subject && part.status !== 'superseded');
+    const round = run.tasks.find((task) => task.id === subject)?.fixRounds ?? 0;
+    return {
+      kind: 'finding.raised',
+      finding: { subject: known?.id ?? '', severity: 'important', problem, file, line, commit, round, by: 'person' },
+    };
+  });
+  const blocked = run.tasks.filter(
+    (task) => task.status === 'blocked' && comments.some(({ subject }) => subject === task.id),
+  );
+  for (const task of blocked)
+    await enter(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only: task.id } });
+  await enter(project, run.id, { type: 'record', facts, job: { kind: 'changes' } });
+  const after = readRun(project, run.id);
+  if (!isLive(after) && unfinishedJob(after) !== undefined) await resumeRun(project, run.id, {}, host);
+}
+
+function idleRun(project: Project, id: string): RunState {
+  const run = readRun(project, id);
+  if (isLive(run)) throw new InputError(`Run ${run.id} is still running. Wait for it, or stop it first.`);
+  const scheduler = schedulerOf(project, run);
+  if (scheduler) throw new InputError(`The scheduler ${scheduler.id} is in the middle of this run. Resume that first.`);
+  return run;
+}
+
+function startAside(project: Project, { id }: RunState, job: Job, yes: boolean, host: Host): Promise<void> {
+  return withRunner(project, host, (runner) =>
+    runner.take(project, id, () =>
+      withJournal(project, id, (journal) => {
+        const { jobs } = journal.state;
+        const last = jobs.at(-1);
+        const goesOn = last && !last.outcome && JSON.stringify(last.job) === JSON.stringify(job);
+        for (const [number, earlier] of jobs.entries()) {
+          const replaced = isAside(earlier.job) && !earlier.outcome && !(goesOn && earlier === last);
+          if (replaced) journal.append({ type: 'job.ended', job: number, outcome: { ok: false, message: 'Replaced' } });
+        }
+        journal.append({ type: 'run.started' });
+        if (!goesOn) journal.append({ type: 'job.added', job });
+        return {
+          attended: !!host.person,
+          yes,
+          programs: {},
+          withoutApiKey: prefersSubscription(host.env),
+          job: jobs.length - 1,
+        };
+      }),
+    ),
+  );
+}

@@ -1,0 +1,80 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Project } from '../project';
+import { compose, labelled } from '../prompts/sections';
+import { dollars } from '../reports/wording';
+import { proposeSettings, saveProposal } from '../settings/init';
+import { Cancelled, type Host, type Person } from './host';
+import type { Resolved, RunRequest } from './request';
+
+/** Before a project's first writing run, offers what `muster init` would save. Says whether the settings changed. */
+export async function offerInit(project: Project, { file }: Resolved, { person }: Host): Promise<boolean> {
+  const declined = join(project.gitDir, 'muster', 'init-declined');
+  if (!person || file.check !== undefined || existsSync(declined)) return false;
+  const proposal = proposeSettings(project.root);
+  if (!proposal.check && !proposal.setup) return false;
+  const choice = await choose(person, {
+    text: 'This project has no check yet, so results would be untested. Save these settings?',
+    detail: compose(
+      labelled('Set up each worktree with', proposal.setup),
+      labelled('Check each result with', proposal.check),
+      labelled('Let agents run without asking', proposal.allow),
+    ),
+    choices: [
+      { id: 'save', label: 'Save and Go On' },
+      { id: 'skip', label: 'Go On Without' },
+    ],
+  });
+  if (choice === 'save') saveProposal(project.root, proposal);
+  mkdirSync(dirname(declined), { recursive: true });
+  writeFileSync(declined, '');
+  return choice === 'save';
+}
+
+const BUDGETS_USD = [5, 20, 100];
+
+/** A scheduler works while nobody watches, so all that it would need a person for is settled now. */
+export async function settleTerms(
+  { taskSkill, settings }: Resolved,
+  request: RunRequest,
+  { person }: Host,
+): Promise<Pick<Resolved, 'settings'> & { yes?: boolean }> {
+  if (!taskSkill || !person || request.yes) return { settings, yes: request.yes };
+  let { permissions, limits } = settings;
+  if (permissions === 'ask') {
+    const choice = await choose(person, {
+      text: 'May agents run shell commands without asking?',
+      detail: 'A request that nobody answers is denied after five minutes. Commands are not sandboxed.',
+      choices: [
+        { id: 'ask', label: 'Only Those in "allow"' },
+        { id: 'trust', label: 'Any Command' },
+      ],
+    });
+    permissions = choice === 'trust' ? 'trust' : 'ask';
+  }
+  const plans =
+    taskSkill.formation === 'pipeline' &&
+    (await choose(person, {
+      text: 'Approve each task’s plan without asking?',
+      detail: 'A plan names the commands that test its tasks. A task whose plan waits for approval is blocked.',
+      choices: [
+        { id: 'approve', label: 'Approve Them' },
+        { id: 'block', label: 'Leave Them for Me' },
+      ],
+    }));
+  if (limits.budgetUsd === null) {
+    const choices = [
+      ...BUDGETS_USD.map((usd) => ({ id: String(usd), label: dollars(usd) })),
+      { id: 'none', label: 'No Limit' },
+    ];
+    const choice = await choose(person, { text: 'How much may the scheduler spend in all?', choices });
+    limits = { ...limits, budgetUsd: choice === 'none' ? null : Number(choice) };
+  }
+  return { settings: { ...settings, permissions, limits }, yes: plans === 'approve' };
+}
+
+async function choose(person: Person, question: Parameters<Person['choose']>[0]): Promise<string> {
+  const choice = await person.choose(question);
+  if (choice === undefined) throw new Cancelled();
+  return choice;
+}

@@ -1,0 +1,67 @@
+import { queueOrder } from '../backlog/order';
+import { readBacklog } from '../backlog/reader';
+import { checkoutGit } from '../git/checkout';
+import { recentChanges } from '../git/recent-changes';
+import type { RunSpec } from '../journal/events';
+import { describeProblem } from '../problem';
+import { findProject } from '../project';
+import { type Preview, promptsOf } from '../prompts/preview';
+import { findSecrets, redact } from '../secrets';
+import type { SchedulerSkill } from '../skills/skill';
+import type { Host } from './host';
+import { type Resolved, type RunRequest, resolveRequest } from './request';
+
+/** The dry run: every prompt that the run would send. It starts none of the project's commands and writes nothing. */
+export async function previewRun(root: string, request: RunRequest, host: Host): Promise<Preview[]> {
+  const resolved = resolveRequest(root, request, host);
+  const { skill, assignment, mode, plan, settings } = resolved;
+  if (skill.formation === 'legacy') return schedule(root, skill, resolved, host);
+  const reads = skill.formation === 'squad' ? skill.members.some(({ readonly }) => readonly) : skill.readonly;
+  const changes = reads && findProject(root) ? await recentChanges(checkoutGit(root, host.env)) : undefined;
+  const { constraints } = request;
+  const spec: RunSpec = {
+    skill,
+    assignment,
+    mode,
+    plan,
+    constraints,
+    root,
+    target: null,
+    base: null,
+    land: false,
+    estimatedCost: false,
+  };
+  return promptsOf(spec, settings, changes && redact(changes, findSecrets(host.env)));
+}
+
+function schedule(root: string, { config }: SchedulerSkill, { taskSkill, settings }: Resolved, host: Host): Preview[] {
+  const { tasks, problems } = readBacklog(root, settings.backlog);
+  for (const problem of problems) host.notify(describeProblem(problem));
+  const met = new Set(tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
+  const queue = queueOrder(tasks).map(({ id, priority, title, dependencies, metElsewhere = [] }, place) => {
+    const unmet = dependencies.filter((dependency) => !met.has(dependency) && !metElsewhere.includes(dependency));
+    if (unmet.length === 0) met.add(id);
+    const beyond = config.maxTasks !== null && place >= config.maxTasks ? ' (past max_tasks)' : '';
+    return `${place + 1}. ${id} [${priority}] ${title}${unmet.length > 0 ? ` (waits for ${unmet.join(', ')})` : beyond}`;
+  });
+  const terms = {
+    formation: config.formation,
+    skill: taskSkill?.name,
+    initial_delay_secs: config.initialDelaySecs,
+    interval_minutes: config.intervalMinutes,
+    max_tasks: config.maxTasks,
+    stop_when_empty: config.stopWhenEmpty,
+    permissions: settings.permissions,
+    check: settings.check,
+    ...settings.limits,
+  };
+  return [
+    {
+      title: 'Settings',
+      text: Object.entries(terms)
+        .map(([name, value]) => `${name}: ${value ?? 'none'}`)
+        .join('\n'),
+    },
+    { title: 'Queue', text: queue.join('\n') || 'The backlog is empty.' },
+  ];
+}

@@ -1,0 +1,112 @@
+import { join } from 'node:path';
+import { resolveAssignment } from '../backlog/lookup';
+import type { Assignment } from '../backlog/task';
+import { knownName } from '../documents/spelling';
+import type { RunSpec } from '../journal/events';
+import { loadPlan } from '../plans/reader';
+import { describeProblem, errorsIn, InputError, type Problem } from '../problem';
+import { definitionOf } from '../settings/choice';
+import { loadSettings, type SettingsFile } from '../settings/reader';
+import { resolveSettings } from '../settings/resolve';
+import type { Limits, Settings } from '../settings/settings';
+import { formationOf, loadSkill } from '../skills/catalog';
+import type { Formation, Skill } from '../skills/skill';
+import type { Host } from './host';
+
+/** What a person asks for: the flags of `muster run`. */
+export interface RunRequest {
+  formation?: Formation;
+  skill?: string;
+  /** An id or text. Unset: the backlog's next task. */
+  task?: string;
+  mode?: string;
+  /** An absolute path. */
+  plan?: string;
+  constraints?: string;
+  yes?: boolean;
+  land?: boolean;
+  dirty?: 'include' | 'ignore';
+  limits?: Partial<Limits>;
+  model?: string;
+}
+
+/** A request with all its files read and checked. */
+export interface Resolved extends Pick<RunSpec, 'skill' | 'taskSkill' | 'assignment' | 'mode' | 'plan'> {
+  settings: Settings;
+  file: SettingsFile;
+}
+
+/** Throws an `InputError` for anything that is wrong. It starts no program and writes nothing. */
+export function resolveRequest(root: string, request: RunRequest, host: Host): Resolved {
+  const builtIns = join(host.installation, 'skills');
+  const named = request.skill === undefined ? undefined : formationOf(root, builtIns, request.skill);
+  const formation = request.formation ?? (request.plan ? 'pipeline' : (named ?? 'unit'));
+  if (request.plan && formation !== 'pipeline')
+    throw new InputError(`A plan runs as a pipeline, not as a ${formation}.`);
+  if (request.task !== undefined && formation === 'legacy') {
+    throw new InputError('The scheduler takes its tasks from the backlog, so it cannot be given one.');
+  }
+  const load = (kind: Formation, name?: string): Skill => {
+    const { skill, warnings } = loadSkill(root, builtIns, kind, name);
+    warn(host, warnings);
+    return skill;
+  };
+  const skill = load(formation, request.skill);
+  const taskSkill = skill.formation === 'legacy' ? load(skill.config.formation, skill.config.skill) : undefined;
+  const file = settingsFileOf(root, host);
+  const settings = settingsFor({ skill, taskSkill }, file, request.limits, host);
+  const working = taskSkill ?? skill;
+  if (working.formation === 'squad') for (const { agent } of working.members) if (agent) definitionOf(settings, agent);
+
+  const plan = request.plan === undefined ? undefined : planOf(request.plan, host);
+  const assignment = taskSkill
+    ? { title: 'Work through the backlog', text: '' }
+    : plan && request.task === undefined
+      ? { title: plan.plan.title, text: `Carry out this plan:\n\n${plan.text}` }
+      : assignmentFor(root, request.task, settings, host);
+  return { skill, taskSkill, assignment, mode: modeOf(working, request.mode), plan, settings, file };
+}
+
+export function settingsFileOf(root: string, host: Host): SettingsFile {
+  const { value, problems } = loadSettings(root);
+  if (errorsIn(problems).length > 0) throw new InputError('The settings cannot be used.', errorsIn(problems));
+  warn(host, problems);
+  return value;
+}
+
+/** A scheduler's limits beat those of the skill that it runs. */
+export function settingsFor(
+  { skill, taskSkill }: Pick<RunSpec, 'skill' | 'taskSkill'>,
+  file: SettingsFile,
+  limits: Partial<Limits> | undefined,
+  { env }: Host,
+): Settings {
+  return resolveSettings({ file, skill: { ...skill, limits: { ...taskSkill?.limits, ...skill.limits } }, limits, env });
+}
+
+function planOf(file: string, host: Host): NonNullable<RunSpec['plan']> {
+  const { text, plan, problems } = loadPlan(file);
+  if (errorsIn(problems).length > 0) throw new InputError('The plan cannot run.', errorsIn(problems));
+  if (plan.tasks.length === 0) throw new InputError(`${file} has no task that is left to do.`);
+  warn(host, problems);
+  return { file, text, plan };
+}
+
+function assignmentFor(root: string, task: string | undefined, settings: Settings, host: Host): Assignment {
+  const { assignment, warnings } = resolveAssignment(root, task, settings.backlog);
+  for (const warning of warnings) host.notify(warning);
+  return assignment;
+}
+
+function modeOf(skill: Skill, asked: string | undefined): string | undefined {
+  const modes = skill.formation === 'squad' ? Object.keys(skill.modes) : [];
+  if (asked === undefined) return modes[0];
+  const mode = knownName(modes, asked);
+  if (mode !== undefined) return mode;
+  const known = modes.length > 0 ? `Its modes are ${modes.join(', ')}.` : 'It has no modes.';
+  throw new InputError(`The skill ${skill.name} has no mode "${asked}". ${known}`);
+}
+
+function warn(host: Host, problems: Problem[]): void {
+  for (const problem of problems) host.notify(describeProblem(problem));
+}

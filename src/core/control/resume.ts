@@ -1,0 +1,116 @@
+import type { Job } from '../journal/events';
+import { failedJob, unfinishedJob } from '../journal/jobs';
+import { checkoutOf } from '../journal/paths';
+import { readRun } from '../journal/runs';
+import { awaitsLanding, isLive, type RunState } from '../journal/state';
+import { InputError } from '../problem';
+import type { Project } from '../project';
+import { dollars } from '../reports/wording';
+import type { Limits, Settings } from '../settings/settings';
+import { findAgents, prefersSubscription } from './agents';
+import { schedulerOf } from './family';
+import type { Host } from './host';
+import { AlreadyRunning, withJournal, withRunner } from './launch';
+import { settingsFileOf, settingsFor } from './request';
+import { enter } from './steer';
+
+export interface ResumeOptions {
+  yes?: boolean;
+  limits?: Partial<Limits>;
+  /** Takes the settings from the user's checkout again, in place of those that the run froze. */
+  reloadSettings?: boolean;
+  replan?: boolean;
+  /** Tries only this member or task again. It may be given while the run is live. */
+  only?: string;
+}
+
+/** Gives the id of the run that goes on: a run that a scheduler is in the middle of goes on with that scheduler. */
+export async function resumeRun(project: Project, id: string, options: ResumeOptions, host: Host): Promise<string> {
+  const asked = readRun(project, id);
+  const run = schedulerOf(project, asked) ?? asked;
+  const { only, replan } = options;
+  if (replan && run.spec.skill.formation !== 'pipeline')
+    throw new InputError('Only a pipeline has a plan to make anew.');
+  if (only !== undefined && !failedParts(run).includes(only)) {
+    throw new InputError(`Run ${run.id} has no failed member or blocked task "${only}".`);
+  }
+  if (isLive(run) && only === undefined) throw new AlreadyRunning(run.id);
+  if (isLive(run) && (await enter(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only } })))
+    return run.id;
+
+  return withRunner(project, host, async (runner) => {
+    const settings = settingsOnResume(project, run, options, host);
+    const programs = await findAgents(checkoutOf(project, run), run.spec, settings, host);
+    await runner.take(project, run.id, () =>
+      withJournal(project, run.id, (journal) => {
+        const job = jobToAdd(journal.state, isLive(run) ? {} : options);
+        if (replan) {
+          for (const [number, { job, outcome }] of journal.state.jobs.entries()) {
+            if (job.kind === 'work' && !outcome)
+              journal.append({ type: 'job.ended', job: number, outcome: { ok: false, message: 'Planned anew' } });
+          }
+        }
+        journal.append({ type: 'run.started', settings });
+        if (job) journal.append({ type: 'job.added', job });
+        return {
+          attended: !!host.person,
+          yes: options.yes === true,
+          programs,
+          withoutApiKey: prefersSubscription(host.env),
+        };
+      }),
+    );
+    return run.id;
+  });
+}
+
+function failedParts({ spec, members, tasks }: RunState): string[] {
+  const failed = spec.skill.formation === 'squad' ? members.filter(({ status }) => status === 'failed') : [];
+  return [...failed, ...tasks.filter(({ status }) => status === 'blocked')].map(({ id }) => id);
+}
+
+/** Nothing where a job is unfinished, or where only the run's last line is missing. */
+function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefined {
+  if (replan && run.tasks.length > 0 && run.tasks.every(({ status }) => status === 'done' || status === 'superseded')) {
+    throw new InputError(`Every task of run ${run.id} is done, so there is nothing to replan.`);
+  }
+  if (replan || only !== undefined) return { kind: 'work', replan, only };
+  if (unfinishedJob(run) !== undefined) return undefined;
+  const failed = failedJob(run)?.job;
+  // A runner that died after its last job has only its clean-up left. Its failure is not tried again unasked.
+  if (isLive(run)) return !failed && run.spec.land && awaitsLanding(run) ? { kind: 'land', form: 'merge' } : undefined;
+  if (failed) return failed.kind === 'work' ? { kind: 'work' } : failed;
+  if (failedParts(run).length > 0) return { kind: 'work' };
+  if (run.status === 'done') throw new InputError(`Run ${run.id} is done, so there is nothing to resume.`);
+  return undefined;
+}
+
+function settingsOnResume(
+  project: Project,
+  run: RunState,
+  { limits = {}, reloadSettings }: ResumeOptions,
+  host: Host,
+): Settings {
+  const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
+  const frozen = run.settings;
+  const command = host.env.MUSTER_AGENT_COMMAND || frozen.agent.command;
+  let settings = { ...frozen, agent: { ...frozen.agent, command }, limits: { ...frozen.limits, ...given } };
+  if (reloadSettings) {
+    const fresh = settingsFor(run.spec, settingsFileOf(checkoutOf(project, run), host), limits, host);
+    // The run's worktrees are where they are, and a budget from a flag is not lifted by a file that sets none.
+    const budgetUsd =
+      'budgetUsd' in given ? fresh.limits.budgetUsd : (fresh.limits.budgetUsd ?? frozen.limits.budgetUsd);
+    settings = {
+      ...fresh,
+      worktrees: { ...fresh.worktrees, root: frozen.worktrees.root },
+      limits: { ...fresh.limits, budgetUsd },
+    };
+  }
+  const { budgetUsd } = settings.limits;
+  if (budgetUsd !== null && run.costUsd >= budgetUsd) {
+    host.notify(
+      `${dollars(run.costUsd)} of the budget of ${dollars(budgetUsd)} is spent, so no agent will start. Give a higher --budget-usd.`,
+    );
+  }
+  return settings;
+}

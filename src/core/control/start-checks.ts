@@ -1,0 +1,88 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } from '../git/checkout';
+import type { RunSpec } from '../journal/events';
+import { InputError } from '../problem';
+import type { Project } from '../project';
+import { count, oneLine } from '../reports/wording';
+import type { Settings } from '../settings/settings';
+import { worktreesRoot } from '../worktrees/location';
+import { Cancelled, type Host } from './host';
+import type { RunRequest } from './request';
+
+const FILES_SHOWN = 30;
+
+export interface Checkout {
+  head: string | null;
+  target: string | null;
+  /** The uncommitted files that a worktree would not hold. Empty for a run that only reads. */
+  uncommitted: string[];
+}
+
+/** Looks at the user's checkout, and throws an `InputError` where a run cannot start from it. */
+export async function inspectCheckout(
+  project: Project,
+  writing: boolean,
+  request: RunRequest,
+  settings: Settings,
+  host: Host,
+): Promise<Checkout> {
+  const git = checkoutGit(project.root, host.env);
+  const [head = null, target, changed, copies, identity] = await Promise.all([
+    git.commitOf('HEAD'),
+    currentBranch(git),
+    writing ? uncommittedPaths(git) : [],
+    writing ? filesToCopy(git, settings.worktrees.copy) : [],
+    writing ? git.attempt(['var', 'GIT_COMMITTER_IDENT']) : undefined,
+  ]);
+  if (!writing) return { head, target, uncommitted: [] };
+  if (!head) throw new InputError('This repository has no commit yet, and a run that writes needs one to start from.');
+  if (identity?.exitCode !== 0) {
+    throw new InputError(
+      'Git does not know who you are, so nothing could be committed. Set user.name and user.email with "git config".',
+    );
+  }
+  if (request.land && target === null) throw new InputError('HEAD is detached, so there is no branch to land on.');
+  const root = worktreesRoot(project, settings, host.env);
+  if (pathWithin(project.root, root) !== undefined) {
+    throw new InputError(
+      `Worktrees would be in ${root}, inside the repository, where its tests would find them. Set worktrees.root or MUSTER_HOME to a folder outside it.`,
+    );
+  }
+  const ignored = new Set([...copies, request.plan && pathWithin(project.root, request.plan)]);
+  return { head, target, uncommitted: changed.filter((path) => !ignored.has(path) && !path.endsWith('/')) };
+}
+
+/** The commit that the run builds on. Uncommitted work is included, as a snapshot, only where the person says so. */
+export async function chooseBase(
+  project: Project,
+  { head, uncommitted }: Checkout,
+  request: RunRequest,
+  host: Host,
+): Promise<Pick<RunSpec, 'base' | 'snapshot'>> {
+  if (!head || uncommitted.length === 0) return { base: head };
+  const more = uncommitted.length > FILES_SHOWN ? [`…and ${uncommitted.length - FILES_SHOWN} more`] : [];
+  const list = [...uncommitted.slice(0, FILES_SHOWN).map((path) => oneLine(path, 200)), ...more]
+    .map((line) => `  ${line}`)
+    .join('\n');
+  const text = `Your checkout has ${count(uncommitted.length, 'uncommitted file')}, which the agents’ worktrees would not hold.`;
+  if (!request.dirty && !host.person)
+    throw new InputError(`${text}\n${list}\nCommit them, or pass --dirty include or --dirty ignore.`);
+  const choices = [
+    { id: 'include', label: 'Include Them' },
+    { id: 'ignore', label: 'Ignore Them' },
+  ];
+  const choice = request.dirty ?? (await host.person?.choose({ text, detail: list, choices }));
+  if (choice === undefined) throw new Cancelled();
+  if (choice === 'ignore') return { base: head };
+  const commit = await snapshot(checkoutGit(project.root, host.env), head, uncommitted);
+  return { base: commit, snapshot: commit };
+}
+
+/** `path` as git names it, if it is in `root` once links are resolved. It need not exist. */
+function pathWithin(root: string, path: string): string | undefined {
+  let existing = path;
+  while (!existsSync(existing) && dirname(existing) !== existing) existing = dirname(existing);
+  const inside = relative(root, realpathSync.native(existing) + path.slice(existing.length));
+  return inside.split(sep)[0] === '..' || isAbsolute(inside) ? undefined : inside.replaceAll(sep, '/');
+}

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { checkoutGit } from '../git/checkout';
+import { keep } from '../git/refs';
+import type { RunSpec } from '../journal/events';
+import { createJournal } from '../journal/journal';
+import { runPaths } from '../journal/paths';
+import { newRunId } from '../journal/run-id';
+import { InputError } from '../problem';
+import type { Project } from '../project';
+import { refuseLinks } from '../reports/own-folder';
+import { writes } from '../skills/skill';
+import { findAgents, isOnSubscription, prefersSubscription, settleBilling } from './agents';
+import type { Host } from './host';
+import { withRunner } from './launch';
+import { offerInit, settleTerms } from './offers';
+import { type Resolved, type RunRequest, resolveRequest } from './request';
+import { chooseBase, inspectCheckout } from './start-checks';
+
+/** Checks all that can be checked, asks what must be asked, and starts a runner. Gives the run's id. */
+export function startRun(project: Project, request: RunRequest, host: Host): Promise<string> {
+  return withRunner(project, host, async (runner) => {
+    const { root } = project;
+    let resolved = resolveRequest(root, request, host);
+    const { skill, taskSkill } = resolved;
+    const working = taskSkill ?? skill;
+    const writing = writes(working) || working.formation === 'pipeline';
+    for (const folder of ['reports', 'logs']) refuseLinks(root, join(root, '.formation', folder));
+    const [checkout, programs] = await Promise.all([
+      inspectCheckout(project, writing, request, resolved.settings, host),
+      findAgents(root, resolved, resolved.settings, host),
+    ]);
+
+    const base = await chooseBase(project, checkout, request, host);
+    if (writing && (await offerInit(project, resolved, host))) {
+      resolved = resolveRequest(root, request, { ...host, notify: () => {} });
+    }
+    if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await settleBilling(host);
+    const { settings, yes } = await settleTerms(resolved, request, host);
+
+    const { assignment, mode, plan } = resolved;
+    const { constraints, model, land = false } = request;
+    const estimatedCost = isOnSubscription(host.env);
+    const spec: RunSpec = {
+      skill,
+      taskSkill,
+      assignment,
+      root,
+      target: checkout.target,
+      ...base,
+      mode,
+      constraints,
+      model,
+      plan,
+      yes,
+      land,
+      estimatedCost,
+    };
+    const id = newRunId();
+    if (base.snapshot) await keep(checkoutGit(root, host.env), id, base.snapshot);
+    if (request.task === undefined) await claimNext(root, resolved);
+    await runner.take(project, id, () => {
+      createJournal(runPaths(project, id).journal, id, spec, settings);
+      return { attended: !!host.person, yes: false, programs, withoutApiKey: prefersSubscription(host.env) };
+    });
+    return id;
+  });
+}
+
+/** Two people, or a person and a scheduler, may ask for the next task at once. */
+async function claimNext(root: string, { assignment: { backlogId }, settings }: Resolved): Promise<void> {
+  if (backlogId === undefined) return;
+  const { moveTask } = await import('../backlog/edits');
+  const claimed = await moveTask(root, backlogId, 'active', { ...settings.backlog, from: 'backlog' });
+  if (!claimed) throw new InputError(`${backlogId} has just been taken by another run. Try again for the next task.`);
+}
