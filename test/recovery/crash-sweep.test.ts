@@ -1,0 +1,44 @@
+import { describe, expect, test } from 'vitest';
+import { SCENARIOS, type Scenario } from './scenarios';
+import { SWEEP_TIMEOUT_MS, sweep } from './sweep';
+import type { Sabotage } from './trial';
+
+function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
+  return sweep(
+    scenario,
+    (points) => points.filter((point) => pattern.test(point)).map((at) => ({ at, how })),
+    async (trial, { state }) => {
+      // Killed after its last line, a run has nothing left to resume.
+      if (state.status !== 'done') {
+        expect(state.status).toBe('interrupted');
+        await trial.go();
+      }
+      const cents = trial.calls.filter(({ finished }) => finished).length;
+      expect(trial.state().costUsd, 'the cost').toBeCloseTo(cents / 100);
+    },
+  );
+}
+
+describe('a run that is killed and resumed loses nothing and pays for nothing twice', {
+  timeout: SWEEP_TIMEOUT_MS,
+}, () => {
+  test.each(['before', 'during', 'after'] as const)('a pipeline, %s each journal append', async (how) => {
+    const { chosen, result } = await killAtEach(SCENARIOS.pipeline, /^journal /, how);
+    expect(chosen.length).toBeGreaterThan(50);
+    expect(result.commits.split('\n')).toEqual(['Fix F1: Make T1', 'Make T1', 'Make T2', 'Merge', 'Start']);
+    expect(result.parts).toContain('final-reviewer');
+  });
+
+  test('a pipeline, after each git effect', async () => {
+    const { chosen } = await killAtEach(SCENARIOS.pipeline, /^git /, 'after');
+    expect(chosen.map(({ at }) => at)).toEqual(
+      expect.arrayContaining(['git worktree #2', 'git commit #3', 'git merge #3', 'git update-ref #6']),
+    );
+  });
+
+  test.each(['squad', 'scheduler'] as const)('a %s, between each effect and its record', async (name) => {
+    const appends = await killAtEach(SCENARIOS[name], /^journal |^file backlog/, 'before');
+    const effects = await killAtEach(SCENARIOS[name], /^git (worktree|commit|merge|update-ref) /, 'after');
+    expect(Math.min(appends.chosen.length, effects.chosen.length)).toBeGreaterThan(5);
+  });
+});

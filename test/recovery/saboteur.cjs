@@ -1,0 +1,100 @@
+// Preloaded through NODE_OPTIONS. It crashes a runner, or fills its disk, at a point that the variable SABOTAGE names.
+// A point is a write to a file or a git command that changes something, such as `git commit #2`.
+const childProcess = require('node:child_process');
+const fs = require('node:fs');
+
+const FILE_KINDS = Object.entries({
+  journal: /journal\.jsonl$/,
+  stream: /\/streams\//,
+  attachment: /\/attachments\//,
+  lock: /\/draft-\d+$/,
+  'agent-ticket': /\/agents\/out\//,
+  'port-ticket': /\/ports\/out\//,
+  claim: /\/claims\//,
+  marker: /\/muster-whole$/,
+  readiness: /\/muster\.json$/,
+  ignore: /\/\.gitignore$/,
+  report: /\/reports\//,
+  log: /\.log$/,
+  activity: /\/activity\.json/,
+  backlog: /\/\.collaboration\//,
+});
+const GIT_READS = /^(rev-parse|status|log|diff.*|ls-files|config|merge-base|for-each-ref|symbolic-ref|grep|var)$/;
+/** Past a file size limit of nothing, each of git's writes fails as it does on a full disk. */
+const WITH_NO_ROOM = ['-c', 'trap "" XFSZ; ulimit -f 0; exec git "$@"', 'git'];
+
+function sabotage({ trace, at, how }) {
+  const { open, openSync, writeFileSync, writeSync } = fs;
+  const { spawn } = childProcess;
+  const traceFile = openSync(trace, 'a');
+  const paths = new Map();
+  const counts = new Map();
+  let passed = 0;
+  let full = false;
+
+  /** Says what to do at this point, if anything. */
+  const reach = (name) => {
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    const point = `${name} #${counts.get(name)}`;
+    const hit = at === point || at === ++passed;
+    writeSync(traceFile, `${hit ? '!' : ''}${point}\n`);
+    full ||= hit && how === 'full';
+    return hit ? how : undefined;
+  };
+  const die = () => process.kill(process.pid, 'SIGKILL');
+  const noSpace = () => Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' });
+
+  fs.openSync = (path, ...rest) => {
+    const fd = openSync(path, ...rest);
+    paths.set(fd, String(path));
+    return fd;
+  };
+
+  fs.writeFileSync = (file, data, options) => {
+    const action = reach(nameOfWrite(paths.get(file) ?? String(file), String(data)));
+    if (action === 'before') die();
+    if (action === 'during' || action === 'blip' || full) {
+      // What is appended may fit in part. A file that is written anew has no block yet, and is left empty.
+      const appends = typeof file === 'number' || options?.flag === 'a';
+      const bytes = Buffer.from(data);
+      writeFileSync(file, bytes.subarray(0, appends && action ? bytes.length >> 1 : 0), options);
+      if (action === 'during') die();
+      if (bytes.length > 0) throw noSpace();
+    }
+    writeFileSync(file, data, options);
+    if (action === 'after') die();
+  };
+
+  // Atomic writes go through this.
+  fs.open = (path, flags, ...rest) => {
+    const action = flags === 'w' ? reach(nameOfWrite(String(path), '')) : undefined;
+    if (action === 'blip' || (full && flags === 'w')) return rest.at(-1)(noSpace());
+    if (action) die();
+    return open(path, flags, ...rest);
+  };
+
+  childProcess.spawn = (command, args, options) => {
+    const subcommand = command === 'git' && args.find((arg, index) => arg[0] !== '-' && args[index - 1] !== '-c');
+    if (!subcommand || GIT_READS.test(subcommand)) return spawn(command, args, options);
+    const action = reach(`git ${subcommand}`);
+    if (action === 'before') die();
+    if (action === 'blip' || full) return spawn('sh', [...WITH_NO_ROOM, ...args], options);
+    const child = spawn(command, args, options);
+    if (action === 'during') die();
+    return action === 'after' ? child.on('exit', die) : child;
+  };
+}
+
+function nameOfWrite(path, text) {
+  const [kind = 'other'] = FILE_KINDS.find(([, pattern]) => pattern.test(path)) ?? [];
+  if (kind === 'stream' && text.includes('"type":"result"')) return 'file result';
+  if (kind !== 'journal') return `file ${kind}`;
+  const { type, key = '' } = JSON.parse(text);
+  return `journal ${type} ${key}`.trim();
+}
+
+if (/dist[\\/]runner\.js$/.test(process.argv[1] ?? '')) {
+  const orders = JSON.parse(process.env.SABOTAGE);
+  delete process.env.NODE_OPTIONS;
+  sabotage(orders);
+}

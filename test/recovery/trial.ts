@@ -1,0 +1,90 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { resumeRun } from '../../src/core/control/resume';
+import { startRun } from '../../src/core/control/start';
+import { textOf } from '../../src/core/files';
+import { makeProject, type TestProject } from '../support/project';
+import type { AgentCall, AgentHandler } from '../support/scripted-agent';
+import { type Scenario, type Stage, writeUnguarded } from './scenarios';
+
+const SABOTEUR = fileURLToPath(new URL('saboteur.cjs', import.meta.url));
+
+export interface Sabotage {
+  /** A point's name, or its number among all that this runner passes. */
+  at: string | number;
+  /** The first three kill the runner. `blip` fails one write for lack of space, and `full` all from there on. */
+  how: 'before' | 'during' | 'after' | 'blip' | 'full';
+}
+
+export interface TrialOptions {
+  config?: object;
+  /** Stands between Muster and each of the scenario's agents. */
+  meddle?(call: AgentCall, play: AgentHandler): ReturnType<AgentHandler>;
+}
+
+export type Trial = Awaited<ReturnType<typeof openTrial>>;
+
+/** All that is the user's own in their checkout. */
+export function belongings({ git, read }: TestProject) {
+  const outsideBacklog = ['--', '.', ':!.collaboration'];
+  return {
+    branch: git('symbolic-ref', 'HEAD'),
+    status: git('status', '--porcelain', '--untracked-files=all', ...outsideBacklog),
+    staged: git('diff', '--cached'),
+    stash: git('stash', 'list', '--format=%H'),
+    files: ['notes.txt', 'untracked.txt'].map(read),
+  };
+}
+
+/** A scenario in a repository whose user has a stash, and staged, unstaged and untracked work. */
+async function openTrial(scenario: Scenario, { config, meddle = (call, play) => play(call) }: TrialOptions) {
+  const made = new Set<string>();
+  const stage: Stage = {
+    state: (call) => p.state(call.run),
+    edit: async (call, path, text, options) => {
+      if (made.has(path + text)) return;
+      if (options?.unguarded) writeUnguarded(call, path, text);
+      else if (!(await call.write(path, text))) throw new Error(`Writing ${path} was refused.`);
+      made.add(path + text);
+    },
+  };
+  const roles = scenario.roles(stage);
+  const p = await makeProject({
+    shared: true,
+    files: { 'notes.txt': 'committed\n', ...scenario.files },
+    config: { check: 'test -f README.md', ...config },
+    agent: (call) => meddle(call, roles[call.role]),
+  });
+  p.write({ 'notes.txt': 'stashed\n' });
+  p.git('stash');
+  p.write({ 'notes.txt': 'staged\n' });
+  p.git('add', 'notes.txt');
+  p.write({ 'notes.txt': 'unstaged\n', 'untracked.txt': 'untracked\n' });
+
+  const trace = join(p.dir, 'trace');
+  let id: string | undefined;
+  /** Starts the run, or resumes it, and waits until its runner is gone. */
+  const go = async (sabotage?: Sabotage) => {
+    writeFileSync(trace, '');
+    const preload = { NODE_OPTIONS: `--require "${SABOTEUR}"`, SABOTAGE: JSON.stringify({ trace, ...sabotage }) };
+    const host = { ...p.host, env: { ...p.env, ...preload } };
+    const { plan, ...request } = scenario.request;
+    id = await (id
+      ? resumeRun(p.project, id, {}, host)
+      : startRun(p.project, { ...request, plan: plan && join(p.root, plan), dirty: 'ignore' }, host));
+    const state = await p.ended(id);
+    const points = (textOf(trace) ?? '').split('\n').filter(Boolean);
+    return { state, points, struck: points.find((point) => point.startsWith('!'))?.slice(1) };
+  };
+  return { ...p, scenario, go, base: p.git('rev-parse', 'HEAD'), before: belongings(p) };
+}
+
+export async function withTrial<T>(scenario: Scenario, options: TrialOptions, use: (trial: Trial) => Promise<T>) {
+  const trial = await openTrial(scenario, options);
+  try {
+    return await use(trial);
+  } finally {
+    await trial.close();
+  }
+}
