@@ -32,7 +32,7 @@ export async function follow(terminal: Terminal, project: Project, id: string, o
         });
       }
       const feeds = [feed, ...childFeeds(project, run, children)];
-      const open = stopping ? [] : questionsIn(feeds.map((each) => each.current()));
+      const open = stopping || !terminal.hasPerson ? [] : questionsIn(feeds.map((each) => each.current()));
       await questions.dropClosed(open);
       const question = questions.nextOf(open);
       if (question) {

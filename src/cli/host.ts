@@ -7,8 +7,15 @@ import type { Terminal } from './terminal';
 /** The bundles are in its `dist`. */
 export const INSTALLATION = dirname(__dirname);
 
+const CANCEL = { id: 'cancel', label: 'Cancel' };
+
 export function hostOf(terminal: Terminal): Host {
-  const person: Person = { choose: async (question) => (await ask(terminal, question))?.choice };
+  const person: Person = {
+    async choose(question) {
+      const answer = await ask(terminal, { ...question, choices: [...question.choices, CANCEL] });
+      return answer?.choice === CANCEL.id ? undefined : answer?.choice;
+    },
+  };
   return {
     installation: INSTALLATION,
     env: process.env,

@@ -1,6 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Limits } from '../core/settings/settings';
 
+/** As in the settings, whose schema is too heavy to load here. A timer cannot be set much further ahead. */
+const MAX_MINUTES = 20_160;
+
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
   return Number(text);
@@ -13,20 +16,26 @@ function amount(text: string): number {
   return Number(text);
 }
 
+function minutes(text: string): number {
+  if (amount(text) > MAX_MINUTES)
+    throw new InvalidArgumentError(`It can be at most ${MAX_MINUTES}, which is two weeks.`);
+  return amount(text);
+}
+
 /** Commander has no null, so "none" stays a word until `limitsIn`. */
-function amountOrNone(text: string): number | 'none' {
-  return text === 'none' ? text : amount(text);
+function orNone(parse: (text: string) => number): (text: string) => number | 'none' {
+  return (text) => (text === 'none' ? text : parse(text));
 }
 
 const LIMIT_FLAGS: [flag: string, description: string, parse: (text: string) => number | 'none'][] = [
   ['--max-parallel <n>', 'agents at once in this run', wholeNumber],
   ['--max-agents <n>', 'agents at once across all runs in the repository', wholeNumber],
   ['--max-checks <n>', 'verify and check commands at once', wholeNumber],
-  ['--budget-usd <x>', 'pause once this much is spent, or "none"', amountOrNone],
-  ['--run-minutes <x>', 'pause after this long, or "none"', amountOrNone],
-  ['--agent-minutes <x>', 'time for one agent call', amount],
-  ['--idle-minutes <x>', 'silence after which an agent is ended', amount],
-  ['--check-minutes <x>', 'time for one verify, check or set-up command', amount],
+  ['--budget-usd <x>', 'pause once this much is spent, or "none"', orNone(amount)],
+  ['--run-minutes <x>', 'pause after this long, or "none"', orNone(minutes)],
+  ['--agent-minutes <x>', 'time for one agent call', minutes],
+  ['--idle-minutes <x>', 'silence after which an agent is ended', minutes],
+  ['--check-minutes <x>', 'time for one verify, check or set-up command', minutes],
 ];
 
 export function addLimitFlags(command: Command): Command {

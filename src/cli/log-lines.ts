@@ -6,6 +6,7 @@ import type { Paint, Style } from './paint';
 
 const BATCH_BYTES = 64 * 1024;
 const AGENT_STYLES: Style[] = ['cyan', 'magenta', 'blue', 'green', 'yellow'];
+const LOG_LINE = /^(\[[\d:]{8}\])(\[[^\]]*\])(\[[^\]]*\])(.*)$/s;
 const TROUBLE = /deni|refus|error|fail|retry|block/i;
 
 export function sizeOf(file: string): number {
@@ -53,10 +54,24 @@ export type PaintAgent = ReturnType<typeof agentPainter>;
 
 /** The lines as one text, each with its line end. */
 export function paintLines(lines: TranscriptLine[], paint: Paint, paintAgent: PaintAgent): string {
-  const paintLine = ({ log, text }: TranscriptLine): string =>
-    plain(text).replace(/^(\[[\d:]{8}\])\[([^\]]*)\](\[[^\]]*\])?/, (_all, time, agent, tool = '') => {
-      const name = log === null ? paint('bold', `[${agent}]`) : paintAgent(agent, `[${agent}]`);
-      return paint('dim', time) + name + paint(TROUBLE.test(tool) ? 'red' : 'dim', tool);
-    });
+  const paintLine = ({ log, text }: TranscriptLine): string => {
+    const line = plain(text);
+    const [, time = '', agent = '', tag = '', detail = ''] = LOG_LINE.exec(line) ?? [];
+    if (!time) return log === null && line.startsWith('=') ? paint('bold', line) : line;
+    // Muster's own lines tell the story of the run, so they stand out from what the agents say.
+    if (log === null) return paint('dim', time) + paint('bold', agent + tag) + paintOutcomes(detail, paint);
+    return (
+      paint('dim', time) +
+      paintAgent(agent.slice(1, -1), agent) +
+      paint(TROUBLE.test(tag) ? 'red' : 'dim', tag) +
+      detail
+    );
+  };
   return lines.map((line) => `${paintLine(line)}\n`).join('');
+}
+
+function paintOutcomes(detail: string, paint: Paint): string {
+  return detail
+    .replace(/\b(green(?= at )|complete(?= \())/, (word) => paint('green', word))
+    .replace(/\b(red(?= at )|BLOCKED|critical(?=:)|important(?=:))/, (word) => paint('red', word));
 }

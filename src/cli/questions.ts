@@ -38,7 +38,7 @@ export function questionLines({ run, question }: OpenQuestion, paint: Paint): st
 
 const keyOf = ({ run, question }: OpenQuestion): string => `${run} ${question.id}`;
 
-/** Puts a followed run's questions to the person, one at a time. With no person, says how to answer them. */
+/** Puts a followed run's questions to the person, one at a time. */
 export class InlineQuestions {
   private readonly terminal: Terminal;
   private readonly project: Project;
@@ -69,10 +69,6 @@ export class InlineQuestions {
 
   begin(open: OpenQuestion): void {
     this.put.add(keyOf(open));
-    if (!this.terminal.hasPerson) {
-      this.terminal.say((paint) => questionLines(open, paint));
-      return;
-    }
     const drop = new AbortController();
     const settled = this.askPerson(open, drop.signal).finally(() => {
       this.current = undefined;

@@ -7,9 +7,7 @@ import type { ScriptedCall } from './scripted-session';
 
 const BEAT_MS = 550;
 const NOTICE = "_Written by the demo's scripted agent. No model was called, and nothing was spent._";
-const NO_SCRIPT =
-  'The demo\'s scripted agent has no lines for this. To use your own agent here, remove "agents" from ' +
-  '.formation/config.yaml.';
+const NO_SCRIPT = "The demo's scripted agent has no lines for this. .formation/config.yaml says how to use your own.";
 
 /** Plays one call, from its role, its subject and the files in its folder alone, so that any run can be resumed. */
 export async function play(call: ScriptedCall): Promise<string | object> {

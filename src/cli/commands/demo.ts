@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { createDemo } from '../../core/control/demo';
 import { startRun } from '../../core/control/start';
 import type { RunState } from '../../core/journal/state';
@@ -34,11 +35,15 @@ export async function demo(terminal: Terminal, _args: [], { live = false }: { li
     exitCode = exitCodeOf(run);
   }
 
+  // After `npm start` in a checkout, there is no `muster` on PATH.
+  const script = process.argv[1] ?? '';
+  const isInstalled = basename(script) === 'muster' || script.includes('node_modules');
   terminal.result(
     { scripted: !live, root: project.root, runs: runs.map((run) => statusJson(project, run)) },
     (paint) => [
       '',
       `Those commands work in the sample project: ${paint('cyan', `cd "${plain(project.root)}"`)}`,
+      ...(isInstalled ? [] : [`There, "muster" stands for ${paint('cyan', `node "${plain(script)}"`)}`]),
       ...(live ? [] : ['That was a scripted agent. "muster demo --live" does the same with your own.']),
     ],
   );

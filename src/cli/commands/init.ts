@@ -7,10 +7,7 @@ import { hostOf, projectRoot } from '../host';
 import { table } from '../table';
 import type { Terminal } from '../terminal';
 
-const CHOICES = [
-  { id: 'save', label: 'Save them' },
-  { id: 'cancel', label: 'Cancel' },
-];
+const CHOICES = [{ id: 'save', label: 'Save Them' }];
 
 function listing({ setup, check, allow }: { setup?: string; check?: string; allow: string[] }, indent = ''): string[] {
   const rows = Object.entries({ setup, check, allow: allow.join(', ') });

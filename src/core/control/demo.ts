@@ -6,6 +6,7 @@ import { withoutApiKey } from '../agents/billing';
 import { dataDir } from '../data-dir';
 import { InputError, messageOf } from '../problem';
 import { type Project, requireProject } from '../project';
+import { ROLES } from '../roles';
 import type { Host } from './host';
 import type { RunRequest } from './request';
 
@@ -43,10 +44,10 @@ export async function createDemo(host: Host, { live }: { live: boolean }): Promi
   }
   await commitSample(root);
 
-  const { MUSTER_AGENT_COMMAND: _, ...scriptedEnv } = withoutApiKey(host.env);
   return {
     project: requireProject(root),
-    host: live ? host : { ...host, env: scriptedEnv },
+    // With no key there is no question about who pays.
+    host: live ? host : { ...host, env: withoutApiKey(host.env) },
     requests: [
       { formation: 'squad', skill: 'council', task: COUNCIL_TASK },
       // A person reads the commands that a real model has planned before they run.
@@ -85,14 +86,18 @@ ELECTRON_RUN_AS_NODE=1 exec '${node.replaceAll("'", "'\\''")}' --test --test-rep
 `;
 }
 
+/** The agent has a name of its own, so that `MUSTER_AGENT_COMMAND` cannot put a paid one in its place. */
 function settingsText(agent: string | undefined): string {
   const common = 'check: sh test.sh\nallow: ["sh test.sh", "sh test.sh *", "npm test"]\n';
   if (!agent) return common;
   return `${common}
-# The demo's scripted agent stands in for Claude Code. Remove this to use your own.
+# The demo's scripted agent takes every role. To use your own agent here, remove all that follows.
 agents:
-  claude:
+  scripted:
+    protocol: claude
     command: [${JSON.stringify(process.execPath)}, ${JSON.stringify(agent)}]
     env: { ELECTRON_RUN_AS_NODE: "1" }
-`;
+agent:
+  roles:
+${ROLES.map((role) => `    ${role}: scripted\n`).join('')}`;
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { billingRoute } from '../agents/billing';
+import { billingRoute, withoutApiKey } from '../agents/billing';
 import { probeAgent } from '../agents/probe';
 import { findProgram } from '../agents/program';
 import { Git } from '../git/git';
@@ -12,6 +12,7 @@ import { loadSettings, settingsPath } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
 import { DEFAULT_AGENT, type Settings } from '../settings/settings';
 import { listSkills } from '../skills/catalog';
+import { prefersSubscription } from './agents';
 import type { Host } from './host';
 
 export interface SetupCheck {
@@ -106,5 +107,5 @@ async function agentVerdict(settings: Settings, name: string, cwd: string, env: 
 }
 
 function billingVerdict(env: NodeJS.ProcessEnv): Verdict {
-  return { ok: true, detail: billingRoute(env).description };
+  return { ok: true, detail: billingRoute(prefersSubscription(env) ? withoutApiKey(env) : env).description };
 }
