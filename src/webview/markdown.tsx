@@ -50,7 +50,7 @@ function opening(token: Token, children: ComponentChildren[]): ComponentChildren
     }
     case 'heading_open':
       // The panel's own headings are the first two levels.
-      return h(token.tag, { 'aria-level': Number(token.tag.slice(1)) + 2 }, children);
+      return h(`h${Math.min(Number(token.tag.slice(1)) + 2, 6)}`, null, children);
     case 'ordered_list_open':
       return <ol start={Number(token.attrGet('start') ?? 1)}>{children}</ol>;
     case 'th_open':

@@ -5,6 +5,7 @@ import type { AgentCall } from '../support/scripted-agent';
 // A small project, and what scripted agents say and write when they add CSV export to it.
 
 export const FILES = {
+  'package.json': '{ "type": "module" }\n',
   'README.md': '# Ledger\n\nPrints tables of payments.\n',
   'docs/dump.md': '# Exporting\n\nA table can be written to a file.\nEach row becomes one line.\n',
   'src/cli.js': "import { Table } from './table.js';\n\nconsole.log(new Table().toString());\n",
@@ -23,7 +24,7 @@ const TASKS = [
 
 export function planOf(tasks: string[][]) {
   const task = ([goal, accept, writable, depends]: string[], at: number) =>
-    `### T${at + 1}: ${goal}\n- accept: ${accept}\n- verify: git diff --check HEAD~1\n- writable: ${writable}\n- depends: ${depends}\n`;
+    `### T${at + 1}: ${goal}\n- accept: ${accept}\n- verify: node --check ${writable.endsWith('.js') ? writable : 'src/table.js'}\n- writable: ${writable}\n- depends: ${depends}\n`;
   return `# Add CSV export\n\n## Global Constraints\nDo not change the public API.\n\n${tasks.map(task).join('\n')}`;
 }
 

@@ -61,7 +61,7 @@ describe('a finished run', () => {
   test('says what was done, what was doubted and what it cost', () => {
     expect(modelOf(finishedPipeline()).figures.map(({ value, note }) => `${value} | ${note}`)).toEqual([
       '1 of 2 tasks | Last check passed · 1 fix round',
-      '4 points | 1 deferred · 1 parked · 2 other · 1 finding fixed',
+      '4 points | 1 blocked · 1 parked · 1 deferred · 1 other · 1 finding fixed',
       '$1.75 | 20.1k tokens · 3 agent calls',
     ]);
   });
@@ -127,7 +127,7 @@ test('a working agent shows what it does and how long it has been silent, until 
   const dead = modelOf({ ...run, state: asInterrupted(run.state) });
   expect([dead.working, dead.graph[0]?.mark.label, dead.header.actions[0]?.label]).toEqual([
     [],
-    'Unfinished',
+    'Interrupted',
     'Resume',
   ]);
 });

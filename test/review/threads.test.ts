@@ -214,7 +214,7 @@ describe('a finding', () => {
     });
     const [thread] = await run.threads({});
     expect(thread).toMatchObject({ resolved: true, traits: ['fixed'] });
-    expect(thread?.comments[1]?.markdown).toMatch(/^Spelt out\n\n```diff\n@@.*\+this is line four/s);
+    expect(thread?.comments[1]?.markdown).toMatch(/^Spelt out\n\n```diff\n[^@]*\+this is line four/s);
   });
 });
 

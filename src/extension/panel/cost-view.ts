@@ -54,7 +54,8 @@ function rowOf({ name, note, spenders }: Group, most: number): CostRow {
   return {
     name,
     note,
-    calls: String(spenders.length),
+    // A scheduler's tasks make their calls in runs of their own.
+    calls: spenders.every((spender) => 'role' in spender) ? String(spenders.length) : '–',
     input: tokens('input', 'cacheWrite'),
     output: tokens('output'),
     cached: tokens('cacheRead'),

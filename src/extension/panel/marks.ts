@@ -25,7 +25,7 @@ const STATUSES: Record<Status, Mark> = {
 
 /** Nothing spins in a run that has no runner. */
 export function statusMark(run: RunState, status: Status): Mark {
-  return status === 'running' && !isLive(run) ? mark('debug-pause', 'muted', 'Unfinished') : STATUSES[status];
+  return status === 'running' && !isLive(run) ? STATUSES.interrupted : STATUSES[status];
 }
 
 export function taskMark(run: RunState, task: Task): Mark {

@@ -1,9 +1,9 @@
-import { type Finding, factsOf, isLive, type RunState, resultOf } from '../../core/journal/state';
+import { type Finding, factsOf, isLive, type RunState } from '../../core/journal/state';
 import { spendOf } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain, tokenCount } from '../../core/reports/wording';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
 import { rangeOf } from '../review/ranges';
-import { groupBy, present } from './grouping';
+import { present } from './grouping';
 import { bySeverity, checkMark, mark, severityMark, statusMark } from './marks';
 import type { Figure, Remark, RulingView } from './model';
 
@@ -11,24 +11,10 @@ const ROW_LENGTH = 300;
 
 /** What was done, what was doubted and what it cost. */
 export function figuresOf(run: RunState, doubts: Remark[]): Figure[] {
-  const addressed = run.findings.filter(({ state }) => state === 'addressed').length;
-  const kinds = [...groupBy(run.findings, ({ state }) => state)].flatMap(([state, findings]) =>
-    state === 'addressed' ? [] : `${findings.length} ${state}`,
-  );
-  const others = doubts.length - (run.findings.length - addressed);
   const { budgetUsd } = run.settings.limits;
   return [
     doneFigure(run),
-    {
-      label: 'Doubted',
-      value: doubts.length === 0 ? `Nothing${isLive(run) ? ' so far' : ''}` : count(doubts.length, 'point'),
-      note: present(
-        ...kinds,
-        kinds.length > 0 && others > 0 && `${others} other`,
-        addressed > 0 && `${count(addressed, 'finding')} fixed`,
-        run.findings.length === 0 && (factsOf(run, 'work.reviewed').length > 0 ? 'No findings' : 'No review of code'),
-      ).join(' · '),
-    },
+    doubtFigure(run, doubts),
     {
       label: run.spec.estimatedCost ? 'Estimated cost' : 'Cost',
       value: capital(spendOf({ ...run, spec: { ...run.spec, estimatedCost: false } })),
@@ -41,13 +27,42 @@ export function figuresOf(run: RunState, doubts: Remark[]): Figure[] {
   ];
 }
 
+function doubtFigure(run: RunState, doubts: Remark[]): Figure {
+  const findings = (state: Finding['state']): number => run.findings.filter((one) => one.state === state).length;
+  const named = [
+    ...['Blocked', 'Failed'].map((label) => ({
+      label,
+      amount: doubts.filter(({ mark }) => mark.label === label).length,
+    })),
+    ...(['open', 'parked', 'deferred'] as const).map((label) => ({ label, amount: findings(label) })),
+  ].filter(({ amount }) => amount > 0);
+  const others = named.reduce((left, { amount }) => left - amount, doubts.length);
+  const reviewed = factsOf(run, 'work.reviewed').length > 0;
+  const scheduler = run.spec.skill.formation === 'legacy';
+  return {
+    label: 'Doubted',
+    value: doubts.length === 0 ? `Nothing${isLive(run) ? ' so far' : ''}` : count(doubts.length, 'point'),
+    note: capital(
+      present(
+        ...named.map(({ label, amount }) => `${amount} ${label.toLowerCase()}`),
+        named.length > 0 && others > 0 && `${others} other`,
+        findings('addressed') > 0 && `${count(findings('addressed'), 'finding')} fixed`,
+        reviewed && run.findings.length === 0 && 'no findings',
+        scheduler ? 'findings are in each task’s run' : !reviewed && rangeOf(run, {}) && 'changes not reviewed',
+      ).join(' · '),
+    ),
+  };
+}
+
 function doneFigure(run: RunState): Figure {
   const tasks = run.tasks.filter(({ status }) => status !== 'superseded');
   const part = (all: { status: string; reverted?: boolean }[], noun: string): string | false =>
     all.length > 0 &&
     `${all.filter(({ status, reverted }) => /^(done|awaiting)/.test(status) && !reverted).length} of ${count(all.length, noun)}`;
   const members = part(run.members, run.spec.skill.formation === 'legion' ? 'teammate' : 'member');
-  const whole = run.status === 'done' ? (rangeOf(run, {}) ? 'Changes made' : 'No changes') : 'Not yet';
+  const changes = rangeOf(run, {}) ? 'Changes made' : 'No changes';
+  const whole = run.status === 'done' ? changes : isLive(run) ? 'Not yet' : 'Unfinished';
+  const parts = part(tasks, 'task') || members || part(run.queue, 'task');
   const checks = factsOf(run, 'work.checked').filter(({ of }) => of !== 'base');
   const last = checks.findLast(({ result }) => result.commit === run.head)?.result;
   const rounds = factsOf(run, 'round.ended').length;
@@ -57,8 +72,8 @@ function doneFigure(run: RunState): Figure {
   );
   return {
     label: 'Done',
-    value: part(tasks, 'task') || members || part(run.queue, 'task') || whole,
-    note: note.join(' · ') || oneLine(resultOf(run) ?? ''),
+    value: parts || whole,
+    note: note.join(' · ') || (parts && !isLive(run) ? changes : ''),
   };
 }
 

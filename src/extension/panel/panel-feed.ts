@@ -24,6 +24,7 @@ export class PanelFeed implements vscode.Disposable {
   private sent?: PanelModel;
   private edited?: EditedPlan;
   private subject?: string;
+  private pause = COALESCE_MS;
   private soon?: NodeJS.Timeout;
   private clock?: NodeJS.Timeout;
 
@@ -60,7 +61,7 @@ export class PanelFeed implements vscode.Disposable {
   }
 
   private readonly changed = (ref: RunRef): void => {
-    if (this.listening && keyOf(ref) === keyOf(this.ref)) this.soon ??= setTimeout(() => this.send(), COALESCE_MS);
+    if (this.listening && keyOf(ref) === keyOf(this.ref)) this.soon ??= setTimeout(() => this.send(), this.pause);
   };
 
   private send(): void {
@@ -69,7 +70,10 @@ export class PanelFeed implements vscode.Disposable {
     this.soon = undefined;
     if (!this.listening) return;
     try {
+      const start = performance.now();
       this.sendModel();
+      // However large the run, its panel takes no more than a fifth of the extension host's time.
+      this.pause = Math.max(COALESCE_MS, 4 * (performance.now() - start));
     } catch (error) {
       this.sent = undefined;
       this.post({ type: 'unavailable', reason: messageOf(error) });

@@ -88,7 +88,7 @@ function membersOf(run: RunState): MemberView[] {
       id,
       name,
       mark: state,
-      facts: present(state.label, cost > 0 && dollars(cost)),
+      facts: present(status !== 'done' && state.label, cost > 0 && dollars(cost)),
       reason: reason && plain(reason),
       report: squad ? run.reports.get(`${id}.md`) : undefined,
       rebuttal: squad ? run.reports.get(`${id}-r2.md`) : undefined,

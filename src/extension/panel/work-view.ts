@@ -16,6 +16,9 @@ interface Trail {
   calls: Call[];
 }
 
+/** How much of the end of a check's output is shown. A large run has hundreds, and nearly all are green. */
+const OUTPUT_LENGTHS = { green: 2000, red: 20_000 };
+
 const VERDICTS: Record<'met' | 'unmet' | 'cannot_verify', Mark> = {
   met: mark('pass', 'good', 'Reviewer: does what was asked'),
   unmet: mark('error', 'bad', 'Reviewer: does not do what was asked'),
@@ -117,7 +120,9 @@ function stepsOf(fact: RoundFact): Step[] {
   const { command, commit, exitCode, green, ms, output } = fact.result;
   const on = { base: 'before the run', work: `on ${short(commit)}`, merge: 'on the merged result' }[fact.of];
   const note = present(on, !green && exitCode !== null && `exit code ${exitCode}`, duration(ms)).join(' · ');
-  return [{ mark: checkMark(fact.result), command: plain(command), note, output }];
+  const most = OUTPUT_LENGTHS[green ? 'green' : 'red'];
+  const end = output.length > most ? `…${output.slice(-most)}` : output;
+  return [{ mark: checkMark(fact.result), command: plain(command), note, output: end }];
 }
 
 function findingView(finding: Finding): FindingView {

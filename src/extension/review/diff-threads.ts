@@ -86,9 +86,11 @@ export class DiffThreads implements vscode.Disposable {
     }
   }
 
-  private create({ place, expanded }: ThreadView): vscode.CommentThread {
+  private create({ place, expanded, comments }: ThreadView): vscode.CommentThread {
     const line = new vscode.Range(place.line - 1, 0, place.line - 1, 0);
-    const thread = this.controller.createCommentThread(uriOf(this.diff, place), line, []);
+    // A thread that starts with no comments is taken for a new one, and keeps its reply box open.
+    const shown = comments.map((comment) => this.commentOf(comment));
+    const thread = this.controller.createCommentThread(uriOf(this.diff, place), line, shown);
     thread.collapsibleState = vscode.CommentThreadCollapsibleState[expanded ? 'Expanded' : 'Collapsed'];
     return thread;
   }

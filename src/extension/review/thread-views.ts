@@ -101,7 +101,7 @@ function outcomesOf(finding: Finding, patch: string): CommentView[] {
     outcomes.push({ author: authorName(ruling.by), label, markdown: literalMarkdown(ruling.why) + cost });
   }
   if (state === 'addressed') {
-    const lines = patch.trimEnd().split('\n');
+    const lines = patch.replace(/^@@.*/gm, '…').trimEnd().split('\n').slice(1);
     const excerpt = [...lines.slice(0, PATCH_LINES), ...(lines.length > PATCH_LINES ? ['…'] : [])].join('\n');
     const markdown = [literalMarkdown(evidence ?? 'Addressed.'), patch && codeBlock(excerpt, 'diff')].join('\n\n');
     outcomes.push({ author: 'Muster', label: stateName(finding), markdown });

@@ -43,5 +43,5 @@ export async function dismiss(ref: RunRef, finding: Finding): Promise<void> {
     ignoreFocusOut: true,
   });
   if (why === undefined) return;
-  await dismissFinding(ref.project, ref.id, finding.subject, finding.id, why.trim() || 'No reason was given.');
+  await dismissFinding(ref.project, ref.id, finding.subject, finding.id, why.trim());
 }
