@@ -260,7 +260,7 @@ class Session {
       },
       shell: (command) => this.#use('Bash', { command }, () => outputOf(command, { cwd, env, signal })),
       nextMessage: async () => {
-        if (this.#messages.length === 0) await this.#await('message');
+        while (this.#messages.length === 0) await this.#await('message');
         return this.#messages.shift() ?? '';
       },
       spend: (usd) => {

@@ -1,28 +1,31 @@
-import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { namesIn } from '../files';
 import { checkoutGit } from '../git/checkout';
+import type { Git } from '../git/git';
 import { branchRef, checkoutWith, deleteRefs } from '../git/refs';
 import { branchOf, checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
-import { readRun } from '../journal/runs';
+import { findRunId, remainsOf, stateIfWhole } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
+import { holderOf } from '../locks/lock';
 import { InputError } from '../problem';
+import { endProcesses } from '../processes/tree';
 import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
 import { count } from '../reports/wording';
 import { moveBacklogTask } from '../runner/backlog-status';
+import { markOf } from '../runner/context';
 import { endLeftovers } from '../runner/leftovers';
-import { removeIfEmpty, removeWorktree, runFolder, worktreesIn } from '../worktrees/location';
+import { clearFolder, runFolder } from '../worktrees/location';
 import { schedulerOf } from './family';
 import { Cancelled, type Host } from './host';
 import { asOwner } from './launch';
 
 /** Removes a run with its branch, worktrees, reports and logs. A scheduler takes the runs that it started with it. */
 export async function discardRun(project: Project, id: string, { yes }: { yes?: boolean }, host: Host): Promise<void> {
-  const run = readRun(project, id);
-  const children = run.queue.filter((entry) => existsSync(runPaths(project, entry.run).journal));
-  const all = [...children.map((entry) => readRun(project, entry.run)), run];
+  const run = stateIfWhole(project, findRunId(project, id));
+  if (!run) return discardDamaged(project, findRunId(project, id), yes, host);
+  const all = [...run.queue.flatMap((entry) => stateIfWhole(project, entry.run) ?? []), run];
   const scheduler = schedulerOf(project, run);
   if (scheduler)
     throw new InputError(`The scheduler ${scheduler.id} is in the middle of this run. Discard that instead.`);
@@ -30,20 +33,38 @@ export async function discardRun(project: Project, id: string, { yes }: { yes?: 
   const losses: string[] = [];
   for (const each of all) {
     if (isLive(each)) throw new InputError(`Run ${each.id} is still running. Stop it first.`);
-    const checkout = await checkoutWith(git, branchRef(each.id));
-    if (checkout)
-      throw new InputError(`${branchOf(each.id)} is checked out in ${checkout}. Switch to another branch first.`);
+    await refuseCheckedOut(git, each.id);
     losses.push(...unlanded({ ...each, head: (await git.commitOf(branchRef(each.id))) ?? each.head }));
   }
 
-  if (losses.length > 0 && !yes) {
-    const [text, detail] = [`Run ${run.id} has work that is not landed, and would be lost.`, losses.join('\n')];
-    if (!host.person) throw new InputError(`${text}\n${detail}\nPass --yes to discard it.`);
-    if (!(await host.person.choose({ text, detail, choices: [{ id: 'discard', label: 'Discard' }] })))
-      throw new Cancelled();
-  }
+  if (losses.length > 0 && !yes) await confirm(run.id, losses.join('\n'), host);
   for (const each of all)
     await asOwner(project, each.id, () => remove({ ...project, root: checkoutOf(project, each) }, each, host));
+}
+
+async function confirm(id: string, detail: string, { person }: Host): Promise<void> {
+  const text = `Run ${id} has work that is not landed, and would be lost.`;
+  if (!person) throw new InputError(`${text}\n${detail}\nPass --yes to discard it.`);
+  if (!(await person.choose({ text, detail, choices: [{ id: 'discard', label: 'Discard' }] }))) throw new Cancelled();
+}
+
+/** With no journal to say what has landed, it always asks. The reports stay: they may be all that is left to read. */
+async function discardDamaged(project: Project, id: string, yes: boolean | undefined, host: Host): Promise<void> {
+  const { dir, owner } = runPaths(project, id);
+  const git = checkoutGit(project.root, host.env);
+  const { worktrees, text } = remainsOf(project, id);
+  if (holderOf(owner)) throw new InputError(`Run ${id} is still running. Stop it first.`);
+  await refuseCheckedOut(git, id);
+  if (!yes) await confirm(id, text, host);
+  await endProcesses({ mark: markOf(project, id) });
+  for (const folder of new Set(worktrees.map(dirname))) await clearFolder(project, folder, []);
+  await deleteRefs(git, id);
+  await rm(dir, { recursive: true, force: true });
+}
+
+async function refuseCheckedOut(git: Git, id: string): Promise<void> {
+  const checkout = await checkoutWith(git, branchRef(id));
+  if (checkout) throw new InputError(`${branchOf(id)} is checked out in ${checkout}. Switch to another branch first.`);
 }
 
 function unlanded(run: RunState): string[] {
@@ -71,10 +92,7 @@ async function remove(project: Project, run: RunState, host: Host): Promise<void
   for (const task of own === undefined ? taken : [own])
     await moveBacklogTask(project, run, task, 'backlog', { from: 'active' });
 
-  const folder = runFolder(project, run.id, run.settings, host.env);
-  const dirs = new Set([...worktreesIn(folder), ...[...run.leases.values()].map(({ dir }) => dir)]);
-  for (const dir of dirs) await removeWorktree(project, dir);
-  removeIfEmpty(folder);
+  await clearFolder(project, runFolder(project, run.id, run.settings, host.env), []);
   await deleteRefs(checkoutGit(project.root, host.env), run.id);
 
   const logs = dirname(logFile(project, run, ''));

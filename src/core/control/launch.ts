@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessMissing } from '../files';
@@ -8,7 +8,7 @@ import { Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
 import { RunWatcher } from '../journal/runs';
 import { isLive } from '../journal/state';
-import { tryLock, unlock } from '../locks/lock';
+import { holderText, tryLock, unlock } from '../locks/lock';
 import { InputError } from '../problem';
 import { identify, type ProcessId } from '../processes/identity';
 import type { Project } from '../project';
@@ -47,8 +47,9 @@ export class IdleRunner {
     await this.spawned;
     const runner = this.child.pid === undefined ? undefined : identify(this.child.pid);
     if (!runner) throw new Error('The runner ended as soon as it was started. Install Muster again.');
-    const { owner } = await claim(project, id, runner);
+    const { owner, runner: named } = await claim(project, id, runner);
     try {
+      writeFileSync(named, holderText(runner));
       const session: Session = { ...prepare(), project, id };
       await new Promise((resolve) => this.child.stdin?.end(JSON.stringify(session), () => resolve(undefined)));
     } catch (error) {

@@ -9,6 +9,7 @@ import { InputError } from '../problem';
 import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
 import { writes } from '../skills/skill';
+import { worktreesRoot } from '../worktrees/location';
 import { findAgents, isOnSubscription, prefersSubscription, settleBilling } from './agents';
 import type { Host } from './host';
 import { withRunner } from './launch';
@@ -35,7 +36,9 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
       resolved = resolveRequest(root, request, { ...host, notify: () => {} });
     }
     if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await settleBilling(host);
-    const { settings, yes } = await settleTerms(resolved, request, host);
+    const { settings: agreed, yes } = await settleTerms(resolved, request, host);
+    // A resume from another window may have another environment, and must find the same worktrees.
+    const settings = { ...agreed, worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) } };
 
     const { assignment, mode, plan } = resolved;
     const { constraints, model, land = false } = request;

@@ -2,12 +2,13 @@ import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Fact } from '../journal/events';
 import { runPaths } from '../journal/paths';
-import { readRun } from '../journal/runs';
-import { isLive, openQuestions, type RunState } from '../journal/state';
-import { holderOf } from '../locks/lock';
+import { findRunId, readRun, stateIfWhole } from '../journal/runs';
+import { openQuestions, type RunState } from '../journal/state';
+import { holderOf, livingHolder } from '../locks/lock';
 import { InputError } from '../problem';
-import { isAlive } from '../processes/identity';
+import { endProcesses } from '../processes/tree';
 import type { Project } from '../project';
+import { markOf } from '../runner/context';
 import { type Command, type Entry, isCalled, post } from '../runner/inbox';
 import { endLeftovers } from '../runner/leftovers';
 import { currentTaskOf, schedulerOf } from './family';
@@ -46,13 +47,15 @@ export async function enter(project: Project, id: string, entry: Entry): Promise
 }
 
 /** Returns once the runner and all its processes are gone. All work is kept. */
-export async function stopRun(project: Project, id: string): Promise<void> {
-  const asked = readRun(project, id);
-  const run = schedulerOf(project, asked) ?? asked;
-  const { inbox, owner } = runPaths(project, run.id);
-  const runner = isLive(run) ? holderOf(owner) : undefined;
+export async function stopRun(project: Project, name: string): Promise<void> {
+  const asked = stateIfWhole(project, findRunId(project, name));
+  const id = (asked && schedulerOf(project, asked)?.id) ?? findRunId(project, name);
+  const { inbox, owner, runner: named } = runPaths(project, id);
+  const runner = holderOf(owner);
+  // An editor or a terminal also owns a run now and then, and must never be signalled.
+  const isRunner = (): boolean => livingHolder(named)?.pid === runner?.pid;
   if (runner) {
-    const signal = (name: NodeJS.Signals): unknown => isAlive(runner) && process.kill(runner.pid, name);
+    const signal = (name: NodeJS.Signals): unknown => isRunner() && process.kill(runner.pid, name);
     try {
       post(inbox, { type: 'stop' });
     } catch {
@@ -65,7 +68,8 @@ export async function stopRun(project: Project, id: string): Promise<void> {
       await sleep(POLL_MS);
     }
   }
-  const after = readRun(project, run.id);
+  const after = stateIfWhole(project, id);
+  if (!after) return endProcesses({ mark: markOf(project, id) });
   for (const { id: each, status } of [currentTaskOf(project, after), after].filter((found) => found !== undefined)) {
     if (status === 'interrupted') await stopLeftovers(project, each);
   }

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn } from '../files';
+import { namesIn, textOf } from '../files';
 import { branchOf } from '../journal/paths';
 import type { Project } from '../project';
 import type { Git } from './git';
@@ -36,6 +36,16 @@ export async function checkoutWith(git: Git, ref: string): Promise<string | unde
   const lines = await git.run(['for-each-ref', '--format=%(refname)%00%(worktreepath)', ref]);
   const entries = lines.split('\n').map((line) => line.split('\0'));
   return entries.find(([name]) => name === ref)?.[1] || undefined;
+}
+
+/** The files in which a checkout names the branch that it is rebasing. */
+export const REBASING = ['rebase-merge/head-name', 'rebase-apply/head-name'];
+
+/** Whether any checkout names the branch in one of these files of its git folder. It starts no process. */
+export function isNamedIn(project: Project, files: string[], ref: string): boolean {
+  const records = join(project.gitDir, 'worktrees');
+  const gitDirs = [project.gitDir, ...namesIn(records).map((name) => join(records, name))];
+  return gitDirs.some((dir) => files.some((file) => textOf(join(dir, file))?.replace('ref: ', '').trim() === ref));
 }
 
 /** Removes what a killed git left on the run's own refs. Only for a new owner, once the old one's processes are gone. */

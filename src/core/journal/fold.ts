@@ -64,6 +64,8 @@ export function applyEvent(run: RunState, event: RunEvent): void {
     case 'agent.started': {
       const { type: _, at, ...start } = event;
       run.calls.push({ ...start, status: 'running', startedAt: at });
+      const member = start.role === 'member' ? run.members.find(({ id }) => id === start.subject) : undefined;
+      if (member) Object.assign(member, { status: 'running', startedAt: member.startedAt ?? at });
       break;
     }
     case 'agent.ended': {

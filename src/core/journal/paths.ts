@@ -10,6 +10,8 @@ export interface RunPaths {
   journal: string;
   /** The lock that the run's one writer holds. */
   owner: string;
+  /** Names the last runner. */
+  runner: string;
   inbox: string;
   /** What each agent process printed, a file per call. */
   streams: string;
@@ -31,6 +33,7 @@ export function runPaths(project: Project, id: string): RunPaths {
     dir,
     journal: join(dir, 'journal.jsonl'),
     owner: join(dir, 'owner'),
+    runner: join(dir, 'runner'),
     inbox: join(dir, 'inbox'),
     streams: join(dir, 'streams'),
     transcript: join(dir, 'transcript.log'),

@@ -33,7 +33,7 @@ export class JournalReader {
         if (line.trim() !== '') this.take(JSON.parse(line));
       } catch (error) {
         const problem = { file: this.file, line: this.lines, message: messageOf(error), severity: 'error' as const };
-        this.damage = new InputError("A run's journal cannot be read. It and the run's branch are kept.", [problem]);
+        this.damage = new InputError("A run's journal cannot be read.", [problem]);
         throw this.damage;
       }
     }

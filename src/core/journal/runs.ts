@@ -1,13 +1,16 @@
-import { statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn, textOf } from '../files';
 import { holderOf, namedHolder } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
 import type { ProcessId } from '../processes/identity';
 import type { Project } from '../project';
+import type { RunEvent } from './events';
 import { asInterrupted } from './fold';
-import { RUN_ID, type RunPaths, runPaths, runsDir } from './paths';
+import { branchOf, RUN_ID, type RunPaths, runPaths, runsDir } from './paths';
 import { JournalReader } from './reader';
 import { isLive, type RunState } from './state';
+import { LineTail } from './tail';
 
 /** What working agents are doing, by the name of their log. `at` is when each was last heard from. */
 export type LiveActivity = Record<string, { doing: string; at: number }>;
@@ -78,6 +81,31 @@ function stateOf(project: Project, id: string): RunState | undefined {
   return watcher.state;
 }
 
+/** Nothing for a run whose journal is damaged or empty, which can still be stopped and discarded. */
+export function stateIfWhole(project: Project, id: string): RunState | undefined {
+  try {
+    return stateOf(project, id);
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** Where a run's work is, as git knows it with no help from the journal. */
+export function remainsOf(project: Project, id: string): { worktrees: string[]; text: string } {
+  const records = join(project.gitDir, 'worktrees');
+  const worktrees = namesIn(records)
+    .map((name) => dirname(resolve(records, name, textOf(join(records, name, 'gitdir'))?.trim() ?? '')))
+    .filter((dir) => basename(dirname(dir)).startsWith(`${id}-`));
+  const places = [`the branch ${branchOf(id)}`, `refs/muster/${id}/`, ...worktrees];
+  return { worktrees, text: `Whatever work it had is kept in:\n${places.map((place) => `  ${place}`).join('\n')}` };
+}
+
+function unreadable(project: Project, id: string, why: string, problems?: Problem[]): InputError {
+  const advice = `Take what you need, then remove the run with "muster discard ${id}".`;
+  return new InputError(`${why} ${remainsOf(project, id).text}\n${advice}`, problems);
+}
+
 /** Newest first. A damaged journal hides no other run. */
 export function listRuns(project: Project): { runs: RunState[]; problems: Problem[] } {
   const runs: RunState[] = [];
@@ -96,7 +124,7 @@ export function listRuns(project: Project): { runs: RunState[]; problems: Proble
 
 /** The id that `name` stands for: a whole one, or an end that only one has. */
 export function findRunId(project: Project, name: string): string {
-  if (RUN_ID.test(name) && statSync(runPaths(project, name).dir, { throwIfNoEntry: false })) return name;
+  if (RUN_ID.test(name) && existsSync(runPaths(project, name).dir)) return name;
   const [id, ...others] = runIds(project).filter((candidate) => name !== '' && candidate.endsWith(name));
   if (id === undefined) throw new InputError(`There is no run "${name}". "muster runs" lists them.`);
   if (others.length > 0) throw new InputError(`"${name}" could be any of ${[id, ...others].join(', ')}.`);
@@ -105,18 +133,37 @@ export function findRunId(project: Project, name: string): string {
 
 /** With no `name`, the run that a person started last: those that a scheduler started do not count. */
 export function readRun(project: Project, name?: string): RunState {
-  const run = name === undefined ? latestRun(project) : stateOf(project, findRunId(project, name));
+  const id = name === undefined ? latestRunId(project) : findRunId(project, name);
+  let run: RunState | undefined;
+  try {
+    run = stateOf(project, id);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw unreadable(project, id, `The journal of run ${id} cannot be read.`, error.problems);
+  }
   if (run) return run;
-  throw new InputError(name ? `Run ${name} never started.` : 'There is no run yet. Start one with "muster run".');
+  throw unreadable(project, id, `The journal of run ${id} is empty.`);
 }
 
-function latestRun(project: Project): RunState | undefined {
+/** Reads only first lines. A journal whose first line cannot be read counts, so that its damage is seen. */
+export function latestRunId(project: Project): string {
   const second = (id: string): string => id.slice(0, -4);
-  let latest: RunState | undefined;
+  let latest: { id: string; at: number } | undefined;
   for (const id of runIds(project)) {
     if (latest && second(id) !== second(latest.id)) break;
-    const run = stateOf(project, id);
-    if (run && !run.spec.parent && run.startedAt >= (latest?.startedAt ?? 0)) latest = run;
+    const { journal } = runPaths(project, id);
+    if (!existsSync(journal)) continue;
+    const { at = 0, spec } = firstEventOf(journal) ?? {};
+    if (!spec?.parent && at >= (latest?.at ?? 0)) latest = { id, at };
   }
-  return latest;
+  if (!latest) throw new InputError('There is no run yet. Start one with "muster run".');
+  return latest.id;
+}
+
+function firstEventOf(journal: string): Partial<Extract<RunEvent, { type: 'run.created' }>> | undefined {
+  try {
+    return JSON.parse(new LineTail(journal).read(16_000)[0] ?? '');
+  } catch {
+    return undefined;
+  }
 }

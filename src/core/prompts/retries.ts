@@ -7,6 +7,13 @@ export function againPrompt(problem: string): string {
   return `Your last answer could not be used: ${problem}\n\nKeep what you have done, finish, and give your reply in the form that was asked for.`;
 }
 
+export function interruptedPrompt(editsAreGone: boolean): string {
+  const edits = editsAreGone
+    ? 'Your worktree was removed meanwhile, so your uncommitted edits are gone: make them again.'
+    : 'Any edits that you made are still in place. Carry on from where you were, without redoing what is done.';
+  return `You were interrupted, through no fault of yours. ${edits} The request was:`;
+}
+
 export function outOfTimePrompt(limit: string): string {
   return compose(
     `You were stopped at a limit: ${limit}`,

@@ -16,6 +16,9 @@ import { oneLine } from './wording';
 
 const FLUSH_MS = 50;
 const FLUSH_CHARS = 64_000;
+/** How much of a red command's output the log shows. */
+const RED_LINES = 12;
+const MUSTER = { name: 'Muster', log: null };
 
 type Speaker = Pick<Call, 'name' | 'log'>;
 
@@ -65,7 +68,7 @@ export class LogBook {
 
   /** Something that Muster itself did. */
   note(tag: string, detail: string): void {
-    this.say({ name: 'Muster', log: null }, { tag, detail });
+    this.say(MUSTER, { tag, detail });
   }
 
   event(event: RunEvent): void {
@@ -74,7 +77,9 @@ export class LogBook {
     if (event.type !== 'facts.recorded') return;
     for (const fact of event.facts) {
       const entry = entryOf(this.state, fact);
-      if (entry) this.note(entry.subject || 'Run', entry.text);
+      const red = fact.kind === 'work.checked' && !fact.result.green ? fact.result.output : '';
+      const body = red.trimEnd().split('\n').slice(-RED_LINES).join('\n');
+      if (entry) this.say(MUSTER, { tag: entry.subject || 'Run', detail: entry.text, body });
     }
   }
 

@@ -57,6 +57,17 @@ export function resultEntry(
   };
 }
 
+/** A structured reply as lines to read: each text under its name, and each entry of a list on a line of its own. */
+export function replyText(reply: unknown): string {
+  const wordsOf = (value: unknown): string =>
+    typeof value === 'object' && value !== null ? Object.values(value).map(wordsOf).join(' · ') : String(value);
+  const linesFor = ([name, value]: [string, unknown]): string[] =>
+    Array.isArray(value)
+      ? value.map((item) => `${name}: ${oneLine(wordsOf(item), 200)}`)
+      : [`${name}: ${wordsOf(value)}`];
+  return Object.entries(Object(reply)).flatMap(linesFor).join('\n');
+}
+
 function firstLines(text: string): string {
   return text.trim().split('\n', RESULT_LINES).join('\n');
 }
@@ -64,7 +75,8 @@ function firstLines(text: string): string {
 /** No line holds a control character, and only Muster's own begin with a time. */
 export function linesOf(agent: string, { tag, detail, body }: Entry, at = Date.now()): string[] {
   const prefix = `[${clock(at)}][${oneLine(agent, 60)}][${oneLine(tag, 60)}] `;
-  return [...split(detail).map((line) => prefix + line), ...(body ? split(body).map((line) => `    ${line}`) : [])];
+  const lines = split(detail).filter((line, index) => index === 0 || line.trim() !== '');
+  return [...lines.map((line) => prefix + line), ...(body ? split(body).map((line) => `    ${line}`) : [])];
 }
 
 function split(text: string): string[] {

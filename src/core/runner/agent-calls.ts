@@ -1,15 +1,17 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { withoutApiKey } from '../agents/billing';
 import type { AgentHost, AgentProgram, AgentResult, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
 import { createGuard } from '../agents/guard';
 import type { Call } from '../journal/state';
+import { interruptedPrompt } from '../prompts/retries';
 import { compose } from '../prompts/sections';
+import { replyText } from '../reports/log-lines';
 import { redact, redactAll } from '../secrets';
 import { chooseAgent, definitionOf } from '../settings/choice';
 import { type AgentCall, type AgentOutcome, STOPPED_BY_USER } from '../workflows/run';
-import type { RunContext } from './context';
+import { type RunContext, withoutBacklog } from './context';
 import { type Admission, Gate } from './gate';
 import { Halted } from './halt';
 import { isCalled } from './inbox';
@@ -18,10 +20,6 @@ import { teamFacts } from './team';
 import type { Seat, Workbench } from './workbench';
 
 const MINUTE = 60_000;
-
-const INTERRUPTED =
-  'You were interrupted, through no fault of yours. Any edits that you made are still in place. Carry on from where ' +
-  'you were, without redoing what is done. The request was:';
 
 /** One agent step as it is being served. */
 interface Serving {
@@ -96,17 +94,23 @@ export class AgentCalls {
   }
 
   /** The conversation to go on with, and the words for it. */
-  private opening({ key, call, agent }: Serving): { resume?: string; prompt: string } {
+  private opening({ key, call, agent }: Serving, { emptied = false }: Seat): { resume?: string; prompt: string } {
     const calls = this.context.state.calls.filter((earlier) => earlier.agent === agent);
     const own = calls.filter((earlier) => earlier.key === key);
     const broken = own.findLast(({ resumable, conversation }) => resumable !== false && !this.lost.has(conversation));
-    if (broken) return { resume: broken.conversation, prompt: compose(INTERRUPTED, this.wholePrompt(call, broken)) };
+    if (broken)
+      return {
+        resume: broken.conversation,
+        prompt: compose(interruptedPrompt(emptied), this.wholePrompt(call, broken)),
+      };
     const wanted = call.continues?.conversation;
     if (wanted && !this.lost.has(wanted) && calls.some(({ conversation }) => conversation === wanted)) {
       return { resume: wanted, prompt: call.prompt };
     }
     const note =
-      own.length > 0 && call.access === 'write' ? 'An earlier attempt was cut off: its edits are in place.' : '';
+      own.length > 0 && call.access === 'write' && !emptied
+        ? 'An earlier attempt was cut off: its edits are in place.'
+        : '';
     return { prompt: call.continues || note ? compose(call.continues?.recap, call.prompt, note) : call.prompt };
   }
 
@@ -121,7 +125,7 @@ export class AgentCalls {
     const { state, session, env, mark, paths, halt } = this.context;
     const { call, program, model } = serving;
     const { limits } = state.settings;
-    const opening = this.opening(serving);
+    const opening = this.opening(serving, seat);
     const stream = `${Date.now().toString(36)}-${this.serial++}`;
     halt.check();
     mkdirSync(paths.streams, { recursive: true });
@@ -158,9 +162,9 @@ export class AgentCalls {
     const number = state.calls.findLastIndex((started) => started.stream === stream);
     if (number >= 0) return this.settle(serving, seat, number, result, opening.resume);
     // It never got as far as its prompt.
-    if (result.failure?.kind === 'lost-conversation' && opening.resume) this.lost.add(opening.resume);
-    else if (!result.failure || !this.gate.absorb(result.failure)) {
-      throw new Error(`${call.name} could not be started: ${result.failure?.message}`);
+    halt.check();
+    if (!this.goesOn(result, opening.resume)) {
+      this.context.journal.append({ type: 'step.done', key: serving.key, value: outcomeOf(result) });
     }
   }
 
@@ -186,7 +190,10 @@ export class AgentCalls {
       activity: (activity) => {
         try {
           if (activity.kind === 'tool') admission.accountWorks();
-          logs.activity(call, activity);
+          logs.activity(
+            call,
+            'detail' in activity ? { ...activity, detail: shorten(activity.detail, seat) } : activity,
+          );
           const facts = teammates ? teamFacts(state, activity) : [];
           if (facts.length > 0) journal.append({ type: 'facts.recorded', facts: redactAll(facts, secrets) });
         } catch (error) {
@@ -196,7 +203,7 @@ export class AgentCalls {
       guard: createGuard({
         root: seat.dir,
         access: call.access,
-        scopes: call.scopes ?? [],
+        scopes: withoutBacklog(state, call.scopes ?? []),
         teammates: teammates && Object.fromEntries(teammates.map(({ id, scope }) => [id, scope])),
         trust: permissions === 'trust',
         allow: () => allow,
@@ -205,6 +212,12 @@ export class AgentCalls {
       ask: (use, withdrawn) => this.questions.permit(call, use, withdrawn),
       redact: (text) => redact(text, secrets),
     };
+  }
+
+  /** Whether the failure is not the agent's own, so that the step goes on in another call. */
+  private goesOn({ failure }: AgentResult, resumed: string | undefined): boolean {
+    if (failure?.kind === 'lost-conversation' && resumed !== undefined) return !!this.lost.add(resumed);
+    return failure !== undefined && (this.context.halt.stopSignal.aborted || this.gate.absorb(failure));
   }
 
   /** Records a call's end, and with it the step's outcome unless the step has to go on in another call. */
@@ -217,13 +230,9 @@ export class AgentCalls {
   ): Promise<void> {
     const { journal, state, halt, secrets, logs } = this.context;
     const result = redactAll(raw, secrets);
-    const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials, outOfTools } = result;
-    const lost = failure?.kind === 'lost-conversation' && resumed !== undefined;
-    if (lost) this.lost.add(resumed);
-    const goesOn = failure && (lost || halt.stopSignal.aborted || this.gate.absorb(failure));
-
-    const outcome = { failure, text, reply, conversation, denials, outOfTools } as AgentOutcome;
-    if (failure?.kind === 'stopped') outcome.failure = { kind: 'stopped', message: STOPPED_BY_USER };
+    const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials } = result;
+    const goesOn = this.goesOn(result, resumed);
+    const outcome = outcomeOf(result);
     if (!halt.stopSignal.aborted && call.access === 'read' && (await seat.putBack()) && !failure) {
       outcome.failure = { kind: 'moved', message: 'it changed the files or the commit that it was only to read' };
     }
@@ -236,9 +245,26 @@ export class AgentCalls {
       failure: failure ?? (outcome.failure && { kind: 'error', message: outcome.failure.message }),
       outcome: goesOn ? undefined : outcome,
     });
-    logs.result(state.calls[number] as Call, text || (reply === undefined ? '' : JSON.stringify(reply)));
+    logs.result(state.calls[number] as Call, reply === undefined ? text : replyText(reply));
     if (halt.stopSignal.aborted) throw new Halted();
   }
+}
+
+function outcomeOf({ failure, text, reply, conversation, denials, outOfTools }: AgentResult): AgentOutcome {
+  const message = failure?.kind === 'stopped' ? STOPPED_BY_USER : failure?.message;
+  return {
+    failure: failure && { kind: failure.kind, message },
+    text,
+    reply,
+    conversation,
+    denials,
+    outOfTools,
+  } as AgentOutcome;
+}
+
+/** Paths as the repository knows them. */
+function shorten(detail: string, { dir }: Seat): string {
+  return detail.replaceAll(dir + sep, '');
 }
 
 /** An agent reports the total of its conversation, so a call costs what it has added to that. */

@@ -1,10 +1,8 @@
-import { join } from 'node:path';
-import { namesIn, textOf } from '../files';
 import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
 import { type MergeResult, merge, revertRange } from '../git/merge';
 import { recentChanges } from '../git/recent-changes';
-import { branchRef, moveRef } from '../git/refs';
+import { branchRef, isNamedIn, moveRef, REBASING } from '../git/refs';
 import type { CheckResult } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { redact } from '../secrets';
@@ -74,9 +72,14 @@ export class Branch {
 
   /** False where the branch is no longer where the trial found it, which calls for a new trial. */
   async move({ from, head }: Pick<Trial, 'from' | 'head'>): Promise<boolean> {
-    const { git, state, journal } = this.context;
+    const { project, git, state, journal } = this.context;
     if (from === head) return true;
-    this.refuseIfCheckedOut();
+    // Moving a branch under a checkout would change what the person sees there as their own work.
+    if (isNamedIn(project, ['HEAD', ...REBASING], branchRef(state.id))) {
+      throw new Error(
+        `${branchOf(state.id)} is checked out, so Muster cannot move it. Switch to another branch and resume.`,
+      );
+    }
     journal.sync();
     if (await moveRef(git, branchRef(state.id), from, head)) {
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
@@ -120,17 +123,5 @@ export class Branch {
       }
       return trial;
     });
-  }
-
-  /** Moving a branch under a checkout would change what the person sees there as their own work. */
-  private refuseIfCheckedOut(): void {
-    const { project, state } = this.context;
-    const records = join(project.gitDir, 'worktrees');
-    const gitDirs = [project.gitDir, ...namesIn(records).map((name) => join(records, name))];
-    if (gitDirs.some((dir) => textOf(join(dir, 'HEAD'))?.trim() === `ref: ${branchRef(state.id)}`)) {
-      throw new Error(
-        `${branchOf(state.id)} is checked out, so Muster cannot move it. Switch to another branch and resume.`,
-      );
-    }
   }
 }

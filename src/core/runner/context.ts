@@ -1,4 +1,5 @@
 import type { AgentProgram } from '../agents/driver';
+import { BACKLOG_MD, MUSTER_TASKS, TASK_MASTER_FILE } from '../backlog/paths';
 import type { Git } from '../git/git';
 import type { Journal } from '../journal/journal';
 import type { RunPaths } from '../journal/paths';
@@ -6,6 +7,7 @@ import type { RunState } from '../journal/state';
 import type { Project } from '../project';
 import type { ReportFolder } from '../reports/folder';
 import type { LogBook } from '../reports/log-book';
+import type { Scope } from '../scope';
 import { digest } from '../worktrees/location';
 import type { Halt } from './halt';
 
@@ -52,4 +54,11 @@ export interface RunContext {
 
 export function markOf(project: Project, id: string): string {
   return `${id}-${digest(project.gitDir)}`;
+}
+
+/** Muster keeps a backlog task's status in the user's checkout. The same files changed on the branch could not land. */
+export function withoutBacklog({ spec }: RunState, scopes: Scope[]): Scope[] {
+  if (spec.assignment.backlogId === undefined) return scopes;
+  const backlog = [MUSTER_TASKS, TASK_MASTER_FILE, BACKLOG_MD.tasks, BACKLOG_MD.completed];
+  return scopes.map(({ writable, forbidden }) => ({ writable, forbidden: [...forbidden, ...backlog] }));
 }

@@ -11,7 +11,7 @@ import { awaitsLanding, type RunState } from '../journal/state';
 import { unlock } from '../locks/lock';
 import { messageOf } from '../problem';
 import { userEnvironment } from '../processes/environment';
-import { MARK_VARIABLE } from '../processes/tree';
+import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
 import { findSecrets, redact } from '../secrets';
@@ -61,6 +61,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     await prepare(context, services).catch(failOn);
     await doJobs(context, new Steps(context, services, calls), readInbox).catch(failOn);
     closeInbox();
+    await endProcesses({ mark: context.mark });
     await bench.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
     const ending: Ending = (unfinishedJob(state) !== undefined && halt.ending) || settledEnding(state);
     await followRun(context, ending);
@@ -91,6 +92,7 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
   journal.onEvent((event) => {
     logs.event(event);
     reports.event(event);
+    if (event.type === 'run.held') scheduler?.journal.append({ type: 'run.held', hold: event.hold });
   });
   const git = new Git(project.root, { ...env, [MARK_VARIABLE]: `${mark}/git` }, halt.stopSignal);
   return {
@@ -111,7 +113,7 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
   };
 }
 
-async function prepare(context: RunContext, { branch }: Services): Promise<void> {
+async function prepare(context: RunContext, { branch, bench }: Services): Promise<void> {
   const { project, state, env, secrets, copies, session } = context;
   if (state.ending) {
     await endLeftovers(project, state);
@@ -126,6 +128,7 @@ async function prepare(context: RunContext, { branch }: Services): Promise<void>
       [...dotenvs].map((path) => dotenvText(join(project.root, path))),
     ),
   );
+  if (state.ending) await bench.refuseUnclaimed();
   if (session.job === undefined) await followRun(context);
 }
 

@@ -3,7 +3,7 @@ import { applyAsEdits, checkoutGit, currentBranch, fastForward } from '../git/ch
 import type { Git } from '../git/git';
 import { type MergeResult, squash } from '../git/merge';
 import { openPullRequest } from '../git/pull-request';
-import { keep } from '../git/refs';
+import { isNamedIn, keep, REBASING } from '../git/refs';
 import { branchOf } from '../journal/paths';
 import { withLock } from '../locks/lock';
 import { messageOf } from '../problem';
@@ -56,6 +56,7 @@ export class Target {
     return this.inTurn(async () => {
       const holdsIt = (): Promise<boolean> => this.git.contains(`refs/heads/${branch}`, to);
       if (await holdsIt()) return undefined;
+      if (isNamedIn(this.context.project, REBASING, `refs/heads/${branch}`)) return `${branch} is being rebased.`;
       const refusal = await fastForward(this.git, branch, tip, to);
       return (await holdsIt()) ? undefined : (refusal ?? `${branch} does not show the work.`);
     });

@@ -12,16 +12,18 @@ import { type Ticket, takePorts } from '../locks/tickets';
 import { oneLine } from '../reports/wording';
 import { redact } from '../secrets';
 import type { Place, Workspace } from '../workflows/run';
-import { digest, runFolder } from '../worktrees/location';
+import { clearFolder, digest, isMarkedLeased, markLeased, runFolder, worktreesIn } from '../worktrees/location';
 import { WorktreePool } from '../worktrees/pool';
 import { LOCKFILES, type Worktree } from '../worktrees/worktree';
 import { Checks, type Station } from './checks';
-import type { RunContext } from './context';
+import { type RunContext, withoutBacklog } from './context';
 
 /** Where an agent works. */
 export interface Seat {
   dir: string;
   port?: string;
+  /** Someone had removed the worktree, and its uncommitted edits with it. */
+  emptied?: boolean;
   /** Undoes whatever a reader changed, and says whether there was anything. */
   putBack(): Promise<boolean>;
 }
@@ -34,6 +36,7 @@ export interface Commit extends Pick<CommitRequest, 'parent' | 'message' | 'scop
 export class Workbench {
   private readonly context: RunContext;
   readonly checks: Checks;
+  private readonly revived = new Set<string>();
   private pooling?: Promise<WorktreePool>;
   private readonly stations = new Map<string, Promise<Station & { ticket: Ticket }>>();
 
@@ -57,6 +60,7 @@ export class Workbench {
       await this.checks.furnish(station);
       const lease = { dir: station.worktree.dir, head: commit, base: commit };
       journal.append({ type: 'workspace.leased', key, holder, lease });
+      markLeased(lease.dir, true);
       this.stations.set(holder, Promise.resolve(station));
     } catch (error) {
       station.ticket.giveBack();
@@ -68,6 +72,7 @@ export class Workbench {
   async release(key: string, workspace: Workspace): Promise<void> {
     const { journal } = this.context;
     const station = await this.stations.get(workspace.holder);
+    markLeased(workspace.dir, false);
     journal.append({ type: 'workspace.released', key, holder: workspace.holder });
     this.stations.delete(workspace.holder);
     station?.ticket.giveBack();
@@ -104,7 +109,8 @@ export class Workbench {
     const sit = (station: Station, commit: string): Promise<void> => {
       station.clean = false;
       const putBack = (): Promise<boolean> => this.checks.restore(station, commit);
-      return use({ dir: station.worktree.dir, port: station.port, putBack });
+      const { dir } = station.worktree;
+      return use({ dir, port: station.port, emptied: this.revived.delete(dir), putBack });
     };
     if (!throwaway && !place) return use({ dir: this.context.project.root, putBack: async () => false });
     if (!throwaway && place?.workspace) return sit(await this.stationOf(place.workspace, place.commit), place.commit);
@@ -132,6 +138,7 @@ export class Workbench {
     const patch = `out-of-scope-${subject || 'run'}-${digest(key, 6)}.patch`;
     const result = await commitWork(station.worktree.git, {
       ...request,
+      scopes: withoutBacklog(state, request.scopes),
       message: redact(request.message, secrets),
       step: `${state.id}/${key}`,
       furniture: station.worktree.furniture,
@@ -176,7 +183,28 @@ export class Workbench {
   async clear(): Promise<void> {
     for (const station of this.stations.values()) (await station.catch(() => undefined))?.ticket.giveBack();
     this.stations.clear();
-    if (this.pooling || this.context.state.steps.size > 0) await (await this.pool()).drain();
+    const { project, state, env } = this.context;
+    const folder = runFolder(project, state.id, state.settings, env);
+    await clearFolder(project, folder, [...this.leased(), ...worktreesIn(folder).filter(isMarkedLeased)]);
+  }
+
+  /** A journal that has lost its end would take a worktree with work in it for a free one. */
+  async refuseUnclaimed(): Promise<void> {
+    const { project, state, env } = this.context;
+    const marked = worktreesIn(runFolder(project, state.id, state.settings, env)).filter(isMarkedLeased);
+    for (const dir of marked.filter((each) => !this.leased().includes(each))) {
+      const worktree = (await this.pool()).open(dir);
+      if (!(await worktree.isAt(await headOf(worktree.git)))) {
+        throw new Error(
+          `The journal has lost its end, and no longer names the edits in ${dir}. Save what you need, remove that folder, and resume.`,
+        );
+      }
+      markLeased(dir, false);
+    }
+  }
+
+  private leased(): string[] {
+    return [...this.context.state.leases.values()].map(({ dir }) => dir);
   }
 
   private stationOf({ holder, dir }: Workspace, commit: string): Promise<Station & { ticket: Ticket }> {
@@ -184,7 +212,10 @@ export class Workbench {
       const pool = await this.pool();
       const revived = await pool.revive(dir, commit);
       const station = { ...(await this.station(pool.open(dir))), clean: revived, stale: !revived };
-      if (revived) await this.checks.furnish(station);
+      if (revived) {
+        this.revived.add(dir);
+        await this.checks.furnish(station);
+      }
       return station;
     };
     const station = this.stations.get(holder) ?? open();
@@ -219,7 +250,7 @@ export class Workbench {
           git,
           run: state.id,
           folder: runFolder(project, state.id, state.settings, env),
-          leased: [...state.leases.values()].map(({ dir }) => dir),
+          leased: this.leased(),
           furnishing: {
             checkout: project.root,
             copies,

@@ -29,6 +29,8 @@ export interface World extends Omit<Services, 'questions'> {
   note(...facts: Fact[]): void;
   /** One question to a step. With no one to ask, the run pauses. */
   ask(question: NewQuestion): Promise<Answer>;
+  /** The answer that this step's question already has. It beats `yes`. */
+  answer(): Answer | undefined;
   /** A report's file, which a person may have edited. */
   report(name: string): { file: string; text: string | undefined };
   /** `done` holds the ids of finished tasks, which a new plan may depend on. */
@@ -45,6 +47,7 @@ export function worldFor(context: RunContext, { questions, ...services }: Servic
     canAsk: questions.canWait,
     note: (...facts) => journal.append({ type: 'facts.recorded', facts }),
     ask: (question) => questions.ask(key, question),
+    answer: () => state.questions.findLast((question) => question.key === key)?.answer,
     report: (name) => ({ file: reports.fileOf(name), text: reports.read(name) }),
     readPlan: async (text, done) => {
       const { readPlan } = await import('../plans/reader');

@@ -77,8 +77,8 @@ async function catchUp(run: Run, target: string, tip: string): Promise<string | 
   if ('rejected' in refusal) return refusal.rejected;
 
   const why = `it conflicts with ${target} in ${refusal.conflicts.join(', ')}`;
-  const resolve = await run.step('resolve', async ({ yes, canAsk, ask }) => {
-    if (yes || !canAsk) return yes;
+  const resolve = await run.step('resolve', async ({ yes, canAsk, answer, ask }) => {
+    if (!answer() && (yes || !canAsk)) return yes;
     const choices = [
       { id: 'resolve', label: 'Have an Agent Resolve It' },
       { id: 'cancel', label: 'Do Not Land' },

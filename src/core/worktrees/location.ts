@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
-import { rmdirSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { dataDir } from '../data-dir';
 import { namesIn } from '../files';
 import { type Project, privateGitDir } from '../project';
 import type { Settings } from '../settings/settings';
+
+const LEASED = 'muster-leased';
 
 export function digest(text: string, length = 8): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
@@ -29,19 +31,30 @@ export function worktreesIn(folder: string): string[] {
   return namesIn(folder).map((name) => join(folder, name));
 }
 
+/** The journal says which worktrees hold work. This mark is a second record of it, for a journal that is damaged. */
+export function markLeased(dir: string, leased: boolean): void {
+  const gitDir = privateGitDir(dir);
+  if (gitDir && leased) writeFileSync(join(gitDir, LEASED), '');
+  else if (gitDir) rmSync(join(gitDir, LEASED), { force: true });
+}
+
+export function isMarkedLeased(dir: string): boolean {
+  const gitDir = privateGitDir(dir);
+  return gitDir !== undefined && existsSync(join(gitDir, LEASED));
+}
+
 /** Removes one of Muster's own worktrees and git's record of it. `git worktree prune` would also drop the user's. */
 export async function removeWorktree(project: Project, dir: string): Promise<void> {
   const records = join(project.gitDir, 'worktrees');
   const named = privateGitDir(dir);
-  const record = named && dirname(named) === records ? named : join(records, dir.slice(dirname(dir).length + 1));
+  const record = named && dirname(named) === records ? named : join(records, basename(dir));
   await rm(record, { recursive: true, force: true, maxRetries: 3 });
   await rm(dir, { recursive: true, force: true, maxRetries: 3 });
 }
 
-export function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // It holds work that is kept, or was never made.
-  }
+/** Removes a run's worktrees but for those to keep, and its folder if that leaves none. */
+export async function clearFolder(project: Project, folder: string, kept: string[]): Promise<void> {
+  const dirs = worktreesIn(folder);
+  await Promise.all(dirs.filter((dir) => !kept.includes(dir)).map((dir) => removeWorktree(project, dir)));
+  if (!dirs.some((dir) => kept.includes(dir))) await rm(folder, { recursive: true, force: true });
 }

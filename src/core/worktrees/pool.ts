@@ -5,7 +5,7 @@ import { removeLocksIn } from '../git/refs';
 import { gitFile, headOf } from '../git/status';
 import { withLock } from '../locks/lock';
 import { type Project, privateGitDir } from '../project';
-import { removeIfEmpty, removeWorktree, worktreeName, worktreesIn } from './location';
+import { removeWorktree, worktreeName, worktreesIn } from './location';
 import { type Furnishing, Worktree } from './worktree';
 
 /** In a worktree's git folder once its checkout is whole. */
@@ -76,14 +76,6 @@ export class WorktreePool {
   async destroy(dir: string): Promise<void> {
     await removeWorktree(this.options.project, dir);
     this.taken.delete(dir);
-  }
-
-  /** Removes the worktrees that nobody has. */
-  async drain(): Promise<void> {
-    const dirs = this.free.splice(0).map(({ dir }) => dir);
-    for (const dir of dirs) this.taken.add(dir);
-    await Promise.all(dirs.map((dir) => this.destroy(dir)));
-    if (this.taken.size === 0) removeIfEmpty(this.options.folder);
   }
 
   private unusedDir(): string {

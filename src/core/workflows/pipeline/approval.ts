@@ -33,7 +33,7 @@ export async function approve(run: Run, desk: Desk, first: Draft): Promise<Block
     }
     const { answer, text } = await scope.step('answer', async (world) => {
       const edited = (): string => world.report('plan.md').text ?? draft.text;
-      const agreed = (world.yes || isCovered(world.state, draft.plan)) && edited() !== refused?.text;
+      const agreed = !world.answer() && (world.yes || isCovered(world.state, draft.plan)) && edited() !== refused?.text;
       const answer = agreed ? { choice: 'approve' } : await world.ask(questionFor(world, draft, refused?.problems));
       return { answer, text: edited() };
     });

@@ -6,9 +6,8 @@ import type { Run } from '../run';
  * until it is green or there is an answer. If the person goes on, the tasks' `verify` commands stand in for the check.
  */
 export function checkBase(run: Run, commit: string): Promise<boolean> {
-  return run.step('base-check', async ({ state, bench, key, note, ask }) => {
-    const answer = state.questions.find((question) => question.key === key)?.answer;
-    if (answer) return answer.choice === 'continue';
+  return run.step('base-check', async ({ state, bench, answer, note, ask }) => {
+    if (answer()) return answer()?.choice === 'continue';
     const { check } = state.settings;
     const result = await bench.check({ commit }, check ? [check] : []);
     if (!result) return true;

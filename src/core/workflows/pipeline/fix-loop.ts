@@ -11,10 +11,11 @@ const MAX_ROUNDS = 5;
 /** Up to here the implementer fixes its own work. After that, fresh eyes do. */
 const OWN_ROUNDS = 3;
 
-/** Takes work that has just been written, whose tests say `red`, through review and fixes until nothing is open. */
+/** Takes written work through review and fixes until nothing is open. No reviewer is paid for work that is `red`. */
 export async function reviewAndFix(run: Run, work: Work, red: string | undefined): Promise<Blocked | undefined> {
-  // No reviewer is paid for work that is red.
-  return (red ? undefined : await review(run.scope('review'), work)) ?? fixLoop(run, work, red);
+  if (red) return fixLoop(run, work, red);
+  const open = work.reviewed ? await run.look('open-before', (state) => openFindings(state, work.subject)) : [];
+  return (await lookAt(run, work, open)) ?? fixLoop(run, work);
 }
 
 export async function fixLoop(
@@ -78,11 +79,13 @@ async function fix(
   work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);
 
   const stillRed = await verify(run, work, written);
-  if (stillRed) return { red: stillRed };
-  if (work.reviewed === undefined) return (await review(run.scope('review'), work)) ?? {};
-  // With no change since the last review, nothing can have been addressed.
-  if (work.reviewed === work.head) return {};
-  return (await reReview(run.scope('re-review'), work, work.reviewed, open)) ?? {};
+  return stillRed ? { red: stillRed } : ((await lookAt(run, work, open)) ?? {});
+}
+
+/** Work that no reviewer has seen gets a full review. With no change since the last one, there is nothing to look at. */
+async function lookAt(run: Run, work: Work, open: Finding[]): Promise<Blocked | undefined> {
+  if (work.reviewed === undefined) return review(run.scope('review'), work);
+  return work.reviewed === work.head ? undefined : reReview(run.scope('re-review'), work, work.reviewed, open);
 }
 
 /** The rounds are used up: the judge parks each finding, stops the work, or allows one last fix. */

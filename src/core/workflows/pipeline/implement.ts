@@ -3,12 +3,13 @@ import type { PlanTask } from '../../plans/plan';
 import { briefText, implementerPrompt } from '../../prompts/building';
 import { explorerPrompt } from '../../prompts/planning';
 import { consult } from '../consult';
+import { conversationOf } from '../contribution';
 import { usableCheck } from '../integration';
 import { REPORT, requiring } from '../replies';
 import type { Run } from '../run';
 import { reviewAndFix } from './fix-loop';
 import { type Blocked, callOn, labelOf, leaveWorkspace, newWork, TOOL_BUDGETS, takeWorkspace, type Work } from './work';
-import { fileReport, verify, write } from './write';
+import { fileReport, verify, type Written, write } from './write';
 
 /** The fix rounds that a subject has had in earlier jobs. */
 export function roundsSoFar(state: RunState, subject: string): number {
@@ -46,11 +47,16 @@ export async function implement(run: Run, task: PlanTask, work: Work): Promise<B
   run.record('brief', { kind: 'report.written', name: `${work.label}-brief.md`, text: work.brief });
   if (task.readonly) return explore(run, task, work);
 
-  const failedBefore = await run.look(
-    'failed-before',
-    (state) => factsOf(state, 'task.blocked').findLast(({ subject }) => subject === task.id)?.reason,
-  );
+  const { failedBefore, written } = await run.look('earlier', (state) => earlierWork(state, work));
   work.head = (await takeWorkspace(run, work)).head;
+  Object.assign(work, written);
+  const result: Pick<Written, 'rejected'> | Blocked = written ? {} : await writeFirst(run, task, work, failedBefore);
+  const blocked = 'blocked' in result ? result : await reviewAndFix(run, work, await verify(run, work, result));
+  await leaveWorkspace(run, work);
+  return blocked;
+}
+
+async function writeFirst(run: Run, task: PlanTask, work: Work, failedBefore?: string): Promise<Written | Blocked> {
   const written = await write(run.scope('implement'), work, {
     role: 'implementer',
     prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
@@ -58,9 +64,22 @@ export async function implement(run: Run, task: PlanTask, work: Work): Promise<B
     message: work.title,
   });
   if (!('blocked' in written)) fileReport(run, work, written.report);
-  const blocked = 'blocked' in written ? written : await reviewAndFix(run, work, await verify(run, work, written));
-  await leaveWorkspace(run, work);
-  return blocked;
+  return written;
+}
+
+/** A task that was blocked after its implementer had finished goes on from there, and pays for nothing again. */
+function earlierWork(
+  state: RunState,
+  { subject, label, base, head }: Work,
+): { failedBefore?: string; written?: Partial<Work> } {
+  const failedBefore = factsOf(state, 'task.blocked').findLast((fact) => fact.subject === subject)?.reason;
+  const report = state.reports.get(`${label}-report.md`);
+  if (report === undefined || head === base || state.leases.has(`work-${subject}`)) return { failedBefore };
+  const last = state.history.findLast(
+    (fact) => /^work\.(reviewed|rebased)$/.test(fact.kind) && 'subject' in fact && fact.subject === subject,
+  );
+  const reviewed = last?.kind === 'work.reviewed' && last.spec !== 'cannot_verify' ? last.head : undefined;
+  return { written: { report, reviewed, conversation: conversationOf(state, subject) } };
 }
 
 /** A read-only task has no review: its report is its result. */
