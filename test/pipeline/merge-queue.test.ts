@@ -1,0 +1,199 @@
+import { execFileSync } from 'node:child_process';
+import { describe, expect, test } from 'vitest';
+import { requestChanges } from '../../src/core/control/follow-up';
+import { dismissFinding } from '../../src/core/control/steer';
+import { CLEAN, DONE, finding, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
+import { gate, until } from '../support/project';
+
+/** Red where T1 and T2 are both there, unless one has been fixed. */
+const NOT_BOTH = 'test ! -f T1.txt || test ! -f T2.txt || grep -q fixed T1.txt T2.txt';
+const second = (p) => async (call) => {
+  if (call.subject === 'T2') await until(() => p().state().tasks[0].status === 'done');
+  return GOOD_ROLES.implementer(call);
+};
+const everPointedTo = (p, branch) => p.git('reflog', '--format=%H', branch).split('\n');
+const filesAt = (p, commit) =>
+  p
+    .git('ls-tree', '--name-only', commit)
+    .split('\n')
+    .filter((name) => name.endsWith('.txt'));
+
+/** A person's commit on the run's branch, made while the task is being written. */
+function commitOnBranch(p, content) {
+  const script = `git worktree add -q ../side muster/${p.state().id} && cd ../side && printf '%s' "$0" > T1.txt && git add -A && git commit -qm Theirs && cd - && git worktree remove ../side`;
+  execFileSync('sh', ['-c', script, content], { cwd: p.root, env: p.env });
+}
+
+describe('the merge queue', () => {
+  test('sends work that is red only once merged to a fixer on the new head, who may write in both scopes', async () => {
+    const p = await pipelineProject(
+      { T1: {}, T2: {} },
+      {
+        implementer: second(() => p),
+        fixer: async (call) => (await call.write('T1.txt', 'fixed\n')) && !(await call.write('README.md', '')) && DONE,
+      },
+      { config: { check: NOT_BOTH } },
+    );
+    const { code, json } = await p.runPlan();
+    expect(code).toBe(0);
+    expect(p.cast().slice(-4)).toEqual(['reviewer T2', 'fixer T2', 'reviewer T2', 'final-reviewer']);
+    expect(everPointedTo(p, json.branch).map((commit) => filesAt(p, commit).join())).toEqual([
+      'T1.txt,T2.txt',
+      'T1.txt',
+      '',
+    ]);
+    expect(p.shown('T1.txt')).toBe('fixed');
+  });
+
+  test('blocks a task after two repairs, and the branch never has it', async () => {
+    const p = await pipelineProject(
+      { T1: {}, T2: {} },
+      { implementer: second(() => p), fixer: () => DONE },
+      { config: { check: NOT_BOTH } },
+    );
+    const { json } = await p.runPlan();
+    expect(json.tasks[1]).toMatchObject({ status: 'blocked', reason: expect.stringContaining('after 2 repairs') });
+    expect(p.cast().filter((call) => call === 'fixer T2')).toHaveLength(2);
+    expect(everPointedTo(p, json.branch).flatMap((commit) => filesAt(p, commit))).toEqual(['T1.txt']);
+  });
+
+  test('with no check, holds a task to the verify of those merged before it', async () => {
+    const p = await pipelineProject({ T1: { verify: NOT_BOTH }, T2: {} }, { implementer: second(() => p) });
+    expect((await p.runPlan()).code).toBe(0);
+    expect(p.cast()).toContain('fixer T2');
+  });
+
+  test('tests tasks that wait together as one batch, and splits it when it is red', async () => {
+    const check = `echo $(ls *.txt) >> "$HOME/checked"; while [ -f T1.txt ] && [ ! -f "$HOME/go" ]; do sleep 0.05; done; test ! -f T4.txt || grep -q fixed T4.txt`;
+    const reviewed = (count) => p.state().history.filter(({ kind }) => kind === 'work.reviewed').length >= count;
+    const p = await pipelineProject(
+      { T1: {}, T2: {}, T3: {}, T4: {} },
+      { reviewer: async ({ subject }) => (await until(() => reviewed(subject[1] - 1))) && CLEAN },
+      { config: { check } },
+    );
+    const running = p.runPlan();
+    await until(() => p.calls.length >= 8 && reviewed(4) && p.state().leases.size === 0);
+    p.write({ '../home/go': '' });
+    expect((await running).code).toBe(0);
+    const all = 'T1.txt T2.txt T3.txt T4.txt';
+    // The red batch and the red half are each run twice, in case they are flaky.
+    expect(p.read('../home/checked').split('\n').slice(1, -1)).toEqual([
+      'T1.txt',
+      all,
+      all,
+      'T1.txt T2.txt T3.txt',
+      all,
+      all,
+      all,
+    ]);
+  });
+
+  test('does not check a tree again that is known to be green', async () => {
+    const check = 'echo ran >> "$HOME/checked"';
+    const p = await pipelineProject({ T1: { verify: check } }, {}, { config: { check } });
+    expect((await p.runPlan('--land')).code).toBe(0);
+    expect(p.read('../home/checked')).toBe('ran\nran\n');
+  });
+
+  test('gives a conflict to a resolver, whose work is reviewed, and takes no conflict markers', async () => {
+    const p = await pipelineProject(
+      { T1: {} },
+      {
+        implementer: (call) => {
+          if (p.calls.length === 1) commitOnBranch(p, 'theirs\n');
+          return GOOD_ROLES.implementer(call);
+        },
+        resolver: inTurn(
+          DONE,
+          async (call) =>
+            /^<{7}.*theirs.*T1/s.test(await call.read('T1.txt')) &&
+            (await call.write('T1.txt', 'theirs\nT1\n')) &&
+            DONE,
+        ),
+      },
+    );
+    expect((await p.runPlan()).json.tasks[0].reason).toContain('Conflict markers are still in T1.txt');
+    expect(p.worktrees()).toEqual([]);
+    const retried = await p.muster('resume');
+    expect([retried.code, p.shown('T1.txt')]).toEqual([0, 'theirs\nT1']);
+    expect(p.cast().slice(-2)).toEqual(['resolver T1', 'reviewer T1']);
+  });
+});
+
+describe('revert', () => {
+  test('undoes one task with a new commit, and names those that depend on it', async () => {
+    const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' }, T3: { depends: 'T2' }, T4: {} });
+    const { json } = await p.runPlan();
+    const before = p.git('rev-parse', json.branch);
+    const { code, text } = await p.muster('revert', json.id, 'T1');
+    expect([code, text]).toEqual([0, expect.stringContaining('depend on it: T2, T3')]);
+    expect(filesAt(p, json.branch)).toEqual(['T2.txt', 'T3.txt', 'T4.txt']);
+    expect(p.git('rev-parse', `${json.branch}~`)).toBe(before);
+    expect(p.report('progress.md')).toMatch(/^T1: reverted to \w{7}$/m);
+    expect([(await p.muster('revert', json.id, 'T1')).code, p.state().status]).toEqual([2, 'done']);
+  });
+
+  test('is refused where the branch would be red without the task', async () => {
+    const p = await pipelineProject({ T1: {}, T2: { depends: 'T1', verify: 'test -f T1.txt' } });
+    const { json } = await p.runPlan();
+    expect((await p.muster('revert', json.id, 'T1')).code).toBe(1);
+    expect([filesAt(p, json.branch), p.state().status]).toEqual([['T1.txt', 'T2.txt'], 'done']);
+  });
+});
+
+describe('a person’s comments', () => {
+  const comment = (p, subject, more = {}) => [
+    { subject, commit: p.state().head, file: 'T1.txt', line: 1, text: 'Say it nicely', ...more },
+  ];
+
+  test('on a finished run are fixed, verified, re-reviewed and merged', async () => {
+    const p = await pipelineProject({ T1: {} });
+    const { id } = (await p.runPlan()).json;
+    await requestChanges(p.project, id, comment(p, 'T1'), p.host);
+    expect(await p.ended()).toMatchObject({ status: 'done', findings: [{ by: 'person', state: 'addressed' }] });
+    expect(p.cast().slice(2)).toEqual(['fixer T1', 're-reviewer T1']);
+    expect(p.calls[2]).toMatchObject({
+      conversation: p.calls[0].conversation,
+      prompt: expect.stringContaining('T1.txt:1: Say it nicely'),
+    });
+    expect(p.shown('T1.txt')).toMatch('fixed');
+  });
+
+  test('on a task that is still in review join its fix round, and a dismissed finding leaves it', async () => {
+    const [reviewing, fixing] = [gate(), gate()];
+    const p = await pipelineProject(
+      { T1: {} },
+      {
+        reviewer: () => reviewing.opened.then(() => objecting(finding('Wrong'))),
+        fixer: (call) => fixing.opened.then(() => GOOD_ROLES.fixer(call)),
+        're-reviewer': () => ({ verdicts: [{ id: 'F1', addressed: true }], findings: [] }),
+      },
+    );
+    const running = p.runPlan();
+    await until(() => p.calls.length === 2);
+    await requestChanges(p.project, p.state().id, comment(p, 'T1'), p.host);
+    reviewing.open();
+    await until(() => p.calls.length === 3);
+    await dismissFinding(p.project, p.state().id, 'T1', 'F2', 'It is meant so');
+    fixing.open();
+    expect((await running).json.findings).toMatchObject([{ by: 'person', state: 'addressed' }, { state: 'parked' }]);
+    expect(p.calls).toHaveLength(4);
+    expect(p.report('summary.md')).toContain('(person) Ruling: dismiss — It is meant so');
+  });
+
+  test('stay open, and fail the run, where their fix cannot be merged', async () => {
+    const p = await pipelineProject({ T1: {} }, {}, { config: { check: '! grep -qs fixed T1.txt' } });
+    const { id } = (await p.runPlan()).json;
+    await requestChanges(p.project, id, comment(p, 'T1'), p.host);
+    expect(await p.ended()).toMatchObject({ status: 'failed', findings: [{ state: 'open' }] });
+    expect(p.shown('T1.txt')).toBe('T1');
+  });
+
+  test('work on a run of another formation, also after it has landed', async () => {
+    const p = await pipelineProject({}, { agent: async (call) => (await call.write('T1.txt', 'first\n')) && 'Done.' });
+    const { id } = (await p.muster('run', '--task', 'Write it', '--land', '--json')).json;
+    await requestChanges(p.project, id, comment(p, ''), p.host);
+    expect((await p.ended()).status).toBe('done');
+    expect([p.cast(), p.read('T1.txt')]).toEqual([['agent', 'fixer', 're-reviewer'], expect.stringMatching('fixed')]);
+  });
+});
