@@ -41,4 +41,12 @@ describe('a run that is killed and resumed loses nothing and pays for nothing tw
     const effects = await killAtEach(SCENARIOS[name], /^git (worktree|commit|merge|update-ref) /, 'after');
     expect(Math.min(appends.chosen.length, effects.chosen.length)).toBeGreaterThan(5);
   });
+
+  test.each(['pipeline', 'squad'] as const)(
+    'a %s, by a power cut once a worktree has been used again',
+    async (name) => {
+      const { chosen } = await killAtEach(SCENARIOS[name], /^git (checkout|commit|merge) /, 'power-cut');
+      expect(chosen.length).toBeGreaterThan(5);
+    },
+  );
 });

@@ -24,11 +24,13 @@ const GIT_READS = /^(rev-parse|status|log|diff.*|ls-files|config|merge-base|for-
 const WITH_NO_ROOM = ['-c', 'trap "" XFSZ; ulimit -f 0; exec git "$@"', 'git'];
 
 function sabotage({ trace, at, how }) {
-  const { open, openSync, writeFileSync, writeSync } = fs;
+  const { fdatasyncSync, openSync, writeFileSync, writeSync } = fs;
   const { spawn } = childProcess;
   const traceFile = openSync(trace, 'a');
   const paths = new Map();
   const counts = new Map();
+  /** How much of each journal is certain to be on the disk. */
+  const synced = new Map();
   let passed = 0;
   let full = false;
 
@@ -41,12 +43,16 @@ function sabotage({ trace, at, how }) {
     full ||= hit && how === 'full';
     return hit ? how : undefined;
   };
-  const die = () => process.kill(process.pid, 'SIGKILL');
+  const die = () => {
+    if (how === 'power-cut') for (const [path, size] of synced) fs.truncateSync(path, size);
+    process.kill(process.pid, 'SIGKILL');
+  };
   const noSpace = () => Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' });
 
   fs.openSync = (path, ...rest) => {
     const fd = openSync(path, ...rest);
     paths.set(fd, String(path));
+    if (String(path).endsWith('journal.jsonl') && rest[0] === 'a') synced.set(path, fs.fstatSync(fd).size);
     return fd;
   };
 
@@ -62,15 +68,20 @@ function sabotage({ trace, at, how }) {
       if (bytes.length > 0) throw noSpace();
     }
     writeFileSync(file, data, options);
-    if (action === 'after') die();
+    if (action) die();
   };
 
-  // Atomic writes go through this.
-  fs.open = (path, flags, ...rest) => {
-    const action = flags === 'w' ? reach(nameOfWrite(String(path), '')) : undefined;
-    if (action === 'blip' || (full && flags === 'w')) return rest.at(-1)(noSpace());
-    if (action) die();
-    return open(path, flags, ...rest);
+  // The backlog's atomic writes go through this.
+  fs.writeSync = (fd, ...rest) => {
+    if (nameOfWrite(paths.get(fd) ?? '') !== 'file backlog') return writeSync(fd, ...rest);
+    const action = reach('file backlog');
+    if (action === 'blip' || full) throw noSpace();
+    return action ? die() : writeSync(fd, ...rest);
+  };
+
+  fs.fdatasyncSync = (fd) => {
+    fdatasyncSync(fd);
+    synced.set(paths.get(fd), fs.fstatSync(fd).size);
   };
 
   childProcess.spawn = (command, args, options) => {
@@ -81,14 +92,14 @@ function sabotage({ trace, at, how }) {
     if (action === 'blip' || full) return spawn('sh', [...WITH_NO_ROOM, ...args], options);
     const child = spawn(command, args, options);
     if (action === 'during') die();
-    return action === 'after' ? child.on('exit', die) : child;
+    return action ? child.on('exit', die) : child;
   };
 }
 
-function nameOfWrite(path, text) {
+function nameOfWrite(path, text = '') {
   const [kind = 'other'] = FILE_KINDS.find(([, pattern]) => pattern.test(path)) ?? [];
   if (kind === 'stream' && text.includes('"type":"result"')) return 'file result';
-  if (kind !== 'journal') return `file ${kind}`;
+  if (kind !== 'journal' || !text) return `file ${kind}`;
   const { type, key = '' } = JSON.parse(text);
   return `journal ${type} ${key}`.trim();
 }

@@ -137,7 +137,7 @@ const legion: Scenario = {
 const scheduler: Scenario = {
   request: { skill: 'backlog', yes: true, land: true },
   files: {
-    '.collaboration/tasks/backlog/TASK_1_tester.yaml': 'id: TASK_1\ntitle: The first\n',
+    '.collaboration/tasks/backlog/TASK_1_tester.yaml': 'id: TASK_1\ntitle: The first\nstatus: backlog\n',
     '.collaboration/tasks/backlog/TASK_2_tester.yaml': 'id: TASK_2\ntitle: The second\ndependencies: [TASK_1]\n',
   },
   roles: ({ state, edit }) => ({

@@ -13,8 +13,11 @@ const SABOTEUR = fileURLToPath(new URL('saboteur.cjs', import.meta.url));
 export interface Sabotage {
   /** A point's name, or its number among all that this runner passes. */
   at: string | number;
-  /** The first three kill the runner. `blip` fails one write for lack of space, and `full` all from there on. */
-  how: 'before' | 'during' | 'after' | 'blip' | 'full';
+  /**
+   * The first three kill the runner. `power-cut` is `after`, and also drops what was not synced of the journal.
+   * `blip` fails one write for lack of space, and `full` all from there on.
+   */
+  how: 'before' | 'during' | 'after' | 'power-cut' | 'blip' | 'full';
 }
 
 export interface TrialOptions {
