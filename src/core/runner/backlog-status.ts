@@ -1,16 +1,58 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { MoveOptions } from '../backlog/edits';
 import type { TaskStatus } from '../backlog/task';
+import { textOf } from '../files';
 import type { Ending } from '../journal/events';
 import { Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
-import { tryLock, unlock } from '../locks/lock';
+import { tryLock, unlock, withLock } from '../locks/lock';
 import { messageOf } from '../problem';
 import type { Project } from '../project';
+import { digest } from '../worktrees/location';
 import type { RunContext } from './context';
 
+/** The file that names the run which took a task last. */
+function holderNote({ gitDir, root }: Project, id: string): string {
+  return join(gitDir, 'muster', 'claims', digest(`${root}\n${id}`, 16));
+}
+
+/**
+ * Makes a task active for the run `holder`. With `from` it is a claim, which is false where someone else has taken the
+ * task, and can be repeated after a crash.
+ */
+export function takeTask(
+  { project, state }: RunContext,
+  id: string,
+  holder: string,
+  from?: 'backlog',
+): Promise<boolean> {
+  const note = holderNote(project, id);
+  return withLock(join(dirname(note), 'lock'), async () => {
+    const { readBacklog } = await import('../backlog/reader');
+    const status =
+      from && readBacklog(project.root, state.settings.backlog).tasks.find((task) => task.id === id)?.status;
+    if (status !== from) return status === 'active' && textOf(note) === holder;
+    writeFileSync(note, holder);
+    return move(project, state, id, 'active', { from });
+  });
+}
+
+/** Moves a task that `run` or one of its own runs took, unless another run has taken it since. */
 export async function moveBacklogTask(
+  project: Project,
+  run: RunState,
+  id: string,
+  status: TaskStatus,
+  options: MoveOptions = {},
+): Promise<void> {
+  const holder = textOf(holderNote(project, id)) ?? run.id;
+  if (holder === run.id || run.queue.some((entry) => entry.run === holder))
+    await move(project, run, id, status, options);
+}
+
+async function move(
   project: Project,
   run: RunState,
   id: string,
@@ -28,10 +70,11 @@ export async function followRun(context: RunContext, ending?: Ending): Promise<v
   try {
     if (state.queue.length > 0) await fileLanded(context);
     if (id === undefined || scheduled) return;
-    if (!ending) await moveBacklogTask(project, state, id, 'active');
+    if (!ending) await takeTask(context, id, state.id);
     else if (ending.status === 'failed')
       await moveBacklogTask(project, state, id, 'blocked', { reason: ending.reason });
-    else if (ending.status === 'done' && !awaitsLanding(state)) await moveBacklogTask(project, state, id, 'done');
+    // Work that has landed settles the task, whoever has taken it since.
+    else if (ending.status === 'done' && !awaitsLanding(state)) await move(project, state, id, 'done');
   } catch (error) {
     logs.note('Backlog', `The task's status was not changed: ${messageOf(error)}`);
   }

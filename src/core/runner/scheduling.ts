@@ -1,18 +1,15 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
 import type { Assignment } from '../backlog/task';
-import { textOf } from '../files';
 import type { Fact, RunSpec } from '../journal/events';
 import { createJournal, Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
 import { newRunId } from '../journal/run-id';
 import { RunWatcher } from '../journal/runs';
 import { factsOf, isLive, type RunState } from '../journal/state';
-import { tryLock, unlock, withLock } from '../locks/lock';
+import { tryLock, unlock } from '../locks/lock';
 import { describeProblem, errorsIn } from '../problem';
 import type { SchedulerSkill } from '../skills/skill';
-import { digest } from '../worktrees/location';
-import { fileLanded, moveBacklogTask } from './backlog-status';
+import { fileLanded, moveBacklogTask, takeTask } from './backlog-status';
 import type { RunContext, Session } from './context';
 import { checkBudget, pauseForBudget } from './gate';
 import { Halted } from './halt';
@@ -67,18 +64,9 @@ export class Scheduling {
     }
   }
 
-  /** False where someone else has taken the task. The note of whose it is lets a claim be repeated after a crash. */
+  /** False where someone else has taken the task. */
   claim({ assignment: { backlogId: id = '' }, run }: Picked): Promise<boolean> {
-    const { project, state } = this.context;
-    const claims = join(project.gitDir, 'muster', 'claims');
-    const note = join(claims, digest(`${project.root}\n${id}`, 16));
-    return withLock(join(claims, 'lock'), async () => {
-      const { readBacklog } = await import('../backlog/reader');
-      const status = readBacklog(project.root, state.settings.backlog).tasks.find((task) => task.id === id)?.status;
-      if (status !== 'backlog') return status === 'active' && textOf(note) === run;
-      writeFileSync(note, run);
-      return moveBacklogTask(project, state, id, 'active', { from: 'backlog' });
-    });
+    return takeTask(this.context, id, run, 'backlog');
   }
 
   /** Starts the task's run on `base`, or resumes it. The account's and the budget's pauses are the scheduler's too. */
@@ -97,8 +85,11 @@ export class Scheduling {
     if (status === 'stopped' || isLive(child)) throw new Halted();
     if (pause === 'budget') throw pauseForBudget(this.context);
     if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit') throw halt.pause(pause, reason);
-    if (status !== 'done')
-      return { blocked: pause === 'question' ? `It needs a person: ${reason}` : reason, checks: [] };
+    if (status === 'paused') {
+      const why = pause === 'question' ? `It needs a person: ${reason}` : reason;
+      return { blocked: `${why} Its run goes on with "muster resume ${pick.run}".`, checks: [] };
+    }
+    if (status !== 'done') return { blocked: reason, checks: [] };
     const checks = factsOf(child, 'work.checked').filter(({ of, result }) => of === 'merge' && result.commit === head);
     const green = checks.slice(-1).map(({ at: _, ...fact }) => ({ ...fact, subject: pick.assignment.backlogId ?? '' }));
     return { head: head === base ? undefined : head, checks: green };

@@ -1,4 +1,6 @@
 import type { Fact, Outcome, QueuedStatus } from '../journal/events';
+import { branchOf } from '../journal/paths';
+import type { QueuedTask } from '../journal/state';
 import { count, oneLine } from '../reports/wording';
 import type { Picked } from '../runner/scheduling';
 import type { SchedulerSkill } from '../skills/skill';
@@ -7,17 +9,19 @@ import { land } from './land';
 import type { Run } from './run';
 
 const MAX_FAILURES_IN_A_ROW = 3;
+const MAX_LANDINGS = 5;
 const MINUTE = 60_000;
 
 /** legacy: works through the backlog, each task in a run of its own that builds on the scheduler's branch. */
 export async function scheduler(run: Run, { config }: SchedulerSkill): Promise<Outcome> {
   let failures = 0;
+  let waitMs = config.initialDelaySecs * 1000;
   for (let turn = 1, taken = 0; config.maxTasks === null || taken < config.maxTasks; turn++) {
     const scope = run.scope(`turn-${turn}`);
-    const waitMs = turn === 1 ? config.initialDelaySecs * 1000 : config.intervalMinutes * MINUTE;
     const due = await scope.step('due', ({ scheduling }) => scheduling.timeAfter(waitMs));
     const pick = await scope.step('pick', ({ scheduling }) => scheduling.pick(due, config, turn === 1));
     if (!pick) break;
+    waitMs = 0;
     if (failures === MAX_FAILURES_IN_A_ROW) {
       await scope.pause('pause', 'failures', `${failures} tasks in a row were blocked. Look at why, then resume.`);
       failures = 0;
@@ -26,10 +30,15 @@ export async function scheduler(run: Run, { config }: SchedulerSkill): Promise<O
     if (!(await scope.step('claim', ({ scheduling }) => scheduling.claim(pick)))) continue;
     taken++;
     failures = (await work(scope, pick)) ? 0 : failures + 1;
+    waitMs = config.intervalMinutes * MINUTE;
   }
+  return tally(await run.look('queue', (state) => state.queue));
+}
 
-  const queue = await run.look('queue', (state) => state.queue);
-  const having = (status: QueuedStatus): typeof queue => queue.filter((entry) => entry.status === status);
+/** A task that a person sent back to the backlog counts by its last attempt. */
+function tally(attempts: QueuedTask[]): Outcome {
+  const queue = [...new Map(attempts.map((entry) => [entry.task, entry])).values()];
+  const having = (status: QueuedStatus): QueuedTask[] => queue.filter((entry) => entry.status === status);
   const [blocked, waiting] = [having('blocked'), having('awaiting-landing')];
   const parts = [
     `${count(having('done').length, 'task')} done`,
@@ -53,9 +62,8 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
     reason,
   });
   run.record('started', changed('running'));
-  const result = await run.step('run', ({ scheduling, branch, state }) =>
-    scheduling.run(pick, state.spec.base && branch.head),
-  );
+  const base = await baseForTask(run);
+  const result = await run.step('run', ({ scheduling }) => scheduling.run(pick, base));
 
   let { blocked } = result;
   const { head } = result;
@@ -67,11 +75,38 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
   }
   const status = blocked ? 'blocked' : head ? 'awaiting-landing' : 'done';
   run.record('ended', changed(status, blocked));
-  if (status === 'awaiting-landing' && run.spec.land) {
-    const landing = await land(run.scope('land'), 'merge');
-    if (!landing.ok)
-      run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(landing.message, 500) });
-  }
+  if (status === 'awaiting-landing' && run.spec.land) await landTask(run, task);
   await run.step('file', ({ scheduling }) => scheduling.file(pick, blocked));
   return !blocked;
+}
+
+/**
+ * The scheduler's branch together with what the target has gained, which may be a dependency that someone else has
+ * landed. The branch itself moves only with the task's work. Where the two conflict, landing will say so.
+ */
+function baseForTask(run: Run): Promise<string | null> {
+  const { base, target, snapshot } = run.spec;
+  return run.step('base', async (world) => {
+    if (base === null) return null;
+    const { head } = world.branch;
+    // Work on a snapshot lands as edits, which must not hold the target's commits.
+    const standing = target === null || snapshot ? undefined : await world.target.standing(target, head);
+    if (!standing?.moved) return head;
+    if (standing.holdsWork) return standing.tip;
+    const message = `Merge branch '${target}' into ${branchOf(run.id)}`;
+    return (await world.branch.tryMerges([{ subject: '', head: standing.tip, message, verify: [] }], [])).head;
+  });
+}
+
+/** Tried again where the target moved meanwhile, as it does when another scheduler lands. A refusal loses nothing. */
+async function landTask(run: Run, task: string): Promise<void> {
+  const tipAt = (name: string): Promise<string | undefined> =>
+    run.step(name, async ({ target, branch }) => (await target.standing(run.spec.target ?? '', branch.head))?.tip);
+  for (let tries = 1; ; tries++) {
+    const tip = await tipAt(`before-${tries}`);
+    const { ok, message } = await land(run.scope(`land-${tries}`), 'merge');
+    if (ok) return;
+    if (tries < MAX_LANDINGS && tip !== (await tipAt(`after-${tries}`))) continue;
+    return run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(message, 500) });
+  }
 }
