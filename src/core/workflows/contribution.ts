@@ -6,8 +6,11 @@ import { oneLine } from '../reports/wording';
 import { continuing, type Heard, hear } from './consult';
 import type { AgentCall, Run } from './run';
 
-/** What one free-text agent came back with. `head` is its last commit, if it has made any. */
-export type Contribution = Heard & { head?: string };
+/**
+ * What one free-text agent came back with. `head` is its last commit, if it has made any. One that is blocked still has
+ * its `text`, which says by what.
+ */
+export type Contribution = Heard & { head?: string; text?: string };
 
 export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
   const { assignment: task, constraints, mode } = run.spec;
@@ -17,6 +20,14 @@ export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
 
 export function lastCommitOf(state: RunState, subject: string): string | undefined {
   return factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject)?.head;
+}
+
+/** A subject goes on from its own commit while that is unmerged, and else from the branch, where a person may have added. */
+function startOf(state: RunState, subject: string): string | null {
+  const last = state.history.findLast(
+    (fact) => (fact.kind === 'work.committed' || fact.kind === 'work.merged') && fact.subject === subject,
+  );
+  return last?.kind === 'work.committed' ? last.head : (state.head ?? state.spec.base);
 }
 
 /** The conversation in which a subject's own agent last worked. */
@@ -40,13 +51,13 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   const earlier = await run.look('earlier', (state) => ({
     conversation: failedBefore === undefined ? undefined : conversationOf(state, subject),
     head: lastCommitOf(state, subject),
-    base: state.head ?? state.spec.base,
+    base: startOf(state, subject),
   }));
   const opening = (call: AgentCall): AgentCall =>
     earlier.conversation ? continuing(call, earlier.conversation, failedBeforePrompt(failedBefore ?? '')) : call;
   if (first.access === 'read' || earlier.base === null) return hear(run, 'agent', opening(first));
 
-  const workspace = await run.lease('lease', `work-${subject}`, earlier.head ?? earlier.base);
+  const workspace = await run.lease('lease', `work-${subject}`, earlier.base);
   const call = { ...first, place: { workspace, commit: workspace.head } };
   const title = oneLine(run.spec.assignment.title, 72);
   const message = subject ? `${title}\n\nBy ${oneLine(first.name)}.` : title;

@@ -46,7 +46,13 @@ export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
     }),
   );
   const outcome = await conclude(run, contribution);
-  if (missing.length === 0 || !contribution.ok) return outcome;
+  if (!contribution.ok) return outcome;
+  if (missing.length === 0) {
+    const failed = members.filter(({ status }) => status === 'failed').map(({ id }) => id);
+    return failed.length > 0 && outcome.ok
+      ? { ok: true, message: `${outcome.message}; did not finish: ${failed.join(', ')}` }
+      : outcome;
+  }
   const names = missing.map(({ id }) => id).join(', ');
   const kept = contribution.head ? 'The work is kept. ' : '';
   const advice = 'Resume to have the lead try again, or run a squad, whose members Muster starts itself.';

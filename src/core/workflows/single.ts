@@ -28,8 +28,8 @@ export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Ou
 
 /** Files the report of a run's only agent, and puts its work, finished or not, on the run's branch. */
 export async function conclude(run: Run, contribution: Contribution): Promise<Outcome> {
-  const { head } = contribution;
-  if (contribution.ok) run.record('report', { kind: 'report.written', name: 'report.md', text: contribution.text });
+  const { head, text } = contribution;
+  if (text) run.record('report', { kind: 'report.written', name: 'report.md', text });
   const problem = head && (await integrate(run.scope('integrate'), [{ subject: '', head, message: 'Merge the work' }]));
   if (!contribution.ok) return { ok: false, message: `The agent did not finish: ${contribution.reason}` };
   if (problem) return { ok: false, message: problem };

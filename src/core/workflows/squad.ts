@@ -3,7 +3,7 @@ import type { RunState } from '../journal/state';
 import type { Brief } from '../prompts/sections';
 import { bullets, compose, section } from '../prompts/sections';
 import { debatePrompt, type MemberReport, memberPrompt, synthesisPrompt } from '../prompts/squad';
-import { oneLine } from '../reports/wording';
+import { oneLine, short } from '../reports/wording';
 import type { SquadSkill } from '../skills/skill';
 import { hear } from './consult';
 import { briefOf, contribute, conversationOf, lastCommitOf } from './contribution';
@@ -54,12 +54,13 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
   );
   const problem = commits.length > 0 ? await integrate(run.scope('integrate'), commits) : undefined;
 
-  const { head, synthesis } = await run.look('merged', (state) => ({
+  const { head, current } = await run.look('merged', (state) => ({
     head: state.head,
-    synthesis: state.reports.has('synthesis.md'),
+    // One that counts fewer answers was written before an earlier job heard more, and then failed to replace it.
+    current: state.reports.get('synthesis.md')?.startsWith(tally),
   }));
   const news = answered.some((voice) => silent.includes(voice) || (debaters.includes(voice) && voice.rebuttal));
-  if (news || !synthesis) {
+  if (news || !current) {
     const heard = await hear(run, 'synthesis', {
       role: 'synthesizer',
       subject: '',
@@ -103,7 +104,8 @@ async function answer(run: Run, skill: SquadSkill, brief: Brief, voice: Voice): 
   const changed = (status: MemberStatus, reason?: string): Fact => {
     return { kind: 'member.changed', id, name, status, reason, scope, task: share?.task };
   };
-  run.record('started', changed('running'));
+  // It reads as running once its agent starts, which may have to wait for a place.
+  run.record('started', changed('pending'));
   const contribution = await contribute(
     run,
     {
@@ -119,12 +121,14 @@ async function answer(run: Run, skill: SquadSkill, brief: Brief, voice: Voice): 
     voice.reason,
   );
   Object.assign(voice, { conversation: contribution.conversation, head: contribution.head });
+  const { text, head } = contribution;
+  const report: Fact[] = text === undefined ? [] : [{ kind: 'report.written', name: `${id}.md`, text }];
   if (contribution.ok) {
     voice.report = contribution.text;
-    run.record('ended', { kind: 'report.written', name: `${id}.md`, text: contribution.text }, changed('done'));
+    run.record('ended', ...report, changed('done'));
   } else {
-    voice.reason = contribution.reason;
-    run.record('ended', changed('failed', contribution.reason));
+    voice.reason = `${oneLine(contribution.reason, 240)}${head ? ` (its edits are kept, unmerged, as ${short(head)})` : ''}`;
+    run.record('ended', ...report, changed('failed', voice.reason));
   }
 }
 
