@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { dump } from 'js-yaml';
+import { expect } from 'vitest';
+import { readBacklog } from '../../src/core/backlog/reader';
+import { GOOD_ROLES, planOf } from '../support/pipeline';
+import { makeProject, type ProjectOptions, type TestProject } from '../support/project';
+import type { AgentCall, AgentHandler } from '../support/scripted-agent';
+
+export const RUN = ['run', '--task', 'Tidy up', '--json'];
+export const SCHEDULE = ['run', '--formation', 'legacy', '--json'];
+
+/** Writes a file that holds its own name. */
+export const writing =
+  (path: string): AgentHandler =>
+  async (call) =>
+    `Wrote ${path}: ${await call.write(path, path)}`;
+
+/** Says nothing until it is ended. */
+export const hang: AgentHandler = (call) => once(call.signal, 'abort').then(() => '');
+
+export const failing: AgentHandler = (call) => call.fail({ status: 500, message: 'API Error: 500' });
+
+export const flagOf = ({ args }: AgentCall, flag: string) => args[args.indexOf(flag) + 1];
+
+export function expectInOrder(text: string, parts: string[]) {
+  let rest = text;
+  for (const part of parts) {
+    expect(rest).toContain(part);
+    rest = rest.slice(rest.indexOf(part) + part.length);
+  }
+}
+
+/** Task `n` is `TASK_n`, and `needs` holds the numbers of its dependencies. */
+export function backlogFiles(tasks: Record<number, { needs?: number[]; priority?: string }>) {
+  const files = Object.entries(tasks).map(([number, { needs = [], ...keys }]) => {
+    const [id, dependencies] = [`TASK_${number}`, needs.map((need) => `TASK_${need}`)];
+    const text = dump({ id, title: `Job ${number}`, dependencies, ...keys });
+    return [`.collaboration/tasks/backlog/${id}_tester.yaml`, text];
+  });
+  return Object.fromEntries(files);
+}
+
+export const numberOf = ({ prompt }: AgentCall) => Number(/Job (\d+)/.exec(prompt)?.[1]);
+
+/** Does task `n` by writing `n.txt`. */
+export const doing: AgentHandler = (call) => writing(`${numberOf(call)}.txt`)(call);
+
+export const byTask =
+  (handlers: Record<number, AgentHandler>): AgentHandler =>
+  (call) =>
+    (handlers[numberOf(call)] ?? doing)(call);
+
+/** Does task `n` by a plan whose one task writes `Tn.txt`. */
+export const PIPELINE = { ...GOOD_ROLES, planner: (call) => ({ plan: planOf({ [`T${numberOf(call)}`]: {} }) }) };
+
+export const reasonOf = (p: TestProject, number: number) =>
+  p.read(`.collaboration/tasks/blocked/TASK_${number}_tester.yaml`);
+
+export const statuses = (p: TestProject) =>
+  readBacklog(p.root)
+    .tasks.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))
+    .map(({ status }) => status);
+
+/** A project with a backlog. `schedule` is the scheduler's `config`. */
+export function backlogProject(
+  tasks: Parameters<typeof backlogFiles>[0],
+  { schedule, ...options }: ProjectOptions & { schedule?: object } = {},
+) {
+  const skill = schedule && { '.formation/legacy/backlog.yaml': dump({ config: schedule }) };
+  return makeProject({ agent: doing, ...options, files: { ...backlogFiles(tasks), ...skill, ...options.files } });
+}
