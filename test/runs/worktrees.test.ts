@@ -1,10 +1,11 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { DONE, GOOD_ROLES, pipelineProject } from '../support/pipeline';
-import { gate, makeProject, until } from '../support/project';
+import { CLI, gate, makeProject, until } from '../support/project';
 
 const writer = async (call) => (await call.write('new.txt', 'new\n')) && 'Done.';
 const doIt = (p, ...flags) => p.muster('run', '--task', 'Add it', '--json', ...flags);
@@ -109,11 +110,8 @@ describe('a worktree', () => {
     p.git('worktree', 'add', '--quiet', '-b', 'feature', '../linked');
     p.git('worktree', 'add', '--quiet', '-b', 'unplugged', '../unplugged');
     rmSync(join(p.dir, 'unplugged'), { recursive: true });
-    execFileSync(process.execPath, [join(p.host.installation, 'dist/cli.js'), '--task', 'x', '--land'], {
-      cwd: join(p.dir, 'linked'),
-      env: p.env,
-      stdio: 'pipe',
-    });
+    const args = [CLI, '--task', 'x', '--land'];
+    await promisify(execFile)(process.execPath, args, { cwd: join(p.dir, 'linked'), env: p.env });
     expect([p.read('../linked/new.txt'), existsSync(join(p.root, 'new.txt'))]).toEqual(['new\n', false]);
     expect(p.git('worktree', 'list').split('\n')).toHaveLength(3);
   });

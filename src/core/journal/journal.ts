@@ -13,6 +13,7 @@ const SYNCED = new Set<EventBody['type']>([
   'agent.started',
   'agent.ended',
   'question.closed',
+  'workspace.released',
   'job.added',
   'run.ended',
 ]);

@@ -1,6 +1,7 @@
 import { InputError, messageOf } from '../problem';
 import { JOURNAL_VERSION, type RunEvent } from './events';
 import { applyEvent, initialState } from './fold';
+import { checkShape } from './shapes';
 import type { RunState } from './state';
 import { LineTail } from './tail';
 
@@ -30,7 +31,7 @@ export class JournalReader {
     for (const line of lines) {
       this.lines++;
       try {
-        if (line.trim() !== '') this.take(JSON.parse(line));
+        if (line.trim() !== '') this.take(JSON.parse(line.trim()));
       } catch (error) {
         const problem = { file: this.file, line: this.lines, message: messageOf(error), severity: 'error' as const };
         this.damage = new InputError("A run's journal cannot be read.", [problem]);
@@ -41,16 +42,12 @@ export class JournalReader {
   }
 
   private take(event: RunEvent): void {
-    if (typeof event?.at !== 'number') throw new Error('this line is no event');
-    if (this.state) {
-      applyEvent(this.state, event);
-      return;
+    if (event?.type === 'run.created' && event.version !== JOURNAL_VERSION) {
+      throw new Error(`its format is version ${event.version}; update Muster`);
     }
-    if (event.type !== 'run.created') throw new Error('the first line does not start a run');
-    if (event.version !== JOURNAL_VERSION) throw new Error(`its format is version ${event.version}; update Muster`);
-    if (!event.id || !event.spec?.skill?.formation || !event.spec.assignment || !event.settings?.limits) {
-      throw new Error('the first line is incomplete');
-    }
-    this.state = initialState(event);
+    checkShape(event);
+    if (this.state) applyEvent(this.state, event);
+    else if (event.type === 'run.created') this.state = initialState(event);
+    else throw new Error('the first line does not start a run');
   }
 }

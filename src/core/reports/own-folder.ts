@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { textOf } from '../files';
 import { InputError } from '../problem';
 
 /** Throws where a link that the repository brought would lead Muster's own files somewhere else. */
@@ -18,6 +19,7 @@ export function makeOwnFolder(root: string, dir: string): void {
   const ignore = join(dir, '..', '.gitignore');
   refuseLinks(root, dir);
   refuseLinks(root, ignore);
+  mkdirSync(dirname(dir), { recursive: true });
+  if (!textOf(ignore)) writeFileSync(ignore, '*\n');
   mkdirSync(dir, { recursive: true });
-  if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
 }

@@ -28,7 +28,9 @@ export async function restoreFiles(given: Project, run: RunState): Promise<void>
   for (const name of namesIn(paths.attachments).filter(isMissing))
     folder.write(name, textOf(join(paths.attachments, name)) ?? '');
   for (const { name, base, head } of factsOf(run, 'diff.packaged').filter((fact) => isMissing(fact.name))) {
-    folder.write(name, (await reviewPackage(checkoutGit(project.root, process.env), base, head)) ?? '');
+    // Its commits are gone if someone has deleted the run's refs.
+    const text = await reviewPackage(checkoutGit(project.root, process.env), base, head).catch(() => undefined);
+    if (text !== undefined) folder.write(name, text);
   }
 
   const logs = new Set([

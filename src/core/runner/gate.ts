@@ -8,6 +8,7 @@ import type { Halted } from './halt';
 
 const MINUTE = 60_000;
 const RETRY_MS = 15 * MINUTE;
+const DISK_FULL = /\b(ENOSPC|EDQUOT)\b/;
 const RESET_MARGIN_MS = 1000;
 
 export interface Admission {
@@ -60,7 +61,7 @@ export class Gate {
     });
   }
 
-  /** Holds or pauses the run for a failure that is the account's or the budget's. False for any other. */
+  /** Holds or pauses the run for a failure that is the account's, the budget's or the disk's. False for any other. */
   absorb({ kind, message, resetsAt }: Failure): boolean {
     const { halt, state, journal } = this.context;
     switch (kind) {
@@ -80,7 +81,7 @@ export class Gate {
         }
         return true;
       default:
-        return false;
+        return DISK_FULL.test(message) && !!halt.fail(`The disk is full. Make room, then resume. ${message}`);
     }
   }
 
