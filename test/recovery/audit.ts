@@ -14,10 +14,13 @@ export async function processesOf({ env }: TestProject) {
   return (await listProcesses()).filter((row) => row.variable('HOME') === env.HOME).map(({ pid }) => pid);
 }
 
+function streamOf({ project }: TestProject, { run, env }: AgentCall) {
+  return textOf(join(runPaths(project, run).streams, `${env.MUSTER_MARK?.split('/')[1]}.jsonl`)) ?? '';
+}
+
 /** Whether the call's answer got as far as the disk. One that is still in the pipe dies with the runner. */
-export function wasHeard({ project }: TestProject, { run, env }: AgentCall) {
-  const stream = env.MUSTER_MARK?.split('/')[1];
-  const saved = textOf(join(runPaths(project, run).streams, `${stream}.jsonl`)) ?? '';
+export function wasHeard(p: TestProject, call: AgentCall) {
+  const saved = streamOf(p, call);
   return /"type":"result".*"is_error":false.*\}$/m.test(saved) && !saved.includes('"note":"halted"');
 }
 
@@ -35,7 +38,10 @@ function repeatedCalls(trial: Trial) {
     const earlier = trial.calls[parts.slice(0, index).lastIndexOf(parts[index])];
     if (!earlier) return [];
     if (wasHeard(trial, earlier)) return [`${call.role} ${call.subject} was called again`];
-    return earlier.conversation === call.conversation ? [] : [`${call.role} ${call.subject} lost its conversation`];
+    const hadBegun = streamOf(trial, earlier).includes('"subtype":"init"');
+    return !hadBegun || earlier.conversation === call.conversation
+      ? []
+      : [`${call.role} ${call.subject} lost its conversation`];
   });
 }
 

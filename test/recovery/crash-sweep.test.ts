@@ -42,8 +42,8 @@ describe('a run that is killed and resumed loses nothing and pays for nothing tw
     expect(Math.min(appends.chosen.length, effects.chosen.length)).toBeGreaterThan(5);
   });
 
-  test.each(['pipeline', 'squad'] as const)(
-    'a %s, by a power cut once a worktree has been used again',
+  test.each(['pipeline', 'squad', 'scheduler'] as const)(
+    'a %s, by a power cut that drops what was not synced',
     async (name) => {
       const { chosen } = await killAtEach(SCENARIOS[name], /^git (checkout|commit|merge) /, 'power-cut');
       expect(chosen.length).toBeGreaterThan(5);

@@ -46,6 +46,6 @@ export async function sweep(
       expect(resultOf(trial)).toEqual(result);
     }),
   );
-  expect(failures.join('\n')).toBe('');
+  expect(failures.length, failures.join('\n')).toBe(0);
   return { chosen, result };
 }
