@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { checkoutGit, uncommittedPaths } from '../../src/core/git/checkout';
+import { recentChanges } from '../../src/core/git/recent-changes';
+import { identify } from '../../src/core/processes/identity';
 import { DONE, GOOD_ROLES, pipelineProject } from '../support/pipeline';
 import { CLI, gate, makeProject, until } from '../support/project';
 
@@ -35,6 +38,7 @@ describe('a worktree', () => {
     p.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', join(p.dir, 'lib'), 'lib');
     p.commit({});
     p.write({ '.env': 'A=1\n', 'conf/local.json': '{}', 'loose.key': 'k' });
+    p.git('config', 'submodule.recurse', 'true');
     const config = p.read('.git/config');
     expect((await doIt(p)).json).toMatchObject({ status: 'done', result: expect.stringContaining('green') });
     expect([changed(p), p.worktrees(), p.read('.git/config'), p.git('status', '--porcelain')]).toEqual([
@@ -91,6 +95,17 @@ describe('a worktree', () => {
     expect(p.calls[0].cwd.slice(p.env.HOME.length)).toMatch(/^\/w\/\d{8}-\d{6}-\w{4}-\w{4}\/m\w{6}-1$/);
   });
 
+  test('is not found by the project’s own test discovery, and has a port that its check can listen on', async () => {
+    const listen = `node -e "require('net').createServer().listen(process.env.PORT, '127.0.0.1', () => setTimeout(process.exit, 500))"`;
+    const found = () => execFileSync('find', ['.', '-name', '*.test.js'], { cwd: p.root, encoding: 'utf8' });
+    const implementer = async (call) =>
+      (await until(() => p.calls.length >= 3)) && found() === './a.test.js\n' && GOOD_ROLES.implementer(call);
+    const task = { verify: listen };
+    const p = await pipelineProject({ T1: task, T2: task, T3: task }, { implementer }, { files: { 'a.test.js': '' } });
+    expect([(await p.runPlan()).code, p.calls.length]).toEqual([0, 7]);
+    expect(p.report('progress.md')).not.toContain('flaky');
+  });
+
   test('is never made inside the repository', async () => {
     const p = await makeProject({ config: { worktrees: { root: 'trees' } }, agent: writer });
     expect(await doIt(p)).toMatchObject({ code: 2, text: expect.stringContaining('inside the repository') });
@@ -140,6 +155,39 @@ describe('commits', () => {
     ]);
     p.git('config', 'commit.gpgSign', 'false');
     expect([(await p.muster('resume')).code, p.cast()]).toEqual([0, ['implementer T1', 'reviewer T1']]);
+  });
+
+  test('do not wait for good on a hook that hangs, and leave none of its processes', async () => {
+    const p = await makeProject({ agent: writer, config: { limits: { checkMinutes: 0.04 } } });
+    p.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho $$ > "$HOME/pid"; exec sleep 600\n' }, 0o755);
+    expect((await doIt(p)).json.reason).toMatch(/ended before it finished.*kept in/s);
+    expect(identify(Number(p.read('../home/pid')))).toBeUndefined();
+  });
+
+  test('are merged and landed whatever the user’s git settings, with their line ends', async () => {
+    const p = await pipelineProject({ T1: {}, T2: {} });
+    const settings = {
+      ...{ 'merge.ff': 'only', 'merge.autoStash': 'true', 'merge.verifySignatures': 'true', 'rerere.enabled': 'true' },
+      ...{
+        'branch.main.mergeOptions': '--squash',
+        'color.ui': 'always',
+        'diff.noprefix': 'true',
+        'diff.external': 'false',
+      },
+      ...{
+        'status.showUntrackedFiles': 'no',
+        'commit.cleanup': 'strip',
+        'log.showSignature': 'true',
+        'core.autocrlf': 'true',
+      },
+    };
+    for (const [key, value] of Object.entries(settings)) p.git('config', key, value);
+    expect([(await p.runPlan('--land')).code, p.read('T1.txt'), p.git('show', 'main:T2.txt')]).toEqual([
+      0,
+      'T1\r\n',
+      'T2',
+    ]);
+    expect(p.calls.at(-1).prompt).toContain('\n+++ b/T1.txt\n');
   });
 
   test('never skip a hooks folder that only the user’s checkout has', async () => {
@@ -218,6 +266,16 @@ describe('other programs’ git', () => {
     expect([p.read('.git/config.lock'), p.read('.git/index.lock')]).toEqual(['theirs', 'theirs']);
     for (const name of ['config', 'index']) rmSync(join(p.root, '.git', `${name}.lock`));
     expect([(await running).code, p.read('T8.txt'), p.read('.git/config')]).toEqual([0, 'T8\n', config]);
+  });
+
+  test('makes 200 commits without a failure while Muster keeps looking', async () => {
+    const p = await makeProject();
+    const script = 'for n in $(seq 200); do echo $n > README.md; git commit -qam $n || exit 1; done';
+    const committing = promisify(execFile)('sh', ['-c', script], { cwd: p.root, env: p.env });
+    const git = checkoutGit(p.root, p.env);
+    while (committing.child.exitCode === null) await Promise.allSettled([uncommittedPaths(git), recentChanges(git)]);
+    await committing;
+    expect(p.git('rev-list', '--count', 'main')).toBe('201');
   });
 
   test('never finds the index written by Muster’s looking', async () => {

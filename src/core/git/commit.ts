@@ -18,7 +18,6 @@ export interface CommitRequest {
   conflicts: string[];
   /** Values that must reach no commit. */
   secrets: string[];
-  hookTimeoutMs: number;
   /** Gets the changes outside the scopes as a patch, before they are taken out. */
   setAside(paths: string[], patch: string): void;
 }
@@ -60,7 +59,7 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
 
   const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
   const input = `${request.message.trim()}\n\n${TRAILER}: ${request.step}\n`.replaceAll('\0', '');
-  const result = await git.attempt(args, { input, timeoutMs: request.hookTimeoutMs });
+  const result = await git.attempt(args, { input });
   if (result.exitCode === 0) return { kind: 'committed', head: await headOf(git) };
   // A hook's refusal is 1. Anything else, such as a missing signer, is for a person to mend.
   if (result.exitCode !== 1) throw new Error(`${gitFailure(args, result).message}\nThe edits are kept in ${git.dir}.`);

@@ -13,33 +13,50 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Output past this is dropped, and the command is ended. */
   maxBytes?: number;
-  timeoutMs?: number;
 }
 
-const SETTINGS = ['gc.auto=0', 'maintenance.auto=false', 'core.longpaths=true', 'core.quotePath=false'];
-const NO_PROMPTS = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUTOEDIT: 'no' };
+export interface GitLimits {
+  signal?: AbortSignal;
+  /** For a commit or a merge, which run the user's hooks and signer. */
+  hookMs?: number;
+}
+
+const SETTINGS = [
+  ...['gc.auto=0', 'maintenance.auto=false', 'core.longpaths=true', 'core.quotePath=false'],
+  // A new worktree has no submodule to recurse into yet, and git fails on trying.
+  'submodule.recurse=false',
+].flatMap((setting) => ['-c', setting]);
+/** Nobody is there to answer a prompt, and a held lock is known by its English message. */
+const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUTOEDIT: 'no', LANGUAGE: 'en' };
 const LOCKED = /\.lock': File exists|could not lock config file/;
 const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
 /** How long a process that a hook left behind may keep the output open. */
 const PIPE_GRACE_MS = 1000;
 
 /** For `git diff` and its kin: what is in the commits, whatever the repository's settings and attributes would run. */
-export const PLAIN_DIFF = ['--no-color', '--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/'];
+export const PLAIN_DIFF = [
+  '--no-color',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--submodule=short',
+  '--src-prefix=a/',
+  '--dst-prefix=b/',
+];
 
 /** Git in one folder. It is spawned directly: a run makes hundreds of calls, and a wrapper's cost adds up. */
 export class Git {
   readonly dir: string;
   private readonly env: NodeJS.ProcessEnv;
-  private readonly signal?: AbortSignal;
+  private readonly limits: GitLimits;
 
-  constructor(dir: string, env: NodeJS.ProcessEnv, signal?: AbortSignal) {
+  constructor(dir: string, env: NodeJS.ProcessEnv, limits: GitLimits = {}) {
     this.dir = dir;
-    this.env = { ...env, ...NO_PROMPTS };
-    this.signal = signal;
+    this.env = { ...env, ...UNATTENDED };
+    this.limits = limits;
   }
 
   at(dir: string): Git {
-    return new Git(dir, this.env, this.signal);
+    return new Git(dir, this.env, this.limits);
   }
 
   /** The output, less its last line end. A failure throws git's own message. */
@@ -79,14 +96,14 @@ export class Git {
     return descendant === ancestor || (await this.find(['merge-base', '--is-ancestor', ancestor, descendant])) === '';
   }
 
-  private spawn(args: string[], { input, env, maxBytes = 256e6, timeoutMs }: GitOptions): Promise<GitResult> {
+  private spawn(args: string[], { input, env, maxBytes = 256e6 }: GitOptions): Promise<GitResult> {
     return new Promise((resolve, reject) => {
-      const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+      const child = spawn('git', [...SETTINGS, ...args], {
         cwd: this.dir,
         env: env ? { ...this.env, ...env } : this.env,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-        signal: this.signal,
-        timeout: timeoutMs,
+        signal: this.limits.signal,
+        timeout: args[0] === 'commit' || args[0] === 'merge' ? this.limits.hookMs : undefined,
         windowsHide: true,
       });
       const stdout: Buffer[] = [];

@@ -21,7 +21,7 @@ const SYNCED = new Set<EventBody['type']>([
 /** Only for the holder of the run's lock, and only where the journal has no whole line yet. */
 export function createJournal(file: string, id: string, spec: RunSpec, settings: RunState['settings']): void {
   const event: RunEvent = { type: 'run.created', at: Date.now(), version: JOURNAL_VERSION, id, spec, settings };
-  writeFileSync(file, `${JSON.stringify(event)}\n`);
+  writeFileSync(file, `${JSON.stringify(event)}\n`, { flush: true });
 }
 
 /** The journal as its one writer has it. Only the holder of the run's `owner` lock may open it. */
@@ -47,7 +47,8 @@ export class Journal {
     const line = `${JSON.stringify({ ...body, at: Date.now() })}\n`;
     try {
       writeFileSync(this.fd, line);
-      if (SYNCED.has(body.type)) fdatasyncSync(this.fd);
+      // Each step of a scheduler leads to an effect outside its journal: on the backlog, or in another run.
+      if (SYNCED.has(body.type) || this.state.spec.skill.formation === 'legacy') fdatasyncSync(this.fd);
     } catch (error) {
       // A full disk leaves half a line, which must not end up in the middle of the file.
       truncateSync(this.file, this.length);

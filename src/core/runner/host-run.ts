@@ -94,7 +94,8 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
     reports.event(event);
     if (event.type === 'run.held') scheduler?.journal.append({ type: 'run.held', hold: event.hold });
   });
-  const git = new Git(project.root, { ...env, [MARK_VARIABLE]: `${mark}/git` }, halt.stopSignal);
+  const limits = { signal: halt.stopSignal, hookMs: Math.ceil(state.settings.limits.checkMinutes * 60_000) };
+  const git = new Git(project.root, { ...env, [MARK_VARIABLE]: `${mark}/git` }, limits);
   return {
     session,
     project,

@@ -143,7 +143,6 @@ export class Workbench {
       step: `${state.id}/${key}`,
       furniture: station.worktree.furniture,
       secrets,
-      hookTimeoutMs: Math.ceil(state.settings.limits.checkMinutes * 60_000),
       setAside: (paths, text) => {
         if (state.steps.has(`${key}/set-aside`)) return;
         reports.attach(patch, redact(text, secrets));
