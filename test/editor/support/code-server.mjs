@@ -64,11 +64,14 @@ export async function launch({ install, settings, env, trust = false, viewport =
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'muster-vscode-')));
   const userData = join(dir, 'data');
   const home = join(dir, 'home');
-  for (const folder of [join(userData, 'User'), home]) mkdirSync(folder, { recursive: true });
-  const userSettings = { ...SETTINGS };
+  for (const folder of [join(userData, 'User'), join(userData, 'Machine'), home])
+    mkdirSync(folder, { recursive: true });
+  writeFileSync(join(userData, 'User', 'settings.json'), JSON.stringify({ ...SETTINGS, ...settings }));
+  // code-server notices a change to the machine's settings, but not to the user's.
+  const changed = {};
   const configure = (change) =>
-    writeFileSync(join(userData, 'User', 'settings.json'), JSON.stringify(Object.assign(userSettings, change)));
-  configure(settings);
+    writeFileSync(join(userData, 'Machine', 'settings.json'), JSON.stringify(Object.assign(changed, change)));
+  configure({});
   writeFileSync(join(dir, 'config.yaml'), 'auth: none\n');
   const profile = [
     ...['--config', join(dir, 'config.yaml')],

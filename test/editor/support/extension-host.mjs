@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { format } from 'node:util';
 import { launch } from './code-server.mjs';
 import { until } from './until.mjs';
 
@@ -29,7 +30,7 @@ export async function runInCodeServer({ extensionDevelopmentPath, extensionTests
       ended = true;
     });
     await page.exposeFunction('codeAutomationLog', (_level, args) => {
-      if (!NOISE.test(String(args[0]))) output.push(args.join(' '));
+      if (!NOISE.test(String(args[0]))) output.push(format(...args));
     });
     const url = new URL(origin);
     const remote = (file) => `vscode-remote://${url.host}${encodeURI(file)}`;

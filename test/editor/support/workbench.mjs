@@ -117,6 +117,14 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
       await treeRow(view, label).hover();
       await treeRow(view, label).getByRole('button', { name: action }).click();
     },
+    async drag(view, label, onto) {
+      await treeRow(view, label).hover();
+      await page.mouse.down();
+      const { x, y, height } = await treeRow(view, onto).boundingBox();
+      // A list takes a drop only after it has seen the drag move over the row.
+      for (const dx of [60, 80]) await page.mouse.move(x + dx, y + height / 2, { steps: 5 });
+      await page.mouse.up();
+    },
     /** Chooses from a row's context menu. More than one item walks into submenus. */
     async contextMenu(view, label, ...items) {
       await treeRow(view, label).click({ button: 'right' });
