@@ -37,8 +37,10 @@ export function registerDiagnostics(context: vscode.ExtensionContext, workspace:
   /** Nothing for a document that is no plan, such as a guide that only quotes one. */
   function planProblems(document: vscode.TextDocument): Problem[] | undefined {
     if (document.languageId !== 'markdown' || document.uri.scheme !== 'file') return undefined;
-    const tasks = waitingPlan(store, document.uri)?.state?.tasks ?? [];
-    const done = tasks.filter(({ status }) => status === 'done').map(({ id }) => id);
+    const tasks = waitingPlan(store, document.uri)?.state?.tasks;
+    // Once it is approved, a run's plan is a record.
+    if (!tasks && document.uri.path.includes('/.formation/reports/')) return undefined;
+    const done = (tasks ?? []).filter(({ status }) => status === 'done').map(({ id }) => id);
     const stamp = `${document.version} ${done}`;
     if (plans.get(document)?.stamp !== stamp) {
       const [file, text] = [document.uri.fsPath, document.getText()];

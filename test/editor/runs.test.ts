@@ -70,6 +70,7 @@ test('the pickers go back, and Escape starts nothing and remembers nothing', asy
   await vs.runCommand('Muster: Launch…');
   await vs.quickRow('forge').waitFor();
   await vs.screenshot('skill-picker');
+  await vs.page.keyboard.press('Escape');
   await vs.runCommand('Muster: Launch Squad');
   await expect.poll(() => vs.quickInput.locator('.monaco-list-row.focused').innerText()).toContain('council');
   expect(repository.runs()).toEqual([]);
@@ -107,6 +108,7 @@ test('one member gets a message, another is stopped and then retried alone', asy
   let heard: string | undefined;
   let tries = 0;
   play = async (call) => {
+    await call.read('README.md');
     if (call.subject === 'left') heard = await call.nextMessage();
     if (call.subject === 'right' && ++tries === 1) await once(call.signal, 'abort');
     return 'Seen.';
@@ -137,6 +139,15 @@ test('Stop All keeps the run, Resume ends it, and Discard removes it', async () 
   await vs.contextMenu('Runs', 'Take a while', 'Discard Run');
   await dialogButton('Discard').click();
   await expect.poll(runs).not.toContain('Take a while');
+});
+
+test('a run whose journal is damaged has a row, and can be discarded from it', async () => {
+  const id = '29990101-000000-dead';
+  repository.write(`.git/muster/runs/${id}/journal.jsonl`, 'not a journal\n');
+  await expect.poll(runs).toContain(`${id} (its journal cannot be read)`);
+  await vs.contextMenu('Runs', id, 'Discard Run');
+  await dialogButton('Discard').click();
+  await expect.poll(runs).not.toContain(id);
 });
 
 test('a run that paused at its budget asks for a higher one', async () => {
@@ -202,6 +213,17 @@ test('Run This Plan runs the open file with no planner', async () => {
   ]);
 });
 
+test('approving the plan of a stopped run sets it going', async () => {
+  play = async (call) => {
+    await once(call.signal, 'abort');
+    return '';
+  };
+  await expect.poll(runs).toContain('Welcome (stopped');
+  await vs.inlineAction('Runs', latest()?.questions[0]?.text, 'Answer Question…');
+  await dialogButton('Approve').click();
+  await expect.poll(runs).toMatch(/T1: Welcome.*\n {4}Implementer/);
+});
+
 test('tasks are added, moved by menu and by drag, and follow their files', async () => {
   const isIn = (status: string) =>
     existsSync(join(repository.root, '.collaboration/tasks', status, 'TASK_4_test.yaml'));
@@ -213,7 +235,7 @@ test('tasks are added, moved by menu and by drag, and follow their files', async
   await expect.poll(() => isIn('blocked')).toBe(true);
   await expect.poll(tasks).toContain('Blocked (1)\n  TASK_4');
   await vs.screenshot('tasks');
-  await vs.treeRow('Tasks', 'TASK_4: Sweep: the floor').dragTo(vs.treeRow('Tasks', 'Done'));
+  await vs.drag('Tasks', 'TASK_4: Sweep: the floor', 'Done');
   await expect.poll(() => isIn('done')).toBe(true);
   repository.write('.collaboration/tasks/backlog/TASK_3_test.yaml', 'id: TASK_3\ntitle: Paint a sign\n');
   await expect.poll(tasks).toContain('TASK_3: Paint a sign');
@@ -238,7 +260,7 @@ test('the scheduler lists its tasks and says when it starts the next', async () 
   await vs.dialog.waitFor();
   await vs.screenshot('scheduler-terms');
   await dialogButton(/Only Those/).click();
-  await expect.poll(runs).toMatch(/\(Next task at .*\d:\d\d.*\n {2}TASK_2: Add a till \(awaiting landing/);
+  await expect.poll(runs).toMatch(/\(next at \d+:\d\d.*\n {2}TASK_2: Add a till \(awaiting landing/);
   await vs.screenshot('scheduler');
   expect(vs.extensionLog()).not.toContain('[error]');
 });

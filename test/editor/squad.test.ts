@@ -19,7 +19,9 @@ let vs: Workbench;
 
 function member(name: string, first: string, finding: string, wait?: Promise<void>) {
   const steps = [
-    { text: first, ...read('src/invoice.js') },
+    { tool: 'Glob', input: { pattern: 'src/**' } },
+    { text: first, tool: 'Grep', input: { pattern: 'total' } },
+    read('src/invoice.js'),
     async () => {
       await wait;
       return { text: finding, usage: { input_tokens: 9000, output_tokens: 900 } };
@@ -54,7 +56,11 @@ sharedWindow(
       ...task('TASK_1', 'Export invoices as CSV', 'priority: P1\n'),
       ...task('TASK_2', 'Email the export', 'dependencies: [TASK_1]\n'),
     });
-    return { workspace: repository.root, env: claude.env, settings: { 'muster.agentCommand': claude.command } };
+    return {
+      workspace: repository.root,
+      env: claude.env,
+      settings: { 'muster.agentCommand': claude.command, 'editor.minimap.enabled': false },
+    };
   },
   (opened) => {
     vs = opened;
@@ -76,6 +82,10 @@ test('council, launched from the palette on the real CLI, outlives a reload and 
   await vs.openFile('src/invoice.js');
   await vs.inlineAction('Runs', TASK, 'Show Output');
   await expect.poll(vs.outputText).toContain('[Security reviewer]');
+  await vs.page
+    .locator('.statusbar-item', { hasText: /Analyzing|Activating|Initializing/ })
+    .first()
+    .waitFor({ state: 'hidden' });
   await vs.screenshot('squad');
 
   await vs.reload();

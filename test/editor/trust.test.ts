@@ -45,7 +45,10 @@ test("once trusted it offers a launch, and runs the repository's agent command o
     .first()
     .click();
   await vs.pane('Runs').locator('.welcome-view').getByRole('button', { name: 'Launch Squad' }).waitFor();
-  await vs.page.keyboard.press('Escape');
+  await vs.page
+    .locator('.monaco-modal-editor-block')
+    .getByRole('button', { name: /^Close/ })
+    .click();
   expect(agentRan()).toBe(false);
   await vs.runCommand('Muster: Check Set-up');
   await expect.poll(agentRan).toBe(true);

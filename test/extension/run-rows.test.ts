@@ -103,9 +103,9 @@ test("a scheduler holds its tasks' runs and shows its next start, and their cost
   );
   const rows = runRows([listed(child), listed(scheduler)], child.updatedAt);
   expect(rows).toHaveLength(1);
-  expect(rows[0]?.description).toMatch(/^Next task at /);
+  expect(rows[0]?.description).toMatch(/^next at \d+:\d\d/);
   expect(drawn(rows)[1]).toBe('  TASK_1: Tidy (awaiting landing · 2s · $2.00)');
-  expect(statusOf([child, scheduler]).item?.text).toBe('0 agents · $2.00');
+  expect(statusOf([child, scheduler]).item?.text).toBe('On hold · $2.00');
 });
 
 test('landing a day later does not lengthen a run', () => {
@@ -144,6 +144,6 @@ test('a damaged journal has a row, and hides no other run', () => {
 test('the badge counts questions and pauses, and the status bar is gone when nothing goes on', () => {
   const asking = runOf(created('unit', { estimatedCost: true }), permission('Q1', 'ls'), permission('Q2', 'pwd'));
   const paused = runOf(created('unit'), { type: 'run.ended', status: 'paused', pause: 'budget' });
-  expect(statusOf([asking, paused])).toMatchObject({ waiting: 3, item: { text: '3 waiting · 0 agents · ~$0.00' } });
+  expect(statusOf([asking, paused])).toMatchObject({ waiting: 3, item: { text: '3 waiting · ~$0.00' } });
   expect(statusOf([runOf(created('unit'), ...finished('Done.'))])).toEqual({ waiting: 0 });
 });

@@ -3,7 +3,7 @@ import { Cancelled } from '../../core/control/host';
 import { resumeRun } from '../../core/control/resume';
 import { answerQuestion } from '../../core/control/steer';
 import type { Choice, Question } from '../../core/journal/events';
-import { openQuestions } from '../../core/journal/state';
+import { isLive, openQuestions } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { oneLine, plain } from '../../core/reports/wording';
 import { editorHost } from '../host';
@@ -17,7 +17,7 @@ import { nothingToDo } from './run-choice';
 /** Of a check's output. A command that asks for permission, and a plan's commands, are always shown whole. */
 const OUTPUT_LINES = 25;
 
-/** With no `choiceId` the person is shown the question. A run that had paused for the answer goes on. */
+/** With no `choiceId` the person is shown the question. A run that has no runner goes on once all is answered. */
 export async function answer(
   context: vscode.ExtensionContext,
   store: RunStore,
@@ -34,10 +34,12 @@ export async function answer(
   const text = choice.asks && (await askText({ title: choice.label, prompt: choice.asks, check }));
   if (question.file) await saveEdits(question.file);
   stillOpen();
+  const before = store.get(ref);
+  const hadRunner = before && isLive(before);
   await withProgress(async () => {
     await answerQuestion(ref.project, ref.id, id, { choice: choice.id, text: text || undefined });
     const waiting = questionsOf(store, ref).length > 0;
-    if (store.get(ref)?.pause === 'question' && !waiting) {
+    if (!waiting && (!hadRunner || store.get(ref)?.pause === 'question')) {
       await resumeRun(ref.project, ref.id, {}, editorHost(context, ref.project));
     }
   });

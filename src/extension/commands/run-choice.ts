@@ -30,10 +30,15 @@ export function targetOf(argument: RunArgument): RunTarget | undefined {
   return argument?.project ? { ref: { project: argument.project, id: argument.id } } : undefined;
 }
 
-/** The run that a command was given, or else one that the person picks. */
-export async function chooseRun(store: RunStore, argument: RunArgument, choice: RunChoice): Promise<ChosenRun> {
+/** The run that a command was given, or else one that the person picks. Its journal may be damaged. */
+export async function chooseTarget(store: RunStore, argument: RunArgument, choice: RunChoice): Promise<RunTarget> {
   const target = targetOf(argument) ?? { ref: await pickRun(store, choice) };
   store.refresh(target.ref);
+  return target;
+}
+
+export async function chooseRun(store: RunStore, argument: RunArgument, choice: RunChoice): Promise<ChosenRun> {
+  const target = await chooseTarget(store, argument, choice);
   const run = store.get(target.ref);
   if (!run) throw new InputError(`Run ${target.ref.id} has been discarded, or its journal cannot be read.`);
   return { ...target, run };

@@ -2,30 +2,27 @@ import * as vscode from 'vscode';
 import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
 import { Cancelled } from '../../core/control/host';
-import { resumeRun } from '../../core/control/resume';
+import { type ResumeOptions, resumeRun } from '../../core/control/resume';
 import { stopRun } from '../../core/control/steer';
 import type { LandingForm } from '../../core/journal/events';
 import { awaitsLanding, isLive, openQuestions, type RunState } from '../../core/journal/state';
-import { count, dollars } from '../../core/reports/wording';
+import type { Project } from '../../core/project';
+import { dollars } from '../../core/reports/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunStore } from '../run-store';
 import { canLand, canResume } from '../views/run-facts';
+import type { RunTarget } from '../views/work-rows';
 import { answer } from './answering';
 import { askText, pick } from './pickers';
 import { registerCommands, trusted, withProgress } from './registration';
-import { type ChosenRun, chooseRun, nothingToDo, type RunArgument } from './run-choice';
-
-type ResumeOptions = Parameters<typeof resumeRun>[2];
+import { chooseRun, chooseTarget, nothingToDo, type RunArgument } from './run-choice';
 
 const NONE_LIVE = 'No run is going on.';
 
 /** The commands that stop, continue, land and remove runs. */
 export function registerRunControl(context: vscode.ExtensionContext, store: RunStore): void {
-  async function act(
-    { ref }: ChosenRun,
-    action: (...run: [typeof ref.project, string]) => Promise<unknown>,
-  ): Promise<void> {
+  async function act({ ref }: RunTarget, action: (project: Project, id: string) => Promise<unknown>): Promise<void> {
     await withProgress(() => action(ref.project, ref.id));
     store.refresh(ref);
   }
@@ -40,13 +37,14 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
 
   registerCommands(context, {
     async stop(argument: RunArgument) {
-      await act(await chooseRun(store, argument, { title: 'Stop', fits: isLive, none: NONE_LIVE }), stopRun);
+      await act(await chooseTarget(store, argument, { title: 'Stop', fits: isLive, none: NONE_LIVE }), stopRun);
     },
     async stopAll() {
-      const live = store.list().filter(({ state }) => state && isLive(state) && !state.spec.parent);
+      // A run whose journal is damaged may still have a runner.
+      const live = store.list().filter(({ state }) => !state || (isLive(state) && !state.spec.parent));
       if (live.length === 0) nothingToDo(NONE_LIVE);
       await withProgress(() => Promise.all(live.map(({ ref }) => stopRun(ref.project, ref.id))));
-      vscode.window.setStatusBarMessage(`Stopped ${count(live.length, 'run')}. All work is kept.`, 5000);
+      vscode.window.setStatusBarMessage('All runs are stopped. Their work is kept.', 5000);
     },
     ...trusted({
       resume: (argument: RunArgument) => resume(argument, {}, 'Resume'),
@@ -56,13 +54,8 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
       async answer(argument: RunArgument, questionId?: unknown, choiceId?: string) {
         const fits = (run: RunState): boolean => openQuestions(run).length > 0;
         const chosen = await chooseRun(store, argument, { title: 'Answer', fits, none: 'No run has a question.' });
-        await answer(
-          context,
-          store,
-          chosen.ref,
-          typeof questionId === 'string' ? questionId : chosen.questionId,
-          choiceId,
-        );
+        const id = typeof questionId === 'string' ? questionId : chosen.questionId;
+        await answer(context, store, chosen.ref, id, choiceId);
       },
       async land(argument: RunArgument) {
         const chosen = await chooseRun(store, argument, {
@@ -82,10 +75,11 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
       },
       async discard(argument: RunArgument) {
         const fits = (run: RunState): boolean => !isLive(run);
-        const chosen = await chooseRun(store, argument, { title: 'Discard', fits, none: 'No run has ended.' });
+        const chosen = await chooseTarget(store, argument, { title: 'Discard', fits, none: 'No run has ended.' });
+        const run = store.get(chosen.ref);
         // Where work would be lost, the core asks, and says which.
-        if (!awaitsLanding(chosen.run) && chosen.run.leases.size === 0) {
-          const question = `Discard “${chosen.run.spec.assignment.title}”?`;
+        if (run && !awaitsLanding(run) && run.leases.size === 0) {
+          const question = `Discard “${run.spec.assignment.title}”?`;
           await confirm(question, 'Its journal, reports and logs are deleted.', 'Discard');
         }
         await act(chosen, (project, id) => discardRun(project, id, {}, editorHost(context, project)));

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { checkSetup, type SetupCheck } from '../../core/control/doctor';
 import { count, plain } from '../../core/reports/wording';
@@ -12,11 +13,19 @@ import { chooseFolder } from './folder-choice';
 import { pick } from './pickers';
 import { registerCommands, trusted } from './registration';
 
+const WALKTHROUGHS_MS = 700;
+
 export function registerSetUp(context: vscode.ExtensionContext, workspace: Workspace): void {
   registerCommands(context, {
     refresh: () => workspace.refresh(),
-    getStarted: () =>
-      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`, false),
+    async getStarted() {
+      const open = (): Thenable<unknown> =>
+        vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`, false);
+      // VS Code reads extensions' walkthroughs only once a Welcome page is open, so the first call may show another.
+      await open();
+      await sleep(WALKTHROUGHS_MS);
+      await open();
+    },
     ...trusted({
       async checkSetup() {
         const folder = workspace.folders.length > 0 ? await chooseFolder(workspace, 'Check Set-up') : undefined;

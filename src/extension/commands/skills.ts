@@ -61,9 +61,7 @@ export function registerSkillCommands(context: vscode.ExtensionContext, workspac
           task: '(Your task goes here.)',
         });
         const prompts = await previewRun(folder.root, request, editorHost(context, folder.project));
-        const sections = prompts.map(
-          (prompt) => `<!-- ━━━━━━━━ ${prompt.title} ━━━━━━━━ -->\n\n${prompt.text.trim()}\n`,
-        );
+        const sections = prompts.map((prompt) => `# ━━━━━━━━ ${prompt.title} ━━━━━━━━\n\n${prompt.text.trim()}\n`);
         await texts.show(`${request.formation}/${request.skill} prompts.md`, sections.join('\n'));
       },
     }),

@@ -95,6 +95,6 @@ class Channel {
 
 /** Channels of one name share a file, so the name holds the log and the end of the run's id. */
 function nameOf(run: RunState, log: string | undefined): string {
-  const agent = log === undefined ? '' : ` · ${log || 'agent'}`;
-  return inert(`Muster: ${run.spec.skill.name} ${run.id.slice(-11)}${agent}`);
+  const agent = log === undefined ? '' : `${log || 'agent'} in `;
+  return inert(`Muster: ${agent}${run.spec.skill.name} (${run.id.slice(-11)})`);
 }

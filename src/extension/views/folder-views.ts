@@ -23,7 +23,7 @@ export function registerFolderViews(context: vscode.ExtensionContext, workspace:
   const tasks = new RowTree<TaskTarget>(
     'muster.tasks',
     () => byFolder(workspace.folders, (folder) => taskRows(folder, unlandedIn(folder))),
-    dragging(),
+    { dragAndDropController: dragging() },
   );
   const unlanded = new Map<string, string>();
 
@@ -56,15 +56,17 @@ function byFolder<Target>(folders: Folder[], rowsOf: (folder: Folder) => Row<Tar
 }
 
 function dragging(): vscode.TreeDragAndDropController<TreeNode<TaskTarget>> {
+  // The editor turns what is dragged into JSON, which a node cannot be.
+  let node: TreeNode<TaskTarget> | undefined;
   return {
     dragMimeTypes: [],
     dropMimeTypes: [DRAGGED_TASK],
     handleDrag(nodes, transfer) {
-      transfer.set(DRAGGED_TASK, new vscode.DataTransferItem(nodes));
+      [node] = nodes;
+      transfer.set(DRAGGED_TASK, new vscode.DataTransferItem(node?.id));
     },
     async handleDrop(onto, transfer) {
-      const [node]: TreeNode<TaskTarget>[] = transfer.get(DRAGGED_TASK)?.value ?? [];
-      const from = node?.row?.target;
+      const from = transfer.get(DRAGGED_TASK)?.value === node?.id ? node?.row.target : undefined;
       const to = onto?.row.target ?? onto?.parent?.row.target;
       if (!from?.task || !to?.status || from.folder !== to.folder || from.status === to.status) return;
       await vscode.commands.executeCommand(`muster.moveTask.${to.status}`, node);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { inert } from '../inert-text';
-import type { Row } from './row';
+import { joined, type Row } from './row';
 
 const COALESCE_MS = 100;
 
@@ -33,10 +33,10 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
   constructor(
     id: string,
     rows: () => Row<Target>[],
-    dragAndDropController?: vscode.TreeDragAndDropController<TreeNode<Target>>,
+    options: Omit<vscode.TreeViewOptions<TreeNode<Target>>, 'treeDataProvider'> = {},
   ) {
     this.rows = rows;
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, dragAndDropController });
+    this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
   }
 
   /** Cheap to call often. */
@@ -67,7 +67,7 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
   getTreeItem(node: TreeNode<Target>): vscode.TreeItem {
     const { label, description, tooltip, icon, state, can, open, children, expanded } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-    const lines = (tooltip ?? [label, description]).flatMap((line) => (line ? [inert(line, 500)] : []));
+    const lines = (tooltip ?? [joined(label, description)]).flatMap((line) => (line ? [inert(line, 500)] : []));
     return {
       id: node.id,
       label: inert(label),

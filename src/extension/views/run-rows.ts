@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import type { Hold } from '../../core/journal/events';
 import { branchOf } from '../../core/journal/paths';
 import {
   isLive,
@@ -17,6 +18,7 @@ import { type RunRow, type RunView, workRows } from './work-rows';
 
 /** Leaves room for the description in a side bar of the usual width. */
 const TITLE_LENGTH = 36;
+const HALF_A_DAY_MS = 12 * 3_600_000;
 
 interface Listing {
   byId: Map<string, ListedRun>;
@@ -42,19 +44,26 @@ export function runIcon(run: RunState): Icon {
 
 function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: Listing): RunRow {
   if (!run) {
-    const description = 'its journal cannot be read';
-    const tooltip = damage?.split('\n');
-    return { id, label: id, description, tooltip, icon: ICONS.failed, open: 'muster.openJournal', target: { ref } };
+    return {
+      id,
+      label: id,
+      description: 'its journal cannot be read',
+      tooltip: damage?.split('\n'),
+      icon: ICONS.failed,
+      // Its runner may still be at work.
+      can: ['stop', 'discard'],
+      open: 'muster.openJournal',
+      target: { ref },
+    };
   }
   const { skill, assignment, plan } = run.spec;
   const live = isLive(run);
-  const held = run.status === 'waiting' && run.hold !== undefined;
-  const state = held ? run.reason : statusWord(run);
+  const state = run.status === 'waiting' && run.hold ? holdText(run.hold, listing.now) : statusWord(run);
   return {
     id,
     label: oneLine(assignment.title, TITLE_LENGTH),
     description: joined(
-      !['running', 'done'].includes(state ?? '') && state,
+      !['running', 'done'].includes(state) && state,
       skill.name,
       duration(elapsed(run, listing.now)),
       spendOf(run),
@@ -84,6 +93,12 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
     children: () => partsOf({ ref, run, activity, now: listing.now }, listing),
     expanded: live || waitingCount(run) > 0,
   };
+}
+
+function holdText({ kind, until }: Hold, now: number): string {
+  const day = until - now > HALF_A_DAY_MS ? ({ month: 'short', day: 'numeric' } as const) : {};
+  const time = new Date(until).toLocaleString([], { ...day, hour: 'numeric', minute: '2-digit' });
+  return kind === 'schedule' ? `next at ${time}` : `usage limit until ${time}`;
 }
 
 function partsOf(view: RunView, listing: Listing): RunRow[] {

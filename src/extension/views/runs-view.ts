@@ -11,7 +11,9 @@ const STATUS_MS = 100;
 
 /** The Runs tree, its badge and the status bar item. */
 export function registerRunsView(context: vscode.ExtensionContext, store: RunStore): RowTree<RunTarget> {
-  const tree = new RowTree<RunTarget>('muster.runs', () => runRows(store.list(), Date.now()));
+  const tree = new RowTree<RunTarget>('muster.runs', () => runRows(store.list(), Date.now()), {
+    showCollapseAll: true,
+  });
   const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
   item.name = 'Muster';
   item.command = 'muster.runs.focus';

@@ -26,7 +26,7 @@ export function statusOf(runs: RunState[]): Status {
       icon: waiting > 0 ? 'bell-dot' : busy ? 'loading~spin' : 'watch',
       text: joined(
         waiting > 0 && `${waiting} waiting`,
-        live.length > 0 && count(agents, 'agent'),
+        agents > 0 ? count(agents, 'agent') : waiting === 0 && (busy ? 'Working' : 'On hold'),
         live.length > 0 && `${estimated ? '~' : ''}${spend}`,
       ),
       tooltip: `Muster: ${[

@@ -90,8 +90,8 @@ function taskRow(view: RunView, task: Task, at: number): RunRow {
   const unmet = task.planned.depends.filter((id) => run.tasks.findLast((one) => one.id === id)?.status !== 'done');
   const started = calls.length > 0;
   return {
-    // A replan may use an id again.
-    id: `task:${at}`,
+    // A replan may use a task's id again, and the editor opens a row by itself only when the row is new.
+    id: `task:${at}:${started}`,
     label: `${task.id}: ${task.planned.goal}`,
     description: joined(
       status === 'pending' && unmet.length > 0
@@ -178,6 +178,7 @@ function callRow(view: RunView, calls: Call[]): RunRow[] {
 /** "T1 reviewer" is "Reviewer" under its task. */
 function stepName({ name, subject, role }: Call): string {
   if (role === 'agent') return name;
+  if (role === 'plan-reviewer') return 'Plan reviewer';
   const own = subject && name.startsWith(`${subject} `) ? name.slice(subject.length + 1) : name;
   return own.charAt(0).toUpperCase() + own.slice(1);
 }
@@ -187,7 +188,7 @@ function checkRow(view: RunView, check: ReturnType<typeof factsOf<'work.checked'
   const state = flaky ? 'passed on a second try' : green ? 'passed' : timedOut ? 'timed out' : 'failed';
   return {
     id: `check:${at}`,
-    label: check.of === 'merge' ? 'Merge check' : 'Verify',
+    label: check.of === 'merge' ? 'Check' : 'Verify',
     description: joined(state, duration(ms), command),
     tooltip: [command, `${state} on ${short(commit)}`],
     icon: { ...ICONS[green ? 'done' : 'failed'], id: green ? 'beaker' : 'beaker-stop' },

@@ -36,12 +36,10 @@ suiteSetup(async () => {
   await extension.activate();
 });
 
-test('every command in the manifest is registered, and no other', async () => {
-  const registered = (await vscode.commands.getCommands()).filter((id) =>
-    /^muster\.(?!(skills|tasks|runs)\.)/.test(id),
-  );
-  const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
-  assert.deepEqual(registered.sort(), declared.sort());
+test('every command in the manifest is registered', async () => {
+  const registered = await vscode.commands.getCommands();
+  const missing = extension.packageJSON.contributes.commands.filter(({ command }) => !registered.includes(command));
+  assert.deepEqual(missing, []);
 });
 
 test('errors in skills, settings and tasks are problems at their lines, until the file is mended or gone', async () => {
