@@ -19,14 +19,22 @@ export interface GraphLayout {
 /** Past this many steps, a plan that is longer than it is wide is drawn downwards. */
 const STEPS_ACROSS = 5;
 const ARROW = 6;
-const SPACING = { nodesep: 12, edgesep: 8, ranksep: 40, marginx: 2, marginy: 2 };
+const SPACING = { nodesep: 12, ranksep: 40, marginx: 2, marginy: 2 };
 
-export function layOut(nodes: Dependent[]): GraphLayout {
-  const { direct, steps } = orderOf(nodes);
+export function layOut(nodes: Dependent[], narrow = false): GraphLayout {
+  const { direct, steps, skips } = orderOf(nodes);
   const edges = edgesOf(direct);
-  if (edges.length === 0) return gridOf(nodes);
-  const across = steps.length <= Math.max(STEPS_ACROSS, ...steps);
-  const graph = new Graph().setGraph({ ...SPACING, rankdir: across ? 'LR' : 'TB', ranker: 'tight-tree', align: 'UL' });
+  if (edges.length === 0) return gridOf(nodes, narrow ? 2 : 4);
+  const across = steps.length <= Math.max(narrow ? 0 : STEPS_ACROSS, ...steps);
+  // Room between edges pushes rows out of line, and is needed only by edges that run side by side past a step.
+  const edgesep = skips ? 8 : 0;
+  const graph = new Graph().setGraph({
+    ...SPACING,
+    edgesep,
+    rankdir: across ? 'LR' : 'TB',
+    ranker: 'tight-tree',
+    align: 'UL',
+  });
   // Dagre keeps nodes in plain objects, where an id such as "constructor" would be found before it was added.
   const key = (id: string): string => `#${id}`;
   for (const { id } of nodes) graph.setNode(key(id), { ...NODE });
@@ -102,8 +110,8 @@ function edgesOf(direct: Map<string, string[]>): { from: string; to: string }[] 
 }
 
 /** Tasks that wait for nothing have no order to show. */
-function gridOf(nodes: Dependent[]): GraphLayout {
-  const columns = Math.min(nodes.length, 4);
+function gridOf(nodes: Dependent[], most: number): GraphLayout {
+  const columns = Math.min(nodes.length, most);
   const [width, height] = [NODE.width + SPACING.nodesep, NODE.height + SPACING.nodesep];
   const corner = (at: number): Point => ({ x: 2 + (at % columns) * width, y: 2 + Math.floor(at / columns) * height });
   const corners = new Map(nodes.map(({ id }, at) => [id, corner(at)]));
@@ -111,10 +119,10 @@ function gridOf(nodes: Dependent[]): GraphLayout {
 }
 
 /**
- * The dependencies that no chain of others implies, and how many tasks each step holds. A plan that is being edited may
- * have cycles and unknown ids, which are left out.
+ * The dependencies that no chain of others implies, how many tasks each step holds, and whether any skips a step.
+ * A plan that is being edited may have cycles and unknown ids, which are left out.
  */
-function orderOf(nodes: Dependent[]): { direct: Map<string, string[]>; steps: number[] } {
+function orderOf(nodes: Dependent[]): { direct: Map<string, string[]>; steps: number[]; skips: boolean } {
   const depends = new Map(nodes.map(({ id, depends }) => [id, depends]));
   const seen = new Map<string, { step: number; earlier: Set<string> } | undefined>();
   const direct = new Map<string, string[]>();
@@ -134,5 +142,7 @@ function orderOf(nodes: Dependent[]): { direct: Map<string, string[]>; steps: nu
     seen.set(id, { step, earlier: new Set([...implied, ...named]) });
   }
   for (const { id } of nodes) visit(id);
-  return { direct, steps };
+  const stepOf = (id: string): number => seen.get(id)?.step ?? 0;
+  const skips = [...direct].some(([id, earlier]) => earlier.some((other) => stepOf(other) < stepOf(id) - 1));
+  return { direct, steps, skips };
 }

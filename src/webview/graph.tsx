@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { GraphNode } from '../extension/panel/model';
 import { MarkIcon, rove } from './controls';
 import { layOut, NODE } from './graph-layout';
@@ -9,10 +9,22 @@ interface Props {
   reveal(subject: string): void;
 }
 
+function useNarrow(): boolean {
+  const query = useMemo(() => window.matchMedia('(max-width: 560px)'), []);
+  const [narrow, setNarrow] = useState(query.matches);
+  useEffect(() => {
+    const follow = (): void => setNarrow(query.matches);
+    query.addEventListener('change', follow);
+    return () => query.removeEventListener('change', follow);
+  }, [query]);
+  return narrow;
+}
+
 export function Graph({ nodes, reveal }: Props): VNode {
+  const narrow = useNarrow();
   // A change of state moves nothing, so the layout is made again only when the plan itself changes.
   const shape = useMemo(() => JSON.stringify(nodes.map(({ id, depends }) => [id, depends])), [nodes]);
-  const { width, height, corners, edges } = useMemo(() => layOut(nodes), [shape]);
+  const { width, height, corners, edges } = useMemo(() => layOut(nodes, narrow), [shape, narrow]);
   const [pointed, setPointed] = useState<string>();
   const lines = useMemo(
     () =>

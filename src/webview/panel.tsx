@@ -33,6 +33,8 @@ export function Panel({ model, wanted }: { model: PanelModel; wanted?: { subject
     if (model.work.some((work) => work.subject === subject)) {
       setExpanded(`work ${subject}`, true);
       choose('work');
+    } else if (model.plan) {
+      choose('plan');
     } else if (member) {
       choose(member.report ? 'reports' : 'overview');
     }
@@ -44,7 +46,7 @@ export function Panel({ model, wanted }: { model: PanelModel; wanted?: { subject
   useScrollMemory(shown.id);
   useEffect(() => wanted && reveal(wanted.subject), [wanted]);
   useEffect(() => {
-    const element = target && document.getElementById(`subject-${target.subject}`);
+    const element = target && elementOf(target.subject);
     element?.scrollIntoView({ block: 'start' });
     element?.querySelector('button')?.focus({ preventScroll: true });
   }, [target]);
@@ -112,6 +114,13 @@ function tabsOf(model: PanelModel, reveal: (subject: string) => void): [Tab, ...
   ];
   const overview = { id: 'overview', label: 'Overview', content: <Overview model={model} reveal={reveal} /> };
   return [overview, ...others.filter((tab) => !!tab)];
+}
+
+/** A task that is only proposed has no row yet, but it has a heading in the plan. */
+function elementOf(subject: string): Element | undefined {
+  const headings = [...document.querySelectorAll('.plan :is(h4, h5, h6)')];
+  const heading = headings.find(({ textContent }) => textContent?.startsWith(`${subject}:`));
+  return document.getElementById(`subject-${subject}`) ?? heading;
 }
 
 function useScrollMemory(tab: string): void {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { buildExport, LONG_PLAN } from '../panel/csv-export';
 import { editorOnLedger } from '../panel/in-editor';
+import { planText } from '../panel/made-up-run';
 import { routes, startRealClaude } from '../support/real-claude';
 import { task } from './support/repositories';
 import { gate } from './support/shared-window';
@@ -28,6 +29,7 @@ const OPINIONS: Record<string, [string, string]> = {
 
 const editor = editorOnLedger({
   'billing.md': LONG_PLAN,
+  'parts.md': planText(Array.from({ length: 200 }, (_, at) => (at < 4 ? '' : `T${at - 3}`))),
   '.formation/legion/duo.yaml':
     'readonly: true\nrole: { identity: LEAD }\nmembers: [{ id: designer, name: Designer, role: a }, { id: builder, name: Builder, role: b }]\n',
   ...task('TASK_1', 'Count the rows'),
@@ -133,6 +135,16 @@ test('a plan of twenty tasks keeps its place as the run goes on, and when its ta
   await editor.screenshot('panel-twenty-tasks');
   await panel.getByRole('button', { name: 'Stop', exact: true }).click();
   await panel.getByRole('button', { name: 'Resume' }).waitFor();
+});
+
+test('a plan of two hundred tasks is drawn whole, and a proposed task leads to its place in the plan', async () => {
+  await editor.start({ plan: join(editor.repository.root, 'parts.md') });
+  const panel = await editor.openPanel('Parts');
+  await expect.poll(() => panel.locator('.node').count()).toBe(200);
+  await editor.screenshot('panel-two-hundred-tasks');
+  await panel.locator('.node').last().press('Enter');
+  const heading = panel.getByRole('heading', { name: 'T200: Write part 200' });
+  await expect.poll(() => heading.evaluate((one) => one.getBoundingClientRect().top < innerHeight)).toBe(true);
 });
 
 test("a squad's reports and rebuttals stand side by side, with the member that failed", async () => {

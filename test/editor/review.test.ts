@@ -22,8 +22,8 @@ const activeTab = () => editor.vs.page.locator('.tab.active').innerText();
 const finding = (subject: string, id: string) =>
   run.state().findings.find((one) => one.subject === subject && one.id === id);
 
-async function openTask(id: string) {
-  const panel = await editor.openPanel('Add CSV export');
+async function openTask(id: string, title = 'Add CSV export') {
+  const panel = await editor.openPanel(title);
   await panel.getByRole('button', { name: new RegExp(`^${id}: `) }).click();
   await panel.getByRole('tabpanel').getByRole('button', { name: 'Review Changes' }).click();
   await file('Overview').waitFor();
@@ -97,6 +97,7 @@ test('an unsent comment and the panel outlive a reload, and Request Changes brin
   await vs.reload();
   await panel.getByText('You have 1 unsent comment.').waitFor();
   await panel.getByRole('article', { name: 'Finding F1' }).waitFor();
+  await vs.expand('Runs', 'Add CSV export');
   await vs.page.getByRole('tab', { name: /^T1 · / }).click();
   await thread('Unsent').getByText('the last one too').waitFor();
   await editor.screenshot('review-unsent');
@@ -155,4 +156,24 @@ test("a comment on a single agent's work is fixed in the same way", async () => 
   await thread('F1 · Addressed in round 1').getByText('It is warm.').waitFor();
   await unit.ended();
   expect(editor.repository.git('show', `muster/${unit.id}:greeting.txt`)).toBe('Welcome');
+});
+
+test('a comment on a run that is still working is taken up, and fixed before the run ends', async () => {
+  const [reached, last] = [gate(), gate()];
+  editor.play = async (call) => {
+    if (call.role === 'implementer' && call.subject === 'T6') {
+      reached.open();
+      await last.passed;
+    }
+    return call.role === 'planner' ? { plan: PLAN } : buildExport(call);
+  };
+  const live = await editor.start({ formation: 'pipeline', task: 'Export again', yes: true });
+  await reached.passed;
+  await openTask('T1', 'Export again');
+  await comment('csv.js', 'lines.join', 'End each row with CRLF.', 'Add and Request Changes');
+  await thread('End each row with CRLF.').getByText('T1 F3').waitFor();
+  last.open();
+  await thread('T1 F3 · Addressed').waitFor();
+  await live.ended();
+  expect(editor.repository.git('show', `muster/${live.id}:src/csv.js`)).toBe(CRLF_ENCODER.trim());
 });

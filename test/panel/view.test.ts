@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { asInterrupted } from '../../src/core/journal/fold';
 import { readPlan } from '../../src/core/plans/reader';
+import { reportText } from '../../src/core/reports/reviews';
 import { changesBetween } from '../../src/extension/panel/changes';
 import { panelModel, type Surroundings } from '../../src/extension/panel/panel-view';
 import { requestIn } from '../../src/extension/panel/requests';
@@ -73,6 +74,18 @@ describe('a finished run', () => {
       'T1 F2 | Important | Dismissed',
       'T1 F1 | Minor | Deferred',
     ]);
+  });
+
+  test("counts an implementer's own concerns among them", () => {
+    const run = finishedPipeline();
+    const report = reportText({
+      status: 'DONE_WITH_CONCERNS',
+      summary: 'Done.',
+      concerns: ['Slow\non disks', 'No test'],
+    });
+    run.record({ kind: 'task.done', subject: 'T1', report });
+    const concerns = modelOf(run).doubts.filter(({ mark }) => mark.label === 'Concern');
+    expect(concerns.map(({ text }) => text)).toEqual(['Slow on disks', 'No test']);
   });
 
   test('shows each round with its check, its verdict and what became of its findings', () => {

@@ -241,6 +241,11 @@ describe('unsent comments', () => {
       ['before', 1],
     ]);
     expect(commentOf(run.state, reply).text).toBe('Why?\n\nIn reply to F1: Too slow');
+    expect(commentOf(run.state, draft({ file: '../a.js' }))).toEqual({
+      subject: 'T1',
+      commit: first,
+      text: 'Why?\n\nAbout ../a.js',
+    });
   });
 
   test('are kept on disk, and a file that cannot be read is never written over', () => {

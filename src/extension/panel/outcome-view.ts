@@ -3,7 +3,7 @@ import { spendOf } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain, tokenCount } from '../../core/reports/wording';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
 import { rangeOf } from '../review/ranges';
-import { present } from './grouping';
+import { inOrder, present } from './grouping';
 import { bySeverity, checkMark, mark, severityMark, statusMark } from './marks';
 import type { Figure, Remark, RulingView } from './model';
 
@@ -82,13 +82,14 @@ export function doubtsOf(run: RunState): Remark[] {
   const findings = (state: Finding['state']): Remark[] =>
     run.findings
       .filter((finding) => finding.state === state)
-      .sort(bySeverity)
+      .sort((a, b) => bySeverity(a, b) || inOrder(a.subject, b.subject))
       .map(findingRemark);
   return [
     ...failures(run),
     ...findings('open'),
     ...testDoubts(run),
     ...findings('parked'),
+    ...concerns(run),
     ...incidents(run),
     ...findings('deferred'),
   ];
@@ -144,6 +145,20 @@ function testDoubts(run: RunState): Remark[] {
     doubts.push({ mark: mark('beaker', 'warn', 'Untested'), name: '', text, facts: [] });
   }
   return doubts;
+}
+
+/** What an implementer itself was unsure of, which is the last section of its report. */
+function concerns(run: RunState): Remark[] {
+  return run.tasks.flatMap(({ id, report = '' }) => {
+    const [, ...sections] = report.split('\n## Concerns\n\n');
+    return (sections.at(-1)?.split(/^- /m) ?? []).filter(Boolean).map((concern) => ({
+      mark: mark('question', 'muted', 'Concern'),
+      name: id,
+      text: oneLine(concern, ROW_LENGTH),
+      facts: ['The agent’s own concern'],
+      subject: id,
+    }));
+  });
 }
 
 function incidents(run: RunState): Remark[] {

@@ -2,7 +2,7 @@ import type { LiveActivity } from '../../core/journal/runs';
 import { factsOf, isLive, type RunState } from '../../core/journal/state';
 import { dollars, duration, oneLine, plain } from '../../core/reports/wording';
 import { costsOf } from './cost-view';
-import { present } from './grouping';
+import { inOrder, present } from './grouping';
 import { type EditedPlan, headerOf, noticesOf } from './header-view';
 import { mark, statusMark, taskMark } from './marks';
 import type { GraphNode, MemberView, Message, PanelModel, Remark, Report, Working } from './model';
@@ -45,6 +45,7 @@ function workingOf(run: RunState, activity: LiveActivity, now: number): Working[
   const teammates = run.spec.skill.formation === 'legion' && isLive(run) ? run.members : [];
   return [...run.calls, ...teammates.map((member) => ({ ...member, log: member.id }))]
     .filter(({ status }) => status === 'running')
+    .sort((a, b) => inOrder(a.name, b.name))
     .map(({ log, name, startedAt = now }) => {
       const { doing = 'Starting', at = startedAt } = Object.hasOwn(activity, log) ? (activity[log] ?? {}) : {};
       const time = present(duration(now - startedAt), now - at >= SILENCE_MS && `silent for ${duration(now - at)}`);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 import { openQuestions } from '../../core/journal/state';
 import { restoreFiles } from '../../core/reports/restore';
-import { reportingErrors } from '../host';
+import { reportingErrors, requireTrust } from '../host';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
 import { uriOf } from '../uris';
 import { pageOf } from './page';
@@ -78,7 +78,7 @@ export function registerPanel(
   async function edit(ref: RunRef, question: string): Promise<void> {
     const run = store.get(ref);
     const file = run && openQuestions(run).find(({ id }) => id === question)?.file;
-    if (!run || !file) return;
+    if (!run || !file || !requireTrust()) return;
     await restoreFiles(ref.project, run);
     await vscode.window.showTextDocument(uriOf(file), {
       viewColumn: vscode.ViewColumn.Beside,

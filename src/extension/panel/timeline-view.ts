@@ -67,7 +67,8 @@ function barsOf(spans: Span[]): Bar[] {
 
 function ticksOf(length: number): Axis['ticks'] {
   const step = 1000 * (TICK_SECONDS.find((seconds) => seconds * 1000 * MOST_TICKS > length) ?? 86_400);
-  return Array.from({ length: Math.ceil(length / step) }, (_, index) => ({
+  // A tick close to the end would have no room for its label.
+  return Array.from({ length: Math.ceil((0.9 * length) / step) }, (_, index) => ({
     at: index * step,
     label: duration(index * step).replace(/ 0[sm]$/, ''),
   }));

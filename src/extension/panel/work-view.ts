@@ -28,9 +28,7 @@ const VERDICTS: Record<'met' | 'unmet' | 'cannot_verify', Mark> = {
 export function workOf(run: RunState): Work[] {
   const bySubject = <T extends { subject: string }>(all: T[]): Map<string, T[]> =>
     groupBy(all, ({ subject }) => subject);
-  const facts = bySubject(
-    run.history.filter((fact): fact is RoundFact => /^(work|round)\./.test(fact.kind) && 'round' in fact),
-  );
+  const facts = bySubject(run.history.filter(isRoundFact));
   const [findings, calls] = [bySubject(run.findings), bySubject(run.calls)];
   const trailOf = (subject: string): Trail => ({
     subject,
@@ -48,6 +46,12 @@ export function workOf(run: RunState): Work[] {
   ];
 }
 
+/** A base that was green is not worth a row. */
+function isRoundFact(fact: RunState['history'][0]): fact is RoundFact {
+  if (fact.kind === 'work.checked') return fact.of !== 'base' || !fact.result.green;
+  return fact.kind === 'work.committed' || fact.kind === 'work.reviewed' || fact.kind === 'round.ended';
+}
+
 function taskWork(run: RunState, task: Task, trail: Trail): Work {
   const { goal, accept, verify, depends, scope, readonly } = task.planned;
   const fields = [
@@ -59,7 +63,7 @@ function taskWork(run: RunState, task: Task, trail: Trail): Work {
   return {
     ...workFrom(trail, goal, taskMark(run, task)),
     reason: task.reason && plain(task.reason),
-    report: task.report,
+    report: task.report?.replace(/^Status: \w+\s*/, ''),
     fields: fields.filter(({ text }) => text !== '').map((field) => ({ ...field, text: plain(field.text) })),
   };
 }
@@ -98,7 +102,7 @@ function roundOf({ subject, facts, findings }: Trail, round: number): Round {
   const open = own.findLast((fact) => fact.kind === 'round.ended')?.open.length;
   const request = { type: 'review', subject, round } as const;
   return {
-    title: capital(roundName(round)),
+    title: round === 0 && !head ? 'Checks and review' : capital(roundName(round)),
     note: open ? `${open} left open` : undefined,
     diff: base && head ? { label: `${short(base)}..${short(head)}`, request } : undefined,
     steps: own.flatMap(stepsOf),

@@ -28,7 +28,7 @@ const NO_DRIVERS = ['--no-ext-diff', '--no-textconv'];
  */
 export class Commits {
   private readonly git: SimpleGit;
-  private readonly outputs = new Map<string, Promise<string>>();
+  private readonly known = new Map<string, Promise<unknown>>();
 
   constructor(root: string) {
     this.git = simpleGit({
@@ -41,7 +41,8 @@ export class Commits {
 
   async changes(from: string, to: string): Promise<FileChange[]> {
     if (from === to) return [];
-    return changesIn(await this.output('diff-tree', '-r', '-z', '-M', '--raw', '--numstat', ...NO_DRIVERS, from, to));
+    const args = ['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', ...NO_DRIVERS, from, to];
+    return this.remembered(`changes ${from} ${to}`, async () => changesIn(await this.git.raw(args)));
   }
 
   /** The text of the hunks between two versions of a file. */
@@ -64,23 +65,23 @@ export class Commits {
     return Buffer.from(`Binary file, ${bytes} bytes, ${version.object.slice(0, 7)}\n`);
   }
 
-  async lineCount(change: FileChange, version: Version): Promise<number> {
-    return (await this.remembered(version.object, async () => String(await this.content(change, version)))).split('\n')
-      .length;
+  lineCount(change: FileChange, version: Version): Promise<number> {
+    const count = async (): Promise<number> => String(await this.content(change, version)).split('\n').length;
+    return this.remembered(`lines ${version.object}`, count);
   }
 
   private output(...args: string[]): Promise<string> {
     return this.remembered(args.join(' '), () => this.git.raw(args));
   }
 
-  private remembered(key: string, read: () => Promise<string>): Promise<string> {
-    let output = this.outputs.get(key);
-    if (!output) {
-      output = read();
-      this.outputs.set(key, output);
-      output.catch(() => this.outputs.delete(key));
+  private remembered<T>(key: string, read: () => Promise<T>): Promise<T> {
+    let value = this.known.get(key) as Promise<T> | undefined;
+    if (!value) {
+      value = read();
+      this.known.set(key, value);
+      value.catch(() => this.known.delete(key));
     }
-    return output;
+    return value;
   }
 }
 

@@ -6,6 +6,7 @@ import { textOf } from '../../core/files';
 import { runPaths } from '../../core/journal/paths';
 import type { RunState } from '../../core/journal/state';
 import { InputError, messageOf } from '../../core/problem';
+import { pathProblem } from '../../core/scope';
 import type { RunRef } from '../run-store';
 import type { Anchor } from './placement';
 
@@ -59,11 +60,8 @@ export function changeDrafts(ref: RunRef, change: (drafts: Draft[]) => Draft[]):
 export function commentOf(run: RunState, draft: Draft): Anchor & { subject: string; text: string } {
   const { subject, commit, file, line, text } = draft;
   const finding = run.findings.find((one) => one.subject === subject && one.id === draft.finding);
-  return {
-    subject,
-    commit,
-    file,
-    line,
-    text: finding ? `${text}\n\nIn reply to ${finding.id}: ${finding.problem}` : text,
-  };
+  const words = finding ? `${text}\n\nIn reply to ${finding.id}: ${finding.problem}` : text;
+  // A reviewer may have named a path that no comment can have, which must not keep the others from being sent.
+  if (file !== undefined && pathProblem(file)) return { subject, commit, text: `${words}\n\nAbout ${file}` };
+  return { subject, commit, file, line, text: words };
 }
