@@ -1,6 +1,9 @@
 import { mkdirSync } from 'node:fs';
-import { build } from 'esbuild';
-import writeFileAtomic from 'write-file-atomic';
+import { mendGlobalGitInstall } from './test/packaging/global-git-install.mjs';
+
+mendGlobalGitInstall();
+const { build } = await import('esbuild');
+const { default: writeFileAtomic } = await import('write-file-atomic');
 
 const node = { platform: 'node', format: 'cjs', target: 'node20', mainFields: ['module', 'main'] };
 const program = { ...node, banner: { js: '#!/usr/bin/env node' } };

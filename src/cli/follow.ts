@@ -19,7 +19,7 @@ export function logEnd(project: Project, id: string): number {
 export async function follow(terminal: Terminal, project: Project, id: string, offset = 0): Promise<RunState> {
   const feed = new RunFeed(project, id);
   const children = new Map<string, RunFeed>();
-  const progress = new Progress(terminal.progress, new LogLines(feed.watcher.paths.transcript, offset));
+  const progress = await Progress.on(terminal.progress, new LogLines(feed.watcher.paths.transcript, offset));
   const questions = new InlineQuestions(terminal, project);
   let stopping: Promise<void> | undefined;
   let refusal: { error: unknown } | undefined;

@@ -1,4 +1,4 @@
-import { createLogUpdate } from 'log-update';
+import type { createLogUpdate } from 'log-update';
 import type { RunState } from '../core/journal/state';
 import { liveBlock, type Worker } from './live-block';
 import { agentPainter, type LogLines, type PaintAgent, paintLines } from './log-lines';
@@ -8,22 +8,29 @@ import { write } from './terminal';
 /** A terminal cannot draw a flood, and a person could not read it. A file or a pipe gets every line. */
 const TERMINAL_BACKLOG_BYTES = 512 * 1024;
 
+type Block = ReturnType<typeof createLogUpdate>;
+
 /** A run's log lines as they come, and in a terminal the live block under them. */
 export class Progress {
   private readonly stream: NodeJS.WriteStream;
   private readonly lines: LogLines;
   private readonly paint: Paint;
   private readonly paintAgent: PaintAgent;
-  private readonly block?: ReturnType<typeof createLogUpdate>;
+  private readonly block?: Block;
 
-  constructor(stream: NodeJS.WriteStream, lines: LogLines) {
+  static async on(stream: NodeJS.WriteStream, lines: LogLines): Promise<Progress> {
+    if (!stream.isTTY || !stream.columns || process.env.TERM === 'dumb') return new Progress(stream, lines);
+    const { createLogUpdate } = await import('log-update');
+    // The cursor stays visible, so that there is nothing to put back however this process ends.
+    return new Progress(stream, lines, createLogUpdate(stream, { showCursor: true }));
+  }
+
+  private constructor(stream: NodeJS.WriteStream, lines: LogLines, block?: Block) {
     this.stream = stream;
     this.lines = lines;
     this.paint = paintFor(stream);
     this.paintAgent = agentPainter(this.paint);
-    const canRedraw = stream.isTTY && stream.columns > 0 && process.env.TERM !== 'dumb';
-    // The cursor stays visible, so that there is nothing to put back however this process ends.
-    if (canRedraw) this.block = createLogUpdate(stream, { showCursor: true });
+    this.block = block;
   }
 
   /** Prints one batch, and says whether there was any. */
