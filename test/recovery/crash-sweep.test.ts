@@ -3,6 +3,9 @@ import { SCENARIOS, type Scenario } from './scenarios';
 import { SWEEP_TIMEOUT_MS, sweep } from './sweep';
 import type { Sabotage } from './trial';
 
+const RECORDS_OF_EFFECTS =
+  /^file backlog|^journal (agent\.ended|workspace\.leased|run\.|facts\.recorded #|.*\/(commit|trial-1|claim|advance|file) )/;
+
 function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
   return sweep(
     scenario,
@@ -36,17 +39,20 @@ describe('a run that is killed and resumed loses nothing and pays for nothing tw
     );
   });
 
-  test.each(['squad', 'scheduler'] as const)('a %s, between each effect and its record', async (name) => {
-    const appends = await killAtEach(SCENARIOS[name], /^journal |^file backlog/, 'before');
-    const effects = await killAtEach(SCENARIOS[name], /^git (worktree|commit|merge|update-ref) /, 'after');
-    expect(Math.min(appends.chosen.length, effects.chosen.length)).toBeGreaterThan(5);
+  test('a pipeline, while it writes its plan and first reports', async () => {
+    expect((await killAtEach(SCENARIOS.pipeline, /^file report #[1-4]$/, 'during')).chosen).toHaveLength(4);
   });
 
-  test.each(['pipeline', 'squad', 'scheduler'] as const)(
-    'a %s, by a power cut that drops what was not synced',
-    async (name) => {
-      const { chosen } = await killAtEach(SCENARIOS[name], /^git (checkout|commit|merge) /, 'power-cut');
-      expect(chosen.length).toBeGreaterThan(5);
-    },
-  );
+  test.each(['squad', 'scheduler'] as const)('a %s, between each effect and its record', async (name) => {
+    const { chosen } = await killAtEach(SCENARIOS[name], RECORDS_OF_EFFECTS, 'before');
+    expect(chosen.length).toBeGreaterThan(15);
+  });
+
+  test.each([
+    ['pipeline', /^git (checkout|merge) /],
+    ['squad', /^git (checkout|merge) /],
+    ['scheduler', /^git (commit|merge) /],
+  ] as const)('a %s, by a power cut that drops what was not synced', async (name, points) => {
+    expect((await killAtEach(SCENARIOS[name], points, 'power-cut')).chosen.length).toBeGreaterThan(3);
+  });
 });

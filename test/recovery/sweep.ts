@@ -6,17 +6,9 @@ import { type Sabotage, type Trial, type TrialOptions, withTrial } from './trial
 
 export const SWEEP_TIMEOUT_MS = 30 * 60_000;
 
-/** Tries the cases two at a time, and gives a line for each that fails. */
-export async function failuresAmong<T>(cases: T[], name: (item: T) => string, attempt: (item: T) => Promise<unknown>) {
-  const failure = (item: T, { message, actual }: Error & { actual?: unknown }) =>
-    `${name(item)}: ${message}${actual === undefined ? '' : ` ${JSON.stringify(actual)}`}`;
-  const results = await pLimit(2).map(cases, (item) =>
-    attempt(item).then(
-      () => [],
-      (error) => [failure(item, error)],
-    ),
-  );
-  return results.flat();
+/** An error in one line, with the value that an assertion found. */
+export function describeFailure({ message, actual }: Error & { actual?: unknown }) {
+  return actual === undefined ? message : `${message} ${JSON.stringify(actual)}`;
 }
 
 /**
@@ -37,14 +29,15 @@ export async function sweep(
   const name = ({ how, at }: Sabotage) => `${how} ${at}`;
   const chosen = choose(points);
   const tried = chosen.filter((sabotage) => new RegExp(process.env.SWEEP_ONLY ?? '').test(name(sabotage)));
-  const failures = await failuresAmong(tried, name, (sabotage) =>
+  const failures: string[] = [];
+  await pLimit(2).map(tried, (sabotage) =>
     withTrial(scenario, options, async (trial) => {
       const first = await trial.go(sabotage);
       expect(first.struck, 'the point that was struck').toBe(sabotage.at);
       await recover(trial, first);
       await audit(trial);
       expect(resultOf(trial)).toEqual(result);
-    }),
+    }).catch((error) => failures.push(`${name(sabotage)}: ${describeFailure(error)}`)),
   );
   expect(failures.length, failures.join('\n')).toBe(0);
   return { chosen, result };

@@ -43,7 +43,7 @@ function isFinished({ status, members }: RunState) {
   return status === 'done' && members.every((member) => member.status === 'done');
 }
 
-/** One run with the faults that its seed gives it, resumed as often as it takes, then audited. */
+/** One run with the faults that its seed gives it, resumed as often as it takes, then audited. Gives its story. */
 export function soakRun(seed: number, count: (what: string, amount?: number) => void) {
   const [name, points] = TURNS[seed % TURNS.length];
   const mayHang = draw(seed, 'may hang', 3) === 0;
@@ -87,6 +87,7 @@ export function soakRun(seed: number, count: (what: string, amount?: number) => 
     const unheard = trial.calls.filter((call) => call.finished && !wasHeard(trial, call));
     count('calls that failed, or whose answer never reached the disk', unheard.length);
     await audit(trial);
+    return story.join('; ');
   }).catch((error) => {
     error.message = `(${story.join('; ')}) ${error.message}`;
     throw error;

@@ -1,11 +1,15 @@
+import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
-import { failuresAmong } from '../recovery/sweep';
+import { describeFailure } from '../recovery/sweep';
 import { soakRun } from './soak-run';
 
 // `npm run soak` is the long form. A run that fails names its seed: `SOAK_SEED=17 SOAK_RUNS=1 npm run soak` repeats its
 // faults, though not the order in which parallel agents finish.
-const RUNS = Number(process.env.SOAK_RUNS ?? (import.meta.env.MODE === 'soak' ? 200 : 8));
+const LONG = import.meta.env.MODE === 'soak';
+const RUNS = Number(process.env.SOAK_RUNS ?? (LONG ? 200 : 8));
 const FIRST_SEED = Number(process.env.SOAK_SEED ?? 0);
+/** More than there are cores, since a run spends much of its time in hangs and waits. */
+const AT_ONCE = 4;
 
 test(
   `${RUNS} runs with random faults lose nothing, repeat no finished call and leave nothing behind`,
@@ -13,12 +17,18 @@ test(
     const tally = new Map<string, number>();
     const count = (what: string, amount = 1) => void tally.set(what, (tally.get(what) ?? 0) + amount);
     const seeds = Array.from({ length: RUNS }, (_, index) => FIRST_SEED + index);
-    const failures = await failuresAmong(
-      seeds,
-      (seed) => `seed ${seed}`,
-      (seed) => soakRun(seed, count),
-    );
-    if (import.meta.env.MODE === 'soak') console.table(Object.fromEntries([...tally].sort()));
+    const failures: string[] = [];
+    await pLimit(AT_ONCE).map(seeds, async (seed) => {
+      const line = await soakRun(seed, count).then(
+        (story) => `seed ${seed} held: ${story}`,
+        (error) => {
+          failures.push(`seed ${seed} FAILED: ${describeFailure(error)}`);
+          return failures.at(-1);
+        },
+      );
+      if (LONG) process.stdout.write(`${line}\n`);
+    });
+    if (LONG) console.table(Object.fromEntries([...tally].sort()));
     expect(failures.length, failures.join('\n')).toBe(0);
     const faults = [...tally].filter(([what]) => what.startsWith('fault')).reduce((sum, [, times]) => sum + times, 0);
     expect(faults).toBeGreaterThanOrEqual(RUNS);
