@@ -1,5 +1,5 @@
-import { answerQuestion, stopAgent, stopRun, tellAgent } from '../../core/control/steer';
-import { listRuns, readRun } from '../../core/journal/runs';
+import { answerQuestion, stopAgent, stopAllRuns, stopRun, tellAgent } from '../../core/control/steer';
+import { findRunId, latestRunId, readRun, stateIfWhole } from '../../core/journal/runs';
 import { isLive } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { type Project, requireProject } from '../../core/project';
@@ -17,15 +17,19 @@ export async function stop(terminal: Terminal, [name]: [string?], { all, agent }
   if (all && name !== undefined) throw new InputError('Name one run or give --all, not both.');
   const project = requireProject(process.cwd());
   if (all) return stopAll(terminal, project);
-  const before = readRun(project, name);
-  const { id } = before;
+  const id = name === undefined ? latestRunId(project) : findRunId(project, name);
+  const before = stateIfWhole(project, id);
   if (agent !== undefined) {
     await stopAgent(project, id, agent);
     terminal.result({ id, agent }, () => [`Stopping ${oneLine(agent)}. The rest of ${id} goes on.`]);
     return EXIT.done;
   }
   await stopRun(project, id);
-  const run = readRun(project, id);
+  const run = stateIfWhole(project, id);
+  if (!before || !run) {
+    terminal.result({ id, stopped: [id] }, () => [`Stopped ${id}, whose journal cannot be read.`]);
+    return EXIT.done;
+  }
   const stopped = isLive(before) && run.status === 'stopped';
   terminal.result({ ...statusJson(project, run), stopped: stopped ? [id] : [] }, () => [
     stopped ? stoppedLine(id) : `${id} is not running: its status is ${run.status}.`,
@@ -34,12 +38,7 @@ export async function stop(terminal: Terminal, [name]: [string?], { all, agent }
 }
 
 async function stopAll(terminal: Terminal, project: Project): Promise<number> {
-  const { runs, problems } = listRuns(project);
-  // Schedulers go first, or they would take their next task. An interrupted run may have left agents behind.
-  const unfinished = runs.filter((run) => isLive(run) || run.status === 'interrupted');
-  await Promise.all(unfinished.filter(({ spec }) => !spec.parent).map(({ id }) => stopRun(project, id)));
-  await Promise.all(unfinished.filter(({ spec }) => spec.parent).map(({ id }) => stopRun(project, id)));
-  const stopped = runs.filter(isLive).map(({ id }) => id);
+  const { stopped, problems } = await stopAllRuns(project);
   terminal.result({ stopped, problems }, () =>
     stopped.length > 0 ? stopped.map(stoppedLine) : ['No run is running.'],
   );

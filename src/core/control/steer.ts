@@ -2,10 +2,10 @@ import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Fact } from '../journal/events';
 import { runPaths } from '../journal/paths';
-import { findRunId, readRun, stateIfWhole } from '../journal/runs';
-import { openQuestions, type RunState } from '../journal/state';
+import { findRunId, listRuns, readRun, runIds, stateIfWhole } from '../journal/runs';
+import { isLive, openQuestions, type RunState } from '../journal/state';
 import { holderOf, livingHolder } from '../locks/lock';
-import { InputError } from '../problem';
+import { InputError, type Problem } from '../problem';
 import { endProcesses } from '../processes/tree';
 import type { Project } from '../project';
 import { markOf } from '../runner/context';
@@ -73,6 +73,18 @@ export async function stopRun(project: Project, name: string): Promise<void> {
   for (const { id: each, status } of [currentTaskOf(project, after), after].filter((found) => found !== undefined)) {
     if (status === 'interrupted') await stopLeftovers(project, each);
   }
+}
+
+/** Also ends what interrupted runs have left behind, and runs whose journal cannot be read. */
+export async function stopAllRuns(project: Project): Promise<{ stopped: string[]; problems: Problem[] }> {
+  const { runs, problems } = listRuns(project);
+  const whole = new Set(runs.map(({ id }) => id));
+  const damaged = runIds(project).filter((id) => !whole.has(id));
+  const unfinished = runs.filter((run) => isLive(run) || run.status === 'interrupted');
+  // Stopping a scheduler stops the run that it is in the middle of.
+  const own = unfinished.filter((run) => !schedulerOf(project, run)).map(({ id }) => id);
+  await Promise.all([...own, ...damaged].map((id) => stopRun(project, id)));
+  return { stopped: runs.filter(isLive).map(({ id }) => id), problems };
 }
 
 function stopLeftovers(project: Project, id: string): Promise<void> {
