@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { textOf } from '../files';
-import type { Ending, RunEvent } from '../journal/events';
+import type { Ending, Fact, RunEvent } from '../journal/events';
 import { reportsDir, runPaths } from '../journal/paths';
 import type { RunState } from '../journal/state';
 import type { Project } from '../project';
@@ -32,13 +32,21 @@ export class ReportFolder {
     return textOf(this.fileOf(name));
   }
 
+  /** A file is whole or missing. Half a plan, or an older one, would be taken for a person's edit. */
   write(name: string, text: string): void {
+    const file = this.fileOf(name);
     try {
       if (!existsSync(this.dir)) makeOwnFolder(this.project.root, this.dir);
-      writeFileSync(this.fileOf(name), name.endsWith('.md') && name !== 'plan.md' ? `${text.trimEnd()}\n` : text);
+      writeFileSync(`${file}.draft`, name.endsWith('.md') && name !== 'plan.md' ? `${text.trimEnd()}\n` : text);
+      renameSync(`${file}.draft`, file);
     } catch {
-      // `restoreFiles` makes it later.
+      for (const path of [`${file}.draft`, file]) if (existsSync(path)) rmSync(path);
     }
+  }
+
+  /** To be called before the facts are recorded, so that a crash in between writes them again. */
+  writeFrom(facts: Fact[]): void {
+    for (const fact of facts) if (fact.kind === 'report.written') this.write(fact.name, fact.text);
   }
 
   /** For a file that holds the only copy of an edit: it is kept beside the journal too, or this throws. */
@@ -50,12 +58,11 @@ export class ReportFolder {
   }
 
   event(event: RunEvent): void {
-    if (event.type !== 'facts.recorded') return;
-    for (const fact of event.facts) if (fact.kind === 'report.written') this.write(fact.name, fact.text);
-    this.ledgerTimer ??= setTimeout(() => this.writeLedger(), LEDGER_DELAY_MS);
+    if (event.type === 'facts.recorded') this.ledgerTimer ??= setTimeout(() => this.writeLedger(), LEDGER_DELAY_MS);
   }
 
   close(ending: Ending): void {
+    for (const [name, text] of this.state.reports) if (!existsSync(this.fileOf(name))) this.write(name, text);
     this.writeLedger();
     this.write('summary.md', summaryOf({ ...this.state, reason: undefined, ...ending }));
   }

@@ -71,7 +71,9 @@ export class Steps {
       derive: (action) => this.perform(() => action(worldFor(context, services, prefix))),
       record: (name, ...facts) => {
         const key = keyOf(name);
-        if (facts.length > 0 && !state.steps.has(key)) journal.append({ type: 'facts.recorded', key, facts });
+        if (facts.length === 0 || state.steps.has(key)) return;
+        context.reports.writeFrom(facts);
+        journal.append({ type: 'facts.recorded', key, facts });
       },
       first: async (name, running) => {
         const key = keyOf(name);
