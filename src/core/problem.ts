@@ -34,3 +34,8 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+/** By Node's words or git's. */
+export function isDiskFull(message: string): boolean {
+  return /\b(ENOSPC|EDQUOT)\b|No space left on device|Disk quota exceeded/.test(message);
+}

@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Failure } from '../agents/driver';
 import { takePlace } from '../locks/tickets';
+import { isDiskFull } from '../problem';
 import { dollars } from '../reports/wording';
 import type { RunContext } from './context';
 import type { Halted } from './halt';
 
 const MINUTE = 60_000;
 const RETRY_MS = 15 * MINUTE;
-const DISK_FULL = /\b(ENOSPC|EDQUOT)\b/;
 const RESET_MARGIN_MS = 1000;
 
 export interface Admission {
@@ -81,7 +81,7 @@ export class Gate {
         }
         return true;
       default:
-        return DISK_FULL.test(message) && !!halt.fail(`The disk is full. Make room, then resume. ${message}`);
+        return isDiskFull(message) && !!halt.fail(`The disk is full. Make room, then resume. ${message}`);
     }
   }
 
@@ -113,7 +113,8 @@ export class Gate {
     halt.check();
     checkBudget(this.context);
     this.keepTime();
-    if (runMinutes !== null && this.workedMs >= runMinutes * MINUTE) {
+    // A scheduler's time limit is for each of its tasks.
+    if (runMinutes !== null && !state.spec.taskSkill && this.workedMs >= runMinutes * MINUTE) {
       throw halt.pause(
         'time',
         `The time limit was reached (runMinutes: ${runMinutes}). Resume to give it as long again.`,

@@ -29,7 +29,9 @@ export class Questions {
 
   /** A scheduler goes on to its next task rather than wait all night. */
   get canWait(): boolean {
-    return this.context.session.attended && !this.context.scheduled;
+    const { session, scheduled, state } = this.context;
+    const schedules = state.spec.taskSkill !== undefined && session.job === undefined;
+    return session.attended && !scheduled && !schedules;
   }
 
   /** The question outlives the runner: it may be answered while the run is paused. */

@@ -1,13 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import type { Assignment } from '../backlog/task';
 import type { Fact, RunSpec } from '../journal/events';
+import { unfinishedJob } from '../journal/jobs';
 import { createJournal, Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
 import { newRunId } from '../journal/run-id';
 import { RunWatcher } from '../journal/runs';
 import { factsOf, isLive, type RunState } from '../journal/state';
 import { tryLock, unlock } from '../locks/lock';
-import { describeProblem, errorsIn } from '../problem';
+import { describeProblem, errorsIn, isDiskFull } from '../problem';
 import type { SchedulerSkill } from '../skills/skill';
 import { fileLanded, moveBacklogTask, takeTask } from './backlog-status';
 import type { RunContext, Session } from './context';
@@ -75,14 +76,19 @@ export class Scheduling {
     const watcher = new RunWatcher(project, pick.run);
     watcher.refresh();
     let child = watcher.state;
-    if (!child || (child.status !== 'done' && child.status !== 'failed')) {
+    const host = (): Promise<RunState> => {
       this.takeOver(pick, base, child === undefined);
-      child = await this.hostRun({ ...session, id: pick.run, job: undefined }, this.context);
-    }
+      return this.hostRun({ ...session, id: pick.run, job: undefined }, this.context);
+    };
+    // A fault of git or the disk may pass, and trying again repeats no agent call.
+    const faulted = (run: RunState): boolean => run.status === 'failed' && unfinishedJob(run) !== undefined;
+    if (!child || faulted(child) || (child.status !== 'done' && child.status !== 'failed')) child = await host();
+    if (faulted(child)) child = await host();
     const { costUsd, tokens, status, pause, reason = '', head } = child;
     journal.append({ type: 'facts.recorded', facts: [{ kind: 'queue.spent', run: pick.run, costUsd, tokens }] });
     if (status === 'stopped') halt.stop();
     if (status === 'stopped' || isLive(child)) throw new Halted();
+    if (faulted(child) && isDiskFull(reason)) throw halt.fail(reason);
     if (pause === 'budget') throw pauseForBudget(this.context);
     if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit') throw halt.pause(pause, reason);
     if (status === 'paused') {
