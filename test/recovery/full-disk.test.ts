@@ -40,4 +40,8 @@ describe.each([
   test('at a write to the backlog', async () => {
     expect(await fillAt(SCENARIOS.scheduler, /^file (claim|backlog)|run\.created/, how)).toHaveLength(3);
   });
+
+  test("in a scheduler's task, which is not blocked for it", async () => {
+    expect(await fillAt(SCENARIOS.scheduler, /^file stream|^git commit/, how)).toEqual(['stream', 'commit']);
+  });
 });
