@@ -41,6 +41,7 @@ function pipelineRoles({ edit }: Stage): Record<string, AgentHandler> {
       return DONE;
     },
     reviewer: ({ subject }) => (subject === 'T1' ? objecting(finding('It is only a draft')) : CLEAN),
+    're-reviewer': () => ({ verdicts: [{ id: 'F1', addressed: true }], findings: [] }),
     fixer: (call) => edit(call, 'T1.txt', 'fixed\n').then(() => DONE),
   };
 }

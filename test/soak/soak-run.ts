@@ -34,6 +34,8 @@ const MISHAPS: Record<string, (call: AgentCall, trial: Trial) => unknown> = {
   hang: () => {},
 };
 
+const FAILS_THE_CALL = ['agent killed', 'API error', 'hang'];
+
 /** One of `count`, decided by the seed and the question alone, and so not by who asks first. */
 function draw(seed: number, question: string, count: number) {
   return createHash('sha256').update(`${seed} ${question}`).digest().readUInt32BE() % count;
@@ -47,7 +49,9 @@ function isFinished({ status, members }: RunState) {
 export function soakRun(seed: number, count: (what: string, amount?: number) => void) {
   const [name, points] = TURNS[seed % TURNS.length];
   const mayHang = draw(seed, 'may hang', 3) === 0;
-  const mishaps = mayHang ? ['hang', 'hang', ...Object.keys(MISHAPS)] : Object.keys(MISHAPS).slice(0, -1);
+  const all = mayHang ? ['hang', 'hang', ...Object.keys(MISHAPS)] : Object.keys(MISHAPS).slice(0, -1);
+  // A scheduler blocks a task whose agent fails, and leaves it to a person.
+  const mishaps = name === 'scheduler' ? all.filter((mishap) => !FAILS_THE_CALL.includes(mishap)) : all;
   const story: string[] = [name];
   const met = new Set<string>();
   const underWay: unknown[] = [];
