@@ -38,7 +38,8 @@ function repeatedCalls(trial: Trial) {
     const earlier = trial.calls[parts.slice(0, index).lastIndexOf(parts[index])];
     if (!earlier) return [];
     if (wasHeard(trial, earlier)) return [`${call.role} ${call.subject} was called again`];
-    const hadBegun = streamOf(trial, earlier).includes('"subtype":"init"');
+    // One that was stopped before its first word has done nothing to go on from.
+    const hadBegun = streamOf(trial, earlier).split('"note":"halted"')[0].includes('"subtype":"init"');
     return !hadBegun || earlier.conversation === call.conversation
       ? []
       : [`${call.role} ${call.subject} lost its conversation`];
