@@ -1,4 +1,4 @@
-// Runs `npm ci` in each folder given whose packages are not the ones that its package.json names. It imports no package.
+// Installs the packages of each folder given, unless they are there in the versions named. It imports no package itself.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,10 +14,8 @@ for (const dir of process.argv.slice(2)) {
     ([name, version]) => manifestIn(join(dir, 'node_modules', name))?.version === version,
   );
   if (installed) continue;
-  const { status } = spawnSync('npm ci --include=dev --no-audit --no-fund', {
-    cwd: dir,
-    stdio: 'inherit',
-    shell: true,
-  });
+  // It keeps to the lockfile as `npm ci` does, but does not refuse one that lacks another platform's optional binaries.
+  const install = 'npm install --no-save --include=dev --no-audit --no-fund';
+  const { status } = spawnSync(install, { cwd: dir, stdio: 'inherit', shell: true });
   if (status !== 0) process.exit(status ?? 1);
 }
