@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { codeOf } from './problem';
 
 /** The result of a read, or nothing where the file or folder is not there. Any other failure is thrown. */
@@ -17,4 +17,10 @@ export function textOf(file: string): string | undefined {
 
 export function namesIn(dir: string): string[] {
   return unlessMissing(() => readdirSync(dir)) ?? [];
+}
+
+/** Empty for anything but a file of up to a megabyte. Many Python projects have a folder called `.env`. */
+export function smallText(path: string): string {
+  const entry = unlessMissing(() => statSync(path));
+  return entry?.isFile() && entry.size <= 1e6 ? readFileSync(path, 'utf8') : '';
 }

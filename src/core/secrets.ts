@@ -1,19 +1,27 @@
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL/i;
-/** A shorter value, such as `true` or `test`, would be found everywhere. */
+const SECRET_NAME = /(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIAL)S?(_|$)|PASSWORD/i;
+/** These name a secret or say where it is. GIT_CONFIG_KEY_0 holds the name of a setting. */
+const POINTER_NAME = /_(FILE|PATH|DIR|URL|URI|ENDPOINT|NAME)$|^GIT_CONFIG_KEY/i;
+const PATH = /^([~.]?\/[\w.-]+\/|\w:\\)[^+=]*$/;
+const URL_PASSWORD = /^[\w+.-]+:\/\/[^\s:/@]*:([^\s@]+)@/;
+/** A shorter value, such as `true` or `postgres`, would be found everywhere. */
 const MIN_LENGTH = 12;
 const VENDOR_KEY = /\bsk-(?:ant|proj)-[\w-]{16,}/g;
+
+/** A file of variables for one machine, as opposed to the example that a project commits. */
+export function isDotenv(path: string): boolean {
+  return /(^|\/)(\.env(\.[^/]+)?|[^/]+\.env)$/.test(path) && !/example|sample|template|dist$/i.test(path);
+}
 
 /** The values that must not be printed or committed, from the environment and from the texts of `.env` files. */
 export function findSecrets(env: NodeJS.ProcessEnv, dotenvTexts: string[] = []): string[] {
   const assigned = dotenvTexts.flatMap((text) =>
-    [...text.matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']+)/gm)].map(([, name = '', value]) => [name, value]),
+    [...text.matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']+)/gm)].map(([, name, value]) => [name, value]),
   );
-  const values = [...Object.entries(env), ...assigned]
-    .filter(([name = '', value = '']) => SECRET_NAME.test(name) && value.length >= MIN_LENGTH)
-    // A path to a key is not the key, and GIT_CONFIG_KEY_0 holds the name of a setting.
-    .filter(([name = '', value = '']) => !/^([/~]|\.\/|\w:\\)|\s/.test(value) && !name.startsWith('GIT_CONFIG_KEY'))
-    .map(([, value = '']) => value);
-  return [...new Set(values)].sort((a, b) => b.length - a.length);
+  const values = [...Object.entries(env), ...assigned].map(([name = '', value = '']) => {
+    const isSecret = SECRET_NAME.test(name) && !POINTER_NAME.test(name) && !PATH.test(value) && !/\s|:\/\//.test(value);
+    return URL_PASSWORD.exec(value)?.[1] ?? (isSecret ? value : '');
+  });
+  return [...new Set(values.filter((value) => value.length >= MIN_LENGTH))].sort((a, b) => b.length - a.length);
 }
 
 export function redact(text: string, secrets: string[]): string {

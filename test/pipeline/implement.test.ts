@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
@@ -19,7 +19,7 @@ describe('scope', () => {
           const allowed = [];
           for (const path of tried) allowed.push(await call.write(path, 'x\n'));
           expect(allowed).toEqual([false, false, false, true, true]);
-          await call.shell('echo sneaked > "odd [name].txt"; echo more >> README.md; rm keep.txt');
+          await call.shell('printf "caf\\351" > "odd [name].txt"; echo more >> README.md; rm keep.txt');
           return DONE;
         },
       },
@@ -32,6 +32,7 @@ describe('scope', () => {
     expect(p.report('progress.md')).toMatch(`T1: out of scope, taken out and saved as ${patch}: `);
     p.git('apply', join(json.reports, patch));
     expect(p.git('status', '--porcelain').split('\n')).toEqual([' M README.md', ' D keep.txt', '?? "odd [name].txt"']);
+    expect(readFileSync(join(p.root, 'odd [name].txt'), 'latin1')).toBe('café');
     expect(p.report('summary.md')).toMatch(/## Denied.*other\.txt/s);
   });
 

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { requestChanges } from '../../src/core/control/follow-up';
 import { dismissFinding } from '../../src/core/control/steer';
@@ -43,6 +44,10 @@ describe('the merge queue', () => {
       '',
     ]);
     expect(p.shown('T1.txt')).toBe('fixed');
+    const [implementer, fixer] = ['implementer', 'fixer'].map((role) =>
+      p.calls.find((call) => call.role === role && call.subject === 'T2'),
+    );
+    expect(fixer.prompt.includes(`You now work in ${fixer.cwd}.`)).toBe(fixer.cwd !== implementer.cwd);
   });
 
   test('blocks a task after two repairs, and the branch never has it', async () => {
@@ -112,15 +117,43 @@ describe('the merge queue', () => {
         ),
       },
     );
-    expect((await p.runPlan()).json.tasks[0].reason).toContain('Conflict markers are still in T1.txt');
-    expect(p.worktrees()).toEqual([]);
-    const retried = await p.muster('resume');
-    expect([retried.code, p.shown('T1.txt')]).toEqual([0, 'theirs\nT1']);
-    expect(p.cast().slice(-2)).toEqual(['resolver T1', 'reviewer T1']);
+    expect([(await p.runPlan()).code, p.shown('T1.txt'), p.worktrees()]).toEqual([0, 'theirs\nT1', []]);
+    expect(p.cast().slice(2)).toEqual(['resolver T1', 'resolver T1', 'reviewer T1']);
+    expect(p.calls[3].prompt).toContain('Conflict markers are still in T1.txt');
+  });
+
+  test('saves what a resolver that gave up had written, and a retry goes straight back to the queue', async () => {
+    const givingUp = async (call) => (await call.write('new.txt', 'half\n')) && { status: 'BLOCKED', summary: 'No' };
+    const p = await pipelineProject(
+      { T1: { writable: '*.txt' } },
+      {
+        implementer: (call) => {
+          commitOnBranch(p, 'theirs\n');
+          return GOOD_ROLES.implementer(call);
+        },
+        resolver: inTurn(givingUp, givingUp, async (call) => (await call.write('T1.txt', 'both\n')) && DONE),
+      },
+    );
+    const { code, json } = await p.runPlan();
+    const patch = readdirSync(json.reports).find((name) => name.startsWith('failed-merge'));
+    expect([code, p.report(patch), p.worktrees()]).toEqual([1, expect.stringContaining('+half'), []]);
+    expect([(await p.muster('resume')).code, p.cast().slice(4)]).toEqual([0, ['resolver T1', 'reviewer T1']]);
   });
 });
 
 describe('revert', () => {
+  test('after a squashed landing lands too', async () => {
+    const p = await pipelineProject({ T1: {}, T2: {} });
+    const { id } = (await p.runPlan()).json;
+    for (const args of [
+      ['land', '--squash'],
+      ['revert', id, 'T1'],
+      ['land', '--squash'],
+    ])
+      expect((await p.muster(...args)).code).toBe(0);
+    expect([filesAt(p, 'main'), p.git('rev-list', '--count', 'main')]).toEqual([['T2.txt'], '3']);
+  });
+
   test('undoes one task with a new commit, and names those that depend on it', async () => {
     const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' }, T3: { depends: 'T2' }, T4: {} });
     const { json } = await p.runPlan();
@@ -187,6 +220,16 @@ describe('a person’s comments', () => {
     await requestChanges(p.project, id, comment(p, 'T1'), p.host);
     expect(await p.ended()).toMatchObject({ status: 'failed', findings: [{ state: 'open' }] });
     expect(p.shown('T1.txt')).toBe('T1');
+    await p.muster('land');
+    expect((await p.muster('discard', id)).text).toContain('never merged: T1');
+  });
+
+  test('that turn a red check green mend the run, which pays its agent no more', async () => {
+    const agent = async (call) => (await call.write('T1.txt', 'first\n')) && 'Done.';
+    const p = await pipelineProject({}, { agent }, { config: { check: '! grep -qs first T1.txt' } });
+    const { id, status } = (await p.muster('run', '--task', 'Write it', '--json')).json;
+    await requestChanges(p.project, id, comment(p, ''), p.host);
+    expect([status, (await p.ended()).status, (await p.muster('resume')).code]).toEqual(['failed', 'done', 2]);
   });
 
   test('work on a run of another formation, also after it has landed', async () => {

@@ -85,6 +85,12 @@ describe('approval', () => {
     expect(p.cast()).toEqual(['planner', 'plan-reviewer', 'implementer T1', 'reviewer T1']);
   });
 
+  test('a plan that is made anew leaves no old question open', async () => {
+    const p = await pipelineProject(ONE);
+    await p.runGoal();
+    expect((await p.muster('resume', '--replan', '--json')).json.questions.map(({ id }) => id)).toEqual(['Q2']);
+  });
+
   test('an answer that was given beats resume --yes', async () => {
     const p = await pipelineProject(ONE);
     await p.muster('answer', (await p.runGoal()).json.id, 'Q1', 'cancel');
@@ -142,7 +148,18 @@ describe('a base that is already red', () => {
     await p.runPlan();
     p.write({ '.formation/config.yaml': 'check: "true"\n' });
     expect((await p.muster('resume')).code).toBe(3);
-    expect((await p.muster('resume', '--reload-settings')).code).toBe(0);
+    expect((await p.muster('resume', '--reload-settings', '--json')).json).toMatchObject({
+      status: 'done',
+      questions: [],
+    });
+  });
+
+  test('is also found by a check that a resume has changed', async () => {
+    const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' } }, {}, { config: { check: 'true' } });
+    await p.runPlan('--budget-usd', '0.02');
+    p.write({ '.formation/config.yaml': 'check: "false"\n' });
+    const { json } = await p.muster('resume', '--reload-settings', '--budget-usd', '1', '--json');
+    expect([json.questions.map(({ kind }) => kind), p.calls.length]).toEqual([['red-base'], 2]);
   });
 });
 
@@ -231,6 +248,20 @@ describe('the final review', () => {
     });
     expect((await p.runPlan()).code).toBe(exit);
     expect(p.cast().slice(-4)).toEqual(['final-reviewer', 'fixer', 're-reviewer', 'judge']);
+  });
+
+  test('keeps a finding open whose fix was not merged, so a resume does not pass without it', async () => {
+    const p = await pipelineProject(TWO, {
+      'final-reviewer': () => objecting(finding('They do not fit'), finding('Nor do these')),
+      're-reviewer': inTurn({ verdicts: [{ id: 'F1', addressed: true }], findings: [] }, GOOD_ROLES['re-reviewer']),
+      judge: () => ({ rulings: [{ id: 'F2', decision: 'stop', why: 'because' }] }),
+    });
+    expect((await p.runPlan()).json).toMatchObject({
+      status: 'failed',
+      findings: [{ state: 'open' }, { state: 'open' }],
+    });
+    expect([(await p.muster('resume')).code, p.cast().slice(-3)]).toEqual([0, ['judge', 'fixer', 're-reviewer']]);
+    expect(p.calls.at(-2).prompt).toContain('They do not fit');
   });
 
   test('is never taken as passed when there is no verdict, and resume asks again', async () => {

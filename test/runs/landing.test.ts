@@ -148,6 +148,17 @@ describe('land', () => {
     expect([(await p.muster('resume')).code, p.read('new.txt'), p.calls.length]).toEqual([0, 'new\n', 1]);
   });
 
+  test('does not by itself take a squad’s work of which a share is unbuilt', async () => {
+    const files = { '.formation/squad/two.yaml': 'members: [{ id: a, role: a }, { id: b, role: b }]\n' };
+    const member = async (call) =>
+      call.subject === 'a' ? (await call.write('a.txt', 'a')) && 'Done.' : call.fail({ status: 500 });
+    const p = await makeProject({ files, agent: { member, synthesizer: () => 'Half.' } });
+    expect((await p.muster('run', '--skill', 'two', '--task', 'x', '--land', '--json')).json).toMatchObject({
+      status: 'failed',
+      landed: null,
+    });
+  });
+
   test('takes the finished tasks of a run that has failed or paused, which can then go on', async () => {
     const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' } });
     expect((await p.runPlan('--budget-usd', '0.02')).code).toBe(3);
@@ -207,6 +218,16 @@ describe('uncommitted work', () => {
     ]);
   });
 
+  test('that is committed meanwhile is checked with the edits, and a refusal does not spoil the next landing', async () => {
+    const config = { check: 'test ! -f new.txt || test ! -f other.txt' };
+    const p = await finished({ before: dirty, config, flags: ['--dirty', 'include'] });
+    p.commit({ 'other.txt': 'other\n' });
+    expect([(await p.muster('land')).code, p.git('status', '--porcelain')]).toEqual([1, '']);
+    p.git('rm', '--quiet', 'other.txt');
+    p.commit({ 'third.txt': 'third\n' });
+    expect([(await p.muster('land')).code, p.git('status', '--porcelain')]).toEqual([0, ' M lines.txt\n?? new.txt']);
+  });
+
   test('that has changed since at the same place is not overwritten', async () => {
     const p = await finished({ before: dirty, flags: ['--dirty', 'include'] });
     p.write({ 'lines.txt': LINES.replace('one', 'uno') });
@@ -241,6 +262,17 @@ describe('a pull request', () => {
     ]);
     expect(p.read('../home/gh')).toContain(`--base=main\n--head=${p.branch}\n--title=Shout the first line\n`);
     expect(p.read('../home/gh')).not.toContain(p.dir);
+  });
+
+  test('leaves a backlog task active until the target shows the work', async () => {
+    const files = { '.collaboration/tasks/backlog/TASK_1_a.yaml': 'id: TASK_1\ntitle: Add it\n' };
+    const p = await makeProject({ files, agent: async (call) => (await call.write('new.txt', 'new\n')) && 'Done.' });
+    const status = async () => (await p.muster('tasks', '--json')).json.tasks[0].status;
+    withRemote(p);
+    const { branch } = (await p.muster('run', '--json')).json;
+    expect([(await p.muster('land', '--pr')).code, await status()]).toEqual([0, 'active']);
+    p.git('merge', '--quiet', branch);
+    expect([(await p.muster('land')).code, await status()]).toEqual([0, 'done']);
   });
 
   test('publishes no snapshot of uncommitted work unasked', async () => {

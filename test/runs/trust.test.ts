@@ -8,6 +8,7 @@ import { runPaths } from '../../src/core/journal/paths';
 import { openQuestions } from '../../src/core/journal/state';
 import { Halt } from '../../src/core/runner/halt';
 import { Questions } from '../../src/core/runner/questions';
+import { findSecrets } from '../../src/core/secrets';
 import { DONE, pipelineProject, planOf } from '../support/pipeline';
 import { makeProject, until } from '../support/project';
 
@@ -81,9 +82,40 @@ describe('keys', () => {
     expect(text + p.git('log', '--all', '--patch')).not.toMatch(new RegExp(`${KEY}|${PASSWORD}|\\+\\+\\+ b/\\.env`));
   });
 
+  test('are told from settings that only look like them', () => {
+    const value = 'abcdefgh12345678';
+    const secret = {
+      DB_PASS: `${value}a`,
+      PGPASSWORD: `${value}b`,
+      SIGNING_KEY: `/${value}+c=`,
+      DATABASE_URL: `postgres://me:${value}d@db/app`,
+    };
+    const harmless = {
+      KEYCLOAK_REALM: value,
+      TOKEN_URL: 'https://example.invalid/token',
+      SSH_KEY: '/home/me/.ssh/id_ed25519',
+      API_KEY: 'short',
+    };
+    expect(findSecrets({ ...secret, ...harmless }).sort()).toEqual([
+      `/${value}+c=`,
+      `${value}a`,
+      `${value}b`,
+      `${value}d`,
+    ]);
+  });
+
+  test('in an uncommitted file keep it from being included', async () => {
+    const p = await pipelineProject({ T1: {} }, {}, { env: { SERVICE_TOKEN: KEY } });
+    p.write({ 'notes.txt': `Use ${KEY}\n` });
+    expect(await p.runPlan('--dirty', 'include')).toMatchObject({
+      code: 2,
+      text: expect.stringContaining('notes.txt holds'),
+    });
+  });
+
   test('in a copied file stay out of a snapshot of uncommitted work', async () => {
     const p = await pipelineProject({ T1: {} }, {}, { config: { worktrees: { copy: ['.env'] } } });
-    p.write({ '.env': 'A=1\n', 'draft.txt': 'draft\n' });
+    p.write({ '.env': 'A=1\n', '.env.local': 'B=1\n', 'draft.txt': 'draft\n' });
     expect(p.git('diff', '--name-only', 'main', (await p.runPlan('--dirty', 'include')).json.branch)).toBe(
       'T1.txt\ndraft.txt',
     );

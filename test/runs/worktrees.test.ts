@@ -14,6 +14,19 @@ const writer = async (call) => (await call.write('new.txt', 'new\n')) && 'Done.'
 const doIt = (p, ...flags) => p.muster('run', '--task', 'Add it', '--json', ...flags);
 const changed = (p) => p.git('diff', '--name-only', 'main', `muster/${p.state().id}`);
 
+function addSubmodule(p) {
+  execFileSync(
+    'sh',
+    [
+      '-c',
+      'git init -q lib; cd lib; echo lib > lib.txt; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm lib',
+    ],
+    { cwd: p.dir, env: p.env },
+  );
+  p.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', join(p.dir, 'lib'), 'lib');
+  p.commit({});
+}
+
 describe('a worktree', () => {
   test('has submodules, copied files and installed packages before any agent, and none is committed', async () => {
     const ready = 'test -f lib/lib.txt -a -f .env -a -f conf/local.json -a -f loose.key -a -f packages/installed';
@@ -27,16 +40,7 @@ describe('a worktree', () => {
       agent: async (call) =>
         (await call.shell(`${ready} && git add -f .env packages && echo yes`)).output.includes('yes') && writer(call),
     });
-    execFileSync(
-      'sh',
-      [
-        '-c',
-        'git init -q lib; cd lib; echo lib > lib.txt; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm lib',
-      ],
-      { cwd: p.dir, env: p.env },
-    );
-    p.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', join(p.dir, 'lib'), 'lib');
-    p.commit({});
+    addSubmodule(p);
     p.write({ '.env': 'A=1\n', 'conf/local.json': '{}', 'loose.key': 'k' });
     p.git('config', 'submodule.recurse', 'true');
     const config = p.read('.git/config');
@@ -206,6 +210,44 @@ describe('commits', () => {
       0o755,
     );
     expect(p.git('log', '-1', '--format=%s', (await p.runPlan()).json.branch)).toBe('feat: add T1');
+  });
+
+  test('of a squad, its merge and its squash pass a linter of messages', async () => {
+    const files = {
+      '.formation/squad/two.yaml': 'members: [{ id: a, role: a }, { id: b, role: b }]\ndebate: { enabled: false }\n',
+    };
+    const member = async (call) =>
+      (await call.write(`${call.subject}.txt`, 'x')) && 'Done.\nCommit subject: feat: add it';
+    const p = await makeProject({ files, agent: { member, synthesizer: () => 'Fine.' } });
+    p.write({ '.git/hooks/commit-msg': '#!/bin/sh\nhead -1 "$1" | grep -qE "^(feat:|Merge .* into )"\n' }, 0o755);
+    expect([(await doIt(p, '--skill', 'two')).code, (await p.muster('land', '--squash')).code]).toEqual([0, 0]);
+    expect(p.git('log', '-1', '--format=%s', '--name-only')).toBe('feat: add it\n\na.txt\nb.txt');
+  });
+
+  test('are what is tested, whatever a hook leaves uncommitted or an agent tries to put in an ignored file', async () => {
+    const implementer = async (call) => !(await call.write('build/x.txt', 'x')) && GOOD_ROLES.implementer(call);
+    const p = await pipelineProject(
+      { T1: { writable: '**', verify: 'grep fixed T1.txt' } },
+      { implementer },
+      { files: { '.gitignore': 'build\n' } },
+    );
+    p.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho fixed >> T1.txt\n' }, 0o755);
+    expect([(await p.runPlan()).code, p.cast()]).toEqual([0, ['implementer T1', 'fixer T1', 'reviewer T1']]);
+    expect(p.report('summary.md')).toContain('Git ignores build/x.txt');
+  });
+
+  test('never drop an edit in a submodule in silence', async () => {
+    const agent = async (call) => {
+      if (call.resumed) return (await call.shell('echo lib > lib/lib.txt')) && 'Undone.';
+      return !(await call.write('lib/new.txt', 'x')) && (await call.shell('echo more >> lib/lib.txt')) && writer(call);
+    };
+    const p = await makeProject({ config: { permissions: 'trust' }, agent });
+    addSubmodule(p);
+    expect([(await doIt(p)).code, changed(p), p.calls[1].prompt]).toEqual([
+      0,
+      'new.txt',
+      expect.stringContaining('submodule lib'),
+    ]);
   });
 
   test('hold links, modes, deletions, odd names and a file that became a folder', async () => {

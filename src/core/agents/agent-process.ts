@@ -163,8 +163,16 @@ export class AgentProcess {
 
   /** Whole lines are redacted, since a chunk may end in the middle of a secret. */
   #onOutput(lines: string[]): void {
-    this.#raw.append(this.#host.redact(lines.join('\n')));
-    this.#raw.append('\n');
+    try {
+      this.#raw.append(this.#host.redact(lines.join('\n')));
+      this.#raw.append('\n');
+    } finally {
+      // On a full disk, a result that has been paid for still counts.
+      this.#passOn(lines);
+    }
+  }
+
+  #passOn(lines: string[]): void {
     for (const line of lines) {
       if (!this.#listening) return;
       const message = parseObject(line);

@@ -34,7 +34,7 @@ export async function discardRun(project: Project, id: string, { yes }: { yes?: 
   for (const each of all) {
     if (isLive(each)) throw new InputError(`Run ${each.id} is still running. Stop it first.`);
     await refuseCheckedOut(git, each.id);
-    losses.push(...unlanded({ ...each, head: (await git.commitOf(branchRef(each.id))) ?? each.head }));
+    losses.push(...unlanded(project, { ...each, head: (await git.commitOf(branchRef(each.id))) ?? each.head }));
   }
 
   if (losses.length > 0 && !yes) await confirm(run.id, losses.join('\n'), host);
@@ -67,17 +67,19 @@ async function refuseCheckedOut(git: Git, id: string): Promise<void> {
   if (checkout) throw new InputError(`${branchOf(id)} is checked out in ${checkout}. Switch to another branch first.`);
 }
 
-function unlanded(run: RunState): string[] {
-  const merged = (subject: string): boolean =>
-    run.history.some((fact) => fact.kind === 'work.merged' && fact.subject === subject);
-  const apart = new Set(
-    run.history.flatMap((fact) => (fact.kind === 'work.committed' && !merged(fact.subject) ? [fact.subject] : [])),
-  );
+function unlanded(project: Project, run: RunState): string[] {
+  const apart = new Set<string>();
+  for (const fact of run.history) {
+    if (fact.kind === 'work.committed') apart.add(fact.subject);
+    if (fact.kind === 'work.merged') apart.delete(fact.subject);
+  }
+  const patches = namesIn(runPaths(project, run.id).attachments);
   return [
     ...(awaitsLanding(run) ? [`The branch ${branchOf(run.id)}`] : []),
     ...(apart.size > 0
       ? [`Commits that were never merged: ${[...apart].map((subject) => subject || run.id).join(', ')}`]
       : []),
+    ...(patches.length > 0 ? [`Edits that were taken out: ${patches.join(', ')}`] : []),
     ...(run.leases.size > 0 ? [`The edits in ${count(run.leases.size, 'worktree')}`] : []),
   ];
 }

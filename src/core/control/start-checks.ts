@@ -1,10 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { smallText } from '../files';
 import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } from '../git/checkout';
 import type { RunSpec } from '../journal/events';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { count, oneLine } from '../reports/wording';
+import { findSecrets, isDotenv } from '../secrets';
 import type { Settings } from '../settings/settings';
 import { worktreesRoot } from '../worktrees/location';
 import { Cancelled, type Host } from './host';
@@ -50,7 +52,11 @@ export async function inspectCheckout(
     );
   }
   const ignored = new Set([...copies, request.plan && pathWithin(project.root, request.plan)]);
-  return { head, target, uncommitted: changed.filter((path) => !ignored.has(path) && !path.endsWith('/')) };
+  return {
+    head,
+    target,
+    uncommitted: changed.filter((path) => !ignored.has(path) && !isDotenv(path) && !path.endsWith('/')),
+  };
 }
 
 /** The commit that the run builds on. Uncommitted work is included, as a snapshot, only where the person says so. */
@@ -75,6 +81,14 @@ export async function chooseBase(
   const choice = request.dirty ?? (await host.person?.choose({ text, detail: list, choices }));
   if (choice === undefined) throw new Cancelled();
   if (choice === 'ignore') return { base: head };
+  const secrets = findSecrets(host.env, [smallText(join(project.root, '.env'))]);
+  const leak = uncommitted.find((path) =>
+    secrets.some((secret) => smallText(join(project.root, path)).includes(secret)),
+  );
+  if (leak)
+    throw new InputError(
+      `${leak} holds the value of a key, so it cannot be included. Have git ignore it, and list it under worktrees.copy.`,
+    );
   const commit = await snapshot(checkoutGit(project.root, host.env), head, uncommitted);
   return { base: commit, snapshot: commit };
 }

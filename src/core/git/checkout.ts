@@ -1,14 +1,18 @@
-import { copyFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isBacklogPath } from '../backlog/paths';
 import { unlessMissing } from '../files';
 import { userEnvironment } from '../processes/environment';
 import { Git, gitSaid, PLAIN_DIFF } from './git';
+import { commitTree } from './merge';
 import { checkoutWith, moveRef } from './refs';
 import { changesIn, gitFile, stage } from './status';
 
 // All that Muster does in the user's own checkout. Only `fastForward` and `applyAsEdits` change it.
+
+const REFUSED_OUTRIGHT =
+  /would be (overwritten|removed)|Not possible to fast-forward|index\.lock|not concluded|unmerged files/;
 
 /** Takes no optional lock, so that looking never gets in the way of the user's own commands. */
 export function checkoutGit(root: string, env: NodeJS.ProcessEnv): Git {
@@ -46,19 +50,42 @@ export function snapshot(git: Git, head: string, paths: string[]): Promise<strin
     await git.run(['read-tree', '--reset', head], { env });
     await stage(git, paths, env);
     const tree = await git.run(['write-tree'], { env });
-    const signed = (await git.find(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
-    return git.run(['commit-tree', ...(signed ? ['-S'] : []), '-p', head, '-m', 'Snapshot of uncommitted work', tree]);
+    return commitTree(git, tree, [head], 'Snapshot of uncommitted work');
   });
 }
 
-/** Moves a branch forward, with the checkout that has it. Gives git's reason where it refuses, having changed nothing. */
-export async function fastForward(git: Git, branch: string, from: string, to: string): Promise<string | undefined> {
+/**
+ * Moves a branch forward, with the checkout that has it. Gives git's reason where it refuses, having changed nothing.
+ * The file `underway` exists while git may have written only some of the files, as on a full disk.
+ */
+export async function fastForward(
+  git: Git,
+  branch: string,
+  from: string,
+  to: string,
+  underway: string,
+): Promise<string | undefined> {
   const ref = `refs/heads/${branch}`;
-  const checkout = await checkoutWith(git, ref);
-  if (!checkout) return (await moveRef(git, ref, from, to)) ? undefined : `${branch} moved meanwhile.`;
+  const dir = await checkoutWith(git, ref);
+  if (!dir) return (await moveRef(git, ref, from, to)) ? undefined : `${branch} moved meanwhile.`;
+  const checkout = git.at(dir);
+  if (existsSync(underway)) await removeHalfWritten(checkout, from, to);
+  writeFileSync(underway, '');
   const careful = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-  const result = await git.at(checkout).attempt(['merge', '--quiet', ...careful, to]);
+  const result = await checkout.attempt(['merge', '--quiet', ...careful, to]);
+  if (result.exitCode === 0 || REFUSED_OUTRIGHT.test(result.stderr)) rmSync(underway);
   return result.exitCode === 0 ? undefined : gitSaid(result);
+}
+
+/** Removes only a file that is the start of its new version, so no byte is lost. */
+async function removeHalfWritten(git: Git, from: string, to: string): Promise<void> {
+  const dirty = new Set((await changesIn(git)).filter(({ state }) => /^[ ?]/.test(state)).map(({ path }) => path));
+  for (const path of (await pathsBetween(git, from, to)).filter((each) => dirty.has(each))) {
+    const file = join(git.dir, path);
+    if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) continue;
+    const wanted = await git.attempt(['cat-file', '--filters', `${to}:${path}`], { encoding: 'latin1' });
+    if (wanted.exitCode === 0 && wanted.stdout.startsWith(readFileSync(file, 'latin1'))) rmSync(file);
+  }
 }
 
 /** Makes the changes between two commits as uncommitted edits: all, or none with git's reason. Safe to repeat. */
@@ -73,15 +100,21 @@ export function applyAsEdits(git: Git, from: string, to: string): Promise<string
     ]);
     // A patch that only adds lines can fit a second time, so where both hold the files themselves decide.
     if (isThere.exitCode === 0 && (fits.exitCode !== 0 || (await holdsFilesOf(git, from, to)))) return undefined;
-    if (fits.exitCode !== 0) return /No valid patches|unrecognized input/.test(fits.stderr) ? undefined : gitSaid(fits);
+    if (fits.exitCode !== 0)
+      return /No valid patches|unrecognized input/.test(fits.stderr)
+        ? undefined
+        : `it would overwrite your own edits.\n${gitSaid(fits)}`;
     await git.run([...apply, patch]);
     return undefined;
   });
 }
 
+export function pathsBetween(git: Git, from: string, to: string): Promise<string[]> {
+  return git.list(['diff', '--name-only', '--no-renames', '-z', from, to]);
+}
+
 async function holdsFilesOf(git: Git, from: string, to: string): Promise<boolean> {
-  const paths = await git.list(['diff', '--name-only', '--no-renames', '-z', from, to]);
-  const now = await snapshot(git, to, paths);
+  const now = await snapshot(git, to, await pathsBetween(git, from, to));
   return (await git.find(['diff', '--quiet', now, to])) !== undefined;
 }
 

@@ -43,6 +43,9 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   const changes = await withoutFurniture(git, await changesIn(git), request.furniture);
   const nested = changes.find(({ path }) => path.endsWith('/'));
   if (nested) return reject(`${nested.path} holds a git repository of its own. Remove ${nested.path}.git.`);
+  const edited = await editedSubmodule(git, changes);
+  if (edited)
+    return reject(`Files in the submodule ${edited} were changed, and no commit here can hold that. Undo it.`);
   const merging = existsSync(gitFile(git, 'MERGE_HEAD'));
   if (changes.length === 0 && !merging) return { kind: 'unchanged' };
   const paths = changes.map(({ path }) => path);
@@ -73,6 +76,28 @@ function reject(output: string): CommitResult {
   return { kind: 'rejected', output };
 }
 
+async function editedSubmodule(git: Git, changes: Change[]): Promise<string | undefined> {
+  for (const { path } of changes.filter((change) => existsSync(join(git.dir, change.path, '.git')))) {
+    if ((await changesIn(git.at(join(git.dir, path)), 'normal')).some(({ state }) => state !== '??')) return path;
+  }
+  return undefined;
+}
+
+/** All that differs from `commit`, new files too. Like every patch here it is in Latin-1, which keeps any bytes. */
+export async function patchOfWork(git: Git, commit: string, furniture: string[]): Promise<string> {
+  const changes = await withoutFurniture(git, await changesIn(git), furniture);
+  await stage(
+    git,
+    changes.map(({ path }) => path),
+  );
+  return patchOf(git, ['--cached', commit]);
+}
+
+async function patchOf(git: Git, range: string[]): Promise<string> {
+  const patch = await git.run(['diff', ...PLAIN_DIFF, '--binary', '--unified=3', ...range], { encoding: 'latin1' });
+  return patch && `${patch}\n`;
+}
+
 async function withoutFurniture(git: Git, changes: Change[], furniture: string[]): Promise<Change[]> {
   const isFurniture = ({ path, state }: Change): boolean => /^[?A]/.test(state) && isAmong(path, furniture);
   const staged = changes.filter((change) => isFurniture(change) && change.state !== '??').map(({ path }) => path);
@@ -85,7 +110,7 @@ async function takeOut(git: Git, paths: string[], { parent, setAside }: CommitRe
   await git.run(...onPaths(['reset', '--quiet', parent], paths));
   const kept = await git.run(['write-tree']);
   if (all === kept) return;
-  setAside(paths, `${await git.run(['diff', ...PLAIN_DIFF, '--binary', kept, all])}\n`);
+  setAside(paths, await patchOf(git, [kept, all]));
   await git.run(['read-tree', '--reset', all]);
   await git.run(['read-tree', '--reset', '-u', kept]);
 }

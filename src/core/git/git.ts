@@ -10,6 +10,7 @@ export interface GitResult {
 
 export interface GitOptions {
   input?: string;
+  encoding?: 'utf8' | 'latin1';
   env?: NodeJS.ProcessEnv;
   /** Output past this is dropped, and the command is ended. */
   maxBytes?: number;
@@ -23,12 +24,16 @@ export interface GitLimits {
 
 const SETTINGS = [
   ...['gc.auto=0', 'maintenance.auto=false', 'core.longpaths=true', 'core.quotePath=false'],
+  // The journal names commits, so they must outlast a power cut as it does.
+  'core.fsync=loose-object,reference',
   // A new worktree has no submodule to recurse into yet, and git fails on trying.
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
 /** Nobody is there to answer a prompt, and a held lock is known by its English message. */
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUTOEDIT: 'no', LANGUAGE: 'en' };
 const LOCKED = /\.lock': File exists|could not lock config file/;
+/** A checkout, a filter or a push that takes longer is stuck. */
+const LONGEST_MS = 60 * 60_000;
 const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
 /** How long a process that a hook left behind may keep the output open. */
 const PIPE_GRACE_MS = 1000;
@@ -96,14 +101,14 @@ export class Git {
     return descendant === ancestor || (await this.find(['merge-base', '--is-ancestor', ancestor, descendant])) === '';
   }
 
-  private spawn(args: string[], { input, env, maxBytes = 256e6 }: GitOptions): Promise<GitResult> {
+  private spawn(args: string[], { input, encoding, env, maxBytes = 256e6 }: GitOptions): Promise<GitResult> {
     return new Promise((resolve, reject) => {
       const child = spawn('git', [...SETTINGS, ...args], {
         cwd: this.dir,
         env: env ? { ...this.env, ...env } : this.env,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
         signal: this.limits.signal,
-        timeout: args[0] === 'commit' || args[0] === 'merge' ? this.limits.hookMs : undefined,
+        timeout: (args[0] === 'commit' || args[0] === 'merge' ? this.limits.hookMs : undefined) ?? LONGEST_MS,
         windowsHide: true,
       });
       const stdout: Buffer[] = [];
@@ -112,7 +117,7 @@ export class Git {
       let grace: NodeJS.Timeout | undefined;
       const finish = (): void => {
         clearTimeout(grace);
-        resolve({ exitCode: child.exitCode, stdout: Buffer.concat(stdout).toString('utf8', 0, maxBytes), stderr });
+        resolve({ exitCode: child.exitCode, stdout: Buffer.concat(stdout).toString(encoding, 0, maxBytes), stderr });
       };
       child.stdout?.on('data', (chunk: Buffer) => {
         if (bytes > maxBytes) child.kill();

@@ -47,6 +47,19 @@ export async function squash(git: Git, commit: string, message: string): Promise
   return commitStaged(git, message);
 }
 
+/** Unlike `git commit`, `commit-tree` has to be told to sign. */
+export async function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+  const signed = (await git.find(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
+  return git.run([
+    'commit-tree',
+    ...(signed ? ['-S'] : []),
+    ...parents.flatMap((parent) => ['-p', parent]),
+    '-m',
+    message,
+    tree,
+  ]);
+}
+
 async function commitStaged(git: Git, message: string): Promise<MergeResult> {
   if ((await git.find(['diff', '--cached', '--quiet'])) === undefined) {
     const result = await git.attempt(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });

@@ -77,6 +77,8 @@ export interface Outcome {
   ok: boolean;
   /** One line for a person: the result, or why there is none. */
   message: string;
+  /** It failed only because the check is red, so a correction that turns it green mends the run. */
+  red?: boolean;
 }
 
 export type PauseKind = 'budget' | 'time' | 'sign-in' | 'billing' | 'usage-limit' | 'question' | 'failures';
@@ -116,6 +118,7 @@ export interface CallStart {
   conversation: string;
   /** Names its file among the run's raw streams. */
   stream?: string;
+  cwd?: string;
 }
 
 export interface CallEnd {

@@ -89,7 +89,9 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
     }
     case 'run.landed':
       run.landed = { form: fact.form, head: fact.head, url: fact.url };
-      for (const entry of run.queue) if (entry.status === 'awaiting-landing') entry.status = 'done';
+      // A pull request is not on the target yet.
+      for (const entry of run.queue)
+        if (entry.status === 'awaiting-landing' && fact.form !== 'pr') entry.status = 'done';
       break;
   }
 }

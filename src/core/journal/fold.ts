@@ -52,6 +52,7 @@ export function applyEvent(run: RunState, event: RunEvent): void {
       break;
     case 'job.ended':
       known(run.jobs[event.job], 'job').outcome = event.outcome;
+      for (const question of run.questions) if (question.key?.startsWith(`${event.job}/`)) question.open = false;
       break;
     case 'step.done':
       run.steps.set(event.key, event.value);

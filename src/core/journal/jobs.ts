@@ -1,5 +1,5 @@
 import type { Ending, Job } from './events';
-import { awaitsLanding, type RunState } from './state';
+import { awaitsLanding, isMended, type RunState } from './state';
 
 /** A landing or a revert is done on the side: it leaves the run's own status as it was. */
 export function isAside({ kind }: Job): boolean {
@@ -19,7 +19,7 @@ export function failedJob(run: RunState): { job: Job; message: string } | undefi
   const counts = (kind: Job['kind']): boolean => kind !== 'land' || (run.spec.land && awaitsLanding(run));
   for (const kind of (['work', 'changes', 'land'] as const).filter(counts)) {
     const { job, outcome } = since.findLast((entry) => entry.job.kind === kind) ?? {};
-    if (job && outcome?.ok === false) return { job, message: outcome.message };
+    if (job && outcome?.ok === false && !isMended(run, outcome)) return { job, message: outcome.message };
   }
   return undefined;
 }

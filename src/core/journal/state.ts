@@ -163,5 +163,14 @@ export function factsOf<K extends Fact['kind']>(
 
 /** One line on what the work came to, such as "3 of 4 members answered", once it has ended. */
 export function resultOf(run: RunState): string | undefined {
-  return run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome?.message;
+  const outcome = run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome;
+  return outcome && isMended(run, outcome) ? 'Changes made and corrected; the check is green' : outcome?.message;
+}
+
+/** Whether work that failed only its check has since been corrected. */
+export function isMended(run: RunState, { red }: Outcome): boolean {
+  const last = red
+    ? factsOf(run, 'work.checked').findLast(({ of, result }) => of === 'merge' && result.commit === run.head)
+    : undefined;
+  return last?.result.green === true;
 }

@@ -33,11 +33,14 @@ export class ReportFolder {
   }
 
   /** A file is whole or missing. Half a plan, or an older one, would be taken for a person's edit. */
-  write(name: string, text: string): void {
+  write(name: string, content: string | Buffer): void {
     const file = this.fileOf(name);
     try {
       if (!existsSync(this.dir)) makeOwnFolder(this.project.root, this.dir);
-      writeFileSync(`${file}.draft`, name.endsWith('.md') && name !== 'plan.md' ? `${text.trimEnd()}\n` : text);
+      writeFileSync(
+        `${file}.draft`,
+        name.endsWith('.md') && name !== 'plan.md' ? `${content.toString().trimEnd()}\n` : content,
+      );
       renameSync(`${file}.draft`, file);
     } catch {
       for (const path of [`${file}.draft`, file]) if (existsSync(path)) rmSync(path);
@@ -50,11 +53,12 @@ export class ReportFolder {
   }
 
   /** For a file that holds the only copy of an edit: it is kept beside the journal too, or this throws. */
-  attach(name: string, text: string): void {
+  attach(name: string, patch: string): void {
+    const bytes = Buffer.from(patch, 'latin1');
     const { attachments } = runPaths(this.project, this.state.id);
     mkdirSync(attachments, { recursive: true });
-    writeFileSync(join(attachments, name), text, { flush: true });
-    this.write(name, text);
+    writeFileSync(join(attachments, name), bytes, { flush: true });
+    this.write(name, bytes);
   }
 
   event(event: RunEvent): void {

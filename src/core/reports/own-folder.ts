@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { textOf } from '../files';
 import { InputError } from '../problem';
@@ -20,6 +20,12 @@ export function makeOwnFolder(root: string, dir: string): void {
   refuseLinks(root, dir);
   refuseLinks(root, ignore);
   mkdirSync(dirname(dir), { recursive: true });
-  if (!textOf(ignore)) writeFileSync(ignore, '*\n');
+  try {
+    if (!textOf(ignore)) writeFileSync(ignore, '*\n');
+  } catch (error) {
+    // An empty one would show as the user's own file.
+    rmSync(ignore, { force: true });
+    throw error;
+  }
   mkdirSync(dir, { recursive: true });
 }

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { namesIn, textOf } from '../files';
+import { namesIn } from '../files';
 import { checkoutGit } from '../git/checkout';
 import { reviewPackage } from '../git/review-package';
 import { checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
@@ -23,10 +23,9 @@ export async function restoreFiles(given: Project, run: RunState): Promise<void>
   const folder = new ReportFolder(project, run);
   const isMissing = (name: string): boolean => !existsSync(join(reportsDir(project, run), name));
 
-  if (isMissing('summary.md') || run.status === 'interrupted') folder.close(run.ending);
-  for (const [name, text] of run.reports) if (isMissing(name)) folder.write(name, text);
+  if (run.status === 'interrupted' || ['summary.md', ...run.reports.keys()].some(isMissing)) folder.close(run.ending);
   for (const name of namesIn(paths.attachments).filter(isMissing))
-    folder.write(name, textOf(join(paths.attachments, name)) ?? '');
+    folder.write(name, readFileSync(join(paths.attachments, name)));
   for (const { name, base, head } of factsOf(run, 'diff.packaged').filter((fact) => isMissing(fact.name))) {
     // Its commits are gone if someone has deleted the run's refs.
     const text = await reviewPackage(checkoutGit(project.root, process.env), base, head).catch(() => undefined);

@@ -3,18 +3,17 @@ import { join, sep } from 'node:path';
 import { withoutApiKey } from '../agents/billing';
 import type { AgentHost, AgentProgram, AgentResult, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
-import { createGuard } from '../agents/guard';
 import type { Call } from '../journal/state';
-import { interruptedPrompt } from '../prompts/retries';
-import { compose } from '../prompts/sections';
 import { replyText } from '../reports/log-lines';
 import { redact, redactAll } from '../secrets';
 import { chooseAgent, definitionOf } from '../settings/choice';
 import { type AgentCall, type AgentOutcome, STOPPED_BY_USER } from '../workflows/run';
-import { type RunContext, withoutBacklog } from './context';
+import { guardFor } from './call-guard';
+import type { RunContext } from './context';
 import { type Admission, Gate } from './gate';
 import { Halted } from './halt';
 import { isCalled } from './inbox';
+import { openingOf } from './opening';
 import type { Questions } from './questions';
 import { teamFacts } from './team';
 import type { Seat, Workbench } from './workbench';
@@ -93,39 +92,15 @@ export class AgentCalls {
     return join(paths.streams, `${state.calls[number]?.stream}.jsonl`);
   }
 
-  /** The conversation to go on with, and the words for it. */
-  private opening({ key, call, agent }: Serving, { emptied = false }: Seat): { resume?: string; prompt: string } {
-    const calls = this.context.state.calls.filter((earlier) => earlier.agent === agent);
-    const own = calls.filter((earlier) => earlier.key === key);
-    const broken = own.findLast(({ resumable, conversation }) => resumable !== false && !this.lost.has(conversation));
-    if (broken)
-      return {
-        resume: broken.conversation,
-        prompt: compose(interruptedPrompt(emptied), this.wholePrompt(call, broken)),
-      };
-    const wanted = call.continues?.conversation;
-    if (wanted && !this.lost.has(wanted) && calls.some(({ conversation }) => conversation === wanted)) {
-      return { resume: wanted, prompt: call.prompt };
-    }
-    const note =
-      own.length > 0 && call.access === 'write' && !emptied
-        ? 'An earlier attempt was cut off: its edits are in place.'
-        : '';
-    return { prompt: call.continues || note ? compose(call.continues?.recap, call.prompt, note) : call.prompt };
-  }
-
-  /** The broken call may have died before its prompt arrived. */
-  private wholePrompt(call: AgentCall, broken: Call): string {
-    return broken.conversation === call.continues?.conversation
-      ? call.prompt
-      : compose(call.continues?.recap, call.prompt);
-  }
-
   private async attempt(serving: Serving, seat: Seat, admission: Admission): Promise<void> {
     const { state, session, env, mark, paths, halt } = this.context;
     const { call, program, model } = serving;
     const { limits } = state.settings;
-    const opening = this.opening(serving, seat);
+    const earlier = state.calls.filter(
+      ({ agent, conversation }) => agent === serving.agent && !this.lost.has(conversation),
+    );
+    const wasCutOff = state.calls.some(({ key }) => key === serving.key);
+    const opening = openingOf(serving.key, call, seat, earlier, wasCutOff);
     const stream = `${Date.now().toString(36)}-${this.serial++}`;
     halt.check();
     mkdirSync(paths.streams, { recursive: true });
@@ -171,7 +146,6 @@ export class AgentCalls {
   private hostFor({ key, call, agent, model }: Serving, seat: Seat, admission: Admission, stream: string): AgentHost {
     const { journal, state, logs, secrets, halt } = this.context;
     const { role, subject, name, log, teammates } = call;
-    const { allow, check, worktrees, permissions } = state.settings;
     return {
       started: (process, conversation) =>
         journal.append({
@@ -186,6 +160,7 @@ export class AgentCalls {
           process,
           conversation,
           stream,
+          cwd: seat.dir,
         }),
       activity: (activity) => {
         try {
@@ -200,15 +175,7 @@ export class AgentCalls {
           halt.fail(String(error));
         }
       },
-      guard: createGuard({
-        root: seat.dir,
-        access: call.access,
-        scopes: withoutBacklog(state, call.scopes ?? []),
-        teammates: teammates && Object.fromEntries(teammates.map(({ id, scope }) => [id, scope])),
-        trust: permissions === 'trust',
-        allow: () => allow,
-        exact: [...(call.commands ?? []), check, worktrees.setup].filter((command) => command !== undefined),
-      }),
+      guard: guardFor(this.context, call, seat.dir),
       ask: (use, withdrawn) => this.questions.permit(call, use, withdrawn),
       redact: (text) => redact(text, secrets),
     };

@@ -74,7 +74,8 @@ export async function followRun(context: RunContext, ending?: Ending): Promise<v
     else if (ending.status === 'failed')
       await moveBacklogTask(project, state, id, 'blocked', { reason: ending.reason });
     // Work that has landed settles the task, whoever has taken it since.
-    else if (ending.status === 'done' && !awaitsLanding(state)) await move(project, state, id, 'done');
+    else if (ending.status === 'done' && !awaitsLanding(state) && state.landed?.form !== 'pr')
+      await move(project, state, id, 'done');
   } catch (error) {
     logs.note('Backlog', `The task's status was not changed: ${messageOf(error)}`);
   }

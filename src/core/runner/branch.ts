@@ -1,18 +1,21 @@
 import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
-import { type MergeResult, merge, revertRange } from '../git/merge';
+import { commitTree, type MergeResult, merge, revertRange } from '../git/merge';
 import { recentChanges } from '../git/recent-changes';
 import { branchRef, isNamedIn, moveRef, REBASING } from '../git/refs';
 import type { CheckResult } from '../journal/events';
 import { branchOf } from '../journal/paths';
-import { redact } from '../secrets';
+import { oneLine } from '../reports/wording';
+import { redact, redactAll } from '../secrets';
 import type { RunContext } from './context';
 import type { Workbench } from './workbench';
 
 export interface Candidate {
   subject: string;
   head: string;
-  message: string;
+  /** What the merge commit calls it, and says of it. */
+  name: string;
+  title?: string;
   /** Joins the commands that must be green, if it merges. */
   verify: string[];
 }
@@ -56,7 +59,10 @@ export class Branch {
   }
 
   tryMerges(candidates: Candidate[], standing: string[]): Promise<Trial> {
-    return this.trial(standing, candidates, (git, { head, message }) => merge(git, head, message));
+    // Linters of commit messages let this form of subject pass.
+    const messageFor = ({ name, title }: Candidate): string =>
+      `Merge ${name} into ${branchOf(this.context.state.id)}\n\n${oneLine(title ?? '')}`;
+    return this.trial(standing, candidates, (git, candidate) => merge(git, candidate.head, messageFor(candidate)));
   }
 
   /** `ranges` are undone in the order given. */
@@ -89,6 +95,19 @@ export class Branch {
     return false;
   }
 
+  /** Makes a squashed landing an ancestor, so that what changes on the branch afterwards lands as a change to it. */
+  async tieTo(head: string, squashed: string): Promise<string> {
+    const { git, state } = this.context;
+    if (await git.contains(this.head, squashed)) return this.head;
+    const tied = await commitTree(
+      git,
+      `${head}^{tree}`,
+      [head, squashed],
+      `Merge the landed work into ${branchOf(state.id)}`,
+    );
+    return (await this.move({ from: head, head: tied })) ? tied : head;
+  }
+
   /** What the user has been working on in their checkout. */
   async recentChanges(): Promise<string | undefined> {
     const { project, env, secrets } = this.context;
@@ -110,7 +129,7 @@ export class Branch {
         const { subject } = change;
         const result = await apply(station.worktree.git, change);
         if (!('head' in result)) {
-          trial.refused.push({ subject, ...result });
+          trial.refused.push({ subject, ...redactAll(result, this.context.secrets) });
           await station.worktree.resetTo(trial.head);
           continue;
         }
@@ -118,6 +137,7 @@ export class Branch {
         trial.head = result.head;
         for (const command of change.verify) commands.add(command);
       }
+      station.stale = station.worktree.hasHooks;
       if (trial.merged.length > 0 && commands.size > 0) {
         trial.check = await this.bench.checks.run(station, trial.head, [...commands]);
       }

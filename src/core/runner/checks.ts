@@ -14,7 +14,7 @@ export interface Station {
   port: string;
   /** Known not to differ from its HEAD. */
   clean: boolean;
-  /** An earlier runner had it, and may have died in the middle of a command. */
+  /** A hook, or a runner that died in the middle of a command, may have left changes that no test should see. */
   stale: boolean;
 }
 

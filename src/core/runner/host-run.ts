@@ -1,6 +1,5 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { textOf } from '../files';
+import { smallText } from '../files';
 import { checkoutGit, filesToCopy } from '../git/checkout';
 import { Git } from '../git/git';
 import type { Ending } from '../journal/events';
@@ -14,7 +13,7 @@ import { userEnvironment } from '../processes/environment';
 import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
-import { findSecrets, redact } from '../secrets';
+import { findSecrets, isDotenv, redact } from '../secrets';
 import { doJob } from '../workflows/jobs';
 import { AgentCalls } from './agent-calls';
 import { followRun } from './backlog-status';
@@ -122,20 +121,15 @@ async function prepare(context: RunContext, { branch, bench }: Services): Promis
   }
   const listed = await filesToCopy(checkoutGit(project.root, env), state.settings.worktrees.copy);
   copies.push(...listed);
-  const dotenvs = new Set(['.env', ...copies.filter((path) => /(^|\/)\.env[^/]*$|\.env$/.test(path))]);
+  const dotenvs = new Set(['.env', ...copies.filter(isDotenv)]);
   secrets.push(
     ...findSecrets(
       {},
-      [...dotenvs].map((path) => dotenvText(join(project.root, path))),
+      [...dotenvs].map((path) => smallText(join(project.root, path))),
     ),
   );
   if (state.ending) await bench.refuseUnclaimed();
   if (session.job === undefined) await followRun(context);
-}
-
-/** Many Python projects have a folder of that name. */
-function dotenvText(file: string): string {
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? (textOf(file) ?? '') : '';
 }
 
 async function doJobs(

@@ -38,15 +38,17 @@ export class Questions {
   async ask(key: string, draft: NewQuestion): Promise<Answer> {
     const { state, halt } = this.context;
     const asked = state.questions.findLast((question) => question.key === key && (question.open || question.answer));
+    if (!asked) this.withdraw(key);
     const question = asked ?? this.pose({ ...draft, key });
     if (question.open && this.canWait) await this.closed(question, halt.signal);
     if (question.answer) return question.answer;
     throw halt.pause('question', `${question.text} (question ${question.id})`);
   }
 
-  /** For a step that has ended without needing the answer after all. */
+  /** For a step that has ended without needing the answer. Steps whose names differ only after a `#` are one. */
   withdraw(key: string): void {
-    for (const question of this.context.state.questions) if (question.key === key) this.close(question);
+    const stem = (name?: string): string | undefined => name?.split('#', 1)[0];
+    for (const question of this.context.state.questions) if (stem(question.key) === stem(key)) this.close(question);
   }
 
   async permit(who: { subject: string; name: string }, use: ToolUse, withdrawn: AbortSignal): Promise<Decision> {

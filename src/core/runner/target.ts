@@ -1,14 +1,15 @@
 import { join } from 'node:path';
-import { applyAsEdits, checkoutGit, currentBranch, fastForward } from '../git/checkout';
+import { applyAsEdits, checkoutGit, currentBranch, fastForward, pathsBetween, snapshot } from '../git/checkout';
 import type { Git } from '../git/git';
 import { type MergeResult, squash } from '../git/merge';
 import { openPullRequest } from '../git/pull-request';
 import { isNamedIn, keep, REBASING } from '../git/refs';
+import type { CheckResult } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { withLock } from '../locks/lock';
 import { messageOf } from '../problem';
 import { summaryOf } from '../reports/summary';
-import { redact } from '../secrets';
+import { redact, redactAll } from '../secrets';
 import type { RunContext } from './context';
 import type { Workbench } from './workbench';
 
@@ -46,9 +47,28 @@ export class Target {
     return this.bench.borrow(tip, async (station) => {
       await this.bench.checks.furnish(station);
       station.clean = false;
-      const result = await squash(station.worktree.git, head, message);
+      const { git } = station.worktree;
+      let result = await squash(git, head, message);
+      if ('rejected' in result) {
+        // A hook may have rules for messages, which the run's own first commit has met.
+        const subjects = await git.run(['log', '--no-merges', '--no-show-signature', '--format=%s', `${tip}..${head}`]);
+        result = await squash(git, head, `${subjects.split('\n').at(-1)}\n\n${message}`);
+      }
       if ('head' in result) await keep(this.context.git, this.context.state.id, result.head);
-      return result;
+      return redactAll(result, this.context.secrets);
+    });
+  }
+
+  /** Makes the edits in a copy of the checkout, and runs the commands there. */
+  async tryEdits(from: string, to: string, commands: string[]): Promise<{ refusal?: string; check?: CheckResult }> {
+    const now = await this.bench.checkoutAsItIs();
+    return this.bench.borrow(now, async (station) => {
+      const { git } = station.worktree;
+      Object.assign(station, { clean: false, stale: true });
+      const refusal = await applyAsEdits(git, from, to);
+      if (refusal || commands.length === 0) return { refusal };
+      const edited = await snapshot(git, now, await pathsBetween(git, from, to));
+      return { check: await this.bench.checks.run(station, edited, commands) };
     });
   }
 
@@ -57,8 +77,10 @@ export class Target {
       const holdsIt = (): Promise<boolean> => this.git.contains(`refs/heads/${branch}`, to);
       if (await holdsIt()) return undefined;
       if (isNamedIn(this.context.project, REBASING, `refs/heads/${branch}`)) return `${branch} is being rebased.`;
-      const refusal = await fastForward(this.git, branch, tip, to);
-      return (await holdsIt()) ? undefined : (refusal ?? `${branch} does not show the work.`);
+      const refusal = await fastForward(this.git, branch, tip, to, join(this.context.paths.dir, 'landing'));
+      return (await holdsIt())
+        ? undefined
+        : redact(refusal ?? `${branch} does not show the work.`, this.context.secrets);
     });
   }
 

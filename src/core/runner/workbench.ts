@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { dataDir } from '../data-dir';
+import { namesIn } from '../files';
 import { checkoutGit, snapshot, uncommittedPaths } from '../git/checkout';
-import { type CommitRequest, type CommitResult, commitWork } from '../git/commit';
-import { PLAIN_DIFF } from '../git/git';
+import { type CommitRequest, type CommitResult, commitWork, patchOfWork } from '../git/commit';
 import { beginMerge } from '../git/merge';
 import { keep } from '../git/refs';
 import { reviewPackage } from '../git/review-package';
@@ -10,7 +10,7 @@ import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { type Ticket, takePorts } from '../locks/tickets';
 import { oneLine } from '../reports/wording';
-import { redact } from '../secrets';
+import { isDotenv, redact } from '../secrets';
 import type { Place, Workspace } from '../workflows/run';
 import { clearFolder, digest, isMarkedLeased, markLeased, runFolder, worktreesIn } from '../worktrees/location';
 import { WorktreePool } from '../worktrees/pool';
@@ -151,6 +151,7 @@ export class Workbench {
         journal.append({ type: 'facts.recorded', key: `${key}/set-aside`, facts });
       },
     });
+    station.stale ||= station.worktree.hasHooks;
     if (result.kind === 'committed') await keep(git, state.id, result.head);
     return result.kind === 'rejected' ? { ...result, output: redact(result.output, secrets) } : result;
   }
@@ -165,9 +166,8 @@ export class Workbench {
   async abandonMerge(key: string, workspace: Workspace, subject: string, onto: string): Promise<void> {
     const { reports, secrets } = this.context;
     const station = await this.stationOf(workspace, onto);
-    const patch = await station.worktree.git.run(['diff', ...PLAIN_DIFF, '--binary', onto]);
-    if (patch)
-      reports.attach(`failed-merge-${subject || 'run'}-${digest(key, 6)}.patch`, redact(`${patch}\n`, secrets));
+    const patch = await patchOfWork(station.worktree.git, onto, station.worktree.furniture);
+    if (patch) reports.attach(`failed-merge-${subject || 'run'}-${digest(key, 6)}.patch`, redact(patch, secrets));
     await station.worktree.resetTo(onto);
   }
 
@@ -227,12 +227,15 @@ export class Workbench {
     return { worktree, ticket, port: ticket.name, clean: true, stale: false };
   }
 
-  private async checkoutAsItIs(): Promise<string> {
+  /** A commit of the user's checkout with its uncommitted work. */
+  async checkoutAsItIs(): Promise<string> {
     const { project, env, copies } = this.context;
     const git = checkoutGit(project.root, env);
     const head = await git.commitOf('HEAD');
     if (!head) throw new Error('This agent reads a copy of the repository, which needs a first commit.');
-    const paths = (await uncommittedPaths(git)).filter((path) => !copies.includes(path));
+    const paths = (await uncommittedPaths(git)).filter(
+      (path) => !copies.includes(path) && !isDotenv(path) && !path.endsWith('/'),
+    );
     return paths.length > 0 ? snapshot(git, head, paths) : head;
   }
 
@@ -255,6 +258,8 @@ export class Workbench {
             copies,
             lockfiles: [...new Set([...LOCKFILES, ...tracked])],
             hooks,
+            hasHooks:
+              hooks !== undefined || namesIn(join(project.gitDir, 'hooks')).some((name) => !name.endsWith('.sample')),
             setup,
           },
         }),

@@ -1,11 +1,11 @@
-import type { Fact, Outcome } from '../journal/events';
+import type { Outcome } from '../journal/events';
 import { openFindings, type RunState } from '../journal/state';
 import { taskSections } from '../prompts/sections';
 import { count, oneLine } from '../reports/wording';
 import { ANYWHERE, type Scope } from '../scope';
 import { conversationOf } from './contribution';
 import { standingCommands } from './integration';
-import { fixLoop } from './pipeline/fix-loop';
+import { fixLoop, reopenFindings } from './pipeline/fix-loop';
 import { briefOfTask, roundsSoFar } from './pipeline/implement';
 import { mergeAlone } from './pipeline/merge-queue';
 import { type Blocked, labelOf, leaveWorkspace, newWork, takeWorkspace, type Work } from './pipeline/work';
@@ -32,8 +32,7 @@ export async function changes(run: Run): Promise<Outcome> {
       settled += ids.length;
       continue;
     }
-    // A fix that is not merged has addressed nothing.
-    scope.record('reopened', ...ids.map((id): Fact => ({ kind: 'finding.settled', subject, id, state: 'open' })));
+    await reopenFindings(scope, work);
     problems.push(`${subject || 'The run'}: ${oneLine(blocked.blocked, 300)}`);
   }
   if (problems.length > 0)

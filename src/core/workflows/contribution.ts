@@ -1,7 +1,7 @@
 import type { Denial } from '../agents/driver';
 import { factsOf, type RunState } from '../journal/state';
 import { failedBeforePrompt, rejectedPrompt } from '../prompts/retries';
-import type { Brief } from '../prompts/sections';
+import { type Brief, compose } from '../prompts/sections';
 import { oneLine } from '../reports/wording';
 import { continuing, type Heard, hear } from './consult';
 import type { AgentCall, Run } from './run';
@@ -12,20 +12,25 @@ import type { AgentCall, Run } from './run';
  */
 export type Contribution = Heard & { head?: string; text?: string };
 
+const REWORD =
+  'If it is the commit message that was rejected, end with a line "Commit subject: " and a subject that would pass.';
+
 export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
   const { assignment: task, constraints, mode } = run.spec;
   const changes = forReaders ? await run.step('changes', ({ branch }) => branch.recentChanges()) : undefined;
   return { task, constraints, mode, changes };
 }
 
+/** Of the subject's own agent. A correction reaches the branch through the merge queue or not at all. */
 export function lastCommitOf(state: RunState, subject: string): string | undefined {
-  return factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject)?.head;
+  return factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject && fact.round === 0)?.head;
 }
 
 /** A subject goes on from its own commit while that is unmerged, and else from the branch, where a person may have added. */
 function startOf(state: RunState, subject: string): string | null {
   const last = state.history.findLast(
-    (fact) => (fact.kind === 'work.committed' || fact.kind === 'work.merged') && fact.subject === subject,
+    (fact) =>
+      ((fact.kind === 'work.committed' && fact.round === 0) || fact.kind === 'work.merged') && fact.subject === subject,
   );
   return last?.kind === 'work.committed' ? last.head : (state.head ?? state.spec.base);
 }
@@ -67,8 +72,10 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   let commit = await run.step('commit', ({ bench, key }) => bench.commit(key, workspace, request));
   if (commit.kind === 'rejected') {
     if (heard.ok) {
-      const mended = await hear(run, 'mend', continuing(call, heard.conversation, rejectedPrompt(commit.output)));
+      const prompt = compose(rejectedPrompt(commit.output), REWORD);
+      const mended = await hear(run, 'mend', continuing(call, heard.conversation, prompt));
       if (mended.ok) heard = mended;
+      request.message = (mended.ok && /^Commit subject: *(.+)$/im.exec(mended.text)?.[1]) || message;
     }
     commit = await run.step('commit-again', async ({ bench, key }) => {
       const result = await bench.commit(key, workspace, request);

@@ -1,5 +1,5 @@
 import { whyNotMerged } from '../git/merge';
-import type { CheckResult, Fact } from '../journal/events';
+import type { CheckResult, Fact, Outcome } from '../journal/events';
 import { factsOf, type RunState } from '../journal/state';
 import { redText } from '../prompts/retries';
 import { short } from '../reports/wording';
@@ -49,7 +49,7 @@ export function mergedFacts({ merged }: Trial): Fact[] {
  * Outside the pipeline: puts the commits on the run's branch and runs `check` on the result. The branch takes a red
  * result too, so that a person can look at it and ask for changes. Gives what went wrong, if anything did.
  */
-export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]): Promise<string | undefined> {
+export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]): Promise<Outcome | undefined> {
   const candidates = commits.map((commit) => ({ ...commit, verify: [] }));
   const trial = await changeBranch(
     run,
@@ -71,7 +71,7 @@ export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]):
       `The check is red${before?.green === false ? ', and was already red before the run' : ''}: ${redText(check)}`,
     );
   }
-  return problems.length > 0 ? problems.join('\n') : undefined;
+  return problems.length > 0 ? { ok: false, message: problems.join('\n'), red: trial.refused.length === 0 } : undefined;
 }
 
 export function testedText(run: Run): string {

@@ -1,12 +1,12 @@
 import { whyNotMerged } from '../git/merge';
-import type { LandingForm, Outcome } from '../journal/events';
+import type { CheckResult, LandingForm, Outcome } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
 import { redText } from '../prompts/retries';
 import { taskSections } from '../prompts/sections';
 import { oneLine, short } from '../reports/wording';
 import { ANYWHERE } from '../scope';
-import { changeBranch, checkFacts, standingCommands } from './integration';
+import { changeBranch, checkFacts, standingCommands, usableCheck } from './integration';
 import { roundsSoFar } from './pipeline/implement';
 import { mergeAlone, repair } from './pipeline/merge-queue';
 import { newWork } from './pipeline/work';
@@ -30,8 +30,17 @@ export async function land(run: Run, form: LandingForm): Promise<Outcome> {
   };
   if (standing.holdsWork) return landed('merge', own, `${target} already has the work.`);
 
+  const mustCheck = standing.moved || !checked;
+  if (since && form !== 'pr') {
+    const refusal =
+      (mustCheck ? await tryEdits(run, since, own) : undefined) ??
+      (await run.step('edits', (world) => world.target.applyAsEdits(target, since, own)));
+    if (refusal) return refuse(refusal);
+    return landed('edits', own, 'Landed as uncommitted edits in your checkout, on top of the work that was included.');
+  }
+
   // A target that has moved is merged into the run's branch and checked there first.
-  const problem = standing.moved || !checked ? await catchUp(run.scope('catch-up'), target, standing.tip) : undefined;
+  const problem = mustCheck ? await catchUp(run.scope('catch-up'), target, standing.tip) : undefined;
   if (problem) return refuse(problem);
   const head = await run.step('head', ({ branch }) => branch.head);
   const title = oneLine(assignment.title, 72);
@@ -40,11 +49,6 @@ export async function land(run: Run, form: LandingForm): Promise<Outcome> {
     const opened = await run.step('pull-request', (world) => world.target.openPullRequest(target, title));
     return 'url' in opened ? landed('pr', head, `Opened ${opened.url}`, opened.url) : refuse(opened.refusal);
   }
-  if (since) {
-    const refusal = await run.step('edits', (world) => world.target.applyAsEdits(target, since, own));
-    if (refusal) return refuse(`it would overwrite your own edits.\n${refusal}`);
-    return landed('edits', head, 'Landed as uncommitted edits in your checkout, on top of the work that was included.');
-  }
   const message = `${title}\n\nMuster-Run: ${run.id}\n`;
   const result =
     form === 'squash'
@@ -52,24 +56,34 @@ export async function land(run: Run, form: LandingForm): Promise<Outcome> {
       : { head };
   if (!('head' in result)) return refuse(whyNotMerged(result));
   const refusal = await run.step('advance', (world) => world.target.advance(target, standing.tip, result.head));
-  return refusal ? refuse(refusal) : landed(form, head, `Landed on ${target} as ${short(result.head)}.`);
+  if (refusal) return refuse(refusal);
+  const tied = form === 'squash' ? await run.step('tie', ({ branch }) => branch.tieTo(head, result.head)) : head;
+  return landed(form, tied, `Landed on ${target} as ${short(result.head)}.`);
+}
+
+/** Checks what the checkout would be with the edits. The branch stays: it must not come to hold the target's commits. */
+async function tryEdits(run: Run, since: string, head: string): Promise<string | undefined> {
+  const tried = await run.step('try-edits', ({ target, state }) =>
+    target.tryEdits(since, head, standingCommands(state)),
+  );
+  return (
+    tried.refusal ?? (tried.check?.green === false ? `together with your checkout, ${redText(tried.check)}` : undefined)
+  );
 }
 
 function isKnownGreen(state: RunState): boolean {
-  const checks = factsOf(state, 'work.checked').filter(({ of }) => of === 'merge');
+  const check = usableCheck(state);
+  const holds = ({ commit, green, command }: CheckResult): boolean =>
+    commit === state.head && green && command === (check ?? command);
   return (
-    standingCommands(state).length === 0 || checks.some(({ result }) => result.commit === state.head && result.green)
+    standingCommands(state).length === 0 ||
+    factsOf(state, 'work.checked').some(({ of, result }) => of === 'merge' && holds(result))
   );
 }
 
 /** Gives what is in the way, if anything is. */
 async function catchUp(run: Run, target: string, tip: string): Promise<string | undefined> {
-  const candidate = {
-    subject: '',
-    head: tip,
-    message: `Merge branch '${target}' into ${branchOf(run.id)}`,
-    verify: [],
-  };
+  const candidate = { subject: '', head: tip, name: `branch '${target}'`, verify: [] };
   const trial = await changeBranch(run, ({ branch, state }) => branch.tryMerges([candidate], standingCommands(state)));
   run.record('checked', ...checkFacts('', 0, 'merge', trial.check));
   const [refusal] = trial.refused;

@@ -1,5 +1,4 @@
 import type { Fact, Outcome, QueuedStatus } from '../journal/events';
-import { branchOf } from '../journal/paths';
 import type { QueuedTask } from '../journal/state';
 import { count, oneLine } from '../reports/wording';
 import type { Picked } from '../runner/scheduling';
@@ -68,7 +67,7 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
   let { blocked } = result;
   const { head } = result;
   if (!blocked && head) {
-    const candidate = { subject: task, head, message: `Merge ${task}: ${oneLine(title, 80)}`, verify: [] };
+    const candidate = { subject: task, head, name: task, title, verify: [] };
     const trial = await changeBranch(run, ({ branch }) => branch.tryMerges([candidate], []));
     if (trial.refused.length > 0) blocked = "its work conflicts with the scheduler's branch";
     else run.record('merged', ...result.checks);
@@ -93,8 +92,9 @@ function baseForTask(run: Run): Promise<string | null> {
     const standing = target === null || snapshot ? undefined : await world.target.standing(target, head);
     if (!standing?.moved) return head;
     if (standing.holdsWork) return standing.tip;
-    const message = `Merge branch '${target}' into ${branchOf(run.id)}`;
-    return (await world.branch.tryMerges([{ subject: '', head: standing.tip, message, verify: [] }], [])).head;
+    return (
+      await world.branch.tryMerges([{ subject: '', head: standing.tip, name: `branch '${target}'`, verify: [] }], [])
+    ).head;
   });
 }
 

@@ -30,8 +30,8 @@ export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Ou
 export async function conclude(run: Run, contribution: Contribution): Promise<Outcome> {
   const { head, text } = contribution;
   if (text) run.record('report', { kind: 'report.written', name: 'report.md', text });
-  const problem = head && (await integrate(run.scope('integrate'), [{ subject: '', head, message: 'Merge the work' }]));
+  const problem = head && (await integrate(run.scope('integrate'), [{ subject: '', head, name: 'the work' }]));
   if (!contribution.ok) return { ok: false, message: `The agent did not finish: ${contribution.reason}` };
-  if (problem) return { ok: false, message: problem };
+  if (problem) return problem;
   return { ok: true, message: head ? `Changes made; ${testedText(run)}` : 'Report written; no changes' };
 }

@@ -50,7 +50,7 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
   );
 
   const commits = answered.flatMap(({ member, head }) =>
-    head ? [{ subject: member.id, head, message: `Merge the work of ${oneLine(member.name)}` }] : [],
+    head ? [{ subject: member.id, head, name: member.id, title: member.name }] : [],
   );
   const problem = commits.length > 0 ? await integrate(run.scope('integrate'), commits) : undefined;
 
@@ -70,14 +70,18 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
       place: head === undefined ? undefined : { commit: head },
       prompt: compose(
         synthesisPrompt(skill, brief, answered.map(reportOf), missing),
-        section('The Merge Failed', problem),
+        section('The Merge Failed', problem?.message),
       ),
     });
     if (!heard.ok) return { ok: false, message: `${told('no synthesis')}. The synthesizer failed: ${heard.reason}` };
     const text = compose(`${tally}.`, bullets(absences), heard.text);
     run.record('synthesized', { kind: 'report.written', name: 'synthesis.md', text });
   }
-  if (problem) return { ok: false, message: `${told()}. ${problem}` };
+  if (problem) return { ...problem, message: `${told()}. ${problem.message}` };
+  // With a share unbuilt the task is not done, so nothing lands or leaves the backlog without a person's look.
+  const unbuilt = voices.some(({ member, report }) => !member.readonly && report === undefined);
+  if (unbuilt && commits.length > 0 && (run.spec.land || run.spec.assignment.backlogId))
+    return { ok: false, message: told('so the work is incomplete') };
   const writers = voices.some(({ member }) => !member.readonly);
   return { ok: true, message: told(commits.length > 0 ? testedText(run) : writers ? 'no changes' : undefined) };
 }

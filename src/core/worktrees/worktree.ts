@@ -14,6 +14,7 @@ export interface Furnishing {
   lockfiles: string[];
   /** `core.hooksPath`. */
   hooks?: string;
+  hasHooks: boolean;
   setup?: string;
 }
 
@@ -47,6 +48,10 @@ export class Worktree {
     return this.git.dir;
   }
 
+  get hasHooks(): boolean {
+    return this.furnishing.hasHooks;
+  }
+
   /** Untracked files that are nobody's work: they are neither committed nor cleaned away. */
   get furniture(): string[] {
     return [...this.furnishing.copies, ...this.readiness().made];
@@ -64,6 +69,10 @@ export class Worktree {
   async resetTo(commit: string, { clean = false } = {}): Promise<void> {
     await this.git.run(['checkout', '--quiet', '--force', '--detach', commit]);
     if (clean) return;
+    if (existsSync(join(this.dir, '.gitmodules'))) {
+      await this.git.run(['submodule', '--quiet', 'foreach', '--recursive', 'git reset --quiet --hard']);
+      await updateSubmodules(this.git, this.furnishing.checkout);
+    }
     const spared = this.furniture.map((path) => `--exclude=/${path.replace(/[\\*?[\] !#]/g, '\\$&')}`);
     await this.git.run(['clean', '--quiet', '-ffd', ...spared]);
   }

@@ -2,7 +2,7 @@ import { factsOf, type RunState } from '../../journal/state';
 import { compose, section, taskSections } from '../../prompts/sections';
 import { standingCommands } from '../integration';
 import type { Run } from '../run';
-import { fixLoop } from './fix-loop';
+import { fixLoop, reopenFindings } from './fix-loop';
 import { roundsSoFar } from './implement';
 import { mergeAlone } from './merge-queue';
 import { review } from './review';
@@ -14,7 +14,7 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
     const work = wholeBranch(state);
     const left = state.findings.filter((finding) => finding.state === 'deferred' || finding.state === 'parked');
     const asked = factsOf(state, 'work.reviewed').some(
-      ({ subject, head, spec }) => !subject && spec && head === state.head,
+      ({ subject, head, spec }) => !subject && spec && spec !== 'cannot_verify' && head === state.head,
     );
     return work && { work, left, asked };
   });
@@ -28,7 +28,9 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
   work.base = head;
   const blocked = unread ?? (await fixLoop(run, work, undefined, 1));
   await leaveWorkspace(run, work);
-  return blocked ?? (work.head === head ? undefined : mergeAlone(run, work));
+  const unmerged = blocked ?? (work.head === head ? undefined : await mergeAlone(run, work));
+  if (unmerged) await reopenFindings(run, work);
+  return unmerged;
 }
 
 function wholeBranch(state: RunState): Work | undefined {

@@ -1,3 +1,4 @@
+import type { Fact } from '../../journal/events';
 import { type Finding, openFindings } from '../../journal/state';
 import { fixerRecap, fixPrompt } from '../../prompts/building';
 import { oneLine } from '../../reports/wording';
@@ -100,4 +101,17 @@ async function lastResort(run: Run, work: Work, findings: Finding[]): Promise<Bl
   if (result.red) return { blocked: `the last fix is red: ${result.red}` };
   const [left] = await run.look('left', (state) => openFindings(state, work.subject));
   return left && { blocked: `${left.id} is still open after the last fix: ${oneLine(left.problem, 500)}` };
+}
+
+/** For fixes that were not merged after all, and so have addressed nothing. */
+export async function reopenFindings(run: Run, { subject, firstRound }: Work): Promise<void> {
+  const ids = await run.look('addressed', ({ findings }) =>
+    findings
+      .filter(
+        (finding) =>
+          finding.subject === subject && finding.state === 'addressed' && (finding.settledIn ?? 0) > firstRound,
+      )
+      .map(({ id }) => id),
+  );
+  run.record('reopened', ...ids.map((id): Fact => ({ kind: 'finding.settled', subject, id, state: 'open' })));
 }

@@ -1,13 +1,14 @@
 import { factsOf, type RunState } from '../../journal/state';
 import { fixerRecap, fixPrompt, resolverPrompt } from '../../prompts/building';
-import { redText } from '../../prompts/retries';
+import { redText, rejectedPrompt } from '../../prompts/retries';
+import { compose } from '../../prompts/sections';
 import { oneLine } from '../../reports/wording';
 import type { Scope } from '../../scope';
 import { changeBranch, checkFacts, mergedFacts, standingCommands, usableCheck } from '../integration';
 import type { Run } from '../run';
 import { reviewAndFix } from './fix-loop';
 import { type Blocked, leaveWorkspace, TOOL_BUDGETS, takeWorkspace, type Work } from './work';
-import { verify, write } from './write';
+import { verify, type Writing, write } from './write';
 
 const MAX_REPAIRS = 2;
 
@@ -24,13 +25,8 @@ export async function mergeBatch(run: Run, batch: Work[]): Promise<SentBack[]> {
     const merged = new Set(factsOf(state, 'work.merged').map(({ subject }) => subject));
     const justMerged = state.tasks.filter(({ id, status }) => status === 'running' && merged.has(id));
     const byVerify = usableCheck(state) === undefined;
-    const candidates = batch.map(({ subject, head, title, verify }) => {
-      return {
-        subject,
-        head,
-        message: `Merge ${oneLine([subject, title].filter(Boolean).join(': '), 100)}`,
-        verify: byVerify ? verify : [],
-      };
+    const candidates = batch.map(({ subject, label, head, title, verify }) => {
+      return { subject, head, name: subject || label, title, verify: byVerify ? verify : [] };
     });
     const earlier = byVerify ? justMerged.flatMap(({ planned }) => planned.verify ?? []) : [];
     return branch.tryMerges(candidates, [...standingCommands(state), ...earlier]);
@@ -94,36 +90,25 @@ export async function repair(run: Run, { work, why }: SentBack, ground: Ground):
   const workspace = await takeWorkspace(run, work, onto);
   const conflicts = await run.step('begin-merge', ({ bench }) => bench.beginMerge(workspace, onto, ownWork));
   const merge = { ...work, scopes, base: onto, head: onto, reviewed: undefined };
-  const message = `Merge ${oneLine(work.title, 80)} with newer work`;
-  const written = await write(
-    run.scope('write'),
-    merge,
-    conflicts.length > 0
-      ? {
-          role: 'resolver',
-          message,
-          conflicts,
-          toolBudget: TOOL_BUDGETS.fixing,
-          prompt: resolverPrompt(skill, work.brief, conflicts, ground.others, scopes),
-        }
+  const red = `Your work is now on top of what was merged meanwhile, and ${why}`;
+  const recap = fixerRecap(skill, work.brief, [...work.history, ...ground.others]);
+  const writing: Writing = {
+    message: `Merge ${subject || work.label} into the newer head`,
+    conflicts,
+    toolBudget: TOOL_BUDGETS.fixing,
+    ...(conflicts.length > 0
+      ? { role: 'resolver', prompt: resolverPrompt(skill, work.brief, conflicts, ground.others, scopes) }
       : {
           role: 'fixer',
-          message,
-          conflicts,
-          toolBudget: TOOL_BUDGETS.fixing,
-          prompt: fixPrompt(
-            skill,
-            [],
-            `Your work is now on top of what was merged meanwhile, and ${why}`,
-            scopes,
-            false,
-          ),
-          continues: {
-            conversation: work.conversation,
-            recap: fixerRecap(skill, work.brief, [...work.history, ...ground.others]),
-          },
-        },
-  );
+          prompt: fixPrompt(skill, [], red, scopes, false),
+          continues: { conversation: work.conversation, recap },
+        }),
+  };
+  let written = await write(run.scope('write'), merge, writing);
+  if (!('blocked' in written) && written.rejected) {
+    const prompt = compose(writing.prompt, rejectedPrompt(written.rejected));
+    written = await write(run.scope('write-again'), merge, { ...writing, prompt });
+  }
   if ('blocked' in written || written.rejected) {
     // The work itself is safe in its own commit, and half a merge would only mislead the next attempt.
     await run.step('set-aside', ({ bench, key }) => bench.abandonMerge(key, workspace, subject, onto));

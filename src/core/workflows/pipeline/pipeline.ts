@@ -11,12 +11,14 @@ import { runTasks } from './schedule';
 import { type Blocked, isStoppedByUser } from './work';
 
 const MAX_REPLANS = 3;
+const RED_BASE = { blocked: 'the check was already red on the base' };
 
 /** From a goal to a planned, tested, reviewed branch. A later job goes on from whatever is finished. */
 export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): Promise<Outcome> {
   // Start, plan and approve.
   const planned = await run.look('planned', (state) => state.tasks.length > 0);
-  const unplanned = planned ? undefined : await startAndPlan(run.scope('plan'), job.replan === true);
+  const start = run.scope('plan');
+  const unplanned = planned ? !(await checkBase(start)) && RED_BASE : await startAndPlan(start, job.replan === true);
   if (unplanned) return { ok: false, message: `Nothing was built: ${unplanned.blocked}` };
 
   // Implement, review and merge. When a task is blocked for good, replan what is unfinished.
@@ -58,8 +60,8 @@ async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefi
     if (run.spec.plan && !afresh) return { ...run.spec.plan, doubts: [] };
     return unapproved ? recheckPlan(run, desk, unapproved) : draftPlan(run, desk);
   };
-  const [goOn, draft] = await Promise.all([checkBase(run, desk.head), drafting()]);
-  if (!goOn) return { blocked: 'the check was already red on the base' };
+  const [goOn, draft] = await Promise.all([checkBase(run), drafting()]);
+  if (!goOn) return RED_BASE;
   return 'blocked' in draft ? draft : approve(run, desk, draft);
 }
 
