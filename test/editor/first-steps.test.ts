@@ -40,7 +40,8 @@ test("the walkthrough's first step runs the demo in this window, with no agent i
   await runDemo.click();
   await vs.toast('This demo is scripted').waitFor();
   await vs.page.locator('.getting-started-step[data-step-id$="demo"] .codicon.complete').waitFor();
-  await expect.poll(() => treeText(vs, 'Runs'), { timeout: 240_000 }).toMatch(/\(ready to land · ship[\s\S]*\(council/);
+  await vs.toast('4 of 4 members answered').waitFor({ timeout: 120_000 });
+  await expect.poll(() => treeText(vs, 'Runs'), { timeout: 240_000 }).toMatch(/\(ready to land · ship/);
   await vs.setTheme('light');
   await vs.page.locator('.getting-started-step[data-step-id$="pipeline"]').click();
   await vs.screenshot('demo-light');

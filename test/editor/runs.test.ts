@@ -231,11 +231,11 @@ test('tasks are added, moved by menu and by drag, and follow their files', async
   await vs.enter('Add Task', 'Sweep: the floor');
   await vs.pick('P0');
   await expect.poll(tasks).toContain('Backlog (4)\n  TASK_4: Sweep: the floor (next · P0)');
-  await vs.contextMenu('Tasks', 'TASK_4: Sweep: the floor', 'Move To', 'Blocked');
-  await expect.poll(() => isIn('blocked')).toBe(true);
-  await expect.poll(tasks).toContain('Blocked (1)\n  TASK_4');
+  await vs.drag('Tasks', 'TASK_4: Sweep: the floor', 'Active');
+  await expect.poll(() => isIn('active')).toBe(true);
+  await expect.poll(tasks).toContain('Active (1)\n  TASK_4');
   await vs.screenshot('tasks');
-  await vs.drag('Tasks', 'TASK_4: Sweep: the floor', 'Done');
+  await vs.contextMenu('Tasks', 'TASK_4: Sweep: the floor', 'Move To', 'Done');
   await expect.poll(() => isIn('done')).toBe(true);
   repository.write('.collaboration/tasks/backlog/TASK_3_test.yaml', 'id: TASK_3\ntitle: Paint a sign\n');
   await expect.poll(tasks).toContain('TASK_3: Paint a sign');

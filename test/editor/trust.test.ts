@@ -51,5 +51,6 @@ test("once trusted it offers a launch, and runs the repository's agent command o
     .click();
   expect(agentRan()).toBe(false);
   await vs.runCommand('Muster: Check Set-up');
-  await expect.poll(agentRan).toBe(true);
+  await vs.quickRow('Agent claude').waitFor();
+  expect(agentRan()).toBe(true);
 });

@@ -178,9 +178,8 @@ function callRow(view: RunView, calls: Call[]): RunRow[] {
 /** "T1 reviewer" is "Reviewer" under its task. */
 function stepName({ name, subject, role }: Call): string {
   if (role === 'agent') return name;
-  if (role === 'plan-reviewer') return 'Plan reviewer';
   const own = subject && name.startsWith(`${subject} `) ? name.slice(subject.length + 1) : name;
-  return own.charAt(0).toUpperCase() + own.slice(1);
+  return own.charAt(0).toUpperCase() + own.slice(1).replace(/(?<=\w\w)-(?=reviewer)/, ' ');
 }
 
 function checkRow(view: RunView, check: ReturnType<typeof factsOf<'work.checked'>>[0], at: number): RunRow {
