@@ -9,6 +9,8 @@ import { inSandbox, writeFiles } from './sandbox.mjs';
 
 const AGENTS = 8;
 const EVENTS = 500_000;
+/** Events a second. With no limit the flood takes every core, and the editor waits its turn for one. */
+const PACE = 10_000;
 const SKILL = `readonly: true
 debate: { enabled: false }
 members:
@@ -16,22 +18,28 @@ ${range(AGENTS)
   .map((index) => `  - { id: m${index}, name: Member ${index}, role: Reads }\n`)
   .join('')}`;
 
-/** Waits for the file `go`, then prints as fast as the runner takes it. Each text holds the time of its printing. */
+/** Waits for the file `go`, then prints at the pace that the file `pace` gives. Each text holds the time of its printing. */
 const FLOOD_AGENT = `#!${process.execPath}
-const { existsSync } = require('node:fs');
+const { existsSync, readFileSync } = require('node:fs');
+const { setTimeout: sleep } = require('node:timers/promises');
 const line = (event) => JSON.stringify({ session_id: 'bench', ...event }) + '\\n';
 const message = (type, block) => line({ type, message: { content: [block] } });
 const print = (text) => new Promise((resolve) => process.stdout.write(text, resolve));
 async function flood() {
   await print(line({ type: 'system', subtype: 'init', model: 'bench' }));
-  while (!existsSync(__dirname + '/go')) await new Promise((resolve) => setTimeout(resolve, 20));
+  while (!existsSync(__dirname + '/go')) await sleep(20);
+  const [start, msPerStep] = [Date.now(), ${3000 * AGENTS} / readFileSync(__dirname + '/pace', 'utf8')];
   const steps = process.env.MUSTER_ROLE === 'member' ? ${Math.ceil(EVENTS / AGENTS / 3)} : 0;
   for (let step = 0, text = ''; step < steps; step++) {
     const huge = process.env.MUSTER_SUBJECT === 'm0' && step === steps >> 1;
     text += message('assistant', { type: 'text', text: 'Printed at ' + Date.now() });
     text += message('assistant', { type: 'tool_use', id: 't' + step, name: 'Read', input: { file_path: step + '.txt' } });
     text += message('user', { type: 'tool_result', tool_use_id: 't' + step, content: 'x'.repeat(huge ? 1e7 : 200) });
-    if (step % 10 === 0 || step === steps - 1) await print(text), (text = '');
+    if (step % 10 !== 0 && step < steps - 1) continue;
+    await print(text);
+    text = '';
+    const early = start + step * msPerStep - Date.now();
+    if (early > 0) await sleep(early);
   }
   await print(line({ type: 'result', subtype: 'success', result: 'Done.', total_cost_usd: 0.01 }));
 }
@@ -90,7 +98,7 @@ function floodRows(runs) {
     writeFiles(companion, { ...PROBE, 'agent.cjs': FLOOD_AGENT });
     chmodSync(agent, 0o755);
 
-    async function flood(vs, title) {
+    async function flood(vs, title, pace) {
       const args = [
         'run',
         '--formation',
@@ -105,9 +113,9 @@ function floodRows(runs) {
       ];
       await sandbox.muster(args, { MUSTER_AGENT_COMMAND: agent });
       await vs.inlineAction('Runs', title, 'Show Output');
-      await until(async () => (await vs.outputText()).includes(`Member ${AGENTS - 1}`), 'the agents to start');
+      await until(async () => (await vs.outputText()).includes(`${AGENTS - 1}][Start]`), 'the agents to start');
       await vs.page.evaluate(watchOutput);
-      writeFiles(companion, { go: '' });
+      writeFiles(companion, { pace: String(pace), go: '' });
       await vs.toast(`${title}” is done`).waitFor({ timeout: 300_000 });
       rmSync(go);
       const longest = Number(await until(() => existsSync(blocked) && readFileSync(blocked, 'utf8'), 'the probe'));
@@ -118,19 +126,15 @@ function floodRows(runs) {
       return { longest, usual: median(waits), worst: Math.max(...waits) };
     }
 
-    return withEditor({ workspace: sandbox.root, companion }, async (vs) => {
+    async function rowsAt(vs, pace, words) {
       const samples = [];
-      try {
-        for (const run of range(runs)) samples.push(await flood(vs, `Flood ${run}`));
-      } finally {
-        await sandbox.muster(['stop', '--all']);
-      }
+      for (const run of range(runs)) samples.push(await flood(vs, `Flood ${run} at ${pace}`, pace));
       const [longest, usual, worst] = ['longest', 'usual', 'worst'].map((figure) =>
         Math.round(median(samples.map((sample) => sample[figure]))),
       );
       return [
         {
-          work: 'The extension host during 500,000 events, with the Runs tree and the output shown',
+          work: `The extension host during 500,000 events ${words}, with the Runs tree and the output shown`,
           measured: `${longest} ms at the longest`,
           target: 'never blocked over 50 ms',
           met: longest <= 50,
@@ -142,6 +146,17 @@ function floodRows(runs) {
           met: worst <= 250,
         },
       ];
+    }
+
+    return withEditor({ workspace: sandbox.root, companion }, async (vs) => {
+      try {
+        return [
+          ...(await rowsAt(vs, PACE, `at ${PACE.toLocaleString('en')} a second`)),
+          ...(await rowsAt(vs, Number.POSITIVE_INFINITY, 'as fast as they can be printed')),
+        ];
+      } finally {
+        await sandbox.muster(['stop', '--all']);
+      }
     });
   });
 }

@@ -11,8 +11,9 @@ const LIVE_MS = 40;
 const IDLE_MS = 1000;
 /** A channel starts with this many lines at most, and is emptied when it has had five times as many. */
 const HISTORY_LINES = 10_000;
-/** Nobody reads faster than this in a tick, and drawing more would put the editor behind. */
-const TICK_LINES = 500;
+/** A tick draws this many lines of a flood, since more would put the editor behind. One long reply is no flood. */
+const FLOOD_LINES = 50;
+const BURST_LINES = 2000;
 
 /** An output channel for a run or for one of its agents, made when it is first shown. */
 export class RunChannels implements vscode.Disposable {
@@ -50,6 +51,8 @@ class Channel {
   private readonly closed: () => void;
   private timer: NodeJS.Timeout;
   private lines = 0;
+  /** How many lines may be drawn now. It fills again by `FLOOD_LINES` a tick. */
+  private allowance = HISTORY_LINES;
 
   constructor(name: string, feed: TranscriptFeed, run: () => RunState | undefined, closed: () => void) {
     this.output = vscode.window.createOutputChannel(name, 'muster-log');
@@ -80,8 +83,10 @@ class Channel {
   }
 
   private draw(): boolean {
-    const batch = this.feed.next(this.lines === 0 ? HISTORY_LINES : TICK_LINES);
-    if (!batch || batch.lines.length === 0) return batch !== undefined;
+    const batch = this.feed.next(this.allowance);
+    if (!batch) return false;
+    this.allowance = Math.min(BURST_LINES, this.allowance - batch.lines.length + FLOOD_LINES);
+    if (batch.lines.length === 0) return true;
     const full = this.lines > 5 * HISTORY_LINES;
     const missing = full ? 'Earlier lines' : batch.skipped > 0 && count(batch.skipped, 'line');
     const gap = missing ? `… ${missing} left out here. The files in .formation/logs have them all.\n` : '';
