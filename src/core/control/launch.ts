@@ -19,6 +19,9 @@ import type { Host } from './host';
 /** A runner that has written its last line still holds the lock for a moment. */
 const HANDOVER_MS = 5000;
 
+/** Starting a process takes longer the more memory its parent has, and under a flood V8 would add 30 MB of this kind. */
+const SMALL_HEAP = '--max-semi-space-size=2';
+
 /** A runner that waits to be given a run. Starting it early lets it load while the request is checked. */
 export class IdleRunner {
   private readonly child: ChildProcess;
@@ -26,7 +29,7 @@ export class IdleRunner {
 
   constructor(project: Project, host: Host) {
     // In the editor, the running program is Electron, which then acts as Node.
-    this.child = spawn(process.execPath, [join(host.installation, 'dist', 'runner.js')], {
+    this.child = spawn(process.execPath, [SMALL_HEAP, join(host.installation, 'dist', 'runner.js')], {
       cwd: project.gitDir,
       env: { ...host.env, ELECTRON_RUN_AS_NODE: '1' },
       detached: true,

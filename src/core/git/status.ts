@@ -21,10 +21,14 @@ export async function changesIn(git: Git, untracked: 'all' | 'normal' = 'all'): 
   return (await git.list(['status', ...flags])).map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }));
 }
 
-/** A detached HEAD is read from its file, which saves a process. */
+/** A detached HEAD is read from its file, which saves a process. Nothing where git keeps it some other way. */
+export function detachedAt(dir: string): string | undefined {
+  const gitDir = privateGitDir(dir);
+  return gitDir && /^[0-9a-f]{40,64}$/m.exec(textOf(join(gitDir, 'HEAD')) ?? '')?.[0];
+}
+
 export async function headOf(git: Git): Promise<string> {
-  const stored = textOf(gitFile(git, 'HEAD'))?.trim() ?? '';
-  return /^[0-9a-f]{40,64}$/.test(stored) ? stored : git.run(['rev-parse', 'HEAD']);
+  return detachedAt(git.dir) ?? git.run(['rev-parse', 'HEAD']);
 }
 
 /** A file in the worktree's own git folder. */

@@ -196,7 +196,6 @@ export interface Ruling {
 export interface CheckResult {
   command: string;
   commit: string;
-  tree?: string;
   green: boolean;
   /** Red, then green on the same tree. */
   flaky: boolean;

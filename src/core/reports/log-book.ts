@@ -33,6 +33,7 @@ export class LogBook {
   /** What each log that this runner has used still waits for. */
   private readonly unwritten = new Map<string, string>();
   private readonly doing: LiveActivity = {};
+  private shownActivity = '';
   private timer?: NodeJS.Timeout;
 
   constructor(project: Project, state: RunState, secrets: string[], scheduler?: LogBook) {
@@ -112,9 +113,12 @@ export class LogBook {
       log,
       { doing: oneLine(redact(doing, this.secrets)), at },
     ]);
+    const text = JSON.stringify(Object.fromEntries(shown));
+    if (text === this.shownActivity) return;
     quietly(() => {
-      writeFileSync(`${this.paths.activity}.draft`, JSON.stringify(Object.fromEntries(shown)));
+      writeFileSync(`${this.paths.activity}.draft`, text);
       renameSync(`${this.paths.activity}.draft`, this.paths.activity);
+      this.shownActivity = text;
     });
   }
 

@@ -138,6 +138,7 @@ export class Branch {
         for (const command of change.verify) commands.add(command);
       }
       station.stale = station.worktree.hasHooks;
+      station.clean = !station.stale;
       if (trial.merged.length > 0 && commands.size > 0) {
         trial.check = await this.bench.checks.run(station, trial.head, [...commands]);
       }

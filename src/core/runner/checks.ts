@@ -26,15 +26,16 @@ const GREEN_OUTPUT_CHARS = 2000;
 export class Checks {
   private readonly context: RunContext;
   private readonly limit: LimitFunction;
-  /** By tree and command. */
-  private readonly greens = new Map<string, CheckResult>();
+  /** By command. */
+  private readonly greens = new Map<string, CheckResult[]>();
+  private readonly trees = new Map<string, string>();
   private serial = 0;
 
   constructor(context: RunContext) {
     this.context = context;
     this.limit = pLimit(context.state.settings.limits.maxChecks);
     for (const { result } of factsOf(context.state, 'work.checked')) {
-      if (result.green) this.greens.set(`${result.tree} ${result.command}`, result);
+      if (result.green) this.remember(result);
     }
   }
 
@@ -55,23 +56,23 @@ export class Checks {
 
   /** The first red result, or else a green one for them all. `commands` is not empty, and `commit` is checked out. */
   async run(station: Station, commit: string, commands: string[]): Promise<CheckResult> {
-    const tree = await station.worktree.git.run(['rev-parse', `${commit}^{tree}`]);
+    const known = await this.greenAt(commit, commands);
     const results: CheckResult[] = [];
-    const unknown = commands.filter((command) => !this.greens.has(`${tree} ${command}`));
+    const unknown = commands.filter((command) => !known.has(command));
     if (unknown.length > 0) {
       if (station.stale) await this.restore(station, commit);
       const broken = await this.furnish(station).catch((error) => this.setupResult(error, commit));
       if (broken) return broken;
       station.clean = false;
       for (const command of unknown) {
-        const result = { ...(await this.limit(() => this.twiceIfRed(station, commit, command))), commit, tree };
+        const result = { ...(await this.limit(() => this.twiceIfRed(station, commit, command))), commit };
         results.push(result);
         if (!result.green) break;
-        this.greens.set(`${tree} ${command}`, { ...result, flaky: false });
+        this.remember(result);
       }
       await this.restore(station, commit);
     }
-    const last = results.at(-1) ?? { ...(this.greens.get(`${tree} ${commands[0]}`) as CheckResult), commit, ms: 0 };
+    const last = results.at(-1) ?? { ...([...known.values()][0] as CheckResult), commit, flaky: false, ms: 0 };
     if (!last.green || commands.length === 1) return last;
     const ms = results.reduce((sum, result) => sum + result.ms, 0);
     return {
@@ -80,6 +81,27 @@ export class Checks {
       flaky: results.some(({ flaky }) => flaky),
       ms,
     };
+  }
+
+  private remember(result: CheckResult): void {
+    this.greens.set(result.command, [...(this.greens.get(result.command) ?? []), result]);
+  }
+
+  /** The commands that have been green on this commit's tree. Git is asked only where there is something to compare. */
+  private async greenAt(commit: string, commands: string[]): Promise<Map<string, CheckResult>> {
+    const earlier = commands.flatMap((command) => this.greens.get(command) ?? []);
+    const unread = [...new Set([commit, ...earlier.map((result) => result.commit)])].filter(
+      (id) => !this.trees.has(id),
+    );
+    if (earlier.some((result) => result.commit !== commit) && unread.length > 0) {
+      const input = unread.map((id) => `${id}^{tree}\n`).join('');
+      const trees = await this.context.git.run(['cat-file', '--batch-check=%(objectname)'], { input });
+      for (const [index, tree] of trees.split('\n').entries()) this.trees.set(unread[index] ?? '', tree);
+    }
+    const treeOf = (id: string): string => this.trees.get(id) ?? id;
+    return new Map(
+      earlier.filter((result) => treeOf(result.commit) === treeOf(commit)).map((result) => [result.command, result]),
+    );
   }
 
   /** Where a change of lockfile breaks the set-up, that change is what is red. */

@@ -9,6 +9,7 @@ import { reviewPackage } from '../git/review-package';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { type Ticket, takePorts } from '../locks/tickets';
+import { privateGitDir } from '../project';
 import { oneLine } from '../reports/wording';
 import { isDotenv, redact } from '../secrets';
 import type { Place, Workspace } from '../workflows/run';
@@ -17,6 +18,9 @@ import { WorktreePool } from '../worktrees/pool';
 import { LOCKFILES, type Worktree } from '../worktrees/worktree';
 import { Checks, type Station } from './checks';
 import { type RunContext, withoutBacklog } from './context';
+
+/** Long enough for the first tasks to have taken their worktrees. */
+const SPARE_DELAY_MS = 200;
 
 /** Where an agent works. */
 export interface Seat {
@@ -32,13 +36,19 @@ export interface Commit extends Pick<CommitRequest, 'parent' | 'message' | 'scop
   subject: string;
 }
 
+interface Held extends Station {
+  ticket: Ticket;
+  /** Whether a ref holds its last commit. */
+  kept?: Promise<boolean>;
+}
+
 /** The run's worktrees, and all that steps do in them. */
 export class Workbench {
   private readonly context: RunContext;
   readonly checks: Checks;
   private readonly revived = new Set<string>();
   private pooling?: Promise<WorktreePool>;
-  private readonly stations = new Map<string, Promise<Station & { ticket: Ticket }>>();
+  private readonly stations = new Map<string, Promise<Held>>();
 
   constructor(context: RunContext) {
     this.context = context;
@@ -70,8 +80,10 @@ export class Workbench {
   }
 
   async release(key: string, workspace: Workspace): Promise<void> {
-    const { journal } = this.context;
+    const { journal, git, state } = this.context;
     const station = await this.stations.get(workspace.holder);
+    if (!(await station?.kept) && privateGitDir(workspace.dir))
+      await keep(git, state.id, await headOf(git.at(workspace.dir)));
     markLeased(workspace.dir, false);
     journal.append({ type: 'workspace.released', key, holder: workspace.holder });
     this.stations.delete(workspace.holder);
@@ -98,6 +110,15 @@ export class Workbench {
       Array.from({ length: count }, () => this.borrow(commit, (station) => this.checks.furnish(station))),
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** Makes the merge queue's worktree while the first agents work, so that it need not take the next task's. */
+  async addSpare(commit: string): Promise<void> {
+    const { state, halt } = this.context;
+    await halt.sleepUntil(Date.now() + SPARE_DELAY_MS);
+    const pool = await this.pool();
+    const worktree = await pool.add(commit, state.settings.limits.maxParallel + 1);
+    if (worktree) pool.give(worktree.dir, true);
   }
 
   /** `ready`: commands can run there. `throwaway`: it is nobody else's, before or after. */
@@ -152,7 +173,12 @@ export class Workbench {
       },
     });
     station.stale ||= station.worktree.hasHooks;
-    if (result.kind === 'committed') await keep(git, state.id, result.head);
+    // Until the worktree is released its HEAD holds the commit, so nothing else waits for this.
+    if (result.kind === 'committed')
+      station.kept = keep(git, state.id, result.head).then(
+        () => true,
+        () => false,
+      );
     return result.kind === 'rejected' ? { ...result, output: redact(result.output, secrets) } : result;
   }
 
@@ -206,8 +232,8 @@ export class Workbench {
     return [...this.context.state.leases.values()].map(({ dir }) => dir);
   }
 
-  private stationOf({ holder, dir }: Workspace, commit: string): Promise<Station & { ticket: Ticket }> {
-    const open = async (): Promise<Station & { ticket: Ticket }> => {
+  private stationOf({ holder, dir }: Workspace, commit: string): Promise<Held> {
+    const open = async (): Promise<Held> => {
       const pool = await this.pool();
       const revived = await pool.revive(dir, commit);
       const station = { ...(await this.station(pool.open(dir))), clean: revived, stale: !revived };
@@ -222,7 +248,7 @@ export class Workbench {
     return station;
   }
 
-  private async station(worktree: Worktree): Promise<Station & { ticket: Ticket }> {
+  private async station(worktree: Worktree): Promise<Held> {
     const ticket = await takePorts(join(dataDir(this.context.env), 'ports'));
     return { worktree, ticket, port: ticket.name, clean: true, stale: false };
   }

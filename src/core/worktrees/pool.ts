@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git } from '../git/git';
 import { removeLocksIn } from '../git/refs';
-import { gitFile, headOf } from '../git/status';
+import { detachedAt, gitFile } from '../git/status';
 import { withLock } from '../locks/lock';
 import { type Project, privateGitDir } from '../project';
 import { removeWorktree, worktreeName, worktreesIn } from './location';
@@ -45,17 +45,19 @@ export class WorktreePool {
 
   /** A worktree at `commit` with nothing changed. */
   async take(commit: string): Promise<Worktree> {
-    const { dir, clean } = this.free.pop() ?? { dir: this.unusedDir(), clean: false };
-    this.taken.add(dir);
-    const worktree = this.open(dir);
-    try {
+    const best = this.free.findLastIndex(({ dir, clean }) => clean && detachedAt(dir) === commit);
+    const [{ dir, clean } = { dir: this.unusedDir(), clean: false }] = this.free.splice(best, 1);
+    return this.prepare(dir, async (worktree) => {
       if (!isWhole(dir)) await this.create(worktree, commit);
-      else if (!clean || (await headOf(worktree.git)) !== commit) await worktree.resetTo(commit, { clean });
-      return worktree;
-    } catch (error) {
-      await this.destroy(dir);
-      throw error;
-    }
+      else if (best < 0) await worktree.resetTo(commit, { clean });
+    });
+  }
+
+  /** Makes one more, unless there are `wanted` already. It is for the caller to give back. */
+  async add(commit: string, wanted: number): Promise<Worktree | undefined> {
+    return this.taken.size + this.free.length < wanted
+      ? this.prepare(this.unusedDir(), (worktree) => this.create(worktree, commit))
+      : undefined;
   }
 
   /** Makes a leased worktree again if someone has removed it. What was not committed in it went with it. */
@@ -76,6 +78,19 @@ export class WorktreePool {
   async destroy(dir: string): Promise<void> {
     await removeWorktree(this.options.project, dir);
     this.taken.delete(dir);
+  }
+
+  /** One that cannot be made right is removed. */
+  private async prepare(dir: string, make: (worktree: Worktree) => Promise<void>): Promise<Worktree> {
+    const worktree = this.open(dir);
+    this.taken.add(dir);
+    try {
+      await make(worktree);
+      return worktree;
+    } catch (error) {
+      await this.destroy(dir);
+      throw error;
+    }
   }
 
   private unusedDir(): string {

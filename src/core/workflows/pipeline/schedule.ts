@@ -28,6 +28,9 @@ export async function runTasks(run: Run): Promise<void> {
   let queued: Work[] = [];
   let toRepair: SentBack[] = [];
 
+  const crowded = pending.length > run.settings.limits.maxParallel && run.settings.limits.maxParallel > 1;
+  const spare = crowded && run.derive(({ bench, branch }) => bench.addSpare(branch.head));
+
   const start = (task: PlanTask, work: Work): void => {
     const scope = run.scope(`task-${task.id}`);
     pending = pending.filter((other) => other !== task);
@@ -86,7 +89,7 @@ export async function runTasks(run: Run): Promise<void> {
       });
       for (const work of starts) start(pending.find(({ id }) => id === work.subject) as PlanTask, work);
     }
-    if (running.size === 0) return;
+    if (running.size === 0) return void (await spare);
 
     const progress = await turn.first('first', running);
     if ('batch' in progress) {
