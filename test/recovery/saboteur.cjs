@@ -19,7 +19,8 @@ const FILE_KINDS = Object.entries({
   activity: /\/activity\.json/,
   backlog: /\/\.collaboration\//,
 });
-const GIT_READS = /^(rev-parse|status|log|diff.*|ls-files|config|merge-base|for-each-ref|symbolic-ref|grep|var)$/;
+const GIT_READS =
+  /^(rev-parse|cat-file|status|log|diff.*|ls-files|config|merge-base|for-each-ref|symbolic-ref|grep|var)$/;
 /** Past a file size limit of nothing, each of git's writes fails as it does on a full disk. */
 const WITH_NO_ROOM = ['-c', 'trap "" XFSZ; ulimit -f 0; exec git "$@"', 'git'];
 

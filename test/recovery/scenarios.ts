@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunRequest } from '../../src/core/control/request';
 import type { RunState } from '../../src/core/journal/state';
@@ -51,6 +51,12 @@ const BUILT = {
   reports: { 'task-1-review.md': 'It is only a draft', 'out-of-scope-T2': '+out of scope' },
 };
 
+/** The runner then lets its agents finish, and merges nothing more. */
+function metFullDisk({ env }: AgentCall) {
+  const { how, trace } = JSON.parse(env.SABOTAGE ?? '{}');
+  return ['full', 'blip'].includes(how) && /^!/m.test(readFileSync(trace, 'utf8'));
+}
+
 /** T1's fix waits until T2 is merged. So there is a merge commit, and each run takes the same steps. */
 const pipeline: Scenario = {
   ...BUILT,
@@ -59,7 +65,8 @@ const pipeline: Scenario = {
   roles: (stage) => {
     const roles = pipelineRoles(stage);
     const fixer: AgentHandler = async (call) => {
-      await until(() => call.signal.aborted || stage.state(call).tasks[1].status === 'done', 'T2 to be merged');
+      const merged = () => stage.state(call).tasks[1].status === 'done';
+      await until(() => call.signal.aborted || merged() || metFullDisk(call), 'T2 to be merged');
       return roles.fixer(call);
     };
     return { ...roles, fixer };

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import which from 'which';
+import { installFromDebian } from './debian.mjs';
 
 const CODE_SERVER_VERSION = '4.114.0';
 
@@ -32,15 +33,10 @@ function installCodeServer() {
   succeeds('micromamba', 'create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', `code-server=${CODE_SERVER_VERSION}`);
 }
 
-function installChromium() {
-  if (process.getuid?.() !== 0 || !onPath('apt-get')) return;
-  if (succeeds('apt-get', 'update', '-qq')) succeeds('apt-get', 'install', '-y', '-qq', 'chromium');
-}
-
 /** Installs what is missing where that is possible, and says what is still missing and how to get it. */
 export function installEditorPrograms() {
   if (!findCodeServer()) installCodeServer();
   if (!findCodeServer()) return 'code-server is missing: install micromamba, or set CODE_SERVER to its launcher.';
-  if (!findChromium()) installChromium();
+  if (!findChromium()) installFromDebian('chromium');
   return findChromium() ? undefined : 'Chromium is missing: install it, or set CHROMIUM to it.';
 }
