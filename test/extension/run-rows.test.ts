@@ -105,7 +105,7 @@ test("a scheduler holds its tasks' runs and shows its next start, and their cost
   expect(rows).toHaveLength(1);
   expect(rows[0]?.description).toMatch(/^next at \d+:\d\d/);
   expect(drawn(rows)[1]).toBe('  TASK_1: Tidy (awaiting landing · 2s · $2.00)');
-  expect(statusOf([child, scheduler]).item?.text).toBe('On hold · $2.00');
+  expect(statusOf([child, scheduler]).item?.text).toBe('Working · $2.00');
 });
 
 test('landing a day later does not lengthen a run', () => {
