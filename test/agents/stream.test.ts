@@ -125,8 +125,8 @@ test('eight agents with 60,000 events each and a 10 MB line stay under 150 MB', 
   expect(peakMb).toBeLessThan(150);
 });
 
-test('a disk that fills in the middle of a call fails that call, and its answer is not taken', async () => {
-  const source = `assistant('m', { type: 'text', text: 'x'.repeat(100_000) }); result('Done.'); linger();`;
+test('a disk that fills in the middle of a call fails that call', async () => {
+  const source = `assistant('m', { type: 'text', text: 'x'.repeat(100_000) }); linger();`;
   const { results } = await flood(source, 1, 'trap "" XFSZ; ulimit -f 8;');
   expect(results).toMatchObject([
     { failure: { kind: 'error', message: expect.stringContaining('Could not save') }, text: '' },

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
+import { identify } from '../../src/core/processes/identity';
 import { GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
 import { gate, makeProject, until } from '../support/project';
 
@@ -62,7 +63,7 @@ test('checkMinutes ends a command with its children, and it is red with no secon
     expect.stringContaining('past its time limit'),
     'ran\nran\n',
   ]);
-  expect(() => process.kill(Number(p.read('../home/pid')), 0)).toThrow();
+  expect(identify(Number(p.read('../home/pid')))).toBeUndefined();
 });
 
 test('maxChecks makes commands take turns, and each gets CI, a port and no terminal', async () => {
@@ -83,7 +84,7 @@ test('maxAgents is shared by all runs in the repository, and stop --all ends the
   await until(() => p.calls.length === 3);
   await p.muster('stop', '--all');
   expect(JSON.stringify((await p.muster('runs', '--json')).json).match(/"stopped"/g)).toHaveLength(3);
-  for (const { pid } of p.calls) expect(() => process.kill(pid, 0)).toThrow();
+  for (const { pid } of p.calls) expect(identify(pid)).toBeUndefined();
 });
 
 describe('a usage limit', () => {

@@ -82,8 +82,10 @@ export class Workbench {
   async release(key: string, workspace: Workspace): Promise<void> {
     const { journal, git, state } = this.context;
     const station = await this.stations.get(workspace.holder);
-    if (!(await station?.kept) && privateGitDir(workspace.dir))
-      await keep(git, state.id, await headOf(git.at(workspace.dir)));
+    if (!(await station?.kept) && privateGitDir(workspace.dir)) {
+      const head = await headOf(git.at(workspace.dir));
+      if (head !== workspace.base) await keep(git, state.id, head);
+    }
     markLeased(workspace.dir, false);
     journal.append({ type: 'workspace.released', key, holder: workspace.holder });
     this.stations.delete(workspace.holder);

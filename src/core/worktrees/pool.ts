@@ -96,7 +96,7 @@ export class WorktreePool {
   private unusedDir(): string {
     for (let number = 1; ; number++) {
       const dir = join(this.options.folder, worktreeName(this.options.run, number));
-      if (!this.taken.has(dir)) return dir;
+      if (!this.taken.has(dir) && !this.free.some((entry) => entry.dir === dir)) return dir;
     }
   }
 
