@@ -23,7 +23,7 @@ const HANDOVER_MS = 5000;
 const SMALL_HEAP = '--max-semi-space-size=2';
 
 /** A runner that waits to be given a run. Starting it early lets it load while the request is checked. */
-export class IdleRunner {
+class IdleRunner {
   private readonly child: ChildProcess;
   private readonly spawned: Promise<unknown>;
 

@@ -1,7 +1,7 @@
 import { type Git, gitFailure, PLAIN_DIFF } from './git';
 
 /** About 50,000 tokens: what one reviewer can read with care. */
-export const PART_CHARS = 200_000;
+const PART_CHARS = 200_000;
 export const MAX_PACKAGE_BYTES = 8_000_000;
 
 /** The commit list, the stat and the diff with ten lines of context. Nothing if it is too large to review at all. */

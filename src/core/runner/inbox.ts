@@ -17,7 +17,7 @@ export type Request = Command | Entry;
 
 const POLL_MS = 250;
 
-export function isEntry(request: Request): request is Entry {
+function isEntry(request: Request): request is Entry {
   return request.type === 'answer' || request.type === 'record';
 }
 

@@ -12,7 +12,7 @@ import { ROLES } from '../roles';
 import { type SettingsFields, settingsSchema } from './schema';
 import { type AgentDefinition, DEFAULT_AGENT } from './settings';
 
-export const MAX_SETTINGS_BYTES = 256 * 1024;
+const MAX_SETTINGS_BYTES = 256 * 1024;
 
 /** What config.yaml sets, and no defaults. A path is absolute or begins with `~`. */
 export type SettingsFile = Omit<SettingsFields, 'agents'> & { agents?: Record<string, AgentDefinition> };

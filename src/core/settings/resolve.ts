@@ -4,7 +4,7 @@ import type { Skill } from '../skills/skill';
 import type { SettingsFile } from './reader';
 import { DEFAULT_AGENT, type Limits, type Settings } from './settings';
 
-export const DEFAULT_LIMITS: Limits = {
+const DEFAULT_LIMITS: Limits = {
   maxParallel: 5,
   maxAgents: 10,
   maxChecks: 2,

@@ -32,7 +32,7 @@ export function taskMark(run: RunState, task: Task): Mark {
   return task.reverted ? mark('discard', 'muted', 'Reverted') : statusMark(run, task.status);
 }
 
-export const SEVERITIES: Record<Severity, Mark> = {
+const SEVERITIES: Record<Severity, Mark> = {
   critical: mark('error', 'bad', 'Critical'),
   important: mark('warning', 'warn', 'Important'),
   minor: mark('info', 'muted', 'Minor'),
