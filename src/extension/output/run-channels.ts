@@ -9,6 +9,7 @@ import { TranscriptFeed } from './transcript-feed';
 
 const LIVE_MS = 40;
 const IDLE_MS = 1000;
+const NUDGES_MS = [500, 2000, 8000];
 /** A channel starts with this many lines at most, and is emptied when it has had five times as many. */
 const HISTORY_LINES = 10_000;
 /** A tick draws this many lines of a flood, since more would put the editor behind. One long reply is no flood. */
@@ -36,7 +37,7 @@ export class RunChannels implements vscode.Disposable {
         () => this.channels.delete(key),
       );
     this.channels.set(key, channel);
-    channel.output.show(true);
+    channel.show();
   }
 
   dispose(): void {
@@ -45,11 +46,12 @@ export class RunChannels implements vscode.Disposable {
 }
 
 class Channel {
-  readonly output: vscode.OutputChannel;
+  private readonly output: vscode.OutputChannel;
   private readonly feed: TranscriptFeed;
   private readonly run: () => RunState | undefined;
   private readonly closed: () => void;
   private timer: NodeJS.Timeout;
+  private nudges: NodeJS.Timeout[] = [];
   private lines = 0;
   /** How many lines may be drawn now. It fills again by `FLOOD_LINES` a tick. */
   private allowance = HISTORY_LINES;
@@ -62,8 +64,15 @@ class Channel {
     this.timer = setTimeout(() => this.tick());
   }
 
+  show(): void {
+    this.output.show(true);
+    // The Output view can miss text that is written while it opens, until something more is appended.
+    for (const nudge of this.nudges) clearTimeout(nudge);
+    this.nudges = NUDGES_MS.map((ms) => setTimeout(() => this.output.append(''), ms));
+  }
+
   dispose(): void {
-    clearTimeout(this.timer);
+    for (const timer of [this.timer, ...this.nudges]) clearTimeout(timer);
     this.output.dispose();
     this.closed();
   }
