@@ -219,3 +219,9 @@ test("a scheduler's tasks are its queue, and each is a run with a parent", async
   expect((await project.muster('status', json.queue[0].run, '--json')).json.parent).toBe(json.id);
   expect((await project.muster('status', '--json')).json.id).toBe(json.id);
 });
+
+test('a mistyped skill is answered with the skills of every formation', async () => {
+  const project = await makeProject({ agent: () => 'Done.' });
+  const { code, stderr } = await project.muster('run', '--skill', 'concil', '--task', 'Look');
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/no skill "concil".*council.*ship/)]);
+});

@@ -62,8 +62,8 @@ export async function locate(command: string, cwd: string, env: NodeJS.ProcessEn
     const first = login.includes(dirname(file)) ? login : [dirname(file), ...login];
     return { file, path: [...new Set([...first, ...path])].join(delimiter) };
   }
-  const tried = [...new Set([...path, ...login, ...usual])].map((folder) => `\n  ${folder}`).join('');
-  throw new InputError(`The agent command "${command}" was not found. ${advice}\nLooked in:${tried}`);
+  const tried = [...new Set([...path, ...login, ...usual])].join(', ');
+  throw new InputError(`The agent command "${command}" was not found. ${advice}\nLooked in:\n  ${tried}`);
 }
 
 function executable(file: string): string | undefined {

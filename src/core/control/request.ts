@@ -9,7 +9,7 @@ import { definitionOf } from '../settings/choice';
 import { loadSettings, type SettingsFile } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
 import type { Limits, Settings } from '../settings/settings';
-import { formationOf, loadSkill } from '../skills/catalog';
+import { formationOf, listSkills, loadSkill } from '../skills/catalog';
 import type { Formation, Skill } from '../skills/skill';
 import type { Host } from './host';
 
@@ -40,6 +40,10 @@ export interface Resolved extends Pick<RunSpec, 'skill' | 'taskSkill' | 'assignm
 export function resolveRequest(root: string, request: RunRequest, host: Host): Resolved {
   const builtIns = join(host.installation, 'skills');
   const named = request.skill === undefined ? undefined : formationOf(root, builtIns, request.skill);
+  if (request.skill !== undefined && !named && !request.formation) {
+    const known = listSkills(root, builtIns).map(({ name }) => name);
+    throw new InputError(`There is no skill "${request.skill}". Known: ${known.join(', ')}.`);
+  }
   const formation = request.formation ?? (request.plan ? 'pipeline' : (named ?? 'unit'));
   if (request.plan && formation !== 'pipeline')
     throw new InputError(`A plan runs as a pipeline, not as a ${formation}.`);
