@@ -45,7 +45,8 @@ describe('a run that is killed and resumed loses nothing and pays for nothing tw
 
   test.each(['squad', 'scheduler'] as const)('a %s, between each effect and its record', async (name) => {
     const { chosen } = await killAtEach(SCENARIOS[name], RECORDS_OF_EFFECTS, 'before');
-    expect(chosen.length).toBeGreaterThan(15);
+    const points = chosen.map(({ at }) => at).join('\n');
+    for (const record of ['agent.ended', '/commit ', '/trial-1 ', 'run.ended']) expect(points).toContain(record);
   });
 
   test.each([
