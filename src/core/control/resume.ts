@@ -2,7 +2,7 @@ import type { Job } from '../journal/events';
 import { failedJob, unfinishedJob } from '../journal/jobs';
 import { checkoutOf } from '../journal/paths';
 import { readRun } from '../journal/runs';
-import { awaitsLanding, isLive, type RunState } from '../journal/state';
+import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { dollars } from '../reports/wording';
@@ -78,7 +78,7 @@ function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefin
   if (unfinishedJob(run) !== undefined) return undefined;
   const failed = failedJob(run)?.job;
   // A runner that died after its last job has only its clean-up left. Its failure is not tried again unasked.
-  if (isLive(run)) return !failed && run.spec.land && awaitsLanding(run) ? { kind: 'land', form: 'merge' } : undefined;
+  if (isLive(run)) return undefined;
   if (failed) return failed.kind === 'work' ? { kind: 'work' } : failed;
   if (failedParts(run).length > 0) return { kind: 'work' };
   if (run.status === 'done') throw new InputError(`Run ${run.id} is done, so there is nothing to resume.`);

@@ -24,6 +24,12 @@ export function failedJob(run: RunState): { job: Job; message: string } | undefi
   return undefined;
 }
 
+/** Whether a run that is to land by itself has finished its work, and has not tried to land it yet. */
+export function owesLanding(run: RunState): boolean {
+  const tried = run.jobs.slice(-1).some(({ job }) => isAside(job));
+  return run.spec.land && awaitsLanding(run) && !tried && unfinishedJob(run) === undefined && !failedJob(run);
+}
+
 /** How the run stands when a runner has nothing more to do. */
 export function settledEnding(run: RunState): Ending {
   if (unfinishedJob(run) !== undefined) {

@@ -171,6 +171,8 @@ export class AgentCalls {
           );
           const facts = teammates ? teamFacts(state, activity) : [];
           if (facts.length > 0) journal.append({ type: 'facts.recorded', facts: redactAll(facts, secrets) });
+          // A lead that goes on after a power cut does not spawn its team again, so this is the only record of it.
+          if (activity.kind === 'spawn') journal.sync();
         } catch (error) {
           halt.fail(String(error));
         }

@@ -3,10 +3,10 @@ import { smallText } from '../files';
 import { checkoutGit, filesToCopy } from '../git/checkout';
 import { Git } from '../git/git';
 import type { Ending } from '../journal/events';
-import { failedJob, isAside, settledEnding, unfinishedJob } from '../journal/jobs';
+import { owesLanding, settledEnding, unfinishedJob } from '../journal/jobs';
 import { Journal } from '../journal/journal';
 import { checkoutOf, runPaths } from '../journal/paths';
-import { awaitsLanding, type RunState } from '../journal/state';
+import type { RunState } from '../journal/state';
 import { unlock } from '../locks/lock';
 import { messageOf } from '../problem';
 import { userEnvironment } from '../processes/environment';
@@ -62,7 +62,8 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     closeInbox();
     await endProcesses({ mark: context.mark });
     await bench.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
-    const ending: Ending = (unfinishedJob(state) !== undefined && halt.ending) || settledEnding(state);
+    const workIsLeft = unfinishedJob(state) !== undefined || owesLanding(state);
+    const ending: Ending = (workIsLeft && halt.ending) || settledEnding(state);
     await followRun(context, ending);
     reports.close(ending);
     logs.close(ending);
@@ -137,19 +138,17 @@ async function doJobs(
   steps: Steps,
   readInbox: () => void,
 ): Promise<void> {
-  for (let number = session.job ?? unfinishedJob(state); number !== undefined && !halt.ending; ) {
+  while (!halt.ending) {
+    if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge' } });
+    // A runner that was started to land or revert leaves earlier work that is paused or stopped alone.
+    const asked = session.job !== undefined && !state.jobs[session.job]?.outcome;
+    const number = asked ? session.job : unfinishedJob(state);
+    if (number === undefined || number < (session.job ?? 0)) return;
     const { job } = state.jobs[number] as RunState['jobs'][0];
     const outcome = await steps.drive(String(number), (run) => doJob(run, job));
     if (!outcome) return;
     journal.append({ type: 'job.ended', job: number, outcome });
     readInbox();
-    const finished = unfinishedJob(state) === undefined && !failedJob(state);
-    if (finished && !isAside(job) && state.spec.land && awaitsLanding(state)) {
-      journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge' } });
-    }
-    // A runner that was started to land or revert leaves work that is paused or stopped alone.
-    const next = unfinishedJob(state);
-    number = session.job !== undefined && next !== undefined && next < session.job ? undefined : next;
   }
 }
 
