@@ -23,7 +23,7 @@ test.each([
   ['run --budget-usd 5$', /number above 0/],
   ['run --agent-minutes none', /number above 0/],
   ['run --agent-minutes 999999', /at most 20160/],
-  ['run --task x --skill nope', /no unit skill "nope"/],
+  ['run --task x --skill nope', /no skill "nope"/],
   ['run --task x --skill council --mode nope', /no mode "nope"/],
   ['run --plan missing.md', /missing\.md:1: This file does not exist/],
   ['run', /backlog/],
