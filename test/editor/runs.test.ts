@@ -1,7 +1,9 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { startTeammate } from '../formations/formation';
+import { GOOD_ROLES, planOf } from '../support/pipeline';
 import { type AgentHandler, type ScriptedAgent, startScriptedAgent } from '../support/scripted-agent';
 import { type Repository, task } from './support/repositories';
 import { gate, sharedWindow, treeText, type Workbench } from './support/shared-window';
@@ -31,14 +33,21 @@ sharedWindow(
       '.formation/config.yaml': 'check: "true"\nlimits: { budgetUsd: 5 }\n',
       '.formation/squad/pair.yaml':
         'readonly: true\nmembers: [{ id: left, name: Left, role: a }, { id: right, name: Right, role: b }]\n',
+      '.formation/legion/crew.yaml': 'members: [{ id: scout, name: Scout, role: Looks }]\n',
       '.formation/legacy/hourly.yaml': 'config: { interval_minutes: 60 }\n',
       'docs/welcome.md':
         '# Welcome\n\n### T1: Welcome\n- accept: it is there\n- verify: "true"\n- writable: welcome.txt\n',
+      'docs/doomed.md': planOf({ T1: { verify: 'test -f never.txt' } }),
       ...task('TASK_1', 'Add a cart'),
       ...task('TASK_2', 'Add a till', 'dependencies: [TASK_1]\n'),
       ...task('TASK_3', 'Add a sign'),
     });
-    return { workspace: repository.root, env: { MUSTER_AGENT_COMMAND: agent.command } };
+    const [remote, gh] = [join(folders.dir, 'remote'), join(folders.dir, 'gh')];
+    repository.git('init', '--quiet', '--bare', remote);
+    repository.git('remote', 'add', 'origin', remote);
+    writeFileSync(gh, '#!/bin/sh\ncat >/dev/null; echo https://example.invalid/pull/7\n', { mode: 0o755 });
+    const PATH = [folders.dir, process.env.PATH].join(delimiter);
+    return { workspace: repository.root, env: { MUSTER_AGENT_COMMAND: agent.command, PATH } };
   },
   (opened) => {
     vs = opened;
@@ -122,6 +131,21 @@ test('one member gets a message, another is stopped and then retried alone', asy
   await vs.enter('Message Left', 'Mind the kerb.');
   await vs.toast('2 of 2 members answered').waitFor();
   expect([heard, tries]).toEqual([expect.stringContaining('Mind the kerb.'), 2]);
+});
+
+test('a teammate gets a message through its lead', async () => {
+  let heard = '';
+  play = async (call) => {
+    const finish = startTeammate(call, 'scout');
+    heard = await call.nextMessage();
+    finish('completed');
+    return 'Passed on.';
+  };
+  await launch('crew', 'Search the shop');
+  await vs.inlineAction('Runs', 'Scout', 'Message Agent');
+  await vs.enter('Message Scout', 'Try the cellar.');
+  await vs.toast('is done').waitFor();
+  expect(heard).toMatch(/scout[\s\S]*Try the cellar\./);
 });
 
 test('Stop All keeps the run, Resume ends it, and Discard removes it', async () => {
@@ -222,6 +246,33 @@ test('approving the plan of a stopped run sets it going', async () => {
   await vs.inlineAction('Runs', latest()?.questions[0]?.text, 'Answer Question…');
   await dialogButton('Approve').click();
   await expect.poll(runs).toMatch(/T1: Welcome.*\n {4}Implementer/);
+});
+
+test('a blocked plan is replanned, a task is reverted, and what is left becomes a pull request', async () => {
+  const plan = planOf({ T3: {}, T4: {} });
+  play = (call) => {
+    if (call.role === 'planner') return { plan };
+    return call.subject === 'T1' ? { status: 'BLOCKED', summary: 'No way.' } : GOOD_ROLES[call.role](call);
+  };
+  await vs.openFile('docs/doomed.md');
+  await vs.page.getByRole('button', { name: 'Run This Plan' }).click();
+  await vs.pick('ship');
+  await toastButton('The plan', 'Answer…').click();
+  await dialogButton('Approve').click();
+  await expect.poll(runs).toContain('The plan (failed');
+
+  await vs.contextMenu('Runs', 'The plan', 'Replan and Resume');
+  await toastButton('The plan', 'Answer…').click();
+  await dialogButton('Approve').click();
+  await vs.toast('is done').waitFor();
+  await vs.contextMenu('Runs', 'T4: Make T4', 'Revert Task');
+  await dialogButton('Revert').click();
+  await expect.poll(runs).toContain('T4: Make T4 (reverted');
+
+  await vs.contextMenu('Runs', 'The plan', 'Land');
+  await vs.pick('Pull Request');
+  await expect.poll(() => latest()?.landed).toMatchObject({ form: 'pr' });
+  expect(repository.git('diff', '--name-only', 'main', `origin/muster/${latest()?.id}`)).toBe('T3.txt');
 });
 
 test('tasks are added, moved by menu and by drag, and follow their files', async () => {

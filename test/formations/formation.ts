@@ -22,6 +22,17 @@ export const failing: AgentHandler = (call) => call.fail({ status: 500, message:
 
 export const flagOf = ({ args }: AgentCall, flag: string) => args[args.indexOf(flag) + 1];
 
+/** Prints what Claude Code does as a teammate starts. What it gives back prints the teammate's end. */
+export function startTeammate(call: AgentCall, name: string) {
+  const content = [{ type: 'tool_use', id: name, name: 'Agent', input: { name, prompt: 'Go' } }];
+  const task = { type: 'system', task_id: name, tool_use_id: name };
+  call.emit({ type: 'assistant', message: { id: name, content } });
+  call.emit({ ...task, subtype: 'task_started', task_type: 'local_agent' });
+  return (status: string) => call.emit({ ...task, subtype: 'task_notification', status, summary: 'The end.' });
+}
+
+export const playTeammate = (call: AgentCall, name: string, status: string) => startTeammate(call, name)(status);
+
 export function expectInOrder(text: string, parts: string[]) {
   let rest = text;
   for (const part of parts) {

@@ -2,8 +2,7 @@ import { dump } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/core/processes/identity';
 import { makeProject } from '../support/project';
-import type { AgentCall } from '../support/scripted-agent';
-import { expectInOrder, RUN } from './formation';
+import { expectInOrder, playTeammate, RUN } from './formation';
 
 const SKILL = {
   team: { name: 'Red Team', description: 'ABOUT' },
@@ -28,15 +27,6 @@ const SKILL = {
   lifecycle: { design: { description: 'THINK', lead_actions: 'ASK', exit_criteria: 'AGREED' }, build: {} },
 };
 const files = { '.formation/legion/red.yaml': dump(SKILL) };
-
-/** What Claude Code prints as a teammate starts and ends. */
-function playTeammate(call: AgentCall, name: string, status: string) {
-  const content = [{ type: 'tool_use', id: name, name: 'Agent', input: { name, prompt: 'Go' } }];
-  const task = { type: 'system', task_id: name, tool_use_id: name };
-  call.emit({ type: 'assistant', message: { id: name, content } });
-  call.emit({ ...task, subtype: 'task_started', task_type: 'local_agent' });
-  call.emit({ ...task, subtype: 'task_notification', status, summary: 'The end.' });
-}
 
 test('the lead is told every key of the skill, and a member that was not spawned is named', async () => {
   const p = await makeProject({ files, agent: { lead: (call) => `${playTeammate(call, 'a', 'completed')}` } });

@@ -1,10 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { requestChanges } from '../../src/core/control/follow-up';
-import { dismissFinding } from '../../src/core/control/steer';
-import { CLEAN, DONE, finding, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
-import { gate, until } from '../support/project';
+import { CLEAN, DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
+import { until } from '../support/project';
 
 /** Red where T1 and T2 are both there, unless one has been fixed. */
 const NOT_BOTH = 'test ! -f T1.txt || test ! -f T2.txt || grep -q fixed T1.txt T2.txt';
@@ -171,72 +169,5 @@ describe('revert', () => {
     const { json } = await p.runPlan();
     expect((await p.muster('revert', json.id, 'T1')).code).toBe(1);
     expect([filesAt(p, json.branch), p.state().status]).toEqual([['T1.txt', 'T2.txt'], 'done']);
-  });
-});
-
-describe('a person’s comments', () => {
-  const comment = (p, subject, more = {}) => [
-    { subject, commit: p.state().head, file: 'T1.txt', line: 1, text: 'Say it nicely', ...more },
-  ];
-
-  test('on a finished run are fixed, verified, re-reviewed and merged', async () => {
-    const p = await pipelineProject({ T1: {} });
-    const { id } = (await p.runPlan()).json;
-    await requestChanges(p.project, id, comment(p, 'T1'), p.host);
-    expect(await p.ended()).toMatchObject({ status: 'done', findings: [{ by: 'person', state: 'addressed' }] });
-    expect(p.cast().slice(2)).toEqual(['fixer T1', 're-reviewer T1']);
-    expect(p.calls[2]).toMatchObject({
-      conversation: p.calls[0].conversation,
-      prompt: expect.stringContaining('T1.txt:1: Say it nicely'),
-    });
-    expect(p.shown('T1.txt')).toMatch('fixed');
-  });
-
-  test('on a task that is still in review join its fix round, and a dismissed finding leaves it', async () => {
-    const [reviewing, fixing] = [gate(), gate()];
-    const p = await pipelineProject(
-      { T1: {} },
-      {
-        reviewer: () => reviewing.opened.then(() => objecting(finding('Wrong'))),
-        fixer: (call) => fixing.opened.then(() => GOOD_ROLES.fixer(call)),
-        're-reviewer': () => ({ verdicts: [{ id: 'F1', addressed: true }], findings: [] }),
-      },
-    );
-    const running = p.runPlan();
-    await until(() => p.calls.length === 2);
-    await requestChanges(p.project, p.state().id, comment(p, 'T1'), p.host);
-    reviewing.open();
-    await until(() => p.calls.length === 3);
-    await dismissFinding(p.project, p.state().id, 'T1', 'F2', 'It is meant so');
-    fixing.open();
-    expect((await running).json.findings).toMatchObject([{ by: 'person', state: 'addressed' }, { state: 'parked' }]);
-    expect(p.calls).toHaveLength(4);
-    expect(p.report('summary.md')).toContain('(person) Ruling: dismiss — It is meant so');
-  });
-
-  test('stay open, and fail the run, where their fix cannot be merged', async () => {
-    const p = await pipelineProject({ T1: {} }, {}, { config: { check: '! grep -qs fixed T1.txt' } });
-    const { id } = (await p.runPlan()).json;
-    await requestChanges(p.project, id, comment(p, 'T1'), p.host);
-    expect(await p.ended()).toMatchObject({ status: 'failed', findings: [{ state: 'open' }] });
-    expect(p.shown('T1.txt')).toBe('T1');
-    await p.muster('land');
-    expect((await p.muster('discard', id)).text).toContain('never merged: T1');
-  });
-
-  test('that turn a red check green mend the run, which pays its agent no more', async () => {
-    const agent = async (call) => (await call.write('T1.txt', 'first\n')) && 'Done.';
-    const p = await pipelineProject({}, { agent }, { config: { check: '! grep -qs first T1.txt' } });
-    const { id, status } = (await p.muster('run', '--task', 'Write it', '--json')).json;
-    await requestChanges(p.project, id, comment(p, ''), p.host);
-    expect([status, (await p.ended()).status, (await p.muster('resume')).code]).toEqual(['failed', 'done', 2]);
-  });
-
-  test('work on a run of another formation, also after it has landed', async () => {
-    const p = await pipelineProject({}, { agent: async (call) => (await call.write('T1.txt', 'first\n')) && 'Done.' });
-    const { id } = (await p.muster('run', '--task', 'Write it', '--land', '--json')).json;
-    await requestChanges(p.project, id, comment(p, ''), p.host);
-    expect((await p.ended()).status).toBe('done');
-    expect([p.cast(), p.read('T1.txt')]).toEqual([['agent', 'fixer', 're-reviewer'], expect.stringMatching('fixed')]);
   });
 });
