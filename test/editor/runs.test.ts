@@ -264,7 +264,7 @@ test('a blocked plan is replanned, a task is reverted, and what is left becomes 
   await vs.contextMenu('Runs', 'The plan', 'Replan and Resume');
   await toastButton('The plan', 'Answer…').click();
   await dialogButton('Approve').click();
-  await vs.toast('is done').waitFor();
+  await expect.poll(runs).toContain('The plan (ready to land');
   await vs.contextMenu('Runs', 'T4: Make T4', 'Revert Task');
   await dialogButton('Revert').click();
   await expect.poll(runs).toContain('T4: Make T4 (reverted');
