@@ -218,6 +218,17 @@ describe('scheduling', () => {
     expect(seen).toEqual(['T2: ', 'T1: T2.txt', 'T3: T1.txt,T2.txt']);
   });
 
+  test('the next link of a chain keeps its place while the last one is merged', async () => {
+    const chain = { T2: { depends: 'T1' }, T3: { depends: 'T2' } };
+    const implementer = async (call) => {
+      if (call.subject === 'T4') await until(() => p.cast().includes('implementer T2'));
+      return GOOD_ROLES.implementer(call);
+    };
+    const p = await pipelineProject({ T1: {}, ...chain, T4: {}, T5: {} }, { implementer });
+    expect((await p.runPlan('--max-parallel', '2')).code).toBe(0);
+    expect(p.cast().filter((call) => /^implementer T[25]/.test(call))).toEqual(['implementer T2', 'implementer T5']);
+  });
+
   test('checkouts and set-up commands grow with the parallel limit, not with the tasks', async () => {
     const tasks = Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`T${index + 1}`, {}]));
     const p = await pipelineProject(

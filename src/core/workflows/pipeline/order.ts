@@ -19,16 +19,33 @@ export function collide(a: Scope[], b: Scope[]): boolean {
   return a.some((one) => b.some((other) => mayOverlap(one, other)));
 }
 
-/** Up to `places` of the pending tasks whose dependencies are merged and that can write beside `claimed`. */
-export function readyTasks(pending: PlanTask[], done: Set<string>, claimed: Scope[], places: number): PlanTask[] {
+/** What decides which tasks may start. */
+export interface Room {
+  done: Set<string>;
+  /** The tasks in the merge queue. */
+  merging: Set<string>;
+  claimed: Scope[];
+  places: number;
+}
+
+/**
+ * Up to `places` of the pending tasks whose dependencies are merged and that can write beside `claimed`. A link of a
+ * chain that waits only for the merge queue keeps its place, since a lesser task would hold that for its whole length.
+ */
+export function readyTasks(pending: PlanTask[], { done, merging, claimed, places }: Room): PlanTask[] {
   const ready: PlanTask[] = [];
   const taken = [...claimed];
+  const awaited = new Set(pending.flatMap(({ depends }) => depends));
+  let kept = 0;
   for (const task of pending) {
-    if (ready.length >= places) break;
-    if (!task.depends.every((id) => done.has(id))) continue;
-    if (!task.readonly && collide([task.scope], taken)) continue;
-    ready.push(task);
-    if (!task.readonly) taken.push(task.scope);
+    if (ready.length + kept >= places) break;
+    const missing = task.depends.filter((id) => !done.has(id));
+    if (missing.length > 0) {
+      if (awaited.has(task.id) && missing.every((id) => merging.has(id))) kept++;
+    } else if (task.readonly || !collide([task.scope], taken)) {
+      ready.push(task);
+      if (!task.readonly) taken.push(task.scope);
+    }
   }
   return ready;
 }

@@ -85,7 +85,9 @@ export async function runTasks(run: Run): Promise<void> {
         // A task in the merge queue holds no agent, so its place goes to the next, except when strictly serial.
         const places = maxParallel - (maxParallel === 1 ? Math.max(working, open.size) : working);
         const claimed = [...open].flatMap(({ scopes }) => scopes);
-        return readyTasks(pending, done, claimed, places).map((task) => workFor(state, task, branch.head));
+        const merging = new Set([...open].map(({ subject }) => subject).filter((id) => !running.has(id)));
+        const ready = readyTasks(pending, { done, merging, claimed, places });
+        return ready.map((task) => workFor(state, task, branch.head));
       });
       for (const work of starts) start(pending.find(({ id }) => id === work.subject) as PlanTask, work);
     }
