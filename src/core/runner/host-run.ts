@@ -23,6 +23,7 @@ import { Halt } from './halt';
 import { type Command, drain, watchInbox } from './inbox';
 import { endLeftovers } from './leftovers';
 import { Questions } from './questions';
+import { ReviewPackages } from './review-packages';
 import { Scheduling } from './scheduling';
 import { Steps } from './steps';
 import { Target } from './target';
@@ -40,6 +41,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     bench,
     questions,
     branch: new Branch(context, bench),
+    packages: new ReviewPackages(context),
     target: new Target(context, bench),
     scheduling: new Scheduling(context, (child) => hostRun(child, halt.stopSignal, context)),
   };

@@ -5,7 +5,6 @@ import { checkoutGit, snapshot, uncommittedPaths } from '../git/checkout';
 import { type CommitRequest, type CommitResult, commitWork, patchOfWork } from '../git/commit';
 import { beginMerge } from '../git/merge';
 import { keep } from '../git/refs';
-import { reviewPackage } from '../git/review-package';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { type Ticket, takePorts } from '../locks/tickets';
@@ -197,13 +196,6 @@ export class Workbench {
     const patch = await patchOfWork(station.worktree.git, onto, station.worktree.furniture);
     if (patch) reports.attach(`failed-merge-${subject || 'run'}-${digest(key, 6)}.patch`, redact(patch, secrets));
     await station.worktree.resetTo(onto);
-  }
-
-  /** Also puts it among the reports. Nothing if it is too large to review. */
-  async reviewPackage(name: string, base: string, head: string): Promise<string | undefined> {
-    const text = await reviewPackage(this.context.git, base, head);
-    if (text !== undefined) this.context.reports.write(name, text);
-    return text;
   }
 
   /** Removes the worktrees that hold no work. */

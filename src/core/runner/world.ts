@@ -5,6 +5,7 @@ import { errorsIn } from '../problem';
 import type { Branch } from './branch';
 import type { RunContext } from './context';
 import type { NewQuestion, Questions } from './questions';
+import type { ReviewPackages } from './review-packages';
 import type { Scheduling } from './scheduling';
 import type { Target } from './target';
 import type { Workbench } from './workbench';
@@ -12,6 +13,7 @@ import type { Workbench } from './workbench';
 export interface Services {
   bench: Workbench;
   branch: Branch;
+  packages: ReviewPackages;
   target: Target;
   scheduling: Scheduling;
   questions: Questions;

@@ -49,10 +49,9 @@ async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefi
   const { desk, unapproved } = await run.step('start', async ({ state, branch, bench }) => {
     const { head } = branch;
     const ready = run.spec.plan?.plan.tasks.filter(({ depends }) => depends.length === 0).length ?? 1;
-    await Promise.all([
-      branch.move({ from: state.head, head }),
-      bench.warmUp(head, Math.min(ready, state.settings.limits.maxParallel)),
-    ]);
+    // Set-ups are slow, so they run side by side. With none, the most urgent task need not wait for the others' checkouts.
+    const ahead = state.settings.worktrees.setup ? Math.min(ready, state.settings.limits.maxParallel) : 1;
+    await Promise.all([branch.move({ from: state.head, head }), bench.warmUp(head, ahead)]);
     const rejected = state.questions.some(({ kind, answer }) => kind === 'plan' && answer?.choice === 'cancel');
     return { desk: deskFor(state, head), unapproved: afresh || rejected ? undefined : state.plan?.text };
   });

@@ -82,7 +82,7 @@ async function readInParts<T>(
 ): Promise<T[] | Blocked> {
   const { head } = work;
   const name = `${work.label}-review-${rangeOf(base, head)}.diff`;
-  const diff = await run.derive(({ bench }) => bench.reviewPackage(name, base, head));
+  const diff = await run.derive(({ packages }) => packages.take(work.subject, name, base, head));
   if (diff === undefined)
     return { blocked: `the diff is over ${MAX_PACKAGE_BYTES / 1e6} MB, which is too large to review` };
   run.record('package', { kind: 'diff.packaged', name, base, head });

@@ -128,7 +128,11 @@ export async function verify(
     run.record('rejected', { kind: 'remark.made', subject, text: `commit refused: ${oneLine(rejected, 300)}` });
     return rejected;
   }
-  work.check = await run.step('verify', ({ bench }) => bench.check({ commit, workspace }, work.verify));
+  work.check = await run.step('verify', ({ bench, packages }) => {
+    // Most work is green, so what its reviewer reads is made while the tests run.
+    packages.prepare(subject, work.reviewed ?? work.base, commit);
+    return bench.check({ commit, workspace }, work.verify);
+  });
   run.record('verified', ...checkFacts(subject, round, 'work', work.check));
   return work.check?.green === false ? redText(work.check) : undefined;
 }
