@@ -47,7 +47,8 @@ sharedWindow(
     repository.git('remote', 'add', 'origin', remote);
     writeFileSync(gh, '#!/bin/sh\ncat >/dev/null; echo https://example.invalid/pull/7\n', { mode: 0o755 });
     const PATH = [folders.dir, process.env.PATH].join(delimiter);
-    return { workspace: repository.root, env: { MUSTER_AGENT_COMMAND: agent.command, PATH } };
+    // Unless it was started from a terminal, VS Code takes PATH from a login shell.
+    return { workspace: repository.root, env: { MUSTER_AGENT_COMMAND: agent.command, PATH, VSCODE_CLI: '1' } };
   },
   (opened) => {
     vs = opened;
@@ -268,6 +269,7 @@ test('a blocked plan is replanned, a task is reverted, and what is left becomes 
   await vs.contextMenu('Runs', 'T4: Make T4', 'Revert Task');
   await dialogButton('Revert').click();
   await expect.poll(runs).toContain('T4: Make T4 (reverted');
+  await expect.poll(runs).toMatch(/The plan \(ready to land.*\n {2}2 of 2 tasks done.*\(T4 reverted since\)/);
 
   await vs.contextMenu('Runs', 'The plan', 'Land');
   await vs.pick('Pull Request');

@@ -164,7 +164,9 @@ export function factsOf<K extends Fact['kind']>(
 /** One line on what the work came to, such as "3 of 4 members answered", once it has ended. */
 export function resultOf(run: RunState): string | undefined {
   const outcome = run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome;
-  return outcome && isMended(run, outcome) ? 'Changes made and corrected; the check is green' : outcome?.message;
+  const said = outcome && isMended(run, outcome) ? 'Changes made and corrected; the check is green' : outcome?.message;
+  const undone = run.tasks.filter(({ reverted }) => reverted).map(({ id }) => id);
+  return undone.length > 0 ? said?.replace(/$/m, () => ` (${undone.join(', ')} reverted since)`) : said;
 }
 
 /** Whether work that failed only its check has since been corrected. */

@@ -10,6 +10,14 @@ const THEMES = {
   'high-contrast-light': { name: 'Default High Contrast Light', selector: '.hc-light' },
 };
 
+const GLANCE_MS = 3000;
+
+const succeeds = (promise) =>
+  promise.then(
+    () => true,
+    () => false,
+  );
+
 /** Editors draw spaces as U+00A0. */
 const drawn = (text) => text.replaceAll('\u00a0', ' ').trim();
 
@@ -114,8 +122,13 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
       if ((await row.getAttribute('aria-expanded')) === 'false') await row.locator('.monaco-tl-twistie').click();
     },
     async inlineAction(view, label, action) {
-      await treeRow(view, label).hover();
-      await treeRow(view, label).getByRole('button', { name: action }).click();
+      const row = treeRow(view, label);
+      // A row shows its buttons under the mouse, and a live tree can move it away from there.
+      await until(async () => {
+        await row.hover();
+        return succeeds(row.getByRole('button', { name: action }).click({ trial: true, timeout: GLANCE_MS }));
+      }, `${action} on ${label}`);
+      await row.getByRole('button', { name: action }).click();
     },
     async drag(view, label, onto) {
       await treeRow(view, label).hover();
@@ -127,8 +140,15 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
     },
     /** Chooses from a row's context menu. More than one item walks into submenus. */
     async contextMenu(view, label, ...items) {
-      await treeRow(view, label).click({ button: 'right' });
-      for (const name of items) await page.getByRole('menuitem', { name, exact: true }).click({ delay: 200 });
+      const item = (name) => page.getByRole('menuitem', { name, exact: true });
+      // An open menu keeps the items of the moment at which it opened.
+      await until(async () => {
+        await treeRow(view, label).click({ button: 'right' });
+        if (await succeeds(item(items[0]).waitFor({ timeout: GLANCE_MS }))) return true;
+        await page.keyboard.press('Escape');
+        return false;
+      }, `${items[0]} on ${label}`);
+      for (const name of items) await item(name).click({ delay: 200 });
     },
     /** `path` is relative to the workspace. */
     async openFile(path) {
