@@ -47,7 +47,10 @@ if (process.argv.includes('--version')) console.log('benchmark agent');
 else process.stdin.resume(), flood();
 `;
 
-/** An extension beside Muster in its host, which notes the longest turn of the event loop while `go` exists. */
+/**
+ * An extension beside Muster in its host. While `go` exists it notes the longest turn of the event loop, and prints the
+ * time to a channel of its own if that was asked for, which shows what the Output view takes with no Muster in between.
+ */
 const PROBE = {
   'package.json': JSON.stringify({
     name: 'probe',
@@ -56,16 +59,27 @@ const PROBE = {
     engines: { vscode: '^1.96.0' },
     main: 'probe.js',
     activationEvents: ['onStartupFinished'],
+    contributes: { commands: [{ command: 'probe.print', title: 'Probe: Print the Time' }] },
   }),
   'probe.js': `const { existsSync, writeFileSync } = require('node:fs');
 const delay = require('node:perf_hooks').monitorEventLoopDelay({ resolution: 1 });
+const vscode = require('vscode');
 let measuring = false;
+let channel;
+vscode.commands.registerCommand('probe.print', () => {
+  channel = vscode.window.createOutputChannel('Probe ' + process.hrtime.bigint() % 1000000n);
+  channel.appendLine('The probe is ready.');
+  channel.show(true);
+});
 exports.activate = () => setInterval(() => {
+  if (measuring) channel?.appendLine('Printed at ' + Date.now());
   if (measuring === existsSync(__dirname + '/go')) return;
   measuring = !measuring;
-  if (measuring) delay.reset(), delay.enable();
-  else delay.disable(), writeFileSync(__dirname + '/blocked', String(delay.max / 1e6));
-}, 20);`,
+  if (measuring) return delay.reset(), delay.enable();
+  delay.disable();
+  channel = undefined;
+  writeFileSync(__dirname + '/blocked', String(delay.max / 1e6));
+}, 40);`,
 };
 
 /** In the page. At each redraw of the Output view, how long the oldest event that was not on screen yet has waited. */
@@ -91,6 +105,21 @@ async function withEditor(options, use) {
   }
 }
 
+async function showRun(vs, title) {
+  await vs.inlineAction('Runs', title, 'Show Output');
+  await until(async () => (await vs.outputText()).includes(`${AGENTS - 1}][Start]`), 'the agents to start');
+}
+
+async function showProbe(vs) {
+  await vs.runCommand('Probe: Print the Time');
+  await until(async () => (await vs.outputText()).includes('The probe is ready'), 'the probe');
+}
+
+function mediansOf(samples) {
+  const of = (figure) => Math.round(median(samples.map((sample) => sample[figure])));
+  return { longest: of('longest'), usual: of('usual'), worst: of('worst') };
+}
+
 function floodRows(runs) {
   return inSandbox({ '.formation/squad/flood.yaml': SKILL }, (sandbox) => {
     const companion = join(sandbox.dir, 'probe');
@@ -98,7 +127,7 @@ function floodRows(runs) {
     writeFiles(companion, { ...PROBE, 'agent.cjs': FLOOD_AGENT });
     chmodSync(agent, 0o755);
 
-    async function flood(vs, title, pace) {
+    async function flood(vs, title, pace, show) {
       const args = [
         'run',
         '--formation',
@@ -112,8 +141,7 @@ function floodRows(runs) {
         '--detach',
       ];
       await sandbox.muster(args, { MUSTER_AGENT_COMMAND: agent });
-      await vs.inlineAction('Runs', title, 'Show Output');
-      await until(async () => (await vs.outputText()).includes(`${AGENTS - 1}][Start]`), 'the agents to start');
+      await show(vs, title);
       await vs.page.evaluate(watchOutput);
       writeFiles(companion, { pace: String(pace), go: '' });
       await vs.toast(`${title}” is done`).waitFor({ timeout: 300_000 });
@@ -127,21 +155,22 @@ function floodRows(runs) {
     }
 
     async function rowsAt(vs, pace, words) {
-      const samples = [];
-      for (const run of range(runs)) samples.push(await flood(vs, `Flood ${run} at ${pace}`, pace));
-      const [longest, usual, worst] = ['longest', 'usual', 'worst'].map((figure) =>
-        Math.round(median(samples.map((sample) => sample[figure]))),
-      );
+      const [ours, probes] = [[], []];
+      for (const run of range(runs)) {
+        ours.push(await flood(vs, `Flood ${run} at ${pace}`, pace, showRun));
+        probes.push(await flood(vs, `Unseen ${run} at ${pace}`, pace, showProbe));
+      }
+      const [{ longest, usual, worst }, alone] = [ours, probes].map(mediansOf);
       return [
         {
           work: `The extension host during 500,000 events ${words}, with the Runs tree and the output shown`,
-          measured: `${longest} ms at the longest`,
+          measured: `${longest} ms at the longest; ${alone.longest} ms with no output of Muster’s shown`,
           target: 'never blocked over 50 ms',
           met: longest <= 50,
         },
         {
           work: 'An event of that flood, from the agent to the screen',
-          measured: `${usual} ms in the middle, ${worst} ms at worst`,
+          measured: `${usual} ms in the middle, ${worst} ms at worst; the Output view alone takes ${alone.usual} and ${alone.worst} ms`,
           target: '250 ms',
           met: worst <= 250,
         },

@@ -13,7 +13,7 @@ const NUDGES_MS = [500, 2000, 8000];
 /** A channel starts with this many lines at most, and is emptied when it has had five times as many. */
 const HISTORY_LINES = 10_000;
 /** A tick draws this many lines of a flood, since more would put the editor behind. One long reply is no flood. */
-const FLOOD_LINES = 10;
+const FLOOD_LINES = 4;
 const BURST_LINES = 1000;
 
 /** An output channel for a run or for one of its agents, made when it is first shown. */
