@@ -58,6 +58,14 @@ test('a broken task file is a problem with its line, and hides no other task', a
   });
 });
 
+test('a backlog that cannot be read is not called empty', async () => {
+  const project = await makeProject({ files: { '.taskmaster/tasks/tasks.json': '{ "tasks": [],\n}' } });
+  expect(await project.muster('tasks')).toMatchObject({
+    stdout: 'No task in the backlog can be read.\n',
+    stderr: expect.stringMatching(/tasks\.json:\d: .*trailing comma/),
+  });
+});
+
 test('plan check lists the tasks, and exits 2 only where the plan cannot run', async () => {
   const project = await makeProject({
     files: {

@@ -38,6 +38,7 @@ function locateToEdit(): { root: string; options: BacklogOptions } {
 export function list(terminal: Terminal): number {
   const { tasks, problems } = read();
   terminal.result({ tasks: tasks.map(taskJson), problems }, (paint) => {
+    if (tasks.length === 0 && errorsIn(problems).length > 0) return ['No task in the backlog can be read.'];
     if (tasks.length === 0) return ['The backlog is empty. Add to it with "muster tasks add TITLE".'];
     const first = nextTask(tasks);
     const rows = tasks.map((task) => {

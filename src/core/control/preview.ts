@@ -62,6 +62,6 @@ function schedule(root: string, { config }: SchedulerSkill, { taskSkill, setting
         .map(([name, value]) => `${name}: ${value ?? 'none'}`)
         .join('\n'),
     },
-    { title: 'Queue', text: queue.join('\n') || 'The backlog is empty.' },
+    { title: 'Queue', text: queue.join('\n') || 'No task is waiting.' },
   ];
 }
