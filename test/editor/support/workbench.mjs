@@ -59,23 +59,21 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
     await ready();
   }
 
-  /** Runs a command from the palette by its full title, such as "Muster: Run Demo". */
-  async function runCommand(title) {
-    // The palette does not refresh while it is open.
+  /** Quick Open closes when anything takes the focus, and does not refresh while it is open, so this tries again. */
+  async function quickOpen(text, label) {
+    const glance = { timeout: GLANCE_MS };
     await until(async () => {
       await page.locator('.command-center-center').click(); // Unlike F1, this works while a webview has the focus.
-      await quickBox.fill(`>${title}`);
-      const found = await quickRow(title)
-        .waitFor({ timeout: 3000 })
-        .then(
-          () => true,
-          () => false,
-        );
-      if (!found) await page.keyboard.press('Escape');
-      return found;
-    }, `the command "${title}"`);
-    await quickRow(title).click();
+      const row = quickRow(label);
+      if (await succeeds(quickBox.fill(text, glance).then(() => row.click({ ...glance, trial: true })))) return true;
+      await page.keyboard.press('Escape');
+      return false;
+    }, `"${label}" in Quick Open`);
+    await quickRow(label).click();
   }
+
+  /** Runs a command from the palette by its full title, such as "Muster: Run Demo". */
+  const runCommand = (title) => quickOpen(`>${title}`, title);
 
   try {
     await open(workspace);
@@ -151,11 +149,7 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
       for (const name of items) await item(name).click({ delay: 200 });
     },
     /** `path` is relative to the workspace. */
-    async openFile(path) {
-      await page.locator('.command-center-center').click();
-      await quickBox.fill(path);
-      await quickRow(basename(path)).click();
-    },
+    openFile: (path) => quickOpen(path, basename(path)),
     toast: (text) => page.locator('.notification-toast').filter({ hasText: text }),
     dialog: page.locator('.monaco-dialog-box'),
     outputText: async () => drawn(await page.locator('.output-view .view-lines').innerText()),
