@@ -48,8 +48,9 @@ else process.stdin.resume(), flood();
 `;
 
 /**
- * An extension beside Muster in its host. While `go` exists it notes the longest turn of the event loop, and prints the
- * time to a channel of its own if that was asked for, which shows what the Output view takes with no Muster in between.
+ * An extension beside Muster in its host. While `go` exists it notes the longest turn of the event loop, by the clock and
+ * in processor time. It prints the time to a channel of its own if that was asked for, which shows what the Output view
+ * takes with no Muster in between.
  */
 const PROBE = {
   'package.json': JSON.stringify({
@@ -66,6 +67,13 @@ const delay = require('node:perf_hooks').monitorEventLoopDelay({ resolution: 1 }
 const vscode = require('vscode');
 let measuring = false;
 let channel;
+let busiest = 0;
+let used = 0;
+setInterval(() => {
+  const { user, system } = process.cpuUsage();
+  busiest = Math.max(busiest, user + system - used);
+  used = user + system;
+}, 4);
 vscode.commands.registerCommand('probe.print', () => {
   channel = vscode.window.createOutputChannel('Probe ' + process.hrtime.bigint() % 1000000n);
   channel.appendLine('The probe is ready.');
@@ -75,10 +83,10 @@ exports.activate = () => setInterval(() => {
   if (measuring) channel?.appendLine('Printed at ' + Date.now());
   if (measuring === existsSync(__dirname + '/go')) return;
   measuring = !measuring;
-  if (measuring) return delay.reset(), delay.enable();
+  if (measuring) return (busiest = 0), delay.reset(), delay.enable();
   delay.disable();
   channel = undefined;
-  writeFileSync(__dirname + '/blocked', String(delay.max / 1e6));
+  writeFileSync(__dirname + '/blocked', JSON.stringify({ longest: delay.max / 1e6, busiest: busiest / 1e3 }));
 }, 40);`,
 };
 
@@ -117,7 +125,7 @@ async function showProbe(vs) {
 
 function mediansOf(samples) {
   const of = (figure) => Math.round(median(samples.map((sample) => sample[figure])));
-  return { longest: of('longest'), usual: of('usual'), worst: of('worst') };
+  return { longest: of('longest'), busiest: of('busiest'), usual: of('usual'), worst: of('worst') };
 }
 
 function floodRows(runs) {
@@ -146,12 +154,12 @@ function floodRows(runs) {
       writeFiles(companion, { pace: String(pace), go: '' });
       await vs.toast(`${title}” is done`).waitFor({ timeout: 300_000 });
       rmSync(go);
-      const longest = Number(await until(() => existsSync(blocked) && readFileSync(blocked, 'utf8'), 'the probe'));
+      const turns = JSON.parse(await until(() => existsSync(blocked) && readFileSync(blocked, 'utf8'), 'the probe'));
       rmSync(blocked);
       const waits = await vs.page.evaluate('waits');
       assert.ok(waits.length > 5, 'The flood was not drawn as it came.');
       await vs.runCommand('Notifications: Clear All Notifications');
-      return { longest, usual: median(waits), worst: Math.max(...waits) };
+      return { ...turns, usual: median(waits), worst: Math.max(...waits) };
     }
 
     async function rowsAt(vs, pace, words) {
@@ -160,11 +168,11 @@ function floodRows(runs) {
         ours.push(await flood(vs, `Flood ${run} at ${pace}`, pace, showRun));
         probes.push(await flood(vs, `Unseen ${run} at ${pace}`, pace, showProbe));
       }
-      const [{ longest, usual, worst }, alone] = [ours, probes].map(mediansOf);
+      const [{ longest, busiest, usual, worst }, alone] = [ours, probes].map(mediansOf);
       return [
         {
           work: `The extension host during 500,000 events ${words}, with the Runs tree and the output shown`,
-          measured: `${longest} ms at the longest; ${alone.longest} ms with no output of Muster’s shown`,
+          measured: `${longest} ms at the longest, and at most ${busiest} ms of processor time in a turn; ${alone.longest} ms with no output of Muster’s shown`,
           target: 'never blocked over 50 ms',
           met: longest <= 50,
         },
