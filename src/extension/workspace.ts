@@ -6,7 +6,7 @@ import { type BacklogOptions, readBacklogInSlices } from '../core/backlog/reader
 import { findProject, type Project, privateGitDir } from '../core/project';
 import { count } from '../core/reports/wording';
 import { loadSettings } from '../core/settings/reader';
-import { listSkills, type SkillEntry } from '../core/skills/catalog';
+import { listSkills, rememberingReader, type SkillEntry } from '../core/skills/catalog';
 import { setContext } from './context-keys';
 import { type Folder, stampOf, withLastGood } from './folder-contents';
 import { log } from './log';
@@ -25,6 +25,8 @@ export class Workspace implements vscode.Disposable {
   private readonly outdated = new Set<Folder>();
   private readonly stamps = new WeakMap<Folder, string>();
   private readonly polling = setInterval(() => this.poll(), POLL_MS);
+  private readonly readSkill = rememberingReader();
+  private focused = vscode.window.state.focused;
   private reading: Promise<void> = Promise.resolve();
   private timer?: NodeJS.Timeout;
   folders: Folder[] = [];
@@ -42,7 +44,11 @@ export class Workspace implements vscode.Disposable {
       vscode.workspace.onDidSaveTextDocument(
         ({ uri }) => /(task|backlog).*\.(ya?ml|md)$/i.test(uri.path) && this.refresh(),
       ),
-      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
+      vscode.window.onDidChangeWindowState(({ focused }) => {
+        // This also fires when the person goes idle or stirs.
+        if (focused && !this.focused) this.refresh();
+        this.focused = focused;
+      }),
     ];
     this.refresh();
   }
@@ -121,7 +127,7 @@ export class Workspace implements vscode.Disposable {
 
   private async readFolder(folder: Folder): Promise<void> {
     this.stamps.set(folder, stampOf(folder));
-    folder.skills = listSkills(folder.root, this.builtInDir);
+    folder.skills = listSkills(folder.root, this.builtInDir, this.readSkill);
     folder.settingsProblems = loadSettings(folder.root).problems;
     this.changes.fire();
     const since = performance.now();

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/core/problem';
-import { formationOf, listSkills, loadSkill } from '../../src/core/skills/catalog';
+import { formationOf, listSkills, loadSkill, rememberingReader } from '../../src/core/skills/catalog';
 import { FORMATIONS, writes } from '../../src/core/skills/skill';
 import { copySkill, createSkill } from '../../src/core/skills/templates';
 import { folderWith } from '../documents/folders';
@@ -36,6 +36,19 @@ test("a project's skill shadows a built-in, in any letter case and with either e
     { file, builtIn: false, description: 'Ours' },
   ]);
   expect(loadSkill(root, BUILT_INS, 'unit')).toMatchObject({ file, warnings: [{ line: 2 }] });
+});
+
+test('listed again, only a changed skill is parsed again, and no warning doubles', () => {
+  const root = folderWith({ '.formation/unit/a.yaml': 'description: One', '.formation/unit/a.yml': '' });
+  const parse = rememberingReader();
+  const list = () => listSkills(root, BUILT_INS, parse).filter(({ formation }) => formation === 'unit');
+  const [first, second] = [list(), list()];
+  expect(second).toEqual(first);
+  expect(second[1]).toMatchObject({ description: 'One', problems: { length: 1 } });
+  writeFileSync(join(root, '.formation/unit/a.yaml'), 'description: Two');
+  const [builtIn, changed] = list();
+  expect(builtIn?.skill).toBe(first[0]?.skill);
+  expect(changed?.description).toBe('Two');
 });
 
 test('a broken skill stays listed, hides no other, and never gives way to the built-in', () => {

@@ -34,11 +34,22 @@ interface SkillFile extends YamlFile {
   twins: string[];
 }
 
+/** A `readSkill` for a program that lists skills again and again. It parses a file only when its text has changed. */
+export function rememberingReader(): typeof readSkill {
+  const known = new Map<string, { text: string; read: ReturnType<typeof readSkill> }>();
+  return (text, file, formation) => {
+    const before = known.get(file);
+    const read = before?.text === text ? before.read : readSkill(text, file, formation);
+    known.set(file, { text, read });
+    return { ...read, problems: [...read.problems] };
+  };
+}
+
 /** By formation, with its default first and the others by name. A project's skill hides the built-in of its name. */
-export function listSkills(root: string, builtInDir: string): SkillEntry[] {
+export function listSkills(root: string, builtInDir: string, parse: typeof readSkill = readSkill): SkillEntry[] {
   return FORMATIONS.flatMap((formation) => {
     try {
-      return filesOf(root, builtInDir, formation).map((file) => entryOf(formation, file));
+      return filesOf(root, builtInDir, formation).map((file) => entryOf(formation, file, parse));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const file = join(formationDir(root), formation);
@@ -62,7 +73,7 @@ export function loadSkill(
     const known = files.map((file) => file.name).join(', ') || 'none';
     throw new InputError(`There is no ${formation} skill "${name}". Known: ${known}.${hint}`);
   }
-  const { skill, file, problems } = entryOf(formation, found);
+  const { skill, file, problems } = entryOf(formation, found, readSkill);
   if (!skill) throw new InputError(`The skill "${found.name}" cannot be used.`, errorsIn(problems));
   return { skill, file, warnings: problems };
 }
@@ -105,9 +116,9 @@ function filesOf(root: string, builtInDir: string, formation: Formation): SkillF
   return [...byName].sort(([a], [b]) => (rank(a) < rank(b) ? -1 : 1)).map(([, file]) => file);
 }
 
-function entryOf(formation: Formation, { name, file, builtIn, twins }: SkillFile): SkillEntry {
+function entryOf(formation: Formation, { name, file, builtIn, twins }: SkillFile, parse: typeof readSkill): SkillEntry {
   const read = readTextFile(file, MAX_SKILL_BYTES);
-  const { skill, problems } = 'problem' in read ? { problems: [read.problem] } : readSkill(read.text, file, formation);
+  const { skill, problems } = 'problem' in read ? { problems: [read.problem] } : parse(read.text, file, formation);
   for (const twin of twins) {
     const message = `This file is ignored: ${basename(file)} has the same name. Rename or remove one.`;
     problems.push({ file: twin, line: 1, message, severity: 'warning' });
