@@ -41,7 +41,7 @@ export function rememberingReader(): typeof readSkill {
     const before = known.get(file);
     const read = before?.text === text ? before.read : readSkill(text, file, formation);
     known.set(file, { text, read });
-    return { ...read, problems: [...read.problems] };
+    return read;
   };
 }
 
@@ -118,10 +118,8 @@ function filesOf(root: string, builtInDir: string, formation: Formation): SkillF
 
 function entryOf(formation: Formation, { name, file, builtIn, twins }: SkillFile, parse: typeof readSkill): SkillEntry {
   const read = readTextFile(file, MAX_SKILL_BYTES);
-  const { skill, problems } = 'problem' in read ? { problems: [read.problem] } : parse(read.text, file, formation);
-  for (const twin of twins) {
-    const message = `This file is ignored: ${basename(file)} has the same name. Rename or remove one.`;
-    problems.push({ file: twin, line: 1, message, severity: 'warning' });
-  }
+  const { skill, problems: own } = 'problem' in read ? { problems: [read.problem] } : parse(read.text, file, formation);
+  const message = `This file is ignored: ${basename(file)} has the same name. Rename or remove one.`;
+  const problems = [...own, ...twins.map((twin): Problem => ({ file: twin, line: 1, message, severity: 'warning' }))];
   return { formation, name, description: skill?.description ?? '', file, builtIn, ...(skill && { skill }), problems };
 }
