@@ -6,6 +6,8 @@ limits:
   agentMinutes: 10
   runMinutes: 30
 
+budgets: { reading: 30, writing: 50, fixing: 20, reviewing: 15 }
+
 roles:
   planner:
     prompt: >-

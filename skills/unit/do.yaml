@@ -24,8 +24,8 @@ collaboration:
       action: Make the change, with tests for new behaviour, and update any docs that it makes wrong.
     - step: Check
       action: >-
-        Run the tests nearest to the change, then the project's linter and type check if it has them. Run each command
-        plainly, by itself, since an unusual or chained one may be refused. Then read your change as its reviewer will.
+        Run the tests nearest to the change, then the project's linter and type check if it has them. Then read your
+        change as its reviewer will.
 
 output:
   primary: >-

@@ -9,6 +9,7 @@ const ACTIONS = {
   land: async () => (await import('./commands/follow-up')).land,
   revert: async () => (await import('./commands/follow-up')).revert,
   discard: async () => (await import('./commands/follow-up')).discard,
+  scope: async () => (await import('./commands/scope')).scope,
   skills: async () => (await import('./commands/skills')).skills,
   tasks: async () => (await import('./commands/tasks')).list,
   'tasks next': async () => (await import('./commands/tasks')).next,

@@ -99,6 +99,10 @@ function defineRunning(program: Command): void {
     .argument('<run>', RUN)
     .argument('<subject>', SUBJECT)
     .argument('<text...>', 'the message');
+  define(program, 'scope', 'let a task or a member write more paths', 'scope')
+    .argument('<run>', RUN)
+    .argument('<subject>', `a task's or member's id, or "final" for the final review's fixer`)
+    .argument('<path...>', 'files, folders or globs, relative to the repository');
   define(program, 'answer', 'answer a question that "status" lists', answer)
     .argument('<run>', RUN)
     .argument('<question>', 'such as Q1')

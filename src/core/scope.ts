@@ -7,6 +7,8 @@ import picomatch from 'picomatch';
 export interface Scope {
   writable: string[];
   forbidden: string[];
+  /** Further paths that are out, and that only a person can grant. Muster adds them, and they are never listed. */
+  reserved?: string[];
 }
 
 export const ANYWHERE: Scope = { writable: [], forbidden: [] };
@@ -15,7 +17,8 @@ export const ANYWHERE: Scope = { writable: [], forbidden: [] };
 export function inScope(scope: Scope, relativePath: string): boolean {
   if (placeProblem(relativePath)) return false;
   const path = namesIn(relativePath).map(literal);
-  if (patternsOf(scope.forbidden).some((pattern) => covers(pattern, path, true))) return false;
+  const barred = [...scope.forbidden, ...(scope.reserved ?? [])];
+  if (patternsOf(barred).some((pattern) => covers(pattern, path, true))) return false;
   return writableBy(scope).some((pattern) => covers(pattern, path, false));
 }
 
@@ -59,6 +62,11 @@ export function pathProblem(entry: string): string | undefined {
 export function describeScope({ writable, forbidden }: Scope): string {
   const where = writable.length > 0 ? writable.join(', ') : 'anywhere in the repository';
   return forbidden.length > 0 ? `${where}, except ${forbidden.join(', ')}` : where;
+}
+
+/** Completes "You may write …" for several scopes. */
+export function describeScopes(scopes: Scope[]): string {
+  return scopes.map(describeScope).join('; and ');
 }
 
 const MAX_ENTRY_LENGTH = 1024;

@@ -15,6 +15,11 @@ export async function resume(terminal: Terminal, [name]: [string?], flags: Resum
   // Resuming a scheduler's task resumes the scheduler.
   const offsets = new Map([run.id, run.spec.parent ?? run.id].map((id) => [id, logEnd(project, id)]));
   terminal.catchInterrupt();
-  const id = await resumeRun(project, run.id, { yes, limits, reloadSettings, replan, only }, hostOf(terminal));
+  const id = await resumeRun(
+    project,
+    run.id,
+    { yes, limits, reloadSettings, replan, only },
+    { ...hostOf(terminal), detached: detach },
+  );
   return conclude(terminal, project, id, { detach, offset: offsets.get(id) });
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../problem';
 import { BoundedOutput } from '../processes/bounded-output';
 import { type Child, type Exit, startChild, within } from '../processes/child';
+import { refusedHostsIn } from '../sandbox/policy';
 import type { Activity, AgentHost, AgentRequest, Decision, Failure, ToolUse } from './driver';
 import { type Json, parseObject } from './json';
 import { LINE_LIMIT_BYTES, LineSplitter } from './lines';
@@ -18,6 +19,8 @@ const LONGEST_SHOWN = 20_000;
 /** What a driver hears from its process. Should one of these throw, the call fails. */
 export interface Listener {
   message(message: Json): void;
+  /** Whether a message is a piece of one that will also come whole. It shows that the agent is alive, and is dropped. */
+  isFragment?(message: Json): boolean;
   toolOpen(): boolean;
   /** The call cannot go on. */
   failed(failure: Failure): void;
@@ -40,7 +43,7 @@ export class AgentProcess {
   constructor(
     request: AgentRequest,
     host: AgentHost,
-    own: { args: string[]; env: NodeJS.ProcessEnv },
+    own: { args: string[]; env: NodeJS.ProcessEnv; through?: string[] },
     listener: Listener,
   ) {
     const { program, cwd, mark } = request;
@@ -51,10 +54,8 @@ export class AgentProcess {
       // The line end closes any line that a crash left open.
       this.#raw.append(`\n${JSON.stringify({ type: NOTE, note: 'call', schema: request.schema !== undefined })}\n`);
       const env = { ...request.env, ...program.env, ...own.env };
-      this.child = startChild(
-        { command: program.command, args: [...program.args, ...own.args], cwd, env, mark },
-        'pipe',
-      );
+      const [command = '', ...args] = [...(own.through ?? []), program.command, ...program.args, ...own.args];
+      this.child = startChild({ command, args, cwd, env, mark }, 'pipe');
     } catch (error) {
       this.#raw.close();
       throw error;
@@ -138,6 +139,11 @@ export class AgentProcess {
     return exited ? this.child.exited : undefined;
   }
 
+  /** The hosts that the sandbox has kept it from. */
+  get refusedHosts(): string[] {
+    return refusedHostsIn(this.#complaints.text());
+  }
+
   /** Why there is no result, in the program's own words where it had any. */
   describeExit(exit: Exit | undefined): string {
     if (exit?.error) return exit.error;
@@ -161,10 +167,14 @@ export class AgentProcess {
     this.#flushes.push(flush);
   }
 
-  /** Whole lines are redacted, since a chunk may end in the middle of a secret. */
-  #onOutput(lines: string[]): void {
+  /** Whole lines are redacted, and fragments are not kept, since either may end in the middle of a secret. */
+  #onOutput(all: string[]): void {
+    const lines = all
+      .map((line) => ({ line, message: parseObject(line) }))
+      .filter(({ message }) => !(message && this.#listener.isFragment?.(message)));
+    if (lines.length === 0) return;
     try {
-      this.#raw.append(this.#host.redact(lines.join('\n')));
+      this.#raw.append(this.#host.redact(lines.map(({ line }) => line).join('\n')));
       this.#raw.append('\n');
     } finally {
       // On a full disk, a result that has been paid for still counts.
@@ -172,10 +182,9 @@ export class AgentProcess {
     }
   }
 
-  #passOn(lines: string[]): void {
-    for (const line of lines) {
+  #passOn(lines: { line: string; message: Json | undefined }[]): void {
+    for (const { line, message } of lines) {
       if (!this.#listening) return;
-      const message = parseObject(line);
       if (message && message.type !== NOTE) this.#listener.message(message);
       else if (line.trim()) {
         const text = this.#host.redact(line).slice(0, 200);

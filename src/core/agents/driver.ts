@@ -1,4 +1,5 @@
 import type { ProcessId } from '../processes/identity';
+import type { Policy } from '../sandbox/policy';
 import type { AgentDefinition } from '../settings/settings';
 
 /** One agent protocol. A driver never throws: whatever goes wrong is a failed result. */
@@ -18,8 +19,20 @@ export interface AgentProgram extends AgentDefinition {
   version: string;
 }
 
-/** `read`: no shell and no edits. `run`: a shell too, in a worktree that is thrown away. `write`: edits too. */
-export type Access = 'read' | 'run' | 'write';
+/**
+ * `read`: no shell and no edits. `inspect`: a shell that the sandbox keeps from changing tracked files. `run`: a shell
+ * in a worktree that is thrown away. `write`: edits too.
+ */
+export type Access = 'read' | 'inspect' | 'run' | 'write';
+
+export interface AgentSandbox {
+  /** With no `worktree`, the agent only reads the person's checkout. */
+  policy: Policy;
+  /** The folder of the launcher and its scripts. */
+  tools: string;
+  /** A temp folder that stays with the worktree. */
+  temp: string;
+}
 
 export interface AgentRequest {
   program: AgentProgram;
@@ -30,6 +43,11 @@ export interface AgentRequest {
   mark: string;
   prompt: string;
   access: Access;
+  /** Unset where nothing is confined. */
+  sandbox?: AgentSandbox;
+  /** Whether it gets web tools, and the person's MCP servers. */
+  web?: boolean;
+  mcp?: boolean;
   model?: string;
   /** The conversation to continue. */
   resume?: string;
@@ -70,10 +88,11 @@ export interface RunningAgent {
 export type ToolUse = { tool: string; teammate?: string } & (
   | { kind: 'write'; paths: string[] }
   | { kind: 'shell'; command: string }
-  | { kind: 'other'; detail: string }
+  | { kind: 'other'; detail: string; reads?: string }
 );
 
-export type Decision = { allow: true } | { allow: false; reason: string };
+/** `outside`: the command is one that runs outside the sandbox. */
+export type Decision = { allow: true; outside?: boolean } | { allow: false; reason: string };
 export type Verdict = Decision | 'ask';
 
 /** What a person sees of an agent at work. `teammate` is set when it is a teammate's doing, not the lead's. */
@@ -109,6 +128,8 @@ export type FailureKind =
   | 'sign-in'
   | 'billing'
   | 'usage-limit'
+  /** The model's service or the network is away. This is waited out, and costs no attempt. */
+  | 'outage'
   /** `budgetUsd` of the request was reached. */
   | 'budget'
   /** `agentMs` or `idleMs` was reached. */

@@ -112,8 +112,8 @@ function refusalOf(args: string[], place: Place): string | undefined {
   if (!edits(name, rest)) {
     return (
       `"git ${name}" is refused: it could change a branch, the stash, another worktree or a remote. Muster makes the ` +
-      'commits, so leave your edits in the files. You can read with git status, diff, log and show, and undo an edit ' +
-      'with git restore.'
+      'commits, so leave your edits in the files. You can read with git status, diff, log and show, undo an edit ' +
+      'with git restore, and copy the old code elsewhere with git archive.'
     );
   }
   if (!place.astray && place.owns(place.folder)) return undefined;

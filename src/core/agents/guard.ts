@@ -1,10 +1,12 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { describeScope, inScope, type Scope } from '../scope';
+import type { Policy } from '../sandbox/policy';
+import { describeScopes, type Scope } from '../scope';
+import { mayWrite } from '../scopes/lockfiles';
+import { isAllowed, type Permitted, runsOutside } from './command-patterns';
 import type { Access, ToolUse, Verdict } from './driver';
 import { gitRefusal } from './git-commands';
-import { parseShell, type ShellLine } from './shell-syntax';
 
 export interface GuardRules {
   /** The agent's worktree. */
@@ -13,12 +15,18 @@ export interface GuardRules {
   /** A write must be inside one of these. */
   scopes: Scope[];
   /** A named teammate's write must also be inside its own. */
-  teammates?: Record<string, Scope>;
+  teammates?: Record<string, Scope[]>;
   trust: boolean;
   /** Patterns in which `*` stands for any arguments. Read at each call, since a person's answer can add one. */
   allow: () => string[];
   /** Commands that pass only word for word. */
   exact: string[];
+  /** Set where commands are confined, so that none needs asking about. */
+  sandbox?: Pick<Policy, 'hidden' | 'outside'>;
+  /** Whether a tool is one that the settings give this role. */
+  isGiven?: (tool: string) => boolean;
+  /** Follows the refusal of a write outside the scopes. */
+  advice?: string;
 }
 
 const MOST_LINKS = 40;
@@ -26,7 +34,7 @@ const MOST_LINKS = 40;
 export function createGuard(rules: GuardRules): (use: ToolUse) => Verdict {
   return (use) => {
     if (use.kind === 'shell') return judgeShell(rules, use.command.trim());
-    if (use.kind === 'other') return rules.trust ? { allow: true } : 'ask';
+    if (use.kind === 'other') return judgeOther(rules, use);
     if (rules.access !== 'write') return refuse('Your role does not edit files. Say in your reply what should change.');
     if (use.paths.length === 0) return refuse('This edit names no file, so it cannot be checked against your scope.');
     const reason = use.paths.map((path) => writeRefusal(rules, path, use.teammate)).find(Boolean);
@@ -38,23 +46,47 @@ function refuse(reason: string): Verdict {
   return { allow: false, reason };
 }
 
-function writeRefusal({ root, scopes, teammates = {} }: GuardRules, path: string, teammate = ''): string | undefined {
-  const expanded = path.replace(/^~(?=$|[\\/])/, homedir);
-  const absolute = isAbsolute(expanded) ? expanded : root + sep + expanded;
+function writeRefusal(rules: GuardRules, path: string, teammate = ''): string | undefined {
+  const { root, scopes, teammates = {}, advice = 'If the work needs this change, say so in your reply.' } = rules;
   const own = Object.hasOwn(teammates, teammate) ? teammates[teammate] : undefined;
-  // A tool may or may not drop `link/..` before the system follows the link, so both readings must pass.
-  for (const reading of new Set([absolute, resolve(absolute)])) {
+  for (const reading of readingsOf(root, path)) {
     const file = pathWithin(root, reading);
     if (!file) return `${path} is outside your working folder. Write only below ${root}.`;
     if (/(^|\/)(\.git[. ]*|git~1)(\/|:|$)/i.test(file)) return `${file} is git's own data. Leave git to Muster.`;
-    const broken =
-      own && !inScope(own, file) ? [own] : scopes.some((scope) => inScope(scope, file)) ? undefined : scopes;
-    if (broken) {
-      const scope = broken.map(describeScope).join('; or ') || 'nothing';
-      return `${file} is outside your scope (${scope}). If the work needs this change, say so in your reply.`;
+    const broken = [own, scopes].find((each) => each && !mayWrite(each, file));
+    if (
+      broken &&
+      mayWrite(
+        broken.map((scope) => ({ ...scope, reserved: [] })),
+        file,
+      )
+    ) {
+      return `${file} configures the checks or the agents, so it needs a grant of its own. ${advice}`;
     }
+    if (broken) return `${file} is outside your scope (${describeScopes(broken) || 'nothing'}). ${advice}`;
   }
   return undefined;
+}
+
+/** A tool may or may not drop `link/..` before the system follows the link, so both readings must pass. */
+function readingsOf(root: string, path: string): string[] {
+  const expanded = path.replace(/^~(?=$|[\\/])/, homedir);
+  const absolute = isAbsolute(expanded) ? expanded : root + sep + expanded;
+  return [...new Set([absolute, resolve(absolute)])];
+}
+
+function judgeOther({ root, trust, sandbox, isGiven }: GuardRules, use: ToolUse & { kind: 'other' }): Verdict {
+  if (trust || isGiven?.(use.tool)) return { allow: true };
+  if (!sandbox) return 'ask';
+  // The tools that read run outside the sandbox, where /proc shows each process's keys.
+  const touches = (path: string) => (hidden: string) =>
+    pathWithin(hidden, path) !== undefined ||
+    (pathWithin(path, hidden) !== undefined && pathWithin(root, path) === undefined);
+  const readings = use.reads === undefined ? [] : readingsOf(root, use.reads);
+  if (!readings.some((path) => [...sandbox.hidden, '/proc'].some(touches(path)))) return { allow: true };
+  return refuse(
+    `${use.reads} is, or holds, a place where keys are kept, which the sandbox hides. Name a narrower path, or do without.`,
+  );
 }
 
 /** Where a path really leads, relative to `root` and with forward slashes. Undefined outside it. */
@@ -89,39 +121,20 @@ function orUndefined(read: () => string): string | undefined {
   }
 }
 
-function judgeShell({ root, access, trust, allow, exact }: GuardRules, command: string): Verdict {
+/** What a command line is held against under `ask`. */
+export function permittedBy({ root, allow, exact }: Pick<GuardRules, 'root' | 'allow' | 'exact'>): Permitted {
+  return { patterns: allow(), exact, root, owns: (path) => pathWithin(root, path) !== undefined };
+}
+
+function judgeShell(rules: GuardRules, command: string): Verdict {
+  const { root, access, trust, sandbox, exact } = rules;
   if (access === 'read') return refuse('Your role has no shell. Read and search the files instead.');
-  if (exact.some((known) => command === known.trim() || command === `${known.trim()} 2>&1`)) return { allow: true };
-  const reason = gitRefusal(command, root, (folder) => pathWithin(root, folder) !== undefined);
+  const permitted = permittedBy(rules);
+  const isExact = exact.some((known) => command === known.trim() || command === `${known.trim()} 2>&1`);
+  const reason = !isExact && gitRefusal(command, root, permitted.owns);
   if (reason) return refuse(reason);
-  if (trust) return { allow: true };
-  const line = parseShell(command);
-  const allowed = allow().some((pattern) => pattern.trim() === command || fits(line, parseShell(pattern.trim())));
-  return allowed ? { allow: true } : 'ask';
-}
-
-/** A `*` stands for arguments only: the line may have no operator, redirect or substitution that the pattern lacks. */
-function fits(line: ShellLine, pattern: ShellLine): boolean {
-  return (
-    !line.dynamic &&
-    line.operators.join('\0') === pattern.operators.join('\0') &&
-    line.commands.length === pattern.commands.length &&
-    pattern.commands.every((words, index) => {
-      const [text, wanted] = [line.commands[index]?.join(' ') ?? '', words.join(' ')];
-      return matches(text, wanted) || matches(text, wanted.replace(/ \*$/, ''));
-    })
-  );
-}
-
-function matches(text: string, pattern: string): boolean {
-  const [first = '', ...middle] = pattern.split('*');
-  const last = middle.pop();
-  if (last === undefined) return text === first;
-  let at = first.length;
-  for (const piece of middle) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.startsWith(first) && text.slice(at).endsWith(last);
+  // A reader's shell must not change the work, which nothing could promise outside the sandbox.
+  if (sandbox && access !== 'inspect' && runsOutside(command, sandbox.outside, root))
+    return { allow: true, outside: true };
+  return trust || sandbox || isAllowed(command, permitted) ? { allow: true } : 'ask';
 }

@@ -7,6 +7,10 @@ export const NO_REPLY: Failure = {
   message: 'The agent ended without the structured reply that was asked for.',
 };
 
+/** The words in which agents pass on that a service is down, or that the network is. */
+export const OUTAGE =
+  /overloaded|internal server error|service unavailable|bad gateway|gateway time-?out|(API Error|status|HTTP):? 5\d\d\b|(unable to|cannot) connect to API|connection error|fetch failed|request timed out|\b(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ENETUNREACH)\b/i;
+
 /** A driver never throws: a call that could not start is one that failed. */
 export function startOrFail(start: () => RunningAgent): RunningAgent {
   try {

@@ -20,6 +20,11 @@ export function parseShell(source: string): ShellLine {
   return line;
 }
 
+/** The command line that a shell reads as exactly these words. */
+export function shellLine(words: string[]): string {
+  return words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+}
+
 class Scanner {
   readonly #source: string;
   readonly #line: ShellLine;

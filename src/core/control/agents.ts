@@ -9,6 +9,7 @@ import type { RunSpec } from '../journal/events';
 import { InputError } from '../problem';
 import { userEnvironment } from '../processes/environment';
 import type { Role } from '../roles';
+import type { Session } from '../runner/context';
 import { chooseAgent, definitionOf } from '../settings/choice';
 import type { Settings } from '../settings/settings';
 import type { Skill } from '../skills/skill';
@@ -61,6 +62,11 @@ function choiceFile(env: NodeJS.ProcessEnv): string {
 /** Whether the person has chosen their subscription over a key in the environment. */
 export function prefersSubscription(env: NodeJS.ProcessEnv): boolean {
   return textOf(choiceFile(env))?.trim() === 'subscription';
+}
+
+/** What every runner is told about whoever starts it. */
+export function sessionFor({ person, detached, env }: Host): Pick<Session, 'attended' | 'detached' | 'withoutApiKey'> {
+  return { attended: !!person, detached, withoutApiKey: prefersSubscription(env) };
 }
 
 export function isOnSubscription(env: NodeJS.ProcessEnv): boolean {

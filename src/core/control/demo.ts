@@ -90,7 +90,8 @@ ELECTRON_RUN_AS_NODE=1 exec '${node.replaceAll("'", "'\\''")}' --test --test-rep
 function settingsText(agent: string | undefined): string {
   const common = 'check: sh test.sh\nallow: ["sh test.sh", "sh test.sh *", "npm test"]\n';
   if (!agent) return common;
-  return `${common}
+  return `${common}permissions: ask
+
 # The demo's scripted agent takes every role. To use your own agent here, remove all that follows.
 agents:
   scripted:

@@ -16,6 +16,7 @@ import { count } from '../reports/wording';
 import { moveBacklogTask } from '../runner/backlog-status';
 import { markOf } from '../runner/context';
 import { endLeftovers } from '../runner/leftovers';
+import { clearSandboxTemp } from '../sandbox/temp';
 import { clearFolder, runFolder } from '../worktrees/location';
 import { schedulerOf } from './family';
 import { Cancelled, type Host } from './host';
@@ -87,6 +88,7 @@ function unlanded(project: Project, run: RunState): string[] {
 /** The journal goes last, so that a discard which is cut short can be done again. */
 async function remove(project: Project, run: RunState, host: Host): Promise<void> {
   await endLeftovers(project, run);
+  clearSandboxTemp(markOf(project, run.id));
   const taken = run.queue
     .filter(({ status }) => status === 'running' || status === 'awaiting-landing')
     .map(({ task }) => task);

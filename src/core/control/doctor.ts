@@ -7,6 +7,7 @@ import { describeProblem, errorsIn, messageOf, type Problem } from '../problem';
 import { userEnvironment } from '../processes/environment';
 import { findProject, type Project } from '../project';
 import { count } from '../reports/wording';
+import { findSandbox } from '../sandbox/tools';
 import { definitionOf } from '../settings/choice';
 import { loadSettings, settingsPath } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
@@ -14,6 +15,7 @@ import { DEFAULT_AGENT, type Settings } from '../settings/settings';
 import { listSkills } from '../skills/catalog';
 import { prefersSubscription } from './agents';
 import type { Host } from './host';
+import { sandboxGaps } from './sandbox';
 
 export interface SetupCheck {
   name: string;
@@ -29,7 +31,7 @@ type Verdict = Omit<SetupCheck, 'name'>;
 /** The first whose `rev-parse` takes `--end-of-options`. */
 const OLDEST_GIT = '2.30';
 
-/** Starts git and each configured agent, so only for a folder that is trusted. It calls no model and writes nothing. */
+/** Starts git and each configured agent, so only for a folder that is trusted. It calls no model. */
 export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]> {
   const env = userEnvironment(host.env);
   const project = findProject(dir);
@@ -44,6 +46,7 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
     check('Settings', () => settingsVerdict(root, settings, file.problems)),
     check('Skills', () => skillsVerdict(root, host)),
     ...agents.map((name) => check(`Agent ${name}`, () => agentVerdict(settings, name, root, env))),
+    check('Sandbox', () => sandboxVerdict(root, settings, host.installation, env)),
     check('Billing', () => billingVerdict({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env })),
   ]);
 }
@@ -104,6 +107,22 @@ async function agentVerdict(settings: Settings, name: string, cwd: string, env: 
   const { lacks } = await probeAgent(program, { cwd, env });
   const lines = [`${program.version}, at ${program.command}`, ...lacks.map((ability) => `It cannot ${ability}.`)];
   return { ok: true, detail: lines.join('\n') };
+}
+
+/** A run works without one, so this check never fails. */
+async function sandboxVerdict(
+  root: string,
+  { permissions }: Settings,
+  installation: string,
+  env: NodeJS.ProcessEnv,
+): Promise<Verdict> {
+  if (permissions !== 'sandbox') return { ok: true, detail: `Not used, since "permissions" is ${permissions}.` };
+  const support = await findSandbox(installation, env);
+  if ('missing' in support) {
+    const detail = `None works here: ${support.missing}. Agents ask before shell commands, and tests run unconfined.`;
+    return { ok: true, detail, advice: support.advice };
+  }
+  return { ok: true, detail: ['Shell commands, tests and hooks run confined.', ...sandboxGaps(root, env)].join('\n') };
 }
 
 function billingVerdict(env: NodeJS.ProcessEnv): Verdict {

@@ -1,15 +1,17 @@
 import type { Fact, Job, LandingForm } from '../journal/events';
 import { isAside, unfinishedJob } from '../journal/jobs';
+import { checkoutOf } from '../journal/paths';
 import { readRun } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { pathProblem } from '../scope';
-import { prefersSubscription } from './agents';
+import { sessionFor } from './agents';
 import { schedulerOf } from './family';
 import { Cancelled, type Host } from './host';
 import { withJournal, withRunner } from './launch';
 import { resumeRun } from './resume';
+import { sandboxFor } from './sandbox';
 import { enter } from './steer';
 
 // What a person does with a run's result. Each is a job, so it is journalled, has one owner and survives a crash.
@@ -98,9 +100,11 @@ function idleRun(project: Project, id: string): RunState {
   return run;
 }
 
-function startAside(project: Project, { id }: RunState, job: Job, yes: boolean, host: Host): Promise<void> {
-  return withRunner(project, host, (runner) =>
-    runner.take(project, id, () =>
+function startAside(project: Project, run: RunState, job: Job, yes: boolean, host: Host): Promise<void> {
+  const { id, settings } = run;
+  return withRunner(project, host, async (runner) => {
+    const sandbox = await sandboxFor(checkoutOf(project, run), settings, host);
+    await runner.take(project, id, () =>
       withJournal(project, id, (journal) => {
         const { jobs } = journal.state;
         const last = jobs.at(-1);
@@ -111,14 +115,8 @@ function startAside(project: Project, { id }: RunState, job: Job, yes: boolean, 
         }
         journal.append({ type: 'run.started' });
         if (!goesOn) journal.append({ type: 'job.added', job });
-        return {
-          attended: !!host.person,
-          yes,
-          programs: {},
-          withoutApiKey: prefersSubscription(host.env),
-          job: jobs.length - 1,
-        };
+        return { ...sessionFor(host), yes, programs: {}, sandbox, job: jobs.length - 1 };
       }),
-    ),
-  );
+    );
+  });
 }

@@ -8,6 +8,8 @@ export interface Host {
   env: NodeJS.ProcessEnv;
   /** Unset where there is no one to ask. */
   person?: Person;
+  /** The run is left to itself, so a person who is not here now may answer later. */
+  detached?: boolean;
   /** Says something that is worth knowing and needs no answer. */
   notify(message: string): void;
 }

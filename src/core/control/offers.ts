@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Project } from '../project';
 import { compose, labelled } from '../prompts/sections';
 import { dollars } from '../reports/wording';
+import type { SandboxSupport } from '../sandbox/tools';
 import { proposeSettings, saveProposal } from '../settings/init';
 import { Cancelled, type Host, type Person } from './host';
 import type { Resolved, RunRequest } from './request';
@@ -38,10 +39,11 @@ export async function settleTerms(
   { taskSkill, settings }: Resolved,
   request: RunRequest,
   { person }: Host,
+  sandbox: SandboxSupport | undefined,
 ): Promise<Pick<Resolved, 'settings'> & { yes?: boolean }> {
   if (!taskSkill || !person || request.yes) return { settings, yes: request.yes };
   let { permissions, limits } = settings;
-  if (permissions === 'ask') {
+  if (permissions === 'ask' || (sandbox && 'missing' in sandbox)) {
     const choice = await choose(person, {
       text: 'May agents run shell commands without asking?',
       detail: 'A request that nobody answers is denied after five minutes. Commands are not sandboxed.',
@@ -50,7 +52,7 @@ export async function settleTerms(
         { id: 'trust', label: 'Any Command' },
       ],
     });
-    permissions = choice === 'trust' ? 'trust' : 'ask';
+    permissions = choice === 'trust' ? 'trust' : permissions;
   }
   const plans =
     taskSkill.formation === 'pipeline' &&

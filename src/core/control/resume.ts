@@ -7,11 +7,12 @@ import { InputError } from '../problem';
 import type { Project } from '../project';
 import { dollars } from '../reports/wording';
 import type { Limits, Settings } from '../settings/settings';
-import { findAgents, prefersSubscription } from './agents';
+import { findAgents, sessionFor } from './agents';
 import { schedulerOf } from './family';
 import type { Host } from './host';
 import { AlreadyRunning, withJournal, withRunner } from './launch';
 import { settingsFileOf, settingsFor } from './request';
+import { sandboxFor } from './sandbox';
 import { enter } from './steer';
 
 export interface ResumeOptions {
@@ -40,7 +41,11 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
 
   return withRunner(project, host, async (runner) => {
     const settings = settingsOnResume(project, run, options, host);
-    const programs = await findAgents(checkoutOf(project, run), run.spec, settings, host);
+    const root = checkoutOf(project, run);
+    const [programs, sandbox] = await Promise.all([
+      findAgents(root, run.spec, settings, host),
+      sandboxFor(root, settings, host),
+    ]);
     await runner.take(project, run.id, () =>
       withJournal(project, run.id, (journal) => {
         const job = jobToAdd(journal.state, isLive(run) ? {} : options);
@@ -52,12 +57,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
         }
         journal.append({ type: 'run.started', settings });
         if (job) journal.append({ type: 'job.added', job });
-        return {
-          attended: !!host.person,
-          yes: options.yes === true,
-          programs,
-          withoutApiKey: prefersSubscription(host.env),
-        };
+        return { ...sessionFor(host), yes: options.yes === true, programs, sandbox };
       }),
     );
     return run.id;

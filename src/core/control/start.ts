@@ -10,11 +10,12 @@ import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
 import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
-import { findAgents, isOnSubscription, prefersSubscription, settleBilling } from './agents';
+import { findAgents, isOnSubscription, sessionFor, settleBilling } from './agents';
 import type { Host } from './host';
 import { withRunner } from './launch';
 import { offerInit, settleTerms } from './offers';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
+import { sandboxFor } from './sandbox';
 import { chooseBase, inspectCheckout } from './start-checks';
 
 /** Checks all that can be checked, asks what must be asked, and starts a runner. Gives the run's id. */
@@ -26,9 +27,10 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const working = taskSkill ?? skill;
     const writing = writes(working) || working.formation === 'pipeline';
     for (const folder of ['reports', 'logs']) refuseLinks(root, join(root, '.formation', folder));
-    const [checkout, programs] = await Promise.all([
+    const [checkout, programs, sandbox] = await Promise.all([
       inspectCheckout(project, writing, request, resolved.settings, host),
       findAgents(root, resolved, resolved.settings, host),
+      sandboxFor(root, resolved.settings, host),
     ]);
 
     const base = await chooseBase(project, checkout, request, host);
@@ -36,7 +38,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
       resolved = resolveRequest(root, request, { ...host, notify: () => {} });
     }
     if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await settleBilling(host);
-    const { settings: agreed, yes } = await settleTerms(resolved, request, host);
+    const { settings: agreed, yes } = await settleTerms(resolved, request, host, sandbox);
     // A resume from another window may have another environment, and must find the same worktrees.
     const settings = { ...agreed, worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) } };
 
@@ -63,7 +65,12 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     if (request.task === undefined) await claimNext(root, resolved);
     await runner.take(project, id, () => {
       createJournal(runPaths(project, id).journal, id, spec, settings);
-      return { attended: !!host.person, yes: false, programs, withoutApiKey: prefersSubscription(host.env) };
+      return {
+        ...sessionFor(host),
+        yes: false,
+        programs,
+        sandbox: settings.permissions === 'sandbox' ? sandbox : undefined,
+      };
     });
     return id;
   });

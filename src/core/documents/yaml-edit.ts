@@ -9,7 +9,7 @@ import type { Outline } from './yaml-outline';
  */
 
 /** Gives a value to a key that is missing or empty, and makes the keys above it as needed. */
-export function setValue(text: string, path: string[], value: string | string[]): string {
+export function setValue(text: string, path: string[], value: string | boolean | string[]): string {
   const { node, rest } = descend(text, path);
   const added = rest.reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
   if (!node || (node.keyStart < 0 && !node.flow)) {

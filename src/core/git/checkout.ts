@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isBacklogPath } from '../backlog/paths';
 import { unlessMissing } from '../files';
 import { userEnvironment } from '../processes/environment';
-import { Git, gitSaid, PLAIN_DIFF } from './git';
+import { Git, type GitLimits, gitSaid, PLAIN_DIFF } from './git';
 import { commitTree } from './merge';
 import { checkoutWith, moveRef } from './refs';
 import { changesIn, gitFile, stage } from './status';
@@ -15,12 +15,16 @@ const REFUSED_OUTRIGHT =
   /would be (overwritten|removed)|Not possible to fast-forward|index\.lock|not concluded|unmerged files/;
 
 /** Takes no optional lock, so that looking never gets in the way of the user's own commands. */
-export function checkoutGit(root: string, env: NodeJS.ProcessEnv): Git {
-  return new Git(root, { ...userEnvironment(env), GIT_OPTIONAL_LOCKS: '0' });
+export function checkoutGit(root: string, env: NodeJS.ProcessEnv, limits?: GitLimits): Git {
+  return new Git(root, { ...userEnvironment(env), GIT_OPTIONAL_LOCKS: '0' }, limits);
 }
 
 export async function currentBranch(git: Git): Promise<string | null> {
   return (await git.find(['symbolic-ref', '--quiet', 'HEAD']))?.replace(/^refs\/heads\//, '') ?? null;
+}
+
+export function hooksPathOf(git: Git): Promise<string | undefined> {
+  return git.find(['config', '--type=path', 'core.hooksPath']);
 }
 
 /** Muster's own folders and the status of backlog tasks are not work. */

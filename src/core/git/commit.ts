@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { inScope, type Scope } from '../scope';
+import type { Scope } from '../scope';
+import { mayWrite } from '../scopes/lockfiles';
 import { type Git, gitFailure, gitSaid, onPaths, PLAIN_DIFF } from './git';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 
@@ -18,6 +19,10 @@ export interface CommitRequest {
   conflicts: string[];
   /** Values that must reach no commit. */
   secrets: string[];
+  /** Whether changes outside the scopes are only named, so that the agent can ask to keep them. */
+  askFirst?: boolean;
+  /** Why the change of a path that is in scope cannot be committed, if it cannot. */
+  objection(path: string): Promise<string | undefined>;
   /** Gets the changes outside the scopes as a patch, before they are taken out. */
   setAside(paths: string[], patch: string): void;
 }
@@ -25,6 +30,8 @@ export interface CommitRequest {
 export type CommitResult =
   | { kind: 'committed'; head: string }
   | { kind: 'unchanged' }
+  /** Only with `askFirst`. Nothing has been taken out or committed. */
+  | { kind: 'outside'; paths: string[] }
   /** Something that an agent can put right. The edits are still there. */
   | { kind: 'rejected'; output: string };
 
@@ -49,9 +56,13 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   const merging = existsSync(gitFile(git, 'MERGE_HEAD'));
   if (changes.length === 0 && !merging) return { kind: 'unchanged' };
   const paths = changes.map(({ path }) => path);
+  const outside = paths.filter((path) => !mayWrite(request.scopes, path, paths));
+  if (outside.length > 0 && request.askFirst) return { kind: 'outside', paths: outside };
+  for (const path of paths) {
+    const objection = await request.objection(path);
+    if (objection) return reject(objection);
+  }
   await stage(git, paths);
-
-  const outside = paths.filter((path) => !request.scopes.some((scope) => inScope(scope, path)));
   if (outside.length > 0) await takeOut(git, outside, request);
   if (outside.length === paths.length && !merging) return { kind: 'unchanged' };
 
@@ -102,7 +113,16 @@ async function withoutFurniture(git: Git, changes: Change[], furniture: string[]
   const isFurniture = ({ path, state }: Change): boolean => /^[?A]/.test(state) && isAmong(path, furniture);
   const staged = changes.filter((change) => isFurniture(change) && change.state !== '??').map(({ path }) => path);
   if (staged.length > 0) await git.run(...onPaths(['rm', '--cached', '--force', '--quiet'], staged));
-  return changes.filter((change) => !isFurniture(change));
+  return changes.filter((change) => !isFurniture(change) && !removedIfPlaceholder(git.dir, change));
+}
+
+/** Claude Code's sandbox mounts over empty, read-only files of its own making, which stay if it is killed. */
+function removedIfPlaceholder(dir: string, { path, state }: Change): boolean {
+  const entry =
+    state === '??' && path.startsWith('.') ? lstatSync(join(dir, path), { throwIfNoEntry: false }) : undefined;
+  if (!entry?.isFile() || entry.size > 0 || (entry.mode & 0o222) !== 0) return false;
+  rmSync(join(dir, path), { force: true });
+  return true;
 }
 
 async function takeOut(git: Git, paths: string[], { parent, setAside }: CommitRequest): Promise<void> {

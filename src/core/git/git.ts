@@ -20,6 +20,14 @@ export interface GitLimits {
   signal?: AbortSignal;
   /** For a commit or a merge, which run the user's hooks and signer. */
   hookMs?: number;
+  /** Asked before each command. */
+  hooks?: () => GitHooks | undefined;
+}
+
+/** A folder of hooks that stand in for the repository's own, and the variables that they need. */
+export interface GitHooks {
+  path: string;
+  env: NodeJS.ProcessEnv;
 }
 
 const SETTINGS = [
@@ -103,9 +111,12 @@ export class Git {
 
   private spawn(args: string[], { input, encoding, env, maxBytes = 256e6 }: GitOptions): Promise<GitResult> {
     return new Promise((resolve, reject) => {
-      const child = spawn('git', [...SETTINGS, ...args], {
+      const hooks = this.limits.hooks?.();
+      // A file system monitor is a hook too, and may be a script of the repository.
+      const standIns = hooks ? ['-c', `core.hooksPath=${hooks.path}`, '-c', 'core.fsmonitor=false'] : [];
+      const child = spawn('git', [...SETTINGS, ...standIns, ...args], {
         cwd: this.dir,
-        env: env ? { ...this.env, ...env } : this.env,
+        env: env || hooks ? { ...this.env, ...hooks?.env, ...env } : this.env,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
         signal: this.limits.signal,
         timeout: (args[0] === 'commit' || args[0] === 'merge' ? this.limits.hookMs : undefined) ?? LONGEST_MS,

@@ -1,4 +1,5 @@
 import { compose, fenced } from '../prompts/sections';
+import { excluding, generatedAmong, generatedText } from './generated-files';
 import { type Git, PLAIN_DIFF } from './git';
 
 const MAX_DIFF_BYTES = 100_000;
@@ -13,16 +14,21 @@ export async function recentChanges(git: Git): Promise<string | undefined> {
   const quiet = ['-c', 'core.fsmonitor=false'];
   const patch = [...PLAIN_DIFF, '--stat', '--patch', '--find-renames'];
   const ours = [':(exclude).formation', ':(exclude).collaboration'];
+  const changed = await git.list([...quiet, 'diff-index', '--name-only', '-z', fork ?? head]);
+  const generated = await generatedAmong(git, changed);
   const [branch, uncommitted, untracked] = await Promise.all([
-    fork && fork !== head ? diff(git, ['diff-tree', '-r', ...patch, fork, head]) : undefined,
+    fork && fork !== head
+      ? diff(git, ['diff-tree', '-r', ...patch, fork, head, '--', ...excluding(generated)])
+      : undefined,
     // Unlike `git diff`, this never writes the index.
-    diff(git, [...quiet, 'diff-index', ...patch, head, '--', ...ours]),
+    diff(git, [...quiet, 'diff-index', ...patch, head, '--', ...ours, ...excluding(generated)]),
     git.list([...quiet, 'ls-files', '-z', '--others', '--exclude-standard', '--', ...ours]),
   ]);
   const more = untracked.length > MAX_NEW_FILES ? `\n…and ${untracked.length - MAX_NEW_FILES} more` : '';
   const text = compose(
     branch && `Committed on this branch:\n\n${branch}`,
     uncommitted && `Not committed yet:\n\n${uncommitted}`,
+    generatedText(generated).trim(),
     untracked.length > 0
       ? `New files that git does not track yet:\n\n${fenced(untracked.slice(0, MAX_NEW_FILES).join('\n') + more)}`
       : undefined,

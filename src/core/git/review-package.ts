@@ -1,3 +1,6 @@
+import { configuresChecks } from '../scopes/judges';
+import { pathsBetween } from './checkout';
+import { excluding, generatedAmong, generatedText } from './generated-files';
 import { type Git, gitFailure, PLAIN_DIFF } from './git';
 
 /** About 50,000 tokens: what one reviewer can read with care. */
@@ -6,14 +9,16 @@ export const MAX_PACKAGE_BYTES = 8_000_000;
 
 /** The commit list, the stat and the diff with ten lines of context. Nothing if it is too large to review at all. */
 export async function reviewPackage(git: Git, base: string, head: string): Promise<string | undefined> {
-  const args = ['diff', ...PLAIN_DIFF, '--stat=200', '--patch', '--unified=10', '--find-renames', base, head];
-  const [commits, diff] = await Promise.all([
+  const [commits, generated] = await Promise.all([
     git.run(['log', '--no-color', '--no-show-signature', '--reverse', '--format=%h %s', `${base}..${head}`]),
-    git.attempt(args, { maxBytes: MAX_PACKAGE_BYTES + 1 }),
+    pathsBetween(git, base, head).then((paths) => generatedAmong(git, paths)),
   ]);
+  const shape = ['--stat=200', '--patch', '--unified=10', '--find-renames'];
+  const args = ['diff', ...PLAIN_DIFF, ...shape, base, head, '--', ...excluding(generated)];
+  const diff = await git.attempt(args, { maxBytes: MAX_PACKAGE_BYTES + 1 });
   if (Buffer.byteLength(diff.stdout) > MAX_PACKAGE_BYTES) return undefined;
   if (diff.exitCode !== 0) throw gitFailure(args, diff);
-  return `Commits:\n${commits}\n\n${diff.stdout}`;
+  return `Commits:\n${commits}\n\n${generatedText(generated)}${diff.stdout}`;
 }
 
 /** Cuts a package between files where it can, else between hunks or lines. The parts add up to the whole. */
@@ -34,11 +39,6 @@ const TEST_FILE = /(^|\/)(tests?|__tests__|specs?)\/|[._-](test|spec)s?\.\w+$|(^
 const TEST_CASE = /^\s*(?:(?:it|test)(?:\.\w+)?\s*\(|(?:async )?def test_|func Test|#\[(?:\w+::)?test\]|@Test\b)/;
 const SKIP =
   /\.(skip|only|todo)\b|\b[xf](it|describe|test)\(|mark\.(skip|xfail)|\bt\.Skip|#\[ignore|@(Disabled|Ignore)\b|skip:\s*true/;
-const CHECK_CONFIG = new RegExp(
-  '^(\\.github/workflows|\\.circleci|\\.ci|\\.husky|\\.formation)/|(^|/)(package\\.json|Makefile|justfile|tox\\.ini|' +
-    'pytest\\.ini|setup\\.cfg|pyproject\\.toml|conftest\\.py|tsconfig[^/]*\\.json|biome\\.jsonc?|\\.gitlab-ci\\.yml|' +
-    '\\.gitattributes|\\.(eslintrc|mocharc|golangci|pre-commit-config)[^/]*|(jest|vitest|eslint|playwright)\\.config\\.\\w+)$',
-);
 
 /** What in a diff could make the tests pass without making the code right. */
 export function pointsToCheck(diff: string): string[] {
@@ -48,7 +48,7 @@ export function pointsToCheck(diff: string): string[] {
     const [, before = '', path = ''] = /^"?a\/(.*?)"? "?b\/(.*?)"?$/.exec(lines[0]?.slice(0, 10_000) ?? '') ?? [];
     const having = (sign: string, pattern: RegExp): number =>
       lines.filter((line) => line.startsWith(sign) && pattern.test(line.slice(1, 1000))).length;
-    if (CHECK_CONFIG.test(path)) points.push(`${path} configures the checks, and was edited.`);
+    if (configuresChecks(path)) points.push(`${path} configures the checks, and was edited.`);
     if (TEST_FILE.test(before) && lines[1]?.startsWith('deleted file'))
       points.push(`The test file ${path} was deleted.`);
     else if (TEST_FILE.test(before) && !TEST_FILE.test(path)) points.push(`The test file ${before} became ${path}.`);

@@ -4,7 +4,7 @@ import type { Plan } from '../plans/plan';
 import type { ProcessId } from '../processes/identity';
 import type { Role } from '../roles';
 import type { Scope } from '../scope';
-import type { Settings } from '../settings/settings';
+import type { SandboxMend, Settings } from '../settings/settings';
 import type { Skill } from '../skills/skill';
 
 /** Journals are kept for good: add fields and events freely, but raise this and migrate to change what one means. */
@@ -81,7 +81,7 @@ export interface Outcome {
   red?: boolean;
 }
 
-export type PauseKind = 'budget' | 'time' | 'sign-in' | 'billing' | 'usage-limit' | 'question' | 'failures';
+export type PauseKind = 'budget' | 'time' | 'sign-in' | 'billing' | 'usage-limit' | 'outage' | 'question' | 'failures';
 
 export interface Ending {
   status: 'done' | 'failed' | 'paused' | 'stopped' | 'interrupted';
@@ -90,8 +90,10 @@ export interface Ending {
 }
 
 export interface Hold {
-  kind: 'usage-limit' | 'schedule';
+  kind: 'usage-limit' | 'outage' | 'schedule';
   until: number;
+  /** For an outage, what the agent said of it. */
+  cause?: string;
 }
 
 export interface Lease {
@@ -136,17 +138,17 @@ export interface CallEnd {
 export interface Question {
   /** Q1, Q2, … */
   id: string;
-  /** The step that waits for it. Unset for a permission, which ends with its agent. */
+  /** The step that waits for it. Unset for a permission or a scope, which is asked for a while only. */
   key?: string;
-  kind: 'permission' | 'plan' | 'red-base' | 'conflict';
+  kind: 'permission' | 'scope' | 'plan' | 'red-base' | 'conflict';
   subject: string;
   /** One line. */
   text: string;
   /** Plain text: the command, the commands that a plan will run, a check's output. */
   detail?: string;
   /**
-   * permission: once, run, always, deny. plan: approve, send-back, cancel. red-base: continue, cancel.
-   * conflict: resolve, cancel.
+   * permission: once, run, always, deny. scope: grant, deny. plan: approve, send-back, cancel.
+   * red-base: mend (where the sandbox is the cause), continue, cancel. conflict: resolve, cancel.
    */
   choices: Choice[];
   /** A file that the person may edit before answering. */
@@ -203,6 +205,18 @@ export interface CheckResult {
   exitCode: number | null;
   output: string;
   ms: number;
+  /** Set where it is red only inside the sandbox. */
+  mend?: SandboxMend;
+}
+
+/** A path that a subject may write besides its own scope. */
+export interface Grant {
+  subject: string;
+  path: string;
+  why: string;
+  by: 'muster' | 'person';
+  /** What stays out of a folder or a glob that Muster has granted. */
+  except?: string[];
 }
 
 export type MemberStatus = 'pending' | 'running' | 'done' | 'failed';
@@ -265,6 +279,10 @@ export type Fact =
       round?: number;
       evidence?: string;
     }
+  | ({ kind: 'scope.granted' } & Grant)
+  | { kind: 'sandbox.mended'; mend: SandboxMend }
+  /** No sandbox works on this machine, so the run asks instead. */
+  | { kind: 'sandbox.missing'; text: string }
   | { kind: 'ruling.made'; ruling: Ruling }
   /** A line for the ledger, such as `timeout`. */
   | { kind: 'remark.made'; subject: string; text: string }

@@ -1,3 +1,4 @@
+import { withMend } from '../settings/settings';
 import type { Fact } from './events';
 import type { RunState } from './state';
 
@@ -68,6 +69,9 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
       }
       break;
     }
+    case 'sandbox.mended':
+      run.settings = { ...run.settings, sandbox: withMend(run.settings.sandbox, fact.mend) };
+      break;
     case 'ruling.made': {
       const { ruling } = fact;
       run.rulings.push(ruling);

@@ -1,4 +1,5 @@
 import type { Tokens } from '../agents/driver';
+import { completed } from '../settings/settings';
 import type { Ending, RunEvent } from './events';
 import { applyFact } from './fold-facts';
 import { isLive, openQuestions, type RunState } from './state';
@@ -11,7 +12,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
   return {
     id,
     spec,
-    settings,
+    settings: completed(settings),
     status: 'running',
     startedAt: at,
     updatedAt: at,
@@ -39,7 +40,7 @@ export function applyEvent(run: RunState, event: RunEvent): void {
       if (isLive(run)) endRunner(run, INTERRUPTED);
       run.status = 'running';
       run.pause = undefined;
-      run.settings = event.settings ?? run.settings;
+      run.settings = event.settings ? completed(event.settings) : run.settings;
       break;
     case 'run.ended':
       endRunner(run, { status: event.status, reason: event.reason, pause: event.pause });
@@ -130,8 +131,11 @@ function whyWaiting(run: RunState): string | undefined {
   const [question] = openQuestions(run);
   if (question) return question.text;
   if (!run.hold) return undefined;
-  const time = new Date(run.hold.until).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
-  return run.hold.kind === 'usage-limit' ? `Usage limit reached; going on at ${time}` : `Next task at ${time}`;
+  const { kind, until, cause } = run.hold;
+  const timeStyle = kind === 'schedule' ? 'short' : 'medium';
+  const time = new Date(until).toLocaleString([], { dateStyle: 'medium', timeStyle });
+  if (kind === 'outage') return `The model cannot be reached${cause ? ` (${cause})` : ''}; trying again at ${time}`;
+  return kind === 'usage-limit' ? `Usage limit reached; going on at ${time}` : `Next task at ${time}`;
 }
 
 function addUpSpend(run: RunState): void {

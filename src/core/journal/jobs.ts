@@ -19,7 +19,8 @@ export function failedJob(run: RunState): { job: Job; message: string } | undefi
   const counts = (kind: Job['kind']): boolean => kind !== 'land' || (run.spec.land && awaitsLanding(run));
   for (const kind of (['work', 'changes', 'land'] as const).filter(counts)) {
     const { job, outcome } = since.findLast((entry) => entry.job.kind === kind) ?? {};
-    if (job && outcome?.ok === false && !isMended(run, outcome)) return { job, message: outcome.message };
+    if (job && outcome?.ok === false && !(kind === 'work' && isMended(run, outcome)))
+      return { job, message: outcome.message };
   }
   return undefined;
 }

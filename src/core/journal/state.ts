@@ -8,6 +8,7 @@ import type {
   CallStart,
   Ending,
   Fact,
+  Grant,
   Hold,
   Job,
   LandingForm,
@@ -148,6 +149,10 @@ export function openFindings(run: RunState, subject: string): Finding[] {
   return run.findings.filter((finding) => finding.subject === subject && finding.state === 'open');
 }
 
+export function grantsOf(run: RunState, subject: string): Grant[] {
+  return factsOf(run, 'scope.granted').filter((grant) => grant.subject === subject);
+}
+
 /** Whether the run's branch holds work that has not been landed. */
 export function awaitsLanding(run: RunState): boolean {
   return run.head !== undefined && run.head !== run.spec.base && run.landed?.head !== run.head;
@@ -164,15 +169,30 @@ export function factsOf<K extends Fact['kind']>(
 /** One line on what the work came to, such as "3 of 4 members answered", once it has ended. */
 export function resultOf(run: RunState): string | undefined {
   const outcome = run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome;
-  const said = outcome && isMended(run, outcome) ? 'Changes made and corrected; the check is green' : outcome?.message;
+  const mended = outcome?.red
+    ? 'Changes made and corrected; the check is green'
+    : 'Every task is done, and the findings of the final review are settled';
+  const said = outcome && isMended(run, outcome) ? mended : outcome?.message;
   const undone = run.tasks.filter(({ reverted }) => reverted).map(({ id }) => id);
   return undone.length > 0 ? said?.replace(/$/m, () => ` (${undone.join(', ')} reverted since)`) : said;
 }
 
-/** Whether work that failed only its check has since been corrected. */
-export function isMended(run: RunState, { red }: Outcome): boolean {
-  const last = red
-    ? factsOf(run, 'work.checked').findLast(({ of, result }) => of === 'merge' && result.commit === run.head)
-    : undefined;
-  return last?.result.green === true;
+/** Whether work that failed only its check, or only its final review, has since been corrected. */
+export function isMended(run: RunState, { ok, red }: Outcome): boolean {
+  if (ok) return false;
+  if (red) {
+    const merged = factsOf(run, 'work.checked').filter(
+      ({ of, result }) => of === 'merge' && result.commit === run.head,
+    );
+    return merged.at(-1)?.result.green === true;
+  }
+  const raised = run.findings.filter(({ by, state }) => by === 'final-reviewer' && state !== 'deferred');
+  const allDone = run.tasks.every(({ status }) => status === 'done' || status === 'superseded');
+  return raised.length > 0 && allDone && openFindings(run, '').length === 0 && isReviewedWhole(run);
+}
+
+/** Whether the final reviewer has given a verdict since the last task was merged. */
+export function isReviewedWhole({ history }: RunState): boolean {
+  const since = history.slice(history.findLastIndex(({ kind }) => kind === 'task.done'));
+  return since.some((fact) => fact.kind === 'work.reviewed' && !fact.subject && /met$/.test(fact.spec ?? ''));
 }

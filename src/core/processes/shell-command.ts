@@ -23,14 +23,25 @@ export interface ShellResult {
   output: string;
 }
 
-/** Runs a command line with no input and no terminal, in the shell that agents use. Nothing that it starts outlives it. */
-export async function runShell({ command, ...rest }: Omit<Launch, 'args'> & Limits): Promise<ShellResult> {
+/**
+ * Runs a command line with no input and no terminal, in the shell that agents use. Nothing that it starts outlives it.
+ * `through` is a program, with its arguments, that starts the shell.
+ */
+export async function runShell({
+  command,
+  through = [],
+  ...rest
+}: Omit<Launch, 'args'> & Limits & { through?: string[] }): Promise<ShellResult> {
   const shell =
     process.platform === 'win32' ? findGitBash(rest.env) : existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
   if (!shell) return notStarted('Git Bash was not found. Install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH.');
   const redirect = process.platform === 'linux' && shell === '/bin/bash' ? THROUGH_PIPE : '';
   // One channel for both streams is the only way to keep their order.
-  return runProgram({ ...rest, command: shell, args: ['-c', `exec "$0" -c "$1" ${redirect} 2>&1`, shell, command] });
+  return runProgram({
+    ...rest,
+    command: shell,
+    args: ['-c', `exec "$@" ${redirect} 2>&1`, shell, ...through, shell, '-c', command],
+  });
 }
 
 /** As `runShell`, for a program and its arguments. */

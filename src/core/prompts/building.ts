@@ -1,6 +1,7 @@
+import type { RunSpec } from '../journal/events';
 import type { Finding, Task } from '../journal/state';
-import type { PlanTask } from '../plans/plan';
-import { describeScope, type Scope } from '../scope';
+import type { Plan, PlanTask } from '../plans/plan';
+import { describeScope, describeScopes, type Scope } from '../scope';
 import type { Skill } from '../skills/skill';
 import { rolePrompt } from './pipeline-roles';
 import { bullets, compose, fenced, labelled, section } from './sections';
@@ -11,7 +12,9 @@ const REPLY = `Reply with a \`status\`:
 - BLOCKED: something that you cannot change is in the way. Say exactly what.
 - ESCALATE: it is beyond you. Say where you got stuck.
 
-In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.`;
+In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.
+
+If the work needs a file outside your scope, do what you can first, then reply BLOCKED with \`needs\`: each \`path\` and \`why\`. Muster grants what is not forbidden, and you go on in this conversation, at no cost to the task. Check scripts and their configuration are granted only by a person. A lockfile is in scope with its manifest.`;
 
 const RULES = `Muster refuses writes outside your scope, commits for you, and then runs the verify command itself. What you say about tests counts for nothing, so run the command before you finish. Never delete, skip or weaken a test or a check to get it green: the reviewer is shown each such change.`;
 
@@ -27,14 +30,35 @@ ${RULES}
 
 ${REPLY}`;
 
-const RESOLVER = `You settle a merge conflict. Both sides are finished work that someone wants, so the result must do all that each side did. Read both, combine them, and remove every conflict marker. Never take one side whole to make the conflict go away, and add nothing that neither side had.
+const RESOLVER = `You settle a merge conflict. Both sides are finished work that someone wants, so the result must do all that each side did. Read both, combine them, and remove every conflict marker. Never take one side whole to make the conflict go away, and add nothing that neither side had. Do not merge a lockfile by hand: settle its manifest, then have the package manager write it again.
 
 ${RULES}
 
 ${REPLY}`;
 
+const LONGEST_GOAL = 8000;
+
+/** What the run is for. A plan of the person's own is no goal to pass on, since it holds every other task. */
+export function goalOf({ assignment, plan: own }: RunSpec, plan?: Plan): string {
+  const isPlan = own !== undefined && assignment.text.includes(own.text);
+  const tasks = (plan ?? own?.plan)?.tasks.map(({ id, goal }) => `${id}: ${goal}`) ?? [];
+  const goal = isPlan ? compose(assignment.title, bullets(tasks)) : assignment.text.trim() || assignment.title;
+  return goal.length > LONGEST_GOAL ? `${goal.slice(0, LONGEST_GOAL)}\n[…cut]` : goal;
+}
+
+/** Where work may write, and the commands that Muster runs on it. */
+export interface Terms {
+  scopes: Scope[];
+  verify: string[];
+}
+
+function judgedBy(verify: string[]): string {
+  if (verify.length === 0) return 'No command tests this work, so test it yourself.';
+  return `Muster will judge your work by running ${verify.map((command) => `\`${command}\``).join(' and ')}`;
+}
+
 /** All that an implementer knows of the plan. */
-export function briefText(task: PlanTask, constraints: string[], dependencies: Task[]): string {
+export function briefText(task: PlanTask, goal: string, constraints: string[], dependencies: Task[]): string {
   return compose(
     `# ${task.id}: ${task.goal}`,
     task.details,
@@ -46,6 +70,7 @@ export function briefText(task: PlanTask, constraints: string[], dependencies: T
       !task.readonly && task.verify && `Verify command: \`${task.verify}\``,
     ]),
     section('Global Constraints', compose(...constraints)),
+    section('The Goal of the Whole Run', compose('Other tasks do the rest of it.', fenced(goal))),
     ...dependencies.map(({ id, planned, report }) =>
       section(
         `Builds on ${id}: ${planned.goal}`,
@@ -68,17 +93,28 @@ export function findingsText(findings: Finding[]): string {
   );
 }
 
-export function implementerPrompt(skill: Skill, brief: string, failedBefore?: string): string {
+export function implementerPrompt(
+  skill: Skill,
+  { brief, verify }: Pick<Terms, 'verify'> & { brief: string },
+  failedBefore?: string,
+): string {
   const earlier =
     failedBefore && `An earlier attempt was blocked, and its edits are in place:\n\n${fenced(failedBefore)}`;
-  return rolePrompt(skill, 'implementer', IMPLEMENTER, brief, section('Earlier Attempt', earlier));
+  return rolePrompt(
+    skill,
+    'implementer',
+    IMPLEMENTER,
+    brief,
+    section('The Test', judgedBy(verify)),
+    section('Earlier Attempt', earlier),
+  );
 }
 
 /** For a new conversation after an attempt that gave up. */
 export function secondAttemptPrompt(first: string, what: string): string {
   const advice =
-    'Its edits, if any, are in place. Check its claim, read more widely than it did, and look for another way within ' +
-    'your scope. If there really is none, reply BLOCKED and say what would have to change.';
+    'Its edits, if any, are in place. Check its claim, read more widely than it did, and look for another way. ' +
+    'Ask in `needs` for any path that it takes. If there really is no way, reply BLOCKED and say what would have to change.';
   return compose(first, section('Second Attempt', compose('The first attempt ended like this:', fenced(what), advice)));
 }
 
@@ -91,7 +127,7 @@ export function fixPrompt(
   skill: Skill,
   findings: Finding[],
   red: string | undefined,
-  scopes: Scope[],
+  { scopes, verify }: Terms,
   last: boolean,
 ): string {
   return compose(
@@ -101,7 +137,8 @@ export function fixPrompt(
       last
         ? 'This is the last fix. Make the smallest change that settles each point.'
         : 'Fix each point, and nothing else.',
-      `You may write ${scopes.map(describeScope).join('; and ')}`,
+      `You may write ${describeScopes(scopes)}`,
+      judgedBy(verify),
       skill.formation === 'pipeline' && skill.roles.fixer?.prompt,
       'Reply with `status` and a `summary` that says, point by point, what you did.',
     ]),
@@ -113,7 +150,7 @@ export function resolverPrompt(
   brief: string,
   conflicts: string[],
   others: string[],
-  scopes: Scope[],
+  { scopes, verify }: Terms,
 ): string {
   return rolePrompt(
     skill,
@@ -122,6 +159,7 @@ export function resolverPrompt(
     section('Conflicted Files', conflicts),
     section('“Ours” (HEAD): Merged Meanwhile', others),
     section('“Theirs”: The Work Being Merged', fenced(brief, 'markdown')),
-    section('Scope', `For this merge you may write ${scopes.map(describeScope).join('; and ')}`),
+    section('Scope', `For this merge you may write ${describeScopes(scopes)}`),
+    section('The Test', judgedBy(verify)),
   );
 }

@@ -1,16 +1,18 @@
 import type { RunSpec } from '../journal/events';
 import type { Finding } from '../journal/state';
 import type { PlanTask } from '../plans/plan';
+import type { Role } from '../roles';
 import { ANYWHERE } from '../scope';
 import type { Settings } from '../settings/settings';
-import type { SquadSkill } from '../skills/skill';
-import { briefText, fixerRecap, fixPrompt, implementerPrompt, resolverPrompt } from './building';
+import { budgetsOf, type SquadSkill } from '../skills/skill';
+import { briefText, fixerRecap, fixPrompt, goalOf, implementerPrompt, resolverPrompt } from './building';
 import { leadPrompt } from './legion';
 import { explorerPrompt, plannerPrompt, planReviewerPrompt } from './planning';
 import { judgePrompt, reReviewerPrompt, reviewerPrompt, verifierPrompt } from './reviewing';
 import { type Brief, compose } from './sections';
 import { singlePrompt } from './single';
 import { debatePrompt, dividerPrompt, memberPrompt, synthesisPrompt } from './squad';
+import { abilitiesOf, toolsSection } from './tools';
 
 export interface Preview {
   title: string;
@@ -19,14 +21,24 @@ export interface Preview {
 
 /** The prompts of a run in order. What only the run itself can tell stands in angle brackets. */
 export function promptsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Preview[] {
+  return callsOf(spec, settings, changes).map(({ title, text, continues, ...call }) => {
+    const tools = toolsSection(abilitiesOf(call, settings.permissions, settings), settings);
+    return { title, text: continues ? text : compose(text, tools) };
+  });
+}
+
+type Planned = Preview & Parameters<typeof abilitiesOf>[0] & { continues?: boolean };
+
+function callsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Planned[] {
   const { skill, assignment: task, constraints, mode } = spec;
   const brief = { task, constraints, mode, changes };
+  const access = skill.readonly ? 'read' : 'write';
   switch (skill.formation) {
     case 'unit':
     case 'solo':
-      return [{ title: 'agent', text: singlePrompt(skill, brief) }];
+      return [{ title: 'agent', role: 'agent', access, text: singlePrompt(skill, brief) }];
     case 'legion':
-      return [{ title: 'lead', text: leadPrompt(skill, brief) }];
+      return [{ title: 'lead', role: 'lead', access, text: leadPrompt(skill, brief) }];
     case 'squad':
       return squadPrompts(skill, brief);
     default:
@@ -34,7 +46,11 @@ export function promptsOf(spec: RunSpec, settings: Settings, changes: string | u
   }
 }
 
-function squadPrompts(skill: SquadSkill, brief: Brief): Preview[] {
+function reader(role: Role, text: string, toolBudget?: number, occasion = ''): Planned {
+  return { title: role + occasion, role, access: 'read', toolBudget, text };
+}
+
+function squadPrompts(skill: SquadSkill, brief: Brief): Planned[] {
   const { members, divide } = skill;
   const debates = skill.debate.enabled && members.length > 1;
   const share = divide
@@ -46,13 +62,20 @@ function squadPrompts(skill: SquadSkill, brief: Brief): Preview[] {
     rebuttal: debates ? `<the rebuttal of ${report.name}>` : undefined,
   }));
   return [
-    ...(divide ? [{ title: 'divider', text: dividerPrompt(skill, brief) }] : []),
-    ...members.map((member) => ({ title: `member ${member.id}`, text: memberPrompt(skill, member, brief, share) })),
+    ...(divide ? [reader('divider', dividerPrompt(skill, brief))] : []),
+    ...members.map(
+      (member): Planned => ({
+        title: `member ${member.id}`,
+        role: 'member',
+        access: member.readonly ? 'read' : 'write',
+        text: memberPrompt(skill, member, brief, share),
+      }),
+    ),
     ...(debates ? members : []).map((member) => {
       const others = reports.filter(({ id }) => id !== member.id);
-      return { title: `debater ${member.id}`, text: debatePrompt(skill, member, others) };
+      return { ...reader('debater', debatePrompt(skill, member, others), undefined, ` ${member.id}`), continues: true };
     }),
-    { title: 'synthesizer', text: synthesisPrompt(skill, brief, rebutted, []) },
+    reader('synthesizer', synthesisPrompt(skill, brief, rebutted, [])),
   ];
 }
 
@@ -73,46 +96,65 @@ const SOME_FINDING: Finding = {
   ...{ state: 'open', commit: '', round: 0, by: 'reviewer' },
 };
 
-function pipelinePrompts(spec: RunSpec, { check }: Settings): Preview[] {
+function pipelinePrompts(spec: RunSpec, { check }: Settings): Planned[] {
   const { skill, plan } = spec;
+  const { reading, writing, fixing, reviewing } = budgetsOf(skill);
+  const goal = goalOf(spec);
+  const writer = (role: Role, text: string, toolBudget: number, occasion: string, commands?: string[]): Planned => ({
+    ...reader(role, text, toolBudget, occasion),
+    access: 'write',
+    commands,
+  });
   const planning = [
-    { title: 'planner', text: plannerPrompt(spec, check) },
-    { title: 'explorer, for each of the planner’s questions', text: explorerPrompt(spec, '<the question>') },
-    { title: 'plan-reviewer', text: planReviewerPrompt(spec, check, '<the plan>') },
+    reader('planner', plannerPrompt(spec, check)),
+    reader('explorer', explorerPrompt(spec, '<the question>', goal), reading, ', for each of the planner’s questions'),
+    reader('plan-reviewer', planReviewerPrompt(spec, check, '<the plan>'), reading),
   ];
   const tasks = plan?.plan.tasks ?? [SOME_TASK];
   const building = tasks.map((task) => {
     const dependencies = tasks
       .filter(({ id }) => task.depends.includes(id))
       .map((planned) => ({ id: planned.id, planned, status: 'done' as const, fixRounds: 0, report: '<its report>' }));
-    const text = briefText(task, [plan?.plan.constraints ?? '', spec.constraints ?? ''], dependencies);
+    const brief = briefText(task, goal, [plan?.plan.constraints ?? '', spec.constraints ?? ''], dependencies);
+    const verify = [task.verify ?? check].filter((command) => command !== undefined);
     return task.readonly
-      ? { title: `explorer ${task.id}`, text: explorerPrompt(spec, text) }
-      : { title: `implementer ${task.id}`, text: implementerPrompt(skill, text) };
+      ? reader('explorer', explorerPrompt(spec, brief), task.budget ?? reading, ` ${task.id}`)
+      : writer(
+          'implementer',
+          implementerPrompt(skill, { brief, verify }),
+          task.budget ?? writing,
+          ` ${task.id}`,
+          verify,
+        );
   });
   const brief = '<the task’s brief>';
   const work = { brief, report: '<the implementer’s report>', points: [] };
   const part = { text: '<the diff>', number: 1, of: 1 };
   const findings = [SOME_FINDING];
   const history = ['<each round so far>'];
+  const terms = { scopes: [ANYWHERE], verify: ['<the task’s command>'] };
+  const fix = compose(fixerRecap(skill, brief, history), fixPrompt(skill, findings, '<what is red>', terms, false));
+  const fixed = { ...work, report: '<the fixer’s report>' };
+  const whole = { brief: '<the goal and the tasks>', points: [] };
   return [
     ...(plan ? [] : planning),
     ...building,
-    { title: 'reviewer, for each writing task', text: reviewerPrompt(skill, 'reviewer', work, part) },
-    { title: 'verifier, for a doubt', text: verifierPrompt(skill, brief, '<the doubt>') },
-    {
-      title: 'fixer, in each fix round',
-      text: compose(fixerRecap(skill, brief, history), fixPrompt(skill, findings, '<what is red>', [ANYWHERE], false)),
-    },
-    { title: 're-reviewer, after a fix', text: reReviewerPrompt(skill, findings, [], part) },
-    { title: 'judge, after the last round', text: judgePrompt(skill, brief, findings, history, '<the occasion>') },
-    {
-      title: 'resolver, for a conflict',
-      text: resolverPrompt(skill, brief, ['<the files>'], ['<the other tasks>'], [ANYWHERE]),
-    },
-    {
-      title: 'final-reviewer',
-      text: reviewerPrompt(skill, 'final-reviewer', { brief: '<the goal and the tasks>', points: [] }, part),
-    },
+    reader('reviewer', reviewerPrompt(skill, 'reviewer', work, part), reviewing, ', for each writing task'),
+    { ...reader('verifier', verifierPrompt(skill, brief, '<the doubt>'), reading, ', for a doubt'), access: 'run' },
+    writer('fixer', fix, fixing, ', in each fix round'),
+    reader('re-reviewer', reReviewerPrompt(skill, findings, fixed, part), reviewing, ', after a fix'),
+    reader(
+      'judge',
+      judgePrompt(skill, brief, findings, history, '<the occasion>'),
+      reviewing,
+      ', after the last round',
+    ),
+    writer(
+      'resolver',
+      resolverPrompt(skill, brief, ['<the files>'], ['<the other tasks>'], terms),
+      fixing,
+      ', for a conflict',
+    ),
+    reader('final-reviewer', reviewerPrompt(skill, 'final-reviewer', whole, part), reviewing),
   ];
 }

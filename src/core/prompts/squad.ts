@@ -1,6 +1,7 @@
 import { knownName } from '../documents/spelling';
 import { describeScope, type Scope } from '../scope';
 import type { SquadMember, SquadSkill } from '../skills/skill';
+import { HOW_TO_ASK } from './scope';
 import {
   type Brief,
   bullets,
@@ -170,7 +171,7 @@ function scopeText(member: SquadMember, scope: Scope): string {
     const isNarrowed = scope.writable.length + scope.forbidden.length > 0;
     return compose(READ_ONLY, isNarrowed && `Where to look: ${describeScope(scope)}.`);
   }
-  return `You work in your own copy of the repository. You may read all of it, and write ${describeScope(scope)}. Any other write is refused or taken out afterwards. If you need a change elsewhere, describe it exactly in your report.`;
+  return `You work in your own copy of the repository. You may read all of it, and write ${describeScope(scope)}. Any other write is refused or taken out afterwards. If the work needs another file, ${HOW_TO_ASK.text}. Unless it is forbidden or another member's, Muster grants it and you go on.`;
 }
 
 function contextSection({ sharedContext: { description, ...rest } }: SquadSkill): string {

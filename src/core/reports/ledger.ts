@@ -1,6 +1,8 @@
 import type { Fact, Ruling } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
+import { grantText } from '../prompts/scope';
+import { mendText } from '../settings/settings';
 import { count, oneLine, short } from './wording';
 
 /** `progress.md`: what happened, in order. */
@@ -75,6 +77,10 @@ function textFor(run: RunState, fact: Fact): string | undefined {
       const before = factsOf(run, 'work.merged').find(({ subject }) => subject === fact.subject)?.before;
       return `reverted to ${short(before ?? fact.commit)}`;
     }
+    case 'scope.granted':
+      return `scope granted: ${oneLine(grantText(fact), 500)}`;
+    case 'sandbox.mended':
+      return `sandbox widened: ${oneLine(mendText(fact.mend), 500)}`;
     case 'remark.made':
       return fact.text;
     case 'queue.changed':

@@ -1,6 +1,6 @@
 import { branchOf, reportsDir } from '../journal/paths';
 import { RunWatcher } from '../journal/runs';
-import { openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
+import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 
@@ -48,6 +48,7 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
     findings: run.findings.map(({ id, subject, severity, state, problem, file, line, by }) => {
       return { id, subject, severity, state, problem, file, line, by };
     }),
+    grants: factsOf(run, 'scope.granted').map(({ subject, path, why, by }) => ({ subject, path, why, by })),
     queue: run.queue,
   };
 }

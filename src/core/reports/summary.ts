@@ -1,5 +1,6 @@
 import { branchOf } from '../journal/paths';
 import { awaitsLanding, factsOf, type RunState, resultOf } from '../journal/state';
+import { grantText } from '../prompts/scope';
 import { compose, fenced, section } from '../prompts/sections';
 import { rulingText } from './ledger';
 import { spendOf } from './spend';
@@ -18,6 +19,12 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
       );
   const rows = rowsOf(run);
   const local = [
+    section(
+      'No Sandbox',
+      factsOf(run, 'sandbox.missing').map(
+        ({ text }) => `Agents had to ask, and tests ran unconfined: ${oneLine(text, 600)}.`,
+      ),
+    ),
     section('Denied', [
       ...new Set(
         run.calls.flatMap(({ name, denials = [] }) =>
@@ -57,6 +64,10 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
         (ruling) =>
           `${[ruling.subject, ruling.finding, `(${ruling.by})`].filter(Boolean).join(' ')} ${rulingText(ruling)}`,
       ),
+    ),
+    section(
+      'Scope Granted',
+      factsOf(run, 'scope.granted').map((grant) => shown(grant.subject, grantText(grant))),
     ),
     section(
       'Notes',

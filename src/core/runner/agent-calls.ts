@@ -1,15 +1,18 @@
 import { mkdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { withoutApiKey } from '../agents/billing';
-import type { AgentHost, AgentProgram, AgentResult, RunningAgent } from '../agents/driver';
+import type { AgentHost, AgentProgram, AgentResult, AgentSandbox, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
-import type { Call } from '../journal/state';
+import { type GuardRules, permittedBy } from '../agents/guard';
+import { type Call, grantsOf } from '../journal/state';
+import { compose } from '../prompts/sections';
+import { abilitiesOf, accessOf, budgetText, toolsSection } from '../prompts/tools';
 import { replyText } from '../reports/log-lines';
 import { redact, redactAll } from '../secrets';
 import { chooseAgent, definitionOf } from '../settings/choice';
 import { type AgentCall, type AgentOutcome, STOPPED_BY_USER } from '../workflows/run';
-import { guardFor } from './call-guard';
-import type { RunContext } from './context';
+import { guardFor, rulesFor } from './call-guard';
+import { permissionsOf, type RunContext } from './context';
 import { type Admission, Gate } from './gate';
 import { Halted } from './halt';
 import { isCalled } from './inbox';
@@ -56,14 +59,15 @@ export class AgentCalls {
   }
 
   /** Returns once the step's outcome is in the journal. */
-  async make(key: string, call: AgentCall): Promise<void> {
-    const { state } = this.context;
+  async make(key: string, asked: AgentCall): Promise<void> {
+    const { state, sandbox } = this.context;
+    const call = { ...asked, access: accessOf(asked, permissionsOf(this.context)) };
     const { skill, model: modelFlag } = state.spec;
     const { role, member, escalate } = call;
     const choice = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag });
     const serving = { key, call, ...choice, program: await this.programOf(choice.agent) };
-    // Only Claude Code can be kept from writing, so any other agent reads a copy.
-    const throwaway = serving.program.protocol !== 'claude' && call.access === 'read';
+    // Only Claude Code can be kept from writing without a sandbox, so any other agent reads a copy.
+    const throwaway = serving.program.protocol !== 'claude' && call.access === 'read' && !(sandbox && call.place);
     const seated = (use: (seat: Seat) => Promise<void>): Promise<void> =>
       this.bench.seat(call.place, { ready: call.access !== 'read', throwaway }, use);
 
@@ -100,13 +104,22 @@ export class AgentCalls {
       ({ agent, conversation }) => agent === serving.agent && !this.lost.has(conversation),
     );
     const wasCutOff = state.calls.some(({ key }) => key === serving.key);
+    const abilities = abilitiesOf(call, permissionsOf(this.context), state.settings);
+    const granted = call.access === 'write' ? grantsOf(state, call.subject).map(({ path }) => path) : [];
     const opening = openingOf(serving.key, call, seat, earlier, wasCutOff);
+    const prompt = compose(
+      opening.prompt,
+      granted.length > 0 && `Besides your first scope, you have been granted: ${[...new Set(granted)].join(', ')}.`,
+      opening.resume ? call.toolBudget !== undefined && budgetText(call) : toolsSection(abilities, state.settings),
+    );
+    const sandbox = await this.context.sandbox?.agent(call.access, seat.git);
     const stream = `${Date.now().toString(36)}-${this.serial++}`;
     halt.check();
     mkdirSync(paths.streams, { recursive: true });
     const agent = driverFor(program.protocol).start(
       {
         ...opening,
+        prompt,
         program,
         model,
         cwd: seat.dir,
@@ -119,6 +132,9 @@ export class AgentCalls {
         },
         mark: `${mark}/${stream}`,
         access: call.access,
+        sandbox,
+        web: abilities.web,
+        mcp: abilities.mcp,
         schema: call.schema,
         team: call.teammates !== undefined,
         projectInstructions: state.spec.skill.projectInstructions,
@@ -128,7 +144,7 @@ export class AgentCalls {
         budgetUsd: admission.budgetUsd,
         rawFile: join(paths.streams, `${stream}.jsonl`),
       },
-      this.hostFor(serving, seat, admission, stream),
+      this.hostFor(serving, seat, admission, stream, sandbox),
     );
     this.working.set(agent, call);
     const result = await agent.result;
@@ -143,9 +159,16 @@ export class AgentCalls {
     }
   }
 
-  private hostFor({ key, call, agent, model }: Serving, seat: Seat, admission: Admission, stream: string): AgentHost {
+  private hostFor(
+    { key, call, agent, model }: Serving,
+    seat: Seat,
+    admission: Admission,
+    stream: string,
+    sandbox?: AgentSandbox,
+  ): AgentHost {
     const { journal, state, logs, secrets, halt } = this.context;
     const { role, subject, name, log, teammates } = call;
+    const rules = (): GuardRules => rulesFor(this.context, call, seat.dir, this.questions.allowed, sandbox);
     return {
       started: (process, conversation) =>
         journal.append({
@@ -177,8 +200,8 @@ export class AgentCalls {
           halt.fail(String(error));
         }
       },
-      guard: guardFor(this.context, call, seat.dir),
-      ask: (use, withdrawn) => this.questions.permit(call, use, withdrawn),
+      guard: guardFor(this.context, seat.dir, rules),
+      ask: (use, withdrawn) => this.questions.permit(call, use, permittedBy(rules()), withdrawn),
       redact: (text) => redact(text, secrets),
     };
   }
@@ -202,7 +225,8 @@ export class AgentCalls {
     const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials } = result;
     const goesOn = this.goesOn(result, resumed);
     const outcome = outcomeOf(result);
-    if (!halt.stopSignal.aborted && call.access === 'read' && (await seat.putBack()) && !failure) {
+    const reads = call.access === 'read' || call.access === 'inspect';
+    if (!halt.stopSignal.aborted && reads && (await seat.putBack(call.access === 'inspect')) && !failure) {
       outcome.failure = { kind: 'moved', message: 'it changed the files or the commit that it was only to read' };
     }
     const costUsd = costOf(state.calls, number, conversationUsd);

@@ -1,4 +1,4 @@
-import { checkoutGit } from '../git/checkout';
+import { checkoutGit, pathsBetween } from '../git/checkout';
 import type { Git } from '../git/git';
 import { commitTree, type MergeResult, merge, revertRange } from '../git/merge';
 import { recentChanges } from '../git/recent-changes';
@@ -6,6 +6,7 @@ import { branchRef, isNamedIn, moveRef, REBASING } from '../git/refs';
 import type { CheckResult } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { oneLine } from '../reports/wording';
+import { inScope } from '../scope';
 import { redact, redactAll } from '../secrets';
 import type { RunContext } from './context';
 import type { Workbench } from './workbench';
@@ -56,6 +57,13 @@ export class Branch {
     if (head && head !== state.head)
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
     if (!head && state.head) await moveRef(git, branchRef(state.id), undefined, state.head);
+  }
+
+  /** The branch's head, if it has changed any of these paths since `base`. */
+  async headIfChanged(base: string, paths: string[]): Promise<string | undefined> {
+    const { head } = this;
+    const changed = head === base ? [] : await pathsBetween(this.context.git, base, head);
+    return changed.some((path) => inScope({ writable: paths, forbidden: [] }, path)) ? head : undefined;
   }
 
   tryMerges(candidates: Candidate[], standing: string[]): Promise<Trial> {

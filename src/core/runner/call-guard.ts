@@ -1,22 +1,44 @@
 import { spawnSync } from 'node:child_process';
 import { isAbsolute, relative, resolve } from 'node:path';
-import type { ToolUse, Verdict } from '../agents/driver';
-import { createGuard } from '../agents/guard';
+import { WEB_TOOLS } from '../agents/claude/tools';
+import type { AgentSandbox, ToolUse, Verdict } from '../agents/driver';
+import { createGuard, type GuardRules } from '../agents/guard';
+import { HOW_TO_ASK } from '../prompts/scope';
+import { scopesOf } from '../scopes/grants';
+import { isAmongRoles } from '../settings/choice';
 import type { AgentCall } from '../workflows/run';
-import { type RunContext, withoutBacklog } from './context';
+import { permissionsOf, type RunContext } from './context';
 
-/** The guard of one call in the folder `root`. */
-export function guardFor({ state, env }: RunContext, call: AgentCall, root: string): (use: ToolUse) => Verdict {
-  const { allow, check, worktrees, permissions } = state.settings;
-  const guard = createGuard({
+/** The rules of one call in the folder `root`, as they stand now: a person can widen them while it works. */
+export function rulesFor(
+  context: RunContext,
+  call: AgentCall,
+  root: string,
+  allowed: string[],
+  sandbox?: AgentSandbox,
+): GuardRules {
+  const { state } = context;
+  const { allow, check, worktrees, agent } = state.settings;
+  const asks = call.schema ? HOW_TO_ASK.structured : call.role === 'member' && HOW_TO_ASK.text;
+  return {
     root,
     access: call.access,
-    scopes: withoutBacklog(state, call.scopes ?? []),
-    teammates: call.teammates && Object.fromEntries(call.teammates.map(({ id, scope }) => [id, scope])),
-    trust: permissions === 'trust',
-    allow: () => allow,
+    scopes: scopesOf(state, call.subject, call.scopes ?? []),
+    teammates:
+      call.teammates && Object.fromEntries(call.teammates.map(({ id, scope }) => [id, scopesOf(state, id, [scope])])),
+    trust: permissionsOf(context) === 'trust',
+    allow: () => [...allow, ...allowed],
     exact: [...(call.commands ?? []), check, worktrees.setup].filter((command) => command !== undefined),
-  });
+    sandbox: sandbox?.policy,
+    isGiven: (tool) =>
+      isAmongRoles(WEB_TOOLS.includes(tool) ? agent.web : tool.startsWith('mcp__') ? agent.mcp : [], call.role),
+    advice: asks
+      ? `If the work needs it, finish what you can and ${asks}. Muster then grants it if it can, and you go on.`
+      : undefined,
+  };
+}
+
+export function guardFor({ env }: RunContext, root: string, rules: () => GuardRules): (use: ToolUse) => Verdict {
   const committable = new Set<string>();
 
   /** An edit that no commit can hold would pass the tests here and then be lost. */
@@ -30,14 +52,14 @@ export function guardFor({ state, env }: RunContext, call: AgentCall, root: stri
       windowsHide: true,
     });
     if (status === 0)
-      return `Git ignores ${path}, so it would never be committed. Put it elsewhere, or stop ignoring it.`;
+      return `Git ignores ${path}, so it would never be committed. Put it elsewhere, or stop ignoring it. Make scratch files with the shell, in $TMPDIR.`;
     if (stderr?.includes('in submodule')) return `${path} is in a submodule, whose changes cannot be committed here.`;
     committable.add(path);
     return undefined;
   };
 
   return (use) => {
-    const verdict = guard(use);
+    const verdict = createGuard(rules())(use);
     const allowed = use.kind === 'write' && verdict !== 'ask' && verdict.allow;
     const reason = allowed && use.paths.map(whyLost).find(Boolean);
     return reason ? { allow: false, reason } : verdict;

@@ -1,12 +1,17 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { factsOf } from '../journal/state';
 import { runShell } from '../processes/shell-command';
+import { mendAdvice } from '../prompts/retries';
 import { count, oneLine, plain } from '../reports/wording';
+import { homeOf } from '../sandbox/packages';
 import { redact } from '../secrets';
+import { mendText, type SandboxMend } from '../settings/settings';
 import { SetupFailure, type Worktree } from '../worktrees/worktree';
 import type { RunContext } from './context';
 import { Halted } from './halt';
+import { findMend } from './sandbox-diagnosis';
 
 /** A worktree as one holder has it. */
 export interface Station {
@@ -20,6 +25,8 @@ export interface Station {
 
 type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
 
+type InFreshWorktree = <T>(commit: string, use: (station: Station) => Promise<T>) => Promise<T>;
+
 const GREEN_OUTPUT_CHARS = 2000;
 
 /** Runs the project's own commands: set-up, `verify` and `check`. */
@@ -29,26 +36,62 @@ export class Checks {
   /** By command. */
   private readonly greens = new Map<string, CheckResult[]>();
   private readonly trees = new Map<string, string>();
+  private readonly inFreshWorktree: InFreshWorktree;
+  /** Worktrees are set up side by side, and one diagnosis serves them all. */
+  private setupMend?: Promise<SandboxMend | undefined>;
   private serial = 0;
 
-  constructor(context: RunContext) {
+  constructor(context: RunContext, inFreshWorktree: InFreshWorktree) {
     this.context = context;
+    this.inFreshWorktree = inFreshWorktree;
     this.limit = pLimit(context.state.settings.limits.maxChecks);
     for (const { result } of factsOf(context.state, 'work.checked')) {
       if (result.green) this.remember(result);
     }
   }
 
-  furnish(station: Station): Promise<void> {
-    return station.worktree.furnish((command) => {
-      this.context.logs.note('Set-up', oneLine(command));
-      return this.shell(station, command);
+  async furnish(station: Station): Promise<void> {
+    try {
+      await station.worktree.furnish((command) => {
+        this.context.logs.note('Set-up', oneLine(command));
+        return this.shell(station, command);
+      });
+    } catch (error) {
+      const { setup: command } = this.context.state.settings.worktrees;
+      if (!(error instanceof SetupFailure) || error.output === undefined || !command) throw error;
+      this.setupMend ??= this.mendFor(await headOf(station.worktree.git), { command, output: error.output });
+      const mend = await this.setupMend;
+      if (!mend) throw error;
+      throw new SetupFailure(`${mendAdvice(`The set-up command "${command}" fails`, mend)}\n${error.output.trim()}`);
+    }
+  }
+
+  /** For a command that is red on the run's base: the setting that mends it, if the sandbox is the cause. */
+  async mendFor(
+    commit: string,
+    { command, output }: Pick<Ran, 'command' | 'output'>,
+  ): Promise<SandboxMend | undefined> {
+    const { sandbox, state, env, logs, project } = this.context;
+    if (commit !== state.spec.base || !sandbox?.command(command, project.root)) return undefined;
+    // No agent has left anything in a fresh worktree. A scheduler's base holds agents' work, and is never unconfined.
+    const attempt = (mend: SandboxMend): Promise<Ran> =>
+      this.inFreshWorktree(commit, async (station) => {
+        logs.note('Sandbox', `Trying your own commit with ${mendText(mend)}, to see if the sandbox makes it red`);
+        const isSetup = command === state.settings.worktrees.setup;
+        await station.worktree.furnish(async (setup) =>
+          isSetup ? { green: true, output: '' } : this.shell(station, setup),
+        );
+        return this.shell(station, command, mend);
+      });
+    return findMend({ command, output, home: homeOf(env), trusted: !state.spec.parent, attempt }).catch((error) => {
+      if (error instanceof SetupFailure) return undefined;
+      throw error;
     });
   }
 
-  /** Drops what is not in `commit`, and says whether there was anything. */
-  async restore(station: Station, commit: string): Promise<boolean> {
-    const changed = !(await station.worktree.isAt(commit));
+  /** Drops what is not in `commit`, and says what there was. */
+  async restore(station: Station, commit: string): ReturnType<Worktree['differenceFrom']> {
+    const changed = await station.worktree.differenceFrom(commit);
     if (changed) await station.worktree.resetTo(commit);
     Object.assign(station, { clean: true, stale: false });
     return changed;
@@ -129,13 +172,15 @@ export class Checks {
     return { ...second, flaky: second.green };
   }
 
-  private async shell({ worktree, port }: Station, command: string): Promise<Ran> {
-    const { env, mark, state, halt, secrets } = this.context;
+  private async shell({ worktree, port }: Station, command: string, mend?: SandboxMend): Promise<Ran> {
+    const { env, mark, state, halt, secrets, sandbox } = this.context;
+    const launcher = sandbox?.command(command, worktree.dir, mend);
     const began = performance.now();
     const { exitCode, timedOut, output } = await runShell({
       command,
       cwd: worktree.dir,
-      env: { ...env, CI: 'true', PORT: port },
+      through: launcher?.through,
+      env: { ...env, ...launcher?.env, CI: 'true', PORT: port },
       mark: `${mark}/command-${this.serial++}`,
       timeoutMs: state.settings.limits.checkMinutes * 60_000,
       signal: halt.stopSignal,

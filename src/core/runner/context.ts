@@ -1,5 +1,4 @@
 import type { AgentProgram } from '../agents/driver';
-import { BACKLOG_MD, MUSTER_TASKS, TASK_MASTER_FILE } from '../backlog/paths';
 import type { Git } from '../git/git';
 import type { Journal } from '../journal/journal';
 import type { RunPaths } from '../journal/paths';
@@ -7,8 +6,10 @@ import type { RunState } from '../journal/state';
 import type { Project } from '../project';
 import type { ReportFolder } from '../reports/folder';
 import type { LogBook } from '../reports/log-book';
-import type { Scope } from '../scope';
+import type { SandboxSupport } from '../sandbox/tools';
+import type { Settings } from '../settings/settings';
 import { digest } from '../worktrees/location';
+import type { Confinement } from './confinement';
 import type { Halt } from './halt';
 
 /** What a runner is told by whoever starts it. It holds for this runner only, and is not journalled. */
@@ -23,6 +24,10 @@ export interface Session {
   programs: Record<string, AgentProgram>;
   /** The person chose their subscription over a key in the environment. */
   withoutApiKey: boolean;
+  /** The run was left to itself, and a person may come back to answer. */
+  detached?: boolean;
+  /** Unset unless `permissions` is `sandbox`. */
+  sandbox?: SandboxSupport;
   /** The one job to do, where it is a landing or a revert. Otherwise the runner does all that is unfinished. */
   job?: number;
 }
@@ -40,6 +45,8 @@ export interface RunContext {
   env: NodeJS.ProcessEnv;
   /** For worktrees and refs. Its commands end with the run. */
   git: Git;
+  /** Unset where nothing is confined. */
+  sandbox?: Confinement;
   /** The mark of the run's processes. */
   mark: string;
   /** Values that are never printed, recorded or committed. */
@@ -56,9 +63,7 @@ export function markOf(project: Project, id: string): string {
   return `${id}-${digest(project.gitDir)}`;
 }
 
-/** Muster keeps a backlog task's status in the user's checkout. The same files changed on the branch could not land. */
-export function withoutBacklog({ spec }: RunState, scopes: Scope[]): Scope[] {
-  if (spec.assignment.backlogId === undefined) return scopes;
-  const backlog = [MUSTER_TASKS, TASK_MASTER_FILE, BACKLOG_MD.tasks, BACKLOG_MD.completed];
-  return scopes.map(({ writable, forbidden }) => ({ writable, forbidden: [...forbidden, ...backlog] }));
+/** Where no sandbox works, agents ask instead. */
+export function permissionsOf({ state, sandbox }: RunContext): Settings['permissions'] {
+  return sandbox ? 'sandbox' : state.settings.permissions === 'trust' ? 'trust' : 'ask';
 }

@@ -3,12 +3,14 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Failure } from '../agents/driver';
 import { takePlace } from '../locks/tickets';
 import { isDiskFull } from '../problem';
-import { dollars } from '../reports/wording';
+import { dollars, duration, oneLine } from '../reports/wording';
 import type { RunContext } from './context';
 import type { Halted } from './halt';
 
 const MINUTE = 60_000;
-const RETRY_MS = 15 * MINUTE;
+const FIRST_RETRY_MS = 2000;
+/** An outage ends without notice. A usage limit lasts for hours, and each try may count against it. */
+const LONGEST_RETRY_MS = { outage: 2 * MINUTE, 'usage-limit': 15 * MINUTE };
 const RESET_MARGIN_MS = 1000;
 
 export interface Admission {
@@ -22,9 +24,10 @@ export interface Admission {
 export class Gate {
   private readonly context: RunContext;
   private readonly limit: LimitFunction;
-  /** After a usage limit, one agent tries the account before the others do. */
+  /** After a usage limit or an outage, one agent tries the account before the others do. */
   private probing = false;
-  private staleResets = 0;
+  /** The waits with no known end since the model last answered. */
+  private waits = { count: 0, ms: 0 };
   private workedMs = 0;
   private workingSince?: number = performance.now();
 
@@ -45,10 +48,14 @@ export class Gate {
         halt.signal,
       );
       const hold = state.hold;
-      const accountWorks = (): void => {
+      const endProbe = (): void => {
         if (!probe) return;
         probe = this.probing = false;
         if (state.hold === hold) journal.append({ type: 'run.held' });
+      };
+      const accountWorks = (): void => {
+        if (state.hold === hold) this.waits = { count: 0, ms: 0 };
+        endProbe();
       };
       try {
         this.checkLimits();
@@ -56,14 +63,15 @@ export class Gate {
         return await call({ budgetUsd: budgetUsd === null ? undefined : budgetUsd - state.costUsd, accountWorks });
       } finally {
         place.giveBack();
-        accountWorks();
+        if (halt.ending) endProbe();
+        else accountWorks();
       }
     });
   }
 
-  /** Holds or pauses the run for a failure that is the account's, the budget's or the disk's. False for any other. */
+  /** Holds or pauses the run for a failure that is the account's, the service's, the budget's or the disk's. False for any other. */
   absorb({ kind, message, resetsAt }: Failure): boolean {
-    const { halt, state, journal } = this.context;
+    const { halt, state } = this.context;
     switch (kind) {
       case 'sign-in':
       case 'billing':
@@ -72,10 +80,12 @@ export class Gate {
       case 'budget':
         pauseForBudget(this.context);
         return true;
+      case 'outage':
+        this.hold(kind, message);
+        return true;
       case 'usage-limit':
-        if (state.settings.limits.waitOutUsageLimit) {
-          journal.append({ type: 'run.held', hold: { kind, until: this.nextTry(resetsAt) } });
-        } else {
+        if (state.settings.limits.waitOutUsageLimit) this.hold(kind, message, resetsAt);
+        else {
           const when = resetsAt ? ` It resets at ${new Date(resetsAt).toLocaleString()}.` : '';
           halt.pause(kind, `A usage limit was reached: ${message}${when}`);
         }
@@ -85,19 +95,39 @@ export class Gate {
     }
   }
 
-  /** A reset time that has passed and still holds is tried again soon, then less and less often. */
-  private nextTry(resetsAt: number | undefined): number {
+  /** With no time at which it ends, the model is tried again soon, then less and less often, and at last the run pauses. */
+  private hold(kind: 'outage' | 'usage-limit', message: string, resetsAt = 0): void {
+    const { state, journal, halt } = this.context;
     const now = Date.now();
-    if (resetsAt === undefined) return now + RETRY_MS;
-    if (resetsAt > now) return resetsAt + RESET_MARGIN_MS;
-    return now + Math.min(RETRY_MS, RESET_MARGIN_MS * 2 ** this.staleResets++);
+    let until = resetsAt + RESET_MARGIN_MS;
+    if (resetsAt <= now) {
+      // Agents that work side by side all meet the same outage.
+      if (state.hold && state.hold.until > now) return;
+      const { waitMinutes } = state.settings.limits;
+      const left = waitMinutes * MINUTE - this.waits.ms;
+      if (left <= 0) {
+        halt.pause(
+          kind,
+          `The model has not answered through ${duration(this.waits.ms)} of waiting (waitMinutes). Resume to try again. ${message}`,
+        );
+        return;
+      }
+      const wait = Math.ceil(Math.min(FIRST_RETRY_MS * 2 ** this.waits.count++, LONGEST_RETRY_MS[kind], left));
+      this.waits.ms += wait;
+      until = now + wait;
+    }
+    journal.append({
+      type: 'run.held',
+      hold: { kind, until, cause: kind === 'outage' ? oneLine(message, 120) : undefined },
+    });
   }
 
   /** Says whether this agent is the one to try the account. */
   private async waitOutHold(): Promise<boolean> {
     const { state, halt } = this.context;
-    while (state.hold?.kind === 'usage-limit') {
-      const over = Date.now() >= state.hold.until || !state.settings.limits.waitOutUsageLimit;
+    while (state.hold && state.hold.kind !== 'schedule') {
+      const waits = state.hold.kind === 'outage' || state.settings.limits.waitOutUsageLimit;
+      const over = Date.now() >= state.hold.until || !waits;
       if (over && !this.probing) {
         this.probing = true;
         return true;
@@ -122,7 +152,7 @@ export class Gate {
     }
   }
 
-  /** Time in which the run only waits, for a person or a usage limit, does not count. */
+  /** Time in which the run only waits, for a person or the model, does not count. */
   private keepTime(): void {
     const { status, calls, questions } = this.context.state;
     const now = performance.now();

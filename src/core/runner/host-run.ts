@@ -1,23 +1,25 @@
 import { join } from 'node:path';
 import { smallText } from '../files';
-import { checkoutGit, filesToCopy } from '../git/checkout';
+import { checkoutGit, filesToCopy, hooksPathOf } from '../git/checkout';
 import { Git } from '../git/git';
 import type { Ending } from '../journal/events';
 import { owesLanding, settledEnding, unfinishedJob } from '../journal/jobs';
 import { Journal } from '../journal/journal';
 import { checkoutOf, runPaths } from '../journal/paths';
-import type { RunState } from '../journal/state';
+import { factsOf, type RunState } from '../journal/state';
 import { unlock } from '../locks/lock';
 import { messageOf } from '../problem';
 import { userEnvironment } from '../processes/environment';
 import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
+import { clearSandboxTemp } from '../sandbox/temp';
 import { findSecrets, isDotenv, redact } from '../secrets';
 import { doJob } from '../workflows/jobs';
 import { AgentCalls } from './agent-calls';
 import { followRun } from './backlog-status';
 import { Branch } from './branch';
+import { Confinement } from './confinement';
 import { markOf, type RunContext, type Session } from './context';
 import { Halt } from './halt';
 import { type Command, drain, watchInbox } from './inbox';
@@ -25,6 +27,7 @@ import { endLeftovers } from './leftovers';
 import { Questions } from './questions';
 import { ReviewPackages } from './review-packages';
 import { Scheduling } from './scheduling';
+import { ScopeRequests } from './scope-requests';
 import { Steps } from './steps';
 import { Target } from './target';
 import { Workbench } from './workbench';
@@ -34,12 +37,14 @@ import type { Services } from './world';
 export async function hostRun(session: Session, stop: AbortSignal, scheduler?: RunContext): Promise<RunState> {
   const context = openContext(session, scheduler);
   const { journal, state, halt, paths, logs, reports, secrets } = context;
-  const bench = new Workbench(context);
   const questions = new Questions(context);
+  const scopeRequests = new ScopeRequests(context, questions);
+  const bench = new Workbench(context, scopeRequests);
   const calls = new AgentCalls(context, bench, questions);
   const services: Services = {
     bench,
     questions,
+    scopeRequests,
     branch: new Branch(context, bench),
     packages: new ReviewPackages(context),
     target: new Target(context, bench),
@@ -63,6 +68,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     await doJobs(context, new Steps(context, services, calls), readInbox).catch(failOn);
     closeInbox();
     await endProcesses({ mark: context.mark });
+    clearSandboxTemp(context.mark);
     await bench.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
     const workIsLeft = unfinishedJob(state) !== undefined || owesLanding(state);
     const ending: Ending = (workIsLeft && halt.ending) || settledEnding(state);
@@ -96,7 +102,10 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
     reports.event(event);
     if (event.type === 'run.held') scheduler?.journal.append({ type: 'run.held', hold: event.hold });
   });
-  const limits = { signal: halt.stopSignal, hookMs: Math.ceil(state.settings.limits.checkMinutes * 60_000) };
+  const tools = session.sandbox && 'tools' in session.sandbox ? session.sandbox.tools : undefined;
+  const sandbox = tools === undefined ? undefined : new Confinement(tools, { project, state, env, secrets, mark });
+  const hookMs = Math.ceil(state.settings.limits.checkMinutes * 60_000);
+  const limits = { signal: halt.stopSignal, hookMs, hooks: sandbox?.hooks };
   const git = new Git(project.root, { ...env, [MARK_VARIABLE]: `${mark}/git` }, limits);
   return {
     session,
@@ -107,6 +116,7 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
     halt,
     env,
     git,
+    sandbox,
     mark,
     secrets,
     copies: [],
@@ -117,7 +127,11 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
 }
 
 async function prepare(context: RunContext, { branch, bench }: Services): Promise<void> {
-  const { project, state, env, secrets, copies, session } = context;
+  const { project, state, env, secrets, copies, session, sandbox, journal } = context;
+  if (sandbox) sandbox.hooksPath = await hooksPathOf(checkoutGit(project.root, env));
+  if (session.sandbox && 'missing' in session.sandbox && factsOf(state, 'sandbox.missing').length === 0) {
+    journal.append({ type: 'facts.recorded', facts: [{ kind: 'sandbox.missing', text: session.sandbox.missing }] });
+  }
   if (state.ending) {
     await endLeftovers(project, state);
     await branch.catchUp();

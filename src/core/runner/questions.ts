@@ -1,3 +1,4 @@
+import { type Permitted, patternsToSave } from '../agents/command-patterns';
 import type { Decision, ToolUse } from '../agents/driver';
 import type { Answer, Choice, Question } from '../journal/events';
 import type { QuestionState } from '../journal/state';
@@ -8,17 +9,38 @@ import type { RunContext } from './context';
 
 export type NewQuestion = Omit<Question, 'id' | 'key'>;
 
-const PERMISSION_WAIT_MS = 5 * 60_000;
+interface Asking {
+  subject: string;
+  name: string;
+}
 
-const PERMISSION_CHOICES: Choice[] = [
-  { id: 'once', label: 'Allow Once' },
-  { id: 'run', label: 'Allow for This Run' },
-  { id: 'always', label: 'Always Allow in This Project' },
-  { id: 'deny', label: 'Deny', asks: 'Why? The agent will read this.' },
-];
+const BRIEF_WAIT_MS = 5 * 60_000;
+
+const ONCE: Choice = { id: 'once', label: 'Allow Once' };
+const FOR_THE_RUN: Choice = { id: 'run', label: 'Allow for This Run' };
+const DENY: Choice = { id: 'deny', label: 'Deny', asks: 'Why? The agent will read this.' };
+
+function quoted(commands: string[]): string {
+  return commands.map((command) => `"${command}"`).join(', ');
+}
+
+/** Says to the agent what would run instead, and to the person who reads the summary what would allow this. */
+function refusalAdvice(use: ToolUse, { patterns, exact = [] }: Permitted, missing: string[]): string {
+  const known = [...new Set([...exact, ...patterns])];
+  return [
+    missing.length > 0 && `It would run with ${oneLine(quoted(missing), 200)} under "allow".`,
+    use.kind === 'shell' &&
+      `What runs unasked: commands that only read in your folder${known.length > 0 ? `, ${oneLine(quoted(known), 2000)}` : ''}, joined with |, && or ; if you like.`,
+    'Do without it, or say in your report what you needed it for.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
 
 /** Puts questions in the journal, and waits for the answers that the inbox brings. */
 export class Questions {
+  /** The patterns that a person has allowed always since this runner started. */
+  readonly allowed: string[] = [];
   private readonly context: RunContext;
   private readonly waiting = new Map<string, () => void>();
 
@@ -51,38 +73,57 @@ export class Questions {
     for (const question of this.context.state.questions) if (stem(question.key) === stem(key)) this.close(question);
   }
 
-  async permit(who: { subject: string; name: string }, use: ToolUse, withdrawn: AbortSignal): Promise<Decision> {
-    const { state, session, secrets, halt } = this.context;
+  /** For what an agent waits on: the question is put for five minutes, and only where someone could answer. */
+  async askBriefly(draft: NewQuestion, withdrawn = this.context.halt.signal): Promise<Answer | undefined> {
+    if (!this.mayBeAnswered) return undefined;
+    const question = this.pose(draft);
+    await this.closed(question, AbortSignal.any([withdrawn, this.context.halt.stopSignal]), BRIEF_WAIT_MS);
+    this.close(question);
+    return question.answer;
+  }
+
+  async permit(who: Asking, use: ToolUse, permitted: Permitted, withdrawn: AbortSignal): Promise<Decision> {
+    const { state, secrets } = this.context;
     const what = use.kind === 'shell' ? use.command : `${use.tool} ${use.kind === 'other' ? use.detail : use.paths}`;
     const detail = redact(what, secrets);
     const lasting = (answer?: Answer): boolean => answer?.choice === 'run' || answer?.choice === 'always';
     if (state.questions.some((earlier) => earlier.detail === what && lasting(earlier.answer))) return { allow: true };
-    const advice = 'Do without it, or say in your report what you needed it for.';
-    if (!session.attended) return { allow: false, reason: `No one is here to allow this. ${advice}` };
 
-    const question = this.pose({
-      kind: 'permission',
-      subject: who.subject,
-      text: `${use.teammate ?? who.name} wants to ${use.kind === 'shell' ? 'run' : 'use'}: ${oneLine(detail, 200)}`,
-      detail,
-      choices: PERMISSION_CHOICES.filter(({ id }) => id !== 'always' || (use.kind === 'shell' && detail === what)),
-    });
-    await this.closed(question, AbortSignal.any([withdrawn, halt.stopSignal]), PERMISSION_WAIT_MS);
-    this.close(question);
-    const { answer } = question;
-    if (!answer) return { allow: false, reason: `No one answered within five minutes. ${advice}` };
+    const patterns = use.kind === 'shell' && detail === what ? patternsToSave(what, permitted) : [];
+    const always = { id: 'always', label: `Always Allow ${oneLine(quoted(patterns), 80)}` };
+    const answer = await this.askBriefly(
+      {
+        kind: 'permission',
+        subject: who.subject,
+        text: `${use.teammate ?? who.name} wants to ${use.kind === 'shell' ? 'run' : 'use'}: ${oneLine(detail, 200)}`,
+        detail,
+        choices: [ONCE, FOR_THE_RUN, ...(patterns.length > 0 ? [always] : []), DENY],
+      },
+      withdrawn,
+    );
+    const advice = refusalAdvice(use, permitted, patterns);
+    const silence = this.mayBeAnswered ? 'No one answered within five minutes.' : 'No one is here to allow this.';
+    if (!answer) return { allow: false, reason: `${silence} ${advice}` };
     if (answer.choice === 'deny') return { allow: false, reason: `The user denied this. ${answer.text || advice}` };
-    if (answer.choice === 'always') await this.allowAlways(what);
+    if (answer.choice === 'always') {
+      this.allowed.push(...patterns);
+      await this.save((settings, root) => settings.allowAlways(root, patterns));
+    }
     return { allow: true };
   }
 
-  private async allowAlways(command: string): Promise<void> {
+  /** Keeps an answer in the project's settings. Where that fails, it still holds for this run. */
+  async save(change: (settings: typeof import('../settings/init'), root: string) => void): Promise<void> {
     try {
-      const { allowAlways } = await import('../settings/init');
-      allowAlways(this.context.project.root, command);
+      change(await import('../settings/init'), this.context.project.root);
     } catch (error) {
       this.context.logs.note('Settings', `Allowed for this run only: ${messageOf(error)}`);
     }
+  }
+
+  private get mayBeAnswered(): boolean {
+    const { attended, detached } = this.context.session;
+    return attended || detached === true;
   }
 
   private pose(draft: Omit<Question, 'id'>): QuestionState {

@@ -90,7 +90,8 @@ export class Scheduling {
     if (status === 'stopped' || isLive(child)) throw new Halted();
     if (faulted(child) && isDiskFull(reason)) throw halt.fail(reason);
     if (pause === 'budget') throw pauseForBudget(this.context);
-    if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit') throw halt.pause(pause, reason);
+    if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit' || pause === 'outage')
+      throw halt.pause(pause, reason);
     if (status === 'paused') {
       const why = pause === 'question' ? `It needs a person: ${reason}` : reason;
       return { blocked: `${why} Its run goes on with "muster resume ${pick.run}".`, checks: [] };

@@ -32,7 +32,7 @@ export class Target {
   constructor(context: RunContext, bench: Workbench) {
     this.context = context;
     this.bench = bench;
-    this.git = checkoutGit(context.project.root, context.env);
+    this.git = checkoutGit(context.project.root, context.env, { hooks: context.sandbox?.hooks });
   }
 
   /** Nothing if the branch is gone. */
@@ -92,10 +92,12 @@ export class Target {
   }
 
   async openPullRequest(target: string, title: string): Promise<{ url: string } | { refusal: string }> {
-    const { state, env, secrets } = this.context;
+    const { project, state, env, secrets } = this.context;
+    // A push runs only the person's own hook, on their own files.
+    const git = checkoutGit(project.root, env);
     const body = summaryOf(state, { published: true });
     try {
-      return { url: await openPullRequest(this.git, env, { branch: branchOf(state.id), target, title, body }) };
+      return { url: await openPullRequest(git, env, { branch: branchOf(state.id), target, title, body }) };
     } catch (error) {
       return { refusal: redact(messageOf(error), secrets) };
     }

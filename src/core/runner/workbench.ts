@@ -1,22 +1,26 @@
 import { join } from 'node:path';
 import { dataDir } from '../data-dir';
-import { namesIn } from '../files';
-import { checkoutGit, snapshot, uncommittedPaths } from '../git/checkout';
+import { checkoutGit, hooksPathOf, snapshot, uncommittedPaths } from '../git/checkout';
 import { type CommitRequest, type CommitResult, commitWork, patchOfWork } from '../git/commit';
-import { beginMerge } from '../git/merge';
+import type { Git } from '../git/git';
+import { beginMerge, merge } from '../git/merge';
 import { keep } from '../git/refs';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { type Ticket, takePorts } from '../locks/tickets';
 import { privateGitDir } from '../project';
 import { oneLine } from '../reports/wording';
+import { scopesOf } from '../scopes/grants';
+import { DEPENDENCY_FILES } from '../scopes/lockfiles';
 import { isDotenv, redact } from '../secrets';
 import type { Place, Workspace } from '../workflows/run';
 import { clearFolder, digest, isMarkedLeased, markLeased, runFolder, worktreesIn } from '../worktrees/location';
 import { WorktreePool } from '../worktrees/pool';
-import { LOCKFILES, type Worktree } from '../worktrees/worktree';
+import type { Worktree } from '../worktrees/worktree';
 import { Checks, type Station } from './checks';
-import { type RunContext, withoutBacklog } from './context';
+import { hasOwnHooks } from './confinement';
+import type { RunContext } from './context';
+import type { ScopeRequests } from './scope-requests';
 
 /** Long enough for the first tasks to have taken their worktrees. */
 const SPARE_DELAY_MS = 200;
@@ -27,11 +31,13 @@ export interface Seat {
   port?: string;
   /** Someone had removed the worktree, and its uncommitted edits with it. */
   emptied?: boolean;
-  /** Undoes whatever a reader changed, and says whether there was anything. */
-  putBack(): Promise<boolean>;
+  /** Unset in the person's checkout. */
+  git?: Git;
+  /** Undoes whatever a reader changed, and says whether there was anything. With `ranTests`, new files do not count. */
+  putBack(ranTests: boolean): Promise<boolean>;
 }
 
-export interface Commit extends Pick<CommitRequest, 'parent' | 'message' | 'scopes' | 'conflicts'> {
+export interface Commit extends Pick<CommitRequest, 'parent' | 'message' | 'scopes' | 'conflicts' | 'askFirst'> {
   subject: string;
 }
 
@@ -44,14 +50,16 @@ interface Held extends Station {
 /** The run's worktrees, and all that steps do in them. */
 export class Workbench {
   private readonly context: RunContext;
+  private readonly scopeRequests: ScopeRequests;
   readonly checks: Checks;
   private readonly revived = new Set<string>();
   private pooling?: Promise<WorktreePool>;
   private readonly stations = new Map<string, Promise<Held>>();
 
-  constructor(context: RunContext) {
+  constructor(context: RunContext, scopeRequests: ScopeRequests) {
     this.context = context;
-    this.checks = new Checks(context);
+    this.scopeRequests = scopeRequests;
+    this.checks = new Checks(context, (commit, use) => this.borrow(commit, use, { fresh: true }));
   }
 
   async lease(key: string, holder: string, commit: string): Promise<void> {
@@ -92,10 +100,17 @@ export class Workbench {
     (await this.pool()).give(workspace.dir, station?.clean ?? false);
   }
 
-  /** Lends a worktree at `commit` for as long as `use` takes. What is not committed in it by then is dropped. */
-  async borrow<T>(commit: string, use: (station: Station) => Promise<T>, { throwaway = false } = {}): Promise<T> {
+  /**
+   * Lends a worktree at `commit` for as long as `use` takes. What is not committed in it by then is dropped. A `throwaway` is
+   * removed afterwards, and a `fresh` one has never been used.
+   */
+  async borrow<T>(
+    commit: string,
+    use: (station: Station) => Promise<T>,
+    { fresh = false, throwaway = fresh }: { fresh?: boolean; throwaway?: boolean } = {},
+  ): Promise<T> {
     const pool = await this.pool();
-    const station = await this.station(await pool.take(commit));
+    const station = await this.station(await (fresh ? pool.make(commit) : pool.take(commit)));
     try {
       return await use(station);
     } finally {
@@ -130,9 +145,12 @@ export class Workbench {
   ): Promise<void> {
     const sit = (station: Station, commit: string): Promise<void> => {
       station.clean = false;
-      const putBack = (): Promise<boolean> => this.checks.restore(station, commit);
-      const { dir } = station.worktree;
-      return use({ dir, port: station.port, emptied: this.revived.delete(dir), putBack });
+      const { dir, git } = station.worktree;
+      const putBack = async (ranTests: boolean): Promise<boolean> => {
+        const changed = await this.checks.restore(station, commit);
+        return changed === 'tracked' || (changed === 'new' && !ranTests);
+      };
+      return use({ dir, git, port: station.port, emptied: this.revived.delete(dir), putBack });
     };
     if (!throwaway && !place) return use({ dir: this.context.project.root, putBack: async () => false });
     if (!throwaway && place?.workspace) return sit(await this.stationOf(place.workspace, place.commit), place.commit);
@@ -148,10 +166,12 @@ export class Workbench {
   async check({ commit, workspace }: Place, commands: string[]): Promise<CheckResult | undefined> {
     if (commands.length === 0) return undefined;
     if (workspace) return this.checks.run(await this.stationOf(workspace, commit), commit, commands);
-    return this.borrow(commit, async (station) => {
+    const result = await this.borrow(commit, async (station) => {
       await this.checks.furnish(station);
       return this.checks.run(station, commit, commands);
     });
+    const mend = result.green || result.timedOut ? undefined : await this.checks.mendFor(commit, result);
+    return mend ? { ...result, mend } : result;
   }
 
   async commit(key: string, workspace: Workspace, { subject, ...request }: Commit): Promise<CommitResult> {
@@ -160,7 +180,12 @@ export class Workbench {
     const patch = `out-of-scope-${subject || 'run'}-${digest(key, 6)}.patch`;
     const result = await commitWork(station.worktree.git, {
       ...request,
-      scopes: withoutBacklog(state, request.scopes),
+      scopes: scopesOf(state, subject, request.scopes),
+      objection: async (path) => {
+        const asker = { subject, scopes: request.scopes, dir: workspace.dir, head: request.parent };
+        if (!(await this.scopeRequests.changesChecksOf(asker, path))) return undefined;
+        return `${path} was granted for its dependencies, and its scripts or its settings of tests and linters were changed too. Those judge the work. Undo that part, or ask for ${path} again, and a person decides.`;
+      },
       message: redact(request.message, secrets),
       step: `${state.id}/${key}`,
       furniture: station.worktree.furniture,
@@ -181,6 +206,21 @@ export class Workbench {
         () => false,
       );
     return result.kind === 'rejected' ? { ...result, output: redact(result.output, secrets) } : result;
+  }
+
+  /** Builds the work at `head` on `onto`, with its edits in place. Gives its new head, or nothing where it cannot. */
+  async catchUp(workspace: Workspace, head: string, onto: string): Promise<string | undefined> {
+    const station = await this.stationOf(workspace, head);
+    const { worktree } = station;
+    const { git } = worktree;
+    if (await git.contains(onto, await headOf(git))) {
+      // Git carries the edits over, or refuses and changes nothing.
+      await git.attempt(['checkout', '--quiet', '--detach', onto]);
+    } else if (await worktree.isAt(head)) await merge(git, onto, 'Merge the newer head into the work');
+    const now = await headOf(git);
+    if (!(await git.contains(now, onto))) return undefined;
+    station.kept = undefined;
+    return now;
   }
 
   async beginMerge(workspace: Workspace, onto: string, commit: string): Promise<string[]> {
@@ -260,11 +300,11 @@ export class Workbench {
   }
 
   private pool(): Promise<WorktreePool> {
-    const { project, state, env, git, copies } = this.context;
+    const { project, state, env, git, copies, sandbox } = this.context;
     const { setup } = state.settings.worktrees;
     this.pooling ??= Promise.all([
-      setup ? git.list(['ls-files', '-z', '--', ...LOCKFILES.map((name) => `:(glob)**/${name}`)]) : [],
-      git.find(['config', '--type=path', 'core.hooksPath']),
+      setup ? git.list(['ls-files', '-z', '--', ...DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`)]) : [],
+      sandbox ? sandbox.hooksPath : hooksPathOf(git),
     ]).then(
       ([tracked, hooks]) =>
         new WorktreePool({
@@ -276,10 +316,9 @@ export class Workbench {
           furnishing: {
             checkout: project.root,
             copies,
-            lockfiles: [...new Set([...LOCKFILES, ...tracked])],
+            dependencyFiles: [...new Set([...DEPENDENCY_FILES, ...tracked])],
             hooks,
-            hasHooks:
-              hooks !== undefined || namesIn(join(project.gitDir, 'hooks')).some((name) => !name.endsWith('.sample')),
+            hasHooks: hooks !== undefined || hasOwnHooks(project),
             setup,
           },
         }),

@@ -2,11 +2,13 @@ import type { Answer, Fact } from '../journal/events';
 import type { RunState } from '../journal/state';
 import type { Plan } from '../plans/plan';
 import { errorsIn } from '../problem';
+import type { SandboxMend } from '../settings/settings';
 import type { Branch } from './branch';
 import type { RunContext } from './context';
 import type { NewQuestion, Questions } from './questions';
 import type { ReviewPackages } from './review-packages';
 import type { Scheduling } from './scheduling';
+import type { ScopeRequests } from './scope-requests';
 import type { Target } from './target';
 import type { Workbench } from './workbench';
 
@@ -16,6 +18,7 @@ export interface Services {
   packages: ReviewPackages;
   target: Target;
   scheduling: Scheduling;
+  scopeRequests: ScopeRequests;
   questions: Questions;
 }
 
@@ -33,6 +36,8 @@ export interface World extends Omit<Services, 'questions'> {
   ask(question: NewQuestion): Promise<Answer>;
   /** The answer that this step's question already has. It beats `yes`. */
   answer(): Answer | undefined;
+  /** Widens this run's sandbox, and saves that in the project's settings. */
+  mendSandbox(mend: SandboxMend): Promise<void>;
   /** A report's file, which a person may have edited. */
   report(name: string): { file: string; text: string | undefined };
   /** `done` holds the ids of finished tasks, which a new plan may depend on. */
@@ -50,6 +55,10 @@ export function worldFor(context: RunContext, { questions, ...services }: Servic
     note: (...facts) => journal.append({ type: 'facts.recorded', facts }),
     ask: (question) => questions.ask(key, question),
     answer: () => state.questions.findLast((question) => question.key === key)?.answer,
+    mendSandbox: async (mend) => {
+      journal.append({ type: 'facts.recorded', facts: [{ kind: 'sandbox.mended', mend }] });
+      await questions.save((settings, root) => settings.saveMend(root, mend));
+    },
     report: (name) => ({ file: reports.fileOf(name), text: reports.read(name) }),
     readPlan: async (text, done) => {
       const { readPlan } = await import('../plans/reader');

@@ -72,6 +72,11 @@ function agentOf(settings: Settings, role: Role): string {
   return role === 'lead' && !isClaude(settings, agent) ? DEFAULT_AGENT : agent;
 }
 
+/** Whether a role, or the one that it follows, is among those that a setting names. */
+export function isAmongRoles(roles: Role[], role: Role): boolean {
+  return withFallback(role).some((each) => roles.includes(each));
+}
+
 function withFallback(role: Role): Role[] {
   const other = STANDS_IN_FOR[role];
   return other ? [role, other] : [role];

@@ -5,6 +5,7 @@ import { appendItems, setValue } from '../documents/yaml-edit';
 import { textOf } from '../files';
 import { errorsIn, InputError } from '../problem';
 import { loadSettings, readSettings, settingsPath } from './reader';
+import type { SandboxMend } from './settings';
 import { toolchainsIn } from './toolchains';
 
 export interface Proposal {
@@ -32,6 +33,23 @@ export function proposeSettings(root: string): Proposal {
  * Throws an `InputError`, and writes nothing, when the file has an error.
  */
 export function saveProposal(root: string, { setup, check, allow }: Proposal): string {
+  return addToSettings(root, { check, 'worktrees.setup': setup, allow });
+}
+
+/** Saves patterns under `allow`. Throws an `InputError` where they cannot be saved. */
+export function allowAlways(root: string, patterns: string[]): void {
+  addToSettings(root, { allow: patterns });
+}
+
+export function saveMend(root: string, { hosts, writable, outside, sockets }: SandboxMend): void {
+  const lists = { 'sandbox.hosts': hosts, 'sandbox.writable': writable, 'sandbox.outside': outside };
+  addToSettings(root, { ...lists, 'sandbox.sockets': sockets });
+}
+
+/** By a key's dotted path: a value for it if it has none, or items for its list. */
+type Additions = Record<string, string | boolean | string[] | undefined>;
+
+function addToSettings(root: string, additions: Additions): string {
   const file = settingsPath(root);
   const { value, problems } = loadSettings(root);
   if (errorsIn(problems).length > 0)
@@ -39,35 +57,33 @@ export function saveProposal(root: string, { setup, check, allow }: Proposal): s
 
   const before = textOf(file);
   let text = before ?? NEW_FILE;
-  if (check && !value.check) {
-    text = setValue(text, ['check'], check);
-    value.check = check.trim();
-  }
-  if (setup && !value.worktrees?.setup) {
-    text = setValue(text, ['worktrees', 'setup'], setup);
-    value.worktrees = { ...value.worktrees, setup: setup.trim() };
-  }
-  const allowed = value.allow ?? [];
-  const missing = [...new Set(allow.map((command) => command.trim()))].filter((command) => !allowed.includes(command));
-  if (missing.length > 0) {
-    text = appendItems(text, ['allow'], allowed, missing);
-    value.allow = [...allowed, ...missing];
+  const added: Additions = {};
+  for (const [name, given] of Object.entries(additions)) {
+    const path = name.split('.');
+    const [key = '', group] = path.toReversed();
+    const fields = value as Record<string, Additions | undefined>;
+    const present = ((group ? fields[group] : fields) as Additions | undefined)?.[key];
+    let result: Additions[string];
+    if (Array.isArray(given)) {
+      const listed = Array.isArray(present) ? present : [];
+      const missing = [...new Set(given.map((item) => item.trim()))].filter((item) => !listed.includes(item));
+      if (missing.length === 0) continue;
+      text = appendItems(text, path, listed, missing);
+      [added[name], result] = [missing, [...listed, ...missing]];
+    } else {
+      if (!given || present) continue;
+      text = setValue(text, path, given);
+      [added[name], result] = [given, typeof given === 'string' ? given.trim() : given];
+    }
+    Object.assign(value, group ? { [group]: { ...fields[group], [key]: result } } : { [key]: result });
   }
   if (text === before) return file;
 
   if (!isDeepStrictEqual(readSettings(text, file).value, value)) {
-    const wanted = JSON.stringify({ check, worktrees: setup && { setup }, allow: missing });
+    const wanted = JSON.stringify(added);
     throw new InputError(`${file} cannot be changed without disturbing what it holds. Add this by hand: ${wanted}`);
   }
   prepareWrite(root, file);
   writeFileAtomic.sync(file, text);
   return file;
-}
-
-/** Saves one exact command under `allow`. Throws an `InputError` where it cannot be saved. */
-export function allowAlways(root: string, command: string): void {
-  if (command.includes('*')) {
-    throw new InputError('This command cannot be allowed always: under "allow", its * would stand for any arguments.');
-  }
-  saveProposal(root, { allow: [command] });
 }

@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { hostOf } from '../sandbox/policy';
 import type { Skill } from '../skills/skill';
 import type { SettingsFile } from './reader';
-import { DEFAULT_AGENT, type Limits, type Settings } from './settings';
+import { DEFAULT_AGENT, DEFAULT_SANDBOX, DEFAULT_WAIT_MINUTES, type Limits, type Settings } from './settings';
 
 const DEFAULT_LIMITS: Limits = {
   maxParallel: 5,
@@ -14,6 +15,7 @@ const DEFAULT_LIMITS: Limits = {
   runMinutes: null,
   budgetUsd: null,
   waitOutUsageLimit: true,
+  waitMinutes: DEFAULT_WAIT_MINUTES,
 };
 
 export interface SettingsSources {
@@ -35,6 +37,8 @@ export function resolveSettings({ file, skill, limits = {}, env }: SettingsSourc
       command: expand(env.MUSTER_AGENT_COMMAND || agent.command || agents[DEFAULT_AGENT]?.command || DEFAULT_AGENT),
       models: agent.models ?? {},
       roles: agent.roles ?? {},
+      web: agent.web ?? [],
+      mcp: agent.mcp ?? [],
     },
     agents: Object.fromEntries(
       Object.entries(agents).map(([name, each]) => [
@@ -42,7 +46,12 @@ export function resolveSettings({ file, skill, limits = {}, env }: SettingsSourc
         { ...each, command: expand(each.command), args: each.args.map(expand) },
       ]),
     ),
-    permissions: file.permissions ?? 'ask',
+    permissions: file.permissions ?? 'sandbox',
+    sandbox: {
+      ...DEFAULT_SANDBOX,
+      ...file.sandbox,
+      hosts: (file.sandbox?.hosts ?? []).flatMap((host) => hostOf(host) ?? []),
+    },
     allow: file.allow ?? [],
     ...(file.check && { check: file.check }),
     worktrees: { ...worktrees, ...(worktrees.root && { root: expand(worktrees.root) }), copy: worktrees.copy ?? [] },

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { flag, group, list, named, pathList, shapeOf, word } from '../documents/fields';
+import { flag, group, list, named, pathList, quote, shapeOf, word } from '../documents/fields';
 import { ROLES } from '../roles';
-import type { Limits } from './settings';
+import { hostOf } from '../sandbox/policy';
+import type { Limits, SandboxSettings } from './settings';
 
 /** Two weeks. A timer cannot be set much further ahead. */
 export const MAX_MINUTES = 20_160;
@@ -24,6 +25,35 @@ export function limitsSchema(): z.ZodType<Partial<Limits>> {
       .nullable()
       .describe('Dollars after which the run pauses. Default: null, no limit.'),
     waitOutUsageLimit: flag('Whether to wait until a usage limit ends and then go on. Default: true.'),
+    waitMinutes: minutes().describe(
+      'Minutes to wait out an outage, or a limit with no known end, before pausing. Default: 360.',
+    ),
+  });
+}
+
+function sandboxSchema(): z.ZodType<Partial<SandboxSettings>> {
+  const checked = (problemWith: (text: string) => string | false): z.ZodString =>
+    z.string().superRefine((text, context) => {
+      const problem = problemWith(text);
+      if (problem) context.addIssue({ code: 'custom', message: `is ${quote(text)}, which ${problem}` });
+    });
+  const host = checked(
+    (text) => !hostOf(text) && 'is no host. Write it like example.com, *.example.com or, with its port, localhost:5432',
+  );
+  const path = checked(
+    (text) => (text.trim() === '' || /[*?[\]]/.test(text)) && 'is no plain path. Name a file or a folder',
+  );
+  return group('What the sandbox allows, besides the worktree, temp files, package caches and package registries.', {
+    hosts: list(
+      'Hosts that commands can reach. localhost:PORT is a service on this machine, such as a database.',
+      host,
+    ),
+    writable: list('Folders that commands can write.', path),
+    hidden: list('Files and folders that agents and commands cannot read, besides the usual places of keys.', path),
+    outside: list('Commands and git hooks that run unconfined. A * stands for any arguments, or none.', z.string()),
+    sockets: flag(
+      'Whether commands can use Unix sockets, which also opens those of Docker and ssh-agent. Default: false.',
+    ),
   });
 }
 
@@ -40,6 +70,8 @@ export function settingsSchema() {
         'Which of "agents" takes a role.',
         shapeOf(ROLES, (role) => word(`The agent that takes the role "${role}".`)),
       ),
+      web: list('The roles that may search the web and fetch pages.', z.enum(ROLES)),
+      mcp: list('The roles that get your MCP servers, which run outside the sandbox.', z.enum(ROLES)),
     }),
     agents: named(
       'Other agents, by a name of your choice.',
@@ -52,13 +84,24 @@ export function settingsSchema() {
         env: named('Environment variables for the program.', z.string()),
       }),
     ),
-    permissions: z.enum(['ask', 'trust']).describe('With trust, shell commands run unasked. Default: ask.'),
-    allow: list('Shell commands that never ask. A * stands for any arguments, or none.', z.string(), 2000),
+    permissions: z
+      .enum(['sandbox', 'ask', 'trust'])
+      .describe(
+        'How shell commands run: unasked in a sandbox (the default), after asking you, or unasked and unconfined.',
+      ),
+    sandbox: sandboxSchema(),
+    allow: list(
+      'Shell commands that never ask under "permissions: ask". A * stands for any arguments, or none.',
+      z.string(),
+      2000,
+    ),
     check: word("The project's own test command. Muster runs it on the base and on each merged result."),
     worktrees: group('Where writing agents work, and how that place is made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),
       copy: pathList('Ignored files to copy into each worktree, such as .env.'),
-      setup: word('The command that makes a worktree ready, such as "npm ci". It runs again when a lockfile changes.'),
+      setup: word(
+        'The command that makes a worktree ready, such as "npm ci". It runs again when a manifest or a lockfile changes.',
+      ),
     }),
     limits: limitsSchema(),
     backlog: group('The backlog.', {

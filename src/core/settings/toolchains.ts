@@ -18,7 +18,11 @@ interface Folder {
 }
 
 const MAX_MANIFEST_BYTES = 1024 * 1024;
-const ROUTINE = ['test', 'lint', 'build', 'check', 'typecheck', 'type-check', 'types', 'format', 'fmt'];
+const ROUTINE = ['test', 'lint', 'build', 'check', 'typecheck', 'type-check', 'types', 'format', 'fmt', 'fix'];
+/** Also their variants, such as `check:type` and `lint-fix`, but for those that never end or that publish. */
+const ROUTINE_SCRIPT = new RegExp(
+  `^(${ROUTINE.join('|')})([:-](?!.*(watch|serve|dev\\b|deploy|publish|release))[\\w:-]+)?$`,
+);
 
 /** What the files at the top of a project show. The task runner comes last, and tests only where nothing else does. */
 export function toolchainsIn(root: string): Toolchain[] {
@@ -71,7 +75,9 @@ function node(folder: Folder): Toolchain | undefined {
   return {
     setup: install && `${name} ${install}`,
     check: has('test') ? run('test') : undefined,
-    routine: ROUTINE.filter(has).map(run),
+    routine: [...new Set([...ROUTINE, ...Object.keys(scripts)])]
+      .filter((name) => has(name) && ROUTINE_SCRIPT.test(name))
+      .map(run),
   };
 }
 

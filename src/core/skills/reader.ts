@@ -31,7 +31,7 @@ const BUILDERS: { [Of in Formation]: (fields: Fields<Of>, common: Common, report
       skill: config.skill,
     },
   }),
-  pipeline: ({ roles = {} }, common) => ({ ...common, formation: 'pipeline', roles }),
+  pipeline: ({ roles = {}, budgets }, common) => ({ ...common, formation: 'pipeline', roles, budgets }),
 };
 
 /** Reads a skill from its text, saved or not. `skill` is set unless one of the problems is an error. */

@@ -214,6 +214,12 @@ function pipeline() {
   const role = { prompt: prose("Added to the role's prompt."), model: word("The role's model.") };
   return group('A Muster skill for the pipeline: plan, implement, review, merge.', {
     ...commonShape(),
+    budgets: group('Tool calls for one agent call. Past them it may only reply.', {
+      reading: toolCalls('For an explorer, the plan reviewer and the verifier. Default: 80.'),
+      writing: toolCalls('For an implementer whose task sets no budget. Default: 200.'),
+      fixing: toolCalls('For a fixer or a resolver. Default: 100.'),
+      reviewing: toolCalls('For a reviewer or the judge. Default: 60.'),
+    }),
     roles: group(
       'Additions by role.',
       shapeOf(PIPELINE_ROLES, (name) => group(`The role "${name}".`, role, 'prompt')),
@@ -231,4 +237,8 @@ const made = new Map<Formation, z.ZodType>();
 export function skillSchema<Of extends Formation>(formation: Of): z.ZodType<Fields<Of>> {
   if (!made.has(formation)) made.set(formation, MAKERS[formation]());
   return made.get(formation) as z.ZodType<Fields<Of>>;
+}
+
+function toolCalls(description: string): z.ZodNumber {
+  return z.number().int().min(1).max(10_000).describe(description);
 }

@@ -114,6 +114,17 @@ export interface SchedulerSkill extends CommonSkill {
 export interface PipelineSkill extends CommonSkill {
   formation: 'pipeline';
   roles: Partial<Record<Role, { prompt?: string; model?: string }>>;
+  budgets?: Partial<ToolBudgets>;
+}
+
+/** Tool calls for one agent call, by the kind of work. */
+export type ToolBudgets = Record<'reading' | 'writing' | 'fixing' | 'reviewing', number>;
+
+/** They are there to end an agent that goes round in circles, and lie well above what a real task takes. */
+const DEFAULT_BUDGETS: ToolBudgets = { reading: 80, writing: 200, fixing: 100, reviewing: 60 };
+
+export function budgetsOf(skill: Skill): ToolBudgets {
+  return { ...DEFAULT_BUDGETS, ...(skill.formation === 'pipeline' && skill.budgets) };
 }
 
 /** Whether a run of this skill can change files, and so needs a branch. */

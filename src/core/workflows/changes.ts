@@ -2,12 +2,13 @@ import type { Outcome } from '../journal/events';
 import { openFindings, type RunState } from '../journal/state';
 import { taskSections } from '../prompts/sections';
 import { count, oneLine } from '../reports/wording';
-import { ANYWHERE, type Scope } from '../scope';
+import { ANYWHERE } from '../scope';
 import { conversationOf } from './contribution';
 import { standingCommands } from './integration';
-import { fixLoop, reopenFindings } from './pipeline/fix-loop';
+import { reviewFinalFindings } from './pipeline/final-review';
+import { fixLoop } from './pipeline/fix-loop';
 import { briefOfTask, roundsSoFar } from './pipeline/implement';
-import { mergeAlone } from './pipeline/merge-queue';
+import { mergeFixes, reopenFindings } from './pipeline/passed';
 import { type Blocked, labelOf, leaveWorkspace, newWork, takeWorkspace, type Work } from './pipeline/work';
 import type { Run } from './run';
 
@@ -35,6 +36,7 @@ export async function changes(run: Run): Promise<Outcome> {
     await reopenFindings(scope, work);
     problems.push(`${subject || 'The run'}: ${oneLine(blocked.blocked, 300)}`);
   }
+  await reviewFinalFindings(run.scope('final'));
   if (problems.length > 0)
     return { ok: false, message: `The requested changes were not all made. ${problems.join(' ')}` };
   return { ok: true, message: `${count(settled, 'comment')} settled` };
@@ -45,21 +47,19 @@ async function correct(run: Run, work: Work): Promise<Blocked | undefined> {
   Object.assign(work, { head, base, reviewed: base });
   const blocked = await fixLoop(run, work);
   await leaveWorkspace(run, work);
-  return blocked ?? (work.head === base ? undefined : mergeAlone(run, work));
+  return mergeFixes(run, work, base, blocked);
 }
 
 function workOn(state: RunState, subject: string, head: string): Work {
   const { assignment: task, constraints } = state.spec;
   const planned = state.tasks.find(({ id }) => id === subject)?.planned;
   const own = planned?.scope ?? state.members.find(({ id }) => id === subject)?.scope ?? ANYWHERE;
-  const commented = openFindings(state, subject).flatMap(({ file, by }) => (file && by === 'person' ? [file] : []));
-  const scopes: Scope[] = commented.length > 0 ? [own, { writable: commented, forbidden: [] }] : [own];
   return newWork({
     subject,
     label: planned ? labelOf(subject) : `changes${subject && `-${subject}`}`,
     title: `Make the requested changes${subject && ` to ${subject}`}`,
     brief: planned ? briefOfTask(state, planned) : taskSections({ task, constraints }),
-    scopes,
+    scopes: [own],
     verify: planned?.verify ? [planned.verify] : standingCommands(state),
     base: head,
     head,

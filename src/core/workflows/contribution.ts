@@ -1,10 +1,12 @@
 import type { Denial } from '../agents/driver';
 import { factsOf, type RunState } from '../journal/state';
 import { failedBeforePrompt, rejectedPrompt } from '../prompts/retries';
+import { HOW_TO_ASK, keepPrompt, needsIn, widenedPrompt } from '../prompts/scope';
 import { type Brief, compose } from '../prompts/sections';
 import { oneLine } from '../reports/wording';
 import { continuing, type Heard, hear } from './consult';
 import type { AgentCall, Run } from './run';
+import { MAX_WIDENINGS, type Refusal, widen } from './widen';
 
 /**
  * What one free-text agent came back with. `head` is its last commit, if it has made any. One that is blocked still has
@@ -69,7 +71,32 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   const request = { subject, parent: workspace.head, message, scopes: first.scopes ?? [], conflicts: [] };
 
   let heard = await hear(run, 'agent', opening(call));
-  let commit = await run.step('commit', ({ bench, key }) => bench.commit(key, workspace, request));
+  const asker = { subject, scopes: request.scopes, verify: [], dir: workspace.dir, head: workspace.head };
+  const asked = new Set<string>();
+  /** A reply that fails leaves the report before it standing. */
+  const tell = async (name: string, prompt: string): Promise<void> => {
+    const next = await hear(run, name, continuing(call, heard.conversation, prompt));
+    if (next.ok) heard = next;
+  };
+  const meetNeeds = async (name: string): Promise<void> => {
+    for (let times = 1; times <= MAX_WIDENINGS && heard.ok && first.role === 'member'; times++) {
+      const needs = needsIn(heard.text).filter(({ path }) => !asked.has(path));
+      if (needs.length === 0) return;
+      for (const { path } of needs) asked.add(path);
+      const scope = run.scope(`${name}-${times}`);
+      const widened = await widen(scope, asker, needs, { claim: (paths) => claimInSquad(scope, subject, paths) });
+      if (widened.toWrite || widened.refused.length > 0) await tell(`${name}-${times}/agent`, widenedPrompt(widened));
+    }
+  };
+
+  await meetNeeds('needs');
+  const askFirst = heard.ok && first.role === 'member';
+  let commit = await run.step('commit', ({ bench, key }) => bench.commit(key, workspace, { ...request, askFirst }));
+  if (commit.kind === 'outside') {
+    await tell('keep', keepPrompt(commit.paths, HOW_TO_ASK.text));
+    await meetNeeds('kept');
+    commit = await run.step('commit-kept', ({ bench, key }) => bench.commit(key, workspace, request));
+  }
   if (commit.kind === 'rejected') {
     if (heard.ok) {
       const prompt = compose(rejectedPrompt(commit.output), REWORD);
@@ -94,4 +121,17 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   }
   if (heard.ok && !head && heard.text.trim() === '') return { ...heard, ok: false, reason: 'it gave no report' };
   return { ...heard, head };
+}
+
+/** A squad's members are merged with no resolver, so a path goes to one of them only. */
+function claimInSquad(run: Run, subject: string, paths: string[]): Promise<Refusal[]> {
+  const { skill } = run.spec;
+  const writers = skill.formation === 'squad' ? skill.members.filter(({ readonly }) => !readonly) : [];
+  return run.step('claim', ({ state, scopeRequests }) => {
+    const others = state.members.filter(({ id }) => id !== subject && writers.some((writer) => writer.id === id));
+    return paths.flatMap((path) => {
+      const owner = scopeRequests.claim(subject, path, others);
+      return owner ? [{ path, reason: `it belongs to ${owner}` }] : [];
+    });
+  });
 }

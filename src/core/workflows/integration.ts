@@ -68,7 +68,7 @@ export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]):
     const before = await run.step('base', ({ bench }) => bench.check({ commit: base }, [check.command]));
     if (before) run.record('base-checked', { kind: 'work.checked', subject: '', round: 0, of: 'base', result: before });
     problems.push(
-      `The check is red${before?.green === false ? ', and was already red before the run' : ''}: ${redText(check)}`,
+      `The check is red${before?.green === false ? ', and was already red before the run' : ''}: ${redText({ ...check, mend: before?.mend })}`,
     );
   }
   return problems.length > 0 ? { ok: false, message: problems.join('\n'), red: trial.refused.length === 0 } : undefined;

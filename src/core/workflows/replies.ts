@@ -52,6 +52,7 @@ const report = z.object({
   status: z.enum(['DONE', 'DONE_WITH_CONCERNS', 'BLOCKED', 'ESCALATE']),
   summary: z.string(),
   concerns: z.optional(texts),
+  needs: z.optional(z.array(z.object({ path: z.string(), why: z.string() }))),
   commitSubject: z.optional(z.string()),
 });
 

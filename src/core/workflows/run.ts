@@ -72,7 +72,7 @@ export interface AgentCall {
 }
 
 /** `moved`: an agent that may only read changed its worktree, so what it says is void. */
-export type CallFailure = Exclude<FailureKind, 'sign-in' | 'billing' | 'usage-limit' | 'budget'> | 'moved';
+export type CallFailure = Exclude<FailureKind, 'sign-in' | 'billing' | 'usage-limit' | 'outage' | 'budget'> | 'moved';
 
 export interface AgentOutcome {
   failure?: { kind: CallFailure; message: string };

@@ -55,9 +55,11 @@ export class WorktreePool {
 
   /** Makes one more, unless there are `wanted` already. It is for the caller to give back. */
   async add(commit: string, wanted: number): Promise<Worktree | undefined> {
-    return this.taken.size + this.free.length < wanted
-      ? this.prepare(this.unusedDir(), (worktree) => this.create(worktree, commit))
-      : undefined;
+    return this.taken.size + this.free.length < wanted ? this.make(commit) : undefined;
+  }
+
+  make(commit: string): Promise<Worktree> {
+    return this.prepare(this.unusedDir(), (worktree) => this.create(worktree, commit));
   }
 
   /** Makes a leased worktree again if someone has removed it. What was not committed in it went with it. */

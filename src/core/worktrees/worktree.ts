@@ -11,28 +11,25 @@ export interface Furnishing {
   checkout: string;
   copies: string[];
   /** The tracked files whose change calls for the set-up command again. */
-  lockfiles: string[];
+  dependencyFiles: string[];
   /** `core.hooksPath`. */
   hooks?: string;
   hasHooks: boolean;
   setup?: string;
 }
 
-export const LOCKFILES = [
-  ...['package-lock.json', 'npm-shrinkwrap.json', 'yarn.lock', 'pnpm-lock.yaml', 'bun.lock', 'bun.lockb', 'deno.lock'],
-  ...['Cargo.lock', 'go.sum', 'Gemfile.lock', 'composer.lock', 'mix.lock', 'pubspec.lock', 'gradle.lockfile'],
-  ...['uv.lock', 'poetry.lock', 'Pipfile.lock', 'pdm.lock', 'requirements.txt', 'packages.lock.json'],
-];
-
 /** Kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
 interface Readiness {
-  /** The set-up command and the lockfiles that it last ran on. */
+  /** The set-up command and the manifests and lockfiles that it last ran on. */
   stamp?: string;
   /** What it made that git does not ignore. */
   made: string[];
 }
 
-export class SetupFailure extends Error {}
+export class SetupFailure extends Error {
+  /** Set where the set-up command was run, and is what failed. */
+  output?: string;
+}
 
 /** One of Muster's own worktrees, always on a detached HEAD. */
 export class Worktree {
@@ -59,10 +56,16 @@ export class Worktree {
 
   /** Whether HEAD is `commit` and nothing has been changed. */
   async isAt(commit: string): Promise<boolean> {
-    if ((await headOf(this.git)) !== commit) return false;
+    return (await this.differenceFrom(commit)) === undefined;
+  }
+
+  /** `new`: it only has files that git does not track. */
+  async differenceFrom(commit: string): Promise<'tracked' | 'new' | undefined> {
+    if ((await headOf(this.git)) !== commit) return 'tracked';
     const { furniture } = this;
     const changes = await changesIn(this.git, furniture.length > 0 ? 'all' : 'normal');
-    return changes.every(({ path, state }) => state === '??' && isAmong(path, furniture));
+    if (changes.some(({ state }) => state !== '??')) return 'tracked';
+    return changes.every(({ path }) => isAmong(path, furniture)) ? undefined : 'new';
   }
 
   /** Drops whatever is not committed. Ignored files, such as installed packages, stay. */
@@ -77,20 +80,22 @@ export class Worktree {
     await this.git.run(['clean', '--quiet', '-ffd', ...spared]);
   }
 
-  /** Brings in submodules and copies, and runs the set-up command unless it has run on these lockfiles. */
+  /** Brings in submodules and copies, and runs the set-up command unless it has run on these dependencies. */
   async furnish(runSetup: (command: string) => Promise<{ green: boolean; output: string }>): Promise<void> {
-    const { checkout, copies, lockfiles, hooks, setup } = this.furnishing;
+    const { checkout, copies, dependencyFiles, hooks, setup } = this.furnishing;
     await updateSubmodules(this.git, checkout);
     for (const path of copies.filter((copy) => !existsSync(join(this.dir, copy)) && existsSync(join(checkout, copy)))) {
       mkdirSync(dirname(join(this.dir, path)), { recursive: true });
       copyFileSync(join(checkout, path), join(this.dir, path));
     }
 
-    const stamp = setup && digest(JSON.stringify([setup, lockfiles.map((path) => textOf(join(this.dir, path)))]), 32);
+    const stamp =
+      setup && digest(JSON.stringify([setup, dependencyFiles.map((path) => textOf(join(this.dir, path)))]), 32);
     if (setup && this.readiness().stamp !== stamp) {
       this.save({ made: this.readiness().made });
       const { green, output } = await runSetup(setup);
-      if (!green) throw new SetupFailure(`The set-up command "${setup}" failed:\n${output.trim()}`);
+      const failure = `The set-up command "${setup}" failed:\n${output.trim()}`;
+      if (!green) throw Object.assign(new SetupFailure(failure), { output });
       const changes = await changesIn(this.git, 'normal');
       if (changes.some(({ state }) => state !== '??')) await this.git.run(['reset', '--quiet', '--hard']);
       this.save({ stamp, made: changes.filter(({ state }) => state === '??').map(({ path }) => path) });

@@ -8,6 +8,7 @@ import { NOTE, readRawStream } from '../raw-stream';
 import { NO_REPLY, redactResult, resultOfError, STOPPED, startOrFail } from '../results';
 import { type Connection, connect, resumeMethod } from './connection';
 import { failureOf } from './failures';
+import { launchFor } from './launch';
 import { Permissions } from './permissions';
 import { extractReply, replyInstruction } from './reply';
 import { openSession, type Session, selectModel } from './session';
@@ -69,7 +70,7 @@ class AcpCall implements RunningAgent {
       toolOpen: () => this.#updates.toolOpen,
       failed: (failure: Failure) => this.#halt(failure),
     };
-    this.#process = new AgentProcess(request, host, { args: [], env: {} }, listener);
+    this.#process = new AgentProcess(request, host, launchFor(request), listener);
     this.#permissions = new Permissions(request, host, this.#process, this.#updates);
     this.result = this.#run().catch(resultOfError);
   }
@@ -115,7 +116,13 @@ class AcpCall implements RunningAgent {
     const exit = await this.#process.close(!outcome?.failure);
     this.#connection?.close();
     const died: Outcome = { failure: failureOf(this.#process.describeExit(exit), this.#offer, 'error'), text: '' };
-    return redactResult(this.#resultOf(outcome ?? died), this.#host);
+    const result = this.#resultOf(outcome ?? died);
+    const hosts = this.#process.refusedHosts.join(', ');
+    if (result.failure && result.failure.kind !== 'stopped' && hosts) {
+      const advice = `The sandbox kept it from ${hosts}. If it needs one of those, add it to sandbox.hosts.`;
+      result.failure = { ...result.failure, message: `${result.failure.message} ${advice}` };
+    }
+    return redactResult(result, this.#host);
   }
 
   #resultOf(outcome: Outcome): AgentResult {

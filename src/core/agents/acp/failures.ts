@@ -2,6 +2,7 @@ import type { InitializeResponse } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../problem';
 import type { Failure, FailureKind } from '../driver';
 import { objectOf, textOf } from '../json';
+import { OUTAGE } from '../results';
 
 const AUTH_REQUIRED = -32000;
 /** The protocol has a code for sign-in alone. For the rest, agents pass on their provider's words. */
@@ -12,6 +13,7 @@ const BY_WORDS: [RegExp, FailureKind][] = [
     /\b40[13]\b|unauthori[sz]ed|authentication|not (logged|signed) in|(invalid|incorrect|missing) (x-)?api[ -]key/i,
     'sign-in',
   ],
+  [OUTAGE, 'outage'],
 ];
 
 /** `otherwise` is the kind of an error that is not about the account. */

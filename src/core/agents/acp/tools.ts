@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ToolUse } from '../driver';
 import { type Json, objectOf, objectsOf, textOf } from '../json';
+import { shellLine } from '../shell-syntax';
 
 /** What is known of a tool call. Each update may add to it. */
 export interface ToolCall {
@@ -52,5 +53,5 @@ function commandOf(command: unknown): string {
   if (!Array.isArray(command)) return textOf(command);
   const words = command.map(textOf);
   if (words.length === 3 && /^(\/usr)?(\/bin\/)?(ba|z)?sh -l?c$/.test(`${words[0]} ${words[1]}`)) return words[2] ?? '';
-  return words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+  return shellLine(words);
 }

@@ -51,10 +51,11 @@ class ClaudeCall implements RunningAgent {
     this.#budget = new ToolBudget(request.toolBudget);
     this.#process = new AgentProcess(request, host, launchFor(request, conversation), {
       message: (message) => this.#onMessage(message),
+      isFragment: (message) => message.type === 'stream_event',
       toolOpen: () => this.#transcript.toolOpen,
       failed: (failure) => this.#halt(failure),
     });
-    this.#permissions = new Permissions(this.#process, host, this.#transcript, this.#budget);
+    this.#permissions = new Permissions(this.#process, host, this.#transcript, this.#budget, request.sandbox);
     this.result = this.#run()
       .then((result) => redactResult(result, host))
       .catch(resultOfError);

@@ -1,5 +1,6 @@
 import type { Failure, FailureKind } from '../driver';
 import { amountOf, type Json, textOf } from '../json';
+import { OUTAGE } from '../results';
 
 const BY_ERROR = new Map<string, FailureKind>([
   ['authentication_failed', 'sign-in'],
@@ -9,6 +10,8 @@ const BY_ERROR = new Map<string, FailureKind>([
   ['account_on_hold', 'billing'],
   ['billing_error', 'billing'],
   ['rate_limit', 'usage-limit'],
+  ['server_error', 'outage'],
+  ['overloaded', 'outage'],
   ['error_max_budget_usd', 'budget'],
   ['error_max_structured_output_retries', 'no-reply'],
   ['resume_target_not_found', 'lost-conversation'],
@@ -21,6 +24,7 @@ const BY_WORDS: [RegExp, FailureKind][] = [
   [/not logged in|run \/login|invalid api key|oauth token (has )?(expired|revoked)|API Error: 40[13]\b/i, 'sign-in'],
   [/credit balance is too low/i, 'billing'],
   [/usage limit reached|hit your (\w+ )?limit|API Error: 429\b/i, 'usage-limit'],
+  [OUTAGE, 'outage'],
 ];
 const ADVICE: Partial<Record<FailureKind, string>> = {
   'sign-in': 'Sign in with "claude auth login", or correct the API key.',
@@ -40,6 +44,7 @@ export function classify({ message, errors = [], status, limit }: Evidence): Fai
   const kind =
     errors.map((error) => BY_ERROR.get(error)).find(Boolean) ??
     BY_STATUS[status ?? 0] ??
+    (status !== undefined && (status >= 500 || status === 408) ? 'outage' : undefined) ??
     BY_WORDS.find(([words]) => words.test(message))?.[1] ??
     (limit && status === undefined ? 'usage-limit' : 'error');
   const failure = { kind, message: ADVICE[kind] ? `${message.replace(/[.\s]+$/, '')}. ${ADVICE[kind]}` : message };

@@ -1,22 +1,28 @@
 import type { Access, AgentRequest } from '../driver';
+import { sandboxLaunch } from './sandbox';
+import { READS, WEB_TOOLS } from './tools';
 
-const READING = ['Read', 'Grep', 'Glob'];
 const TOOLS: Record<Access, string[]> = {
-  read: READING,
-  run: [...READING, 'Bash'],
-  write: [...READING, 'Bash', 'Edit', 'Write', 'NotebookEdit'],
+  read: READS,
+  inspect: [...READS, 'Bash'],
+  run: [...READS, 'Bash'],
+  write: [...READS, 'Bash', 'Edit', 'Write', 'NotebookEdit'],
 };
 const TEAM_TOOLS = ['Agent', 'SendMessage', 'TaskStop'];
 
-/** Nothing here holds a prompt or differs between two agents of one kind, so they share a cached prefix. */
+/** Nothing here changes the tools or the system prompt between two agents of one kind, so they share a cached prefix. */
 export function launchFor(request: AgentRequest, conversation: string): { args: string[]; env: NodeJS.ProcessEnv } {
-  const { access, team, model, schema, budgetUsd, resume } = request;
+  const { access, team, model, schema, budgetUsd, resume, web, mcp } = request;
+  const confined = sandboxLaunch(request);
   const args = [
     ['-p', '--verbose', '--output-format', 'stream-json', '--input-format', 'stream-json', '--include-hook-events'],
+    // Without these events a model that streams one long reply would look silent.
+    ['--include-partial-messages'],
     // Not acceptEdits, under which a shell command that writes or removes files would run unasked.
     ['--permission-mode', 'default', '--permission-prompt-tool', 'stdio'],
-    ['--tools', [...TOOLS[access], ...(team ? TEAM_TOOLS : [])].join(','), '--strict-mcp-config'],
-    ['--settings', '{"crossSessionInbound":"refuse"}'],
+    ['--tools', [...TOOLS[access], ...(team ? TEAM_TOOLS : []), ...(web ? WEB_TOOLS : [])].join(',')],
+    mcp ? [] : ['--strict-mcp-config'],
+    ['--settings', JSON.stringify({ crossSessionInbound: 'refuse', ...confined.settings })],
     [resume ? '--resume' : '--session-id', conversation],
     model ? ['--model', model] : [],
     schema ? ['--json-schema', JSON.stringify(schema)] : [],
@@ -24,6 +30,7 @@ export function launchFor(request: AgentRequest, conversation: string): { args: 
     team ? ['--teammate-mode', 'in-process'] : [],
   ].flat();
   const env = {
+    ...confined.env,
     CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
     // The memory folder is outside the worktree, and its path would split the cache.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',

@@ -1,7 +1,8 @@
 import type { AgentProcess } from '../agent-process';
-import type { AgentHost, Decision, ToolUse } from '../driver';
+import type { AgentHost, AgentSandbox, Decision, ToolUse } from '../driver';
 import { type Json, objectOf, textOf } from '../json';
 import type { ToolBudget } from '../tool-budget';
+import { shellInput } from './sandbox';
 import { changesNothing, detailOf, REPLY_TOOL, spawns, toolUseOf } from './tools';
 import type { Transcript } from './transcript';
 
@@ -25,10 +26,18 @@ export class Permissions {
   readonly #host: AgentHost;
   readonly #transcript: Transcript;
   readonly #budget: ToolBudget;
+  readonly #sandbox: AgentSandbox | undefined;
   readonly #questions = new Map<unknown, AbortController>();
   #closed = false;
 
-  constructor(process: AgentProcess, host: AgentHost, transcript: Transcript, budget: ToolBudget) {
+  constructor(
+    process: AgentProcess,
+    host: AgentHost,
+    transcript: Transcript,
+    budget: ToolBudget,
+    sandbox?: AgentSandbox,
+  ) {
+    this.#sandbox = sandbox;
     this.#process = process;
     this.#host = host;
     this.#transcript = transcript;
@@ -49,11 +58,15 @@ export class Permissions {
       this.#process.send({ type: 'control_response', response: { request_id: requestId, ...fields } });
     if (request.subtype === 'hook_callback') {
       const input = objectOf(request.input);
-      const decision = this.#beforeTool(this.#callOf({ tool_use_id: request.tool_use_id, ...input }, input.tool_input));
+      const call = this.#callOf({ tool_use_id: request.tool_use_id, ...input }, input.tool_input);
+      const decision = this.#beforeTool(call);
+      const sandbox = call.use.kind === 'shell' ? this.#sandbox : undefined;
       const hookSpecificOutput = decision && {
         hookEventName: 'PreToolUse',
         permissionDecision: decision.allow ? 'allow' : 'deny',
         permissionDecisionReason: decision.allow ? undefined : decision.reason,
+        updatedInput:
+          decision.allow && sandbox ? shellInput(call.input, sandbox, decision.outside === true) : undefined,
       };
       respond({ subtype: 'success', response: { hookSpecificOutput } });
     } else if (request.subtype === 'can_use_tool') {

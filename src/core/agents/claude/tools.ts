@@ -7,7 +7,9 @@ export const REPLY_TOOL = 'StructuredOutput';
 const WRITES = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 const SHELLS = ['Bash', 'PowerShell'];
 const SPAWNS = ['Agent', 'Task'];
-const INERT = ['Read', 'Grep', 'Glob', 'ToolSearch', 'SendMessage', 'TaskStop', 'TodoWrite', ...SPAWNS];
+export const READS = ['Read', 'Grep', 'Glob'];
+export const WEB_TOOLS = ['WebFetch', 'WebSearch'];
+const INERT = [...READS, 'ToolSearch', 'SendMessage', 'TaskStop', 'TodoWrite', ...SPAWNS];
 
 export function spawns(tool: string): boolean {
   return SPAWNS.includes(tool);
@@ -23,7 +25,8 @@ export function toolUseOf(tool: string, input: Json, teammate: string | undefine
     return { ...who, kind: 'write', paths: [input.file_path, input.notebook_path].map(textOf).filter(Boolean) };
   }
   if (SHELLS.includes(tool)) return { ...who, kind: 'shell', command: textOf(input.command) };
-  return { ...who, kind: 'other', detail: detailOf(input) };
+  const reads = READS.includes(tool) && (textOf(input.file_path) || textOf(input.path) || textOf(input.pattern));
+  return { ...who, kind: 'other', detail: detailOf(input), ...(reads && { reads }) };
 }
 
 /** What a tool call is about, for a person: its command, path or pattern. */

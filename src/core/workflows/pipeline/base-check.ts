@@ -1,36 +1,55 @@
+import type { CheckResult } from '../../journal/events';
 import { factsOf } from '../../journal/state';
 import { redText } from '../../prompts/retries';
+import type { World } from '../../runner/world';
+import { mendText } from '../../settings/settings';
 import type { Run } from '../run';
 
 /**
  * Runs `check` on the base, and says whether to go on. A red base is asked about, and is checked again on each resume
  * until it is green or there is an answer. If the person goes on, the tasks' `verify` commands stand in for the check.
  */
-export function checkBase(run: Run): Promise<boolean> {
+export async function checkBase(run: Run): Promise<boolean> {
   const { check } = run.settings;
-  const { base } = run.spec;
   // Named for the command, so that one which a resume has changed is run on the base too.
-  return run.step(`base-check#${check}`, async ({ state, bench, answer, note, ask }) => {
-    if (answer()) return answer()?.choice === 'continue';
+  const outcome = await run.step(`base-check#${check}`, (world) => judgeBase(world, check));
+  return outcome === 'mended' ? checkBase(run.scope('mended')) : outcome;
+}
+
+async function judgeBase(world: World, check: string | undefined): Promise<boolean | 'mended'> {
+  const { state, bench, note, ask, mendSandbox } = world;
+  const { base } = state.spec;
+  let answer = world.answer();
+  let result = factsOf(state, 'work.checked').findLast(
+    (fact) => fact.of === 'base' && fact.result.command === check,
+  )?.result;
+  if (!answer) {
     const accepted = state.questions.some(({ kind, answer }) => kind === 'red-base' && answer?.choice === 'continue');
-    const known = factsOf(state, 'work.checked').findLast(
-      ({ of, result }) => of === 'base' && result.command === check,
-    );
-    if (!base || !check || known?.result.green || (known && accepted)) return true;
-    const result = await bench.check({ commit: base }, [check]);
+    if (!base || !check || result?.green || (result && accepted)) return true;
+    result = await bench.check({ commit: base }, [check]);
     if (!result) return true;
     note({ kind: 'work.checked', subject: '', round: 0, of: 'base', result });
     if (result.green) return true;
-    const { choice } = await ask({
-      kind: 'red-base',
-      subject: '',
-      text: `The check "${check}" is already red before any work. Go on, tested by each task's verify alone?`,
-      detail: redText(result),
-      choices: [
-        { id: 'continue', label: 'Go On' },
-        { id: 'cancel', label: 'End the Run' },
-      ],
-    });
-    return choice === 'continue';
-  });
+    answer = await ask(questionOn(result));
+  }
+  if (answer.choice !== 'mend') return answer.choice === 'continue';
+  if (result?.mend) await mendSandbox(result.mend);
+  return 'mended';
+}
+
+function questionOn({ mend, ...result }: CheckResult): Parameters<World['ask']>[0] {
+  const red = `The check "${result.command}" is`;
+  return {
+    kind: 'red-base',
+    subject: '',
+    text: mend
+      ? `${red} red only inside the sandbox, and passes with ${mendText(mend)}. Save that setting?`
+      : `${red} already red before any work. Go on, tested by each task's verify alone?`,
+    detail: redText(result),
+    choices: [
+      ...(mend ? [{ id: 'mend', label: 'Save the Setting and Go On' }] : []),
+      { id: 'continue', label: mend ? 'Go On Without the Check' : 'Go On' },
+      { id: 'cancel', label: 'End the Run' },
+    ],
+  };
 }

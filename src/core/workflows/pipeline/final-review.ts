@@ -1,11 +1,12 @@
-import { factsOf, type RunState } from '../../journal/state';
+import { factsOf, isReviewedWhole, openFindings, type RunState } from '../../journal/state';
 import { compose, section, taskSections } from '../../prompts/sections';
+import { concernsIn } from '../../reports/reviews';
 import { standingCommands } from '../integration';
 import type { Run } from '../run';
-import { fixLoop, reopenFindings } from './fix-loop';
+import { fixLoop } from './fix-loop';
 import { roundsSoFar } from './implement';
-import { mergeAlone } from './merge-queue';
-import { review } from './review';
+import { mergeFixes, reopenFindings } from './passed';
+import { reReview, review } from './review';
 import { type Blocked, leaveWorkspace, newWork, type Work } from './work';
 
 /** With more than one writing task, the whole branch is read against the goal. What is found gets one fix. */
@@ -13,9 +14,7 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
   const found = await run.look('branch', (state) => {
     const work = wholeBranch(state);
     const left = state.findings.filter((finding) => finding.state === 'deferred' || finding.state === 'parked');
-    const asked = factsOf(state, 'work.reviewed').some(
-      ({ subject, head, spec }) => !subject && spec && spec !== 'cannot_verify' && head === state.head,
-    );
+    const asked = isReviewedWhole(state) && lastReviewed(state) === state.head;
     return work && { work, left, asked };
   });
   if (!found) return undefined;
@@ -28,9 +27,22 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
   work.base = head;
   const blocked = unread ?? (await fixLoop(run, work, undefined, 1));
   await leaveWorkspace(run, work);
-  const unmerged = blocked ?? (work.head === head ? undefined : await mergeAlone(run, work));
+  const unmerged = await mergeFixes(run, work, head, blocked);
   if (unmerged) await reopenFindings(run, work);
   return unmerged;
+}
+
+/** What was changed for a person's comment may also have settled what the final review left open. */
+export async function reviewFinalFindings(run: Run): Promise<void> {
+  const found = await run.look('open', (state) => {
+    const [work, since, open] = [wholeBranch(state), lastReviewed(state), openFindings(state, '')];
+    return work && since && since !== work.head && open.length > 0 ? { work, since, open } : undefined;
+  });
+  if (found) await reReview(run, found.work, found.since, found.open);
+}
+
+function lastReviewed(state: RunState): string | undefined {
+  return factsOf(state, 'work.reviewed').findLast(({ subject }) => !subject)?.head;
 }
 
 function wholeBranch(state: RunState): Work | undefined {
@@ -55,6 +67,7 @@ function wholeBranch(state: RunState): Work | undefined {
         state.rulings.filter(({ finding }) => !finding).map(({ what }) => what),
       ),
     ),
+    concerns: writers.flatMap(({ id, report = '' }) => concernsIn(report).map((concern) => `${id}: ${concern}`)),
     scopes: writers.map(({ planned }) => planned.scope),
     verify: standingCommands(state),
     base: spec.base,

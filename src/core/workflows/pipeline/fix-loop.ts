@@ -1,11 +1,13 @@
-import type { Fact } from '../../journal/events';
 import { type Finding, openFindings } from '../../journal/state';
 import { fixerRecap, fixPrompt } from '../../prompts/building';
+import { reportText } from '../../reports/reviews';
 import { oneLine } from '../../reports/wording';
+import { budgetsOf } from '../../skills/skill';
 import type { Run } from '../run';
 import { judge } from './judge';
 import { reReview, review } from './review';
-import { type Blocked, TOOL_BUDGETS, type Work } from './work';
+import { grantFindingFiles } from './task-scope';
+import type { Blocked, Work } from './work';
 import { verify, write } from './write';
 
 const MAX_ROUNDS = 5;
@@ -29,6 +31,7 @@ export async function fixLoop(
   const lastRound = work.firstRound + rounds;
   let red = wasRed;
   let open = await run.look('open', (state) => openFindings(state, subject));
+  const atFirst = open;
 
   while ((red || open.length > 0) && work.round < lastRound) {
     const round = ++work.round;
@@ -38,6 +41,7 @@ export async function fixLoop(
     if ('blocked' in result) return result;
     red = result.red;
     open = await scope.look('open', (state) => openFindings(state, subject));
+    if (!red) notePassed(work, atFirst, open);
     scope.record('ended', {
       kind: 'round.ended',
       subject,
@@ -50,7 +54,13 @@ export async function fixLoop(
     });
   }
   if (red) return { blocked: `still red after ${rounds} fix ${rounds === 1 ? 'round' : 'rounds'}: ${red}` };
-  return open.length > 0 ? lastResort(run.scope('last'), work, open) : undefined;
+  return open.length > 0 ? lastResort(run.scope('last'), work, open, atFirst) : undefined;
+}
+
+function notePassed(work: Work, atFirst: Finding[], open: Finding[]): void {
+  const { head, base, reviewed, round } = work;
+  const noneIsNew = open.every(({ id }) => atFirst.some((finding) => finding.id === id));
+  if (head !== base && reviewed === head && noneIsNew && open.length < atFirst.length) work.passed = { head, round };
 }
 
 /** One fixer, then `verify`, then a look at what it did. */
@@ -63,21 +73,23 @@ async function fix(
 ): Promise<{ red?: string } | Blocked> {
   const { skill } = run.spec;
   const own = work.round - work.firstRound <= OWN_ROUNDS && !last;
+  await grantFindingFiles(run, work, open);
   const written = await write(run, work, {
     role: 'fixer',
-    prompt: fixPrompt(skill, open, red, work.scopes, last),
+    prompt: fixPrompt(skill, open, red, work, last),
     continues: {
       conversation: own ? work.conversation : undefined,
       recap: fixerRecap(skill, work.brief, work.history),
     },
     escalate: !own,
-    toolBudget: TOOL_BUDGETS.fixing,
+    toolBudget: budgetsOf(run.spec.skill).fixing,
     message:
       work.head === work.base ? work.title : `Fix ${open.map(({ id }) => id).join(', ') || 'the tests'}: ${work.title}`,
   });
   if ('blocked' in written) return written;
   const points = [...(red ? ['red tests'] : []), ...open.map(({ id }) => id)].join(', ');
   work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);
+  work.fixReport = reportText(written.report);
 
   const stillRed = await verify(run, work, written);
   return stillRed ? { red: stillRed } : ((await lookAt(run, work, open)) ?? {});
@@ -90,7 +102,7 @@ async function lookAt(run: Run, work: Work, open: Finding[]): Promise<Blocked | 
 }
 
 /** The rounds are used up: the judge parks each finding, stops the work, or allows one last fix. */
-async function lastResort(run: Run, work: Work, findings: Finding[]): Promise<Blocked | undefined> {
+async function lastResort(run: Run, work: Work, findings: Finding[], atFirst: Finding[]): Promise<Blocked | undefined> {
   const stopped = await judge(run, work, findings, 'The fix rounds are used up, and these findings are still open.');
   if (stopped) return stopped;
   const toFix = await run.look('to-fix', (state) => openFindings(state, work.subject));
@@ -99,19 +111,8 @@ async function lastResort(run: Run, work: Work, findings: Finding[]): Promise<Bl
   const result = await fix(run.scope('fix'), work, toFix, undefined, true);
   if ('blocked' in result) return result;
   if (result.red) return { blocked: `the last fix is red: ${result.red}` };
-  const [left] = await run.look('left', (state) => openFindings(state, work.subject));
+  const open = await run.look('left', (state) => openFindings(state, work.subject));
+  notePassed(work, atFirst, open);
+  const [left] = open;
   return left && { blocked: `${left.id} is still open after the last fix: ${oneLine(left.problem, 500)}` };
-}
-
-/** For fixes that were not merged after all, and so have addressed nothing. */
-export async function reopenFindings(run: Run, { subject, firstRound }: Work): Promise<void> {
-  const ids = await run.look('addressed', ({ findings }) =>
-    findings
-      .filter(
-        (finding) =>
-          finding.subject === subject && finding.state === 'addressed' && (finding.settledIn ?? 0) > firstRound,
-      )
-      .map(({ id }) => id),
-  );
-  run.record('reopened', ...ids.map((id): Fact => ({ kind: 'finding.settled', subject, id, state: 'open' })));
 }

@@ -1,14 +1,15 @@
 import { factsOf, type RunState } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
-import { briefText, implementerPrompt } from '../../prompts/building';
+import { briefText, goalOf, implementerPrompt } from '../../prompts/building';
 import { explorerPrompt } from '../../prompts/planning';
+import { budgetsOf } from '../../skills/skill';
 import { consult } from '../consult';
 import { conversationOf } from '../contribution';
 import { usableCheck } from '../integration';
 import { REPORT, requiring } from '../replies';
 import type { Run } from '../run';
 import { reviewAndFix } from './fix-loop';
-import { type Blocked, callOn, labelOf, leaveWorkspace, newWork, TOOL_BUDGETS, takeWorkspace, type Work } from './work';
+import { type Blocked, callOn, labelOf, leaveWorkspace, newWork, takeWorkspace, type Work } from './work';
 import { fileReport, verify, type Written, write } from './write';
 
 /** The fix rounds that a subject has had in earlier jobs. */
@@ -20,7 +21,7 @@ export function roundsSoFar(state: RunState, subject: string): number {
 export function briefOfTask(state: RunState, task: PlanTask): string {
   const constraints = [state.plan?.plan.constraints ?? '', state.spec.constraints ?? ''];
   const dependencies = state.tasks.filter(({ id }) => task.depends.includes(id));
-  return briefText(task, constraints, dependencies);
+  return briefText(task, goalOf(state.spec, state.plan?.plan), constraints, dependencies);
 }
 
 /** A task as work that starts from `head`, the run's head, or from where an earlier job left it. */
@@ -59,8 +60,8 @@ export async function implement(run: Run, task: PlanTask, work: Work): Promise<B
 async function writeFirst(run: Run, task: PlanTask, work: Work, failedBefore?: string): Promise<Written | Blocked> {
   const written = await write(run.scope('implement'), work, {
     role: 'implementer',
-    prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
-    toolBudget: task.budget ?? TOOL_BUDGETS.writing,
+    prompt: implementerPrompt(run.spec.skill, work, failedBefore),
+    toolBudget: task.budget ?? budgetsOf(run.spec.skill).writing,
     message: work.title,
   });
   if (!('blocked' in written)) fileReport(run, work, written.report);
@@ -90,7 +91,7 @@ async function explore(run: Run, task: PlanTask, work: Work): Promise<Blocked | 
     {
       ...callOn(work, 'explorer'),
       access: 'read',
-      toolBudget: task.budget ?? TOOL_BUDGETS.reading,
+      toolBudget: task.budget ?? budgetsOf(run.spec.skill).reading,
       prompt: explorerPrompt(run.spec, work.brief),
     },
     requiring(REPORT, ({ status, summary }) =>

@@ -2,10 +2,11 @@ import type { Fact } from '../../journal/events';
 import type { Finding } from '../../journal/state';
 import { judgePrompt } from '../../prompts/reviewing';
 import { oneLine } from '../../reports/wording';
+import { budgetsOf } from '../../skills/skill';
 import { consult } from '../consult';
 import { RULINGS, requiring } from '../replies';
 import type { Run } from '../run';
-import { type Blocked, callOn, TOOL_BUDGETS, type Work } from './work';
+import { type Blocked, callOn, type Work } from './work';
 
 /** Gets a ruling on each finding. Those that are parked are settled, and those to be fixed stay open. */
 export async function judge(run: Run, work: Work, findings: Finding[], why: string): Promise<Blocked | undefined> {
@@ -16,7 +17,7 @@ export async function judge(run: Run, work: Work, findings: Finding[], why: stri
     {
       ...callOn(work, 'judge'),
       access: 'read',
-      toolBudget: TOOL_BUDGETS.reviewing,
+      toolBudget: budgetsOf(run.spec.skill).reviewing,
       prompt: judgePrompt(run.spec.skill, brief, findings, history, why),
     },
     requiring(RULINGS, ({ rulings }) => {

@@ -4,10 +4,11 @@ import { redText, rejectedPrompt } from '../../prompts/retries';
 import { compose } from '../../prompts/sections';
 import { oneLine } from '../../reports/wording';
 import type { Scope } from '../../scope';
+import { budgetsOf } from '../../skills/skill';
 import { changeBranch, checkFacts, mergedFacts, standingCommands, usableCheck } from '../integration';
 import type { Run } from '../run';
 import { reviewAndFix } from './fix-loop';
-import { type Blocked, leaveWorkspace, TOOL_BUDGETS, takeWorkspace, type Work } from './work';
+import { type Blocked, leaveWorkspace, takeWorkspace, type Work } from './work';
 import { verify, type Writing, write } from './write';
 
 const MAX_REPAIRS = 2;
@@ -89,18 +90,20 @@ export async function repair(run: Run, { work, why }: SentBack, ground: Ground):
 
   const workspace = await takeWorkspace(run, work, onto);
   const conflicts = await run.step('begin-merge', ({ bench }) => bench.beginMerge(workspace, onto, ownWork));
-  const merge = { ...work, scopes, base: onto, head: onto, reviewed: undefined };
+  // A conflict may lie in a file that the other side was granted.
+  const conflicted = conflicts.length > 0 ? [{ writable: conflicts, forbidden: [] }] : [];
+  const merge = { ...work, scopes: [...scopes, ...conflicted], base: onto, head: onto, reviewed: undefined };
   const red = `Your work is now on top of what was merged meanwhile, and ${why}`;
   const recap = fixerRecap(skill, work.brief, [...work.history, ...ground.others]);
   const writing: Writing = {
     message: `Merge ${subject || work.label} into the newer head`,
     conflicts,
-    toolBudget: TOOL_BUDGETS.fixing,
+    toolBudget: budgetsOf(run.spec.skill).fixing,
     ...(conflicts.length > 0
-      ? { role: 'resolver', prompt: resolverPrompt(skill, work.brief, conflicts, ground.others, scopes) }
+      ? { role: 'resolver', prompt: resolverPrompt(skill, work.brief, conflicts, ground.others, merge) }
       : {
           role: 'fixer',
-          prompt: fixPrompt(skill, [], red, scopes, false),
+          prompt: fixPrompt(skill, [], red, merge, false),
           continues: { conversation: work.conversation, recap },
         }),
   };

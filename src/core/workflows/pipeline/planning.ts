@@ -1,4 +1,5 @@
 import type { Plan } from '../../plans/plan';
+import { goalOf } from '../../prompts/building';
 import {
   answersPrompt,
   explorerPrompt,
@@ -10,12 +11,13 @@ import {
   revisePrompt,
 } from '../../prompts/planning';
 import type { Role } from '../../roles';
+import { budgetsOf } from '../../skills/skill';
 import { type Consulted, consult, continuing } from '../consult';
 import { PLAN_REVIEW, PLANNING, REPORT, requiring } from '../replies';
 import type { AgentCall, Run } from '../run';
 import { firstTasks } from './order';
 import { withFreshIds, withOnly } from './plan-text';
-import { type Blocked, TOOL_BUDGETS } from './work';
+import type { Blocked } from './work';
 
 const MAX_SENT_BACK = 2;
 const A_PLAN = requiring(PLANNING, ({ plan }) => (plan?.trim() ? undefined : 'it must hold the plan now'));
@@ -88,8 +90,8 @@ async function explore(
 ): Promise<{ question: string; answer: string }> {
   const log = `explorer-${number}`;
   const call = {
-    ...reader(desk, 'explorer', explorerPrompt(run.spec, question), log),
-    toolBudget: TOOL_BUDGETS.reading,
+    ...reader(desk, 'explorer', explorerPrompt(run.spec, question, goalOf(run.spec)), log),
+    toolBudget: budgetsOf(run.spec.skill).reading,
   };
   const found = await consult(run, log, call, REPORT);
   const answer = found.ok ? found.value.summary : `No answer: ${found.reason}`;
@@ -115,7 +117,7 @@ async function checkAndRevise(run: Run, desk: Desk, first: Consulted<{ plan?: st
     if (runnable) {
       scope.record('proposed', { kind: 'plan.proposed', text, plan, round: desk.round });
       const prompt = planReviewerPrompt(run.spec, desk.check, text, desk.replanning);
-      const call = { ...reader(desk, 'plan-reviewer', prompt), toolBudget: TOOL_BUDGETS.reading };
+      const call = { ...reader(desk, 'plan-reviewer', prompt), toolBudget: budgetsOf(run.spec.skill).reading };
       const reviewed = await consult(scope, 'plan-reviewer', call, PLAN_REVIEW);
       if (!reviewed.ok) return { blocked: reviewed.reason };
       problems.push(...reviewed.value.problems.filter((problem) => problem.trim() !== ''));

@@ -1,22 +1,29 @@
 import { MAX_PACKAGE_BYTES, pointsToCheck, splitPackage } from '../../git/review-package';
 import type { Fact, NewFinding } from '../../journal/events';
-import type { Finding } from '../../journal/state';
-import { type DiffPart, reReviewerPrompt, reviewerPrompt, verifierPrompt } from '../../prompts/reviewing';
+import { type Finding, factsOf } from '../../journal/state';
+import {
+  type DiffPart,
+  type Reviewable,
+  reReviewerPrompt,
+  reviewerPrompt,
+  verifierPrompt,
+} from '../../prompts/reviewing';
 import { reReviewText, reviewText } from '../../reports/reviews';
 import { oneLine, short } from '../../reports/wording';
 import type { Role } from '../../roles';
+import { budgetsOf } from '../../skills/skill';
 import { consult } from '../consult';
 import { RE_REVIEW, REVIEW, type Reply, type ReportedFinding, type Review, VERIFICATION } from '../replies';
 import type { Run } from '../run';
 import { judge } from './judge';
-import { type Blocked, callOn, isStoppedByUser, TOOL_BUDGETS, type Work } from './work';
+import { type Blocked, callOn, isStoppedByUser, type Work } from './work';
 
 /** A full review of `base..head`. What must be fixed is left as open findings. */
 export async function review(run: Run, work: Work, left?: Finding[]): Promise<Blocked | undefined> {
-  const { subject, base, head, round, brief, report, check } = work;
+  const { subject, base, head, round, brief, report, check, concerns } = work;
   const role = left ? 'final-reviewer' : 'reviewer';
-  const parts = await readInParts(run, work, base, role, REVIEW, (part, points) =>
-    reviewerPrompt(run.spec.skill, role, { brief, report, check, points, left }, part),
+  const parts = await readInParts(run, work, base, role, REVIEW, (part, noted) =>
+    reviewerPrompt(run.spec.skill, role, { brief, report, check, concerns, left, ...noted }, part),
   );
   if ('blocked' in parts) return parts;
   const verdict = combine(parts);
@@ -40,9 +47,9 @@ export async function review(run: Run, work: Work, left?: Finding[]): Promise<Bl
 
 /** Looks only at the open findings and the diff since the last review. */
 export async function reReview(run: Run, work: Work, base: string, open: Finding[]): Promise<Blocked | undefined> {
-  const { subject, head, round } = work;
-  const parts = await readInParts(run, work, base, 're-reviewer', RE_REVIEW, (part, points) =>
-    reReviewerPrompt(run.spec.skill, open, points, part),
+  const { subject, head, round, brief, check, fixReport: report } = work;
+  const parts = await readInParts(run, work, base, 're-reviewer', RE_REVIEW, (part, noted) =>
+    reReviewerPrompt(run.spec.skill, open, { brief, report, check, ...noted }, part),
   );
   if ('blocked' in parts) return parts;
   // Where verdicts on one finding disagree, it stays open.
@@ -78,11 +85,15 @@ async function readInParts<T>(
   base: string,
   role: Role,
   reply: Reply<T>,
-  promptFor: (part: DiffPart, points: string[]) => string,
+  promptFor: (part: DiffPart, noted: Pick<Reviewable, 'points' | 'grants'>) => string,
 ): Promise<T[] | Blocked> {
   const { head } = work;
   const name = `${work.label}-review-${rangeOf(base, head)}.diff`;
-  const diff = await run.derive(({ packages }) => packages.take(work.subject, name, base, head));
+  const { diff, grants } = await run.derive(async ({ packages, state }) => ({
+    diff: await packages.take(work.subject, name, base, head),
+    // The work of the whole run holds that of each task.
+    grants: factsOf(state, 'scope.granted').filter(({ subject }) => work.subject === '' || subject === work.subject),
+  }));
   if (diff === undefined)
     return { blocked: `the diff is over ${MAX_PACKAGE_BYTES / 1e6} MB, which is too large to review` };
   run.record('package', { kind: 'diff.packaged', name, base, head });
@@ -90,8 +101,8 @@ async function readInParts<T>(
   const parts = splitPackage(diff).map((text, index, all) => ({ text, number: index + 1, of: all.length }));
   const replies = await Promise.all(
     parts.map((part) => {
-      const call = { ...callOn(work, role), access: 'read' as const, toolBudget: TOOL_BUDGETS.reviewing };
-      return consult(run, `${role}-${part.number}`, { ...call, prompt: promptFor(part, points) }, reply);
+      const call = { ...callOn(work, role), access: 'read' as const, toolBudget: budgetsOf(run.spec.skill).reviewing };
+      return consult(run, `${role}-${part.number}`, { ...call, prompt: promptFor(part, { points, grants }) }, reply);
     }),
   );
   const failed = replies.find((consulted) => !consulted.ok);
@@ -144,7 +155,7 @@ async function settleDoubt(run: Run, work: Work, doubt: string): Promise<Blocked
       place: { commit: work.head },
       access: 'run',
       commands: work.verify,
-      toolBudget: TOOL_BUDGETS.reading,
+      toolBudget: budgetsOf(run.spec.skill).reading,
       prompt: verifierPrompt(run.spec.skill, work.brief, doubt),
     },
     VERIFICATION,

@@ -1,12 +1,22 @@
 import type { Fact } from '../../journal/events';
 import type { PlanTask } from '../../plans/plan';
+import type { Scope } from '../../scope';
+import { grantedTo } from '../../scopes/grants';
 import type { Run } from '../run';
 import { implement, workFor } from './implement';
 import { type Ground, groundFor, mergeBatch, outOfRepairs, repair, type SentBack } from './merge-queue';
 import { byRemainingChain, collide, readyTasks } from './order';
 import type { Blocked, Work } from './work';
 
-type Progress = { work: Work; readonly: boolean; blocked?: Blocked } | { batch: Work[]; sentBack: SentBack[] };
+/** A task that wants to write in paths beyond its scope. `goOn` lets it, and gives its next progress. */
+interface Wanting {
+  work: Work;
+  wanted: Scope;
+  goOn(): Promise<Progress>;
+}
+
+type Progress =
+  { work: Work; readonly: boolean; blocked?: Blocked } | Wanting | { batch: Work[]; sentBack: SentBack[] };
 
 /** No task's id has a space. */
 const QUEUE = 'merge queue';
@@ -27,6 +37,10 @@ export async function runTasks(run: Run): Promise<void> {
   const running = new Map<string, Promise<Progress>>();
   let queued: Work[] = [];
   let toRepair: SentBack[] = [];
+  let wanting: Wanting[] = [];
+  /** The paths that each work has been let into, which keep others out as its own scope does. */
+  const granted = new Map<Work, Scope[]>();
+  const heldBy = (work: Work): Scope[] => [...work.scopes, ...(granted.get(work) ?? [])];
 
   const crowded = pending.length > run.settings.limits.maxParallel && run.settings.limits.maxParallel > 1;
   const spare = crowded && run.derive(({ bench, branch }) => bench.addSpare(branch.head));
@@ -38,17 +52,23 @@ export async function runTasks(run: Run): Promise<void> {
     scope.record('started', { kind: 'task.started', subject: task.id, base: work.base });
     running.set(
       task.id,
-      implement(scope, task, work).then((blocked) => ({ work, readonly: task.readonly, blocked })),
+      progressOf(work, task.readonly, () => implement(scope, task, work)),
     );
+  };
+  const letIn = (waiter: Wanting): void => {
+    const { work, wanted } = waiter;
+    wanting = wanting.filter((other) => other !== waiter);
+    granted.set(work, [...(granted.get(work) ?? []), wanted]);
+    running.set(work.subject, waiter.goOn());
   };
   const startRepair = (sentBack: SentBack, ground: Ground): void => {
     const { work } = sentBack;
     toRepair = toRepair.filter((other) => other !== sentBack);
     work.scopes = ground.scopes;
-    const repaired = repair(run.scope(`task-${work.subject}/repair-${work.repairs + 1}`), sentBack, ground);
+    const scope = run.scope(`task-${work.subject}/repair-${work.repairs + 1}`);
     running.set(
       work.subject,
-      repaired.then((blocked) => ({ work, readonly: false, blocked })),
+      progressOf(work, false, () => repair(scope, sentBack, ground)),
     );
   };
   const end = (work: Work, blocked?: Blocked): void => {
@@ -76,7 +96,14 @@ export async function runTasks(run: Run): Promise<void> {
     for (const sentBack of toRepair) {
       const ground = await turn.look(`ground-${sentBack.work.subject}`, (state) => groundFor(state, sentBack.work));
       const writing = [...open].filter(({ subject }) => running.has(subject));
-      if (!writing.some(({ scopes }) => collide(scopes, ground.scopes))) startRepair(sentBack, ground);
+      if (!writing.some((work) => collide(heldBy(work), ground.scopes))) startRepair(sentBack, ground);
+    }
+    for (const waiter of wanting) {
+      const others = [...open].filter((work) => work !== waiter.work);
+      const widened = await turn.look(`widened-${waiter.work.subject}`, (state) =>
+        grantedTo(state, ...others.map(({ subject }) => subject)),
+      );
+      if (!collide([...others.flatMap(heldBy), ...widened], [waiter.wanted])) letIn(waiter);
     }
     if (pending.length > 0) {
       const starts = await turn.step('starts', ({ state, branch }) => {
@@ -84,13 +111,22 @@ export async function runTasks(run: Run): Promise<void> {
         const working = running.size - Number(running.has(QUEUE));
         // A task in the merge queue holds no agent, so its place goes to the next, except when strictly serial.
         const places = maxParallel - (maxParallel === 1 ? Math.max(working, open.size) : working);
-        const claimed = [...open].flatMap(({ scopes }) => scopes);
-        const merging = new Set([...open].map(({ subject }) => subject).filter((id) => !running.has(id)));
+        const subjects = [...open].map(({ subject }) => subject);
+        const claimed = [
+          ...[...open].flatMap(heldBy),
+          ...wanting.map(({ wanted }) => wanted),
+          ...grantedTo(state, ...subjects),
+        ];
+        const merging = new Set(
+          subjects.filter((id) => !running.has(id) && !wanting.some(({ work }) => work.subject === id)),
+        );
         const ready = readyTasks(pending, { done, merging, claimed, places });
         return ready.map((task) => workFor(state, task, branch.head));
       });
       for (const work of starts) start(pending.find(({ id }) => id === work.subject) as PlanTask, work);
     }
+    // Tasks that wait for each other would wait for good. The first goes on, and the merge queue settles any conflict.
+    if (running.size === 0 && wanting[0]) letIn(wanting[0]);
     if (running.size === 0) return void (await spare);
 
     const progress = await turn.first('first', running);
@@ -100,7 +136,30 @@ export async function runTasks(run: Run): Promise<void> {
         if (sentBack && !outOfRepairs(sentBack)) toRepair.push(sentBack);
         else end(work, sentBack && outOfRepairs(sentBack));
       }
-    } else if (progress.blocked || progress.readonly) end(progress.work, progress.blocked);
+    } else if ('wanted' in progress) wanting.push(progress);
+    else if (progress.blocked || progress.readonly) end(progress.work, progress.blocked);
     else queued.push(progress.work);
   }
+}
+
+/** Starts a stage of a task's work. It has made progress when it ends, and each time that it wants further paths. */
+function progressOf(work: Work, readonly: boolean, stage: () => Promise<Blocked | undefined>): Promise<Progress> {
+  let report = (_: Progress | Promise<Progress>): void => {};
+  const next = (): Promise<Progress> =>
+    new Promise((resolve) => {
+      report = resolve;
+    });
+  const first = next();
+  work.waitForPaths = (paths) =>
+    new Promise((resume) => {
+      const goOn = (): Promise<Progress> => {
+        resume();
+        return next();
+      };
+      report({ work, wanted: { writable: paths, forbidden: [] }, goOn });
+    });
+  const ended = stage().then((blocked) => ({ work, readonly, blocked }));
+  const reportEnd = (): void => report(ended);
+  ended.then(reportEnd, reportEnd);
+  return first;
 }

@@ -31,17 +31,25 @@ export interface Work {
   /** The implementer's. */
   conversation?: string;
   report?: string;
+  /** For the whole branch, what its tasks' implementers doubted. */
+  concerns?: string[];
+  /** What its last fixer said. */
+  fixReport?: string;
   check?: CheckResult;
   /** What each fix round did, for those who were not there. */
   history: string[];
+  /** The last commit that is green and reviewed, and that settles some findings without raising any. */
+  passed?: { head: string; round: number };
+  /** The fix round up to which it has been merged, although it is blocked. */
+  mergedRound?: number;
+  /** Set for a task that works beside others. Returns once none of them is writing in these paths. */
+  waitForPaths?: (paths: string[]) => Promise<void>;
 }
 
 /** Why work cannot go on. A step that gives none has succeeded. */
 export interface Blocked {
   blocked: string;
 }
-
-export const TOOL_BUDGETS = { reading: 30, writing: 50, fixing: 20, reviewing: 15 };
 
 export function newWork(given: Omit<Work, 'firstRound' | 'repairs' | 'history'>): Work {
   return { ...given, firstRound: given.round, repairs: 0, history: [] };

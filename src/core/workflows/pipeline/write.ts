@@ -1,5 +1,6 @@
 import { secondAttemptPrompt } from '../../prompts/building';
 import { againPrompt, outOfTimePrompt, redText } from '../../prompts/retries';
+import { HOW_TO_ASK, keepPrompt, widenedPrompt } from '../../prompts/scope';
 import { compose } from '../../prompts/sections';
 import { reportText } from '../../reports/reviews';
 import { oneLine } from '../../reports/wording';
@@ -8,6 +9,8 @@ import { deniedText } from '../contribution';
 import { checkFacts } from '../integration';
 import { REPORT, type Report } from '../replies';
 import type { AgentCall, AgentOutcome, Run, Workspace } from '../run';
+import { MAX_WIDENINGS, type Refusal, refusalText } from '../widen';
+import { widenWork } from './task-scope';
 import { type Blocked, callOn, takeWorkspace, type Work } from './work';
 
 export interface Writing extends Pick<AgentCall, 'prompt' | 'continues' | 'toolBudget' | 'escalate'> {
@@ -44,6 +47,10 @@ export async function write(
     schema: REPORT.schema(),
   });
   const setbacks = new Set<Setback['kind']>();
+  const refused: Refusal[] = [];
+  const asked = new Set<string>();
+  let widenings = 0;
+  let askedToKeep = false;
 
   for (let call = first(), attempt = 1; ; attempt++) {
     const outcome = await run.agent(`${role}-${attempt}`, call);
@@ -51,23 +58,49 @@ export async function write(
     if (role === 'implementer') work.conversation = outcome.conversation ?? work.conversation;
     const read = readReply(outcome, REPORT);
     const report = 'value' in read ? read.value : undefined;
-    const save = (): Promise<string | undefined> =>
-      commit(run.scope(`commit-${attempt}`), work, workspace, report?.commitSubject || message, conflicts ?? []);
-
+    const goOn = (prompt: string): AgentCall => ({
+      ...continuing(call, outcome.conversation, prompt),
+      ...callOn(work, role),
+    });
+    const save = (askFirst = false): Promise<Saved> => {
+      const title = report?.commitSubject || message;
+      return commit(run.scope(`commit-${attempt}`), work, workspace, { title, conflicts: conflicts ?? [], askFirst });
+    };
     let setback = setbackOf(outcome, read);
+
+    // A reply often repeats the needs of the one before.
+    const needs = report?.needs?.filter(({ path }) => !asked.has(path)) ?? [];
+    if (needs.length > 0 && widenings++ < MAX_WIDENINGS) {
+      for (const { path } of needs) asked.add(path);
+      const widened = await widenWork(run.scope(`needs-${attempt}`), work, needs, { merging: conflicts !== undefined });
+      refused.push(...widened.refused);
+      for (const path of widened.inPart) asked.delete(path);
+      // Work that is done, and only wanted to keep what it had changed, has nothing more to hear.
+      if (setback || widened.toWrite || widened.refused.length > 0) {
+        call = goOn(widenedPrompt(widened));
+        continue;
+      }
+    }
     if (report && !setback) {
-      const rejected = await save();
+      const { rejected, outside } = await save(!askedToKeep);
+      if (outside) {
+        askedToKeep = true;
+        call = goOn(keepPrompt(outside, HOW_TO_ASK.structured));
+        continue;
+      }
       if (role !== 'implementer' || rejected || work.head !== work.base) return { report, rejected };
       const what = `no changes made${outcome.denials.length > 0 ? `: ${deniedText(outcome.denials)}` : ''}`;
       setback = { kind: 'gave-up', what: `${what}. It replied ${report.status}: ${report.summary}` };
       if (setbacks.has(setback.kind)) return { blocked: setback.what };
     }
     const { kind, what } = setback as Setback;
-    if (outcome.failure?.kind === 'stopped' || setbacks.has(kind)) {
+    // A second attempt would be refused the same paths.
+    const lacking = kind === 'gave-up' ? refused.map((refusal) => refusalText(run, work.subject, refusal)) : [];
+    if (outcome.failure?.kind === 'stopped' || setbacks.has(kind) || lacking.length > 0) {
       // Half a merge is no commit.
       if (conflicts) work.uncommitted = true;
       else await save();
-      return { blocked: what };
+      return { blocked: [...lacking.map((text) => `it needs ${text}`), what].join('\n') };
     }
     setbacks.add(kind);
     call =
@@ -79,7 +112,7 @@ export async function write(
             prompt: secondAttemptPrompt(compose(words.continues?.recap, words.prompt), what),
           }
         : {
-            ...continuing(call, outcome.conversation, kind === 'limit' ? outOfTimePrompt(what) : againPrompt(what)),
+            ...goOn(kind === 'limit' ? outOfTimePrompt(what) : againPrompt(what)),
             escalate: call.escalate || kind === 'no-reply',
           };
   }
@@ -93,23 +126,30 @@ function setbackOf({ failure, outOfTools }: AgentOutcome, read: ReturnType<typeo
   return { kind: 'value' in read ? 'gave-up' : 'no-reply', what };
 }
 
-/** Gives the reason where the commit is refused. */
+interface Saved {
+  /** Why the commit was refused. */
+  rejected?: string;
+  /** With `askFirst`, the changes outside the scope that have kept it from being made. */
+  outside?: string[];
+}
+
 async function commit(
   run: Run,
   work: Work,
   workspace: Workspace,
-  title: string,
-  conflicts: string[],
-): Promise<string | undefined> {
+  { title, ...terms }: { title: string; conflicts: string[]; askFirst: boolean },
+): Promise<Saved> {
   const { subject, scopes, head: parent, round } = work;
-  const request = { subject, parent, scopes, conflicts, message: oneLine(title, 100) };
+  const request = { subject, parent, scopes, ...terms, message: oneLine(title, 100) };
   const result = await run.step('git', ({ bench, key }) => bench.commit(key, workspace, request));
-  work.uncommitted = result.kind === 'rejected';
+  work.uncommitted = result.kind === 'rejected' || result.kind === 'outside';
   if (result.kind === 'committed') {
     work.head = result.head;
     run.record('made', { kind: 'work.committed', subject, round, base: parent, head: result.head });
   }
-  return result.kind === 'rejected' ? result.output : undefined;
+  return result.kind === 'outside'
+    ? { outside: result.paths }
+    : { rejected: 'output' in result ? result.output : undefined };
 }
 
 export function fileReport(run: Run, work: Work, report: Report): void {

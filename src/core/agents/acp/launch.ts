@@ -1,0 +1,23 @@
+import { basename, join } from 'node:path';
+import { forOtherAgent } from '../../sandbox/other-agents';
+import { SCRIPTS } from '../../sandbox/policy';
+import { launcherVariables } from '../../sandbox/tools';
+import { runsOutside } from '../command-patterns';
+import type { AgentRequest } from '../driver';
+import { shellLine } from '../shell-syntax';
+
+/** In the sandbox, unless `sandbox.outside` names the agent's own command. */
+export function launchFor({ sandbox, program, env, cwd }: AgentRequest): {
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  through?: string[];
+} {
+  const line = shellLine([basename(program.command), ...program.args]);
+  if (!sandbox || runsOutside(line, sandbox.policy.outside, cwd)) return { args: [], env: {} };
+  return {
+    args: [],
+    // Node's fetch would not use the sandbox's proxy otherwise.
+    env: { ...launcherVariables(forOtherAgent(sandbox.policy, program, env), env), NODE_USE_ENV_PROXY: '1' },
+    through: [join(sandbox.tools, SCRIPTS.confine), 'run'],
+  };
+}

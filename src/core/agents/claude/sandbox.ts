@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { insideVariables } from '../../sandbox/inside';
+import { runtimeRules, SCRIPTS } from '../../sandbox/policy';
+import { launcherVariables } from '../../sandbox/tools';
+import type { AgentRequest, AgentSandbox } from '../driver';
+import { type Json, textOf } from '../json';
+
+/**
+ * Claude Code confines its shell commands itself. What it starts besides goes through the script `claude-shell`: hooks,
+ * and the commands that the person's or the repository's own settings exclude from its sandbox.
+ */
+export function sandboxLaunch({ sandbox, env, program, mcp }: AgentRequest): {
+  settings: object;
+  env: NodeJS.ProcessEnv;
+} {
+  if (!sandbox) return { settings: {}, env: {} };
+  const { policy, tools, temp } = sandbox;
+  // The sandbox does not cover the tools that read.
+  const permissions = { deny: policy.hidden.flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]) };
+  if (!policy.worktree) return { settings: { permissions }, env: {} };
+
+  const rules = runtimeRules({ ...policy, writable: [...policy.writable, join(temp, 'git')] });
+  const shell = { CLAUDE_CODE_SHELL: '/bin/bash', CLAUDE_CODE_SHELL_PREFIX: join(tools, SCRIPTS.shell) };
+  const whole = { ...env, ...program.env };
+  for (const dir of ['git', 'passes']) mkdirSync(join(temp, dir), { recursive: true });
+  const own = join(temp, 'claude');
+  mkdirSync(own, { recursive: true });
+  // After a command, Claude Code has the shell write its folder into a file there. Its settings are one level down.
+  const forScript = {
+    ...policy,
+    writable: [...policy.writable, own],
+    readOnly: [...policy.readOnly, join(own, `claude-${process.getuid?.()}`)],
+  };
+  return {
+    settings: {
+      permissions,
+      // Here they also beat an `env` in the person's settings.
+      env: shell,
+      sandbox: {
+        ...rules,
+        enabled: true,
+        failIfUnavailable: true,
+        autoAllowBashIfSandboxed: true,
+        allowUnsandboxedCommands: policy.outside.length > 0,
+        network: { ...rules.network, strictAllowlist: true },
+      },
+    },
+    env: {
+      ...shell,
+      ...launcherVariables(forScript, whole),
+      ...insideVariables(policy, tools, whole, join(temp, 'git')),
+      CLAUDE_CODE_TMPDIR: own,
+      MUSTER_CALL: randomBytes(4).toString('hex'),
+      MUSTER_PASSES: join(temp, 'passes'),
+      MUSTER_MCP: mcp ? '1' : undefined,
+      SANDBOX_RUNTIME: undefined,
+    },
+  };
+}
+
+/** The input of a shell command. Muster alone decides whether it leaves the sandbox, whatever the model asked for. */
+export function shellInput(input: Json, { temp }: AgentSandbox, outside: boolean): Json {
+  if (!outside) return { ...input, dangerouslyDisableSandbox: false };
+  const pass = `muster-pass-${randomBytes(16).toString('hex')}`;
+  writeFileSync(join(temp, 'passes', pass), '');
+  return { ...input, command: `# ${pass}\n${textOf(input.command)}`, dangerouslyDisableSandbox: true };
+}

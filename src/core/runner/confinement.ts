@@ -1,0 +1,136 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { runsOutside } from '../agents/command-patterns';
+import type { Access, AgentSandbox } from '../agents/driver';
+import { namesIn, smallText } from '../files';
+import type { Git, GitHooks } from '../git/git';
+import type { RunState } from '../journal/state';
+import type { Project } from '../project';
+import { inWorktree } from '../sandbox/inside';
+import { keyFiles, keyVariables } from '../sandbox/keys';
+import { homeOf, makeIfPossible, packageCaches, registries } from '../sandbox/packages';
+import { type Policy, SCRIPTS } from '../sandbox/policy';
+import { makeSandboxTemp } from '../sandbox/temp';
+import { launcherVariables } from '../sandbox/tools';
+import { AGENT_SETTINGS } from '../scopes/judges';
+import { type SandboxMend, withMend } from '../settings/settings';
+
+/** How deep in a worktree an ignored folder can be, for a reader's tests still to write in it. */
+const DEEPEST_IGNORED = 3;
+
+/** How a command is started so that it is confined. */
+export interface Launcher {
+  /** The program and arguments to put before it. */
+  through: string[];
+  env: Record<string, string>;
+}
+
+interface Surroundings {
+  project: Project;
+  state: RunState;
+  env: NodeJS.ProcessEnv;
+  secrets: string[];
+  mark: string;
+}
+
+/** The sandbox of one run: what its agents, commands and hooks may reach. */
+export class Confinement {
+  /** `core.hooksPath`, once it has been read. */
+  hooksPath?: string;
+  private readonly run: Surroundings;
+  private readonly tools: string;
+  private fixed?: Pick<Policy, 'temp' | 'writable' | 'hosts'>;
+
+  constructor(tools: string, run: Surroundings) {
+    this.tools = tools;
+    this.run = run;
+  }
+
+  /** For `setup`, `verify` and `check`. Nothing for a command under `sandbox.outside`. */
+  command(line: string, worktree: string, mend: SandboxMend = {}): Launcher | undefined {
+    const policy = this.policy(worktree, mend);
+    if (runsOutside(line, policy.outside, worktree)) return undefined;
+    return { through: [join(this.tools, SCRIPTS.confine), 'run'], env: launcherVariables(policy, this.run.env) };
+  }
+
+  /** `git` is in the agent's worktree, and is unset for an agent that reads the person's checkout. */
+  async agent(access: Access, git: Git | undefined): Promise<AgentSandbox> {
+    const policy = this.policy(git?.dir);
+    if (git) await this.removeStraySettings(git);
+    if (git && (access === 'read' || access === 'inspect')) policy.readOnly.push(...(await allButIgnored(git)));
+    return { policy, tools: this.tools, temp: join(policy.temp, basename(git?.dir ?? 'checkout')) };
+  }
+
+  /** Hooks run the project's scripts, which an agent may have edited. With no hook, git is spared the stand-ins. */
+  hooks = (): GitHooks | undefined => {
+    const { project, env } = this.run;
+    const any =
+      this.hooksPath !== undefined ||
+      hasOwnHooks(project) ||
+      /hookspath/i.test(smallText(join(project.gitDir, 'config')));
+    return any ? { path: join(this.tools, SCRIPTS.hooks), env: launcherVariables(this.policy(), env) } : undefined;
+  };
+
+  private policy(worktree?: string, mend: SandboxMend = {}): Policy {
+    const { project, state, env, secrets, mark } = this.run;
+    this.fixed ??= {
+      temp: makeSandboxTemp(mark),
+      writable: packageCaches(env),
+      hosts: registries(project.root, env),
+    };
+    const { hosts, writable, hidden, outside, sockets } = withMend(state.settings.sandbox, mend);
+    const absolute = (from: string) => (path: string) =>
+      resolve(
+        from,
+        path.replace(/^~(?=$|\/)/, () => homeOf(env)),
+      );
+    const opened = writable.map(absolute(project.root));
+    for (const dir of opened) makeIfPossible(dir);
+    const inBoth = [project.root, worktree ?? project.root].flatMap((from) => hidden.map(absolute(from)));
+    const policy: Policy = {
+      temp: this.fixed.temp,
+      writable: [...this.fixed.writable, ...opened],
+      readOnly: [project.gitDir, this.tools],
+      hidden: [...new Set([...keyFiles(env), ...inBoth])].filter(existsSync),
+      hosts: [...new Set([...this.fixed.hosts, ...hosts])],
+      outside,
+      sockets,
+      unset: keyVariables(
+        Object.values(state.settings.agents).map((agent) => agent.env),
+        secrets,
+      ),
+    };
+    return worktree ? inWorktree(policy, worktree) : policy;
+  }
+
+  /** Claude Code obeys these files outside the sandbox. One that a test has left among the ignored files is removed. */
+  private async removeStraySettings(git: Git): Promise<void> {
+    if (!AGENT_SETTINGS.some((path) => existsSync(join(git.dir, path)))) return;
+    for (const path of await git.list(['ls-files', '-z', '--others', '--', ...AGENT_SETTINGS])) {
+      const [theirs, found] = [this.run.project.root, git.dir].map((dir) => smallText(join(dir, path)));
+      if (theirs !== found) rmSync(join(git.dir, path), { force: true });
+    }
+  }
+}
+
+export function hasOwnHooks({ gitDir }: Project): boolean {
+  return namesIn(join(gitDir, 'hooks')).some((name) => !name.endsWith('.sample'));
+}
+
+/** The fewest paths that cover a worktree's tracked files and leave its ignored folders, where tests and builds write. */
+async function allButIgnored(git: Git): Promise<string[]> {
+  const [tracked, ignored] = await Promise.all([
+    git.list(['ls-files', '-z']),
+    git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']),
+  ]);
+  const above = ignored
+    .filter((path) => path.endsWith('/') && !path.includes('__pycache__'))
+    .map((path) => path.split('/').slice(0, -2))
+    .filter((names) => names.length < DEEPEST_IGNORED);
+  const open = new Set(above.flatMap((names) => names.map((_, index) => names.slice(0, index + 1).join('/'))));
+  const coverOf = (path: string): string => {
+    const names = path.split('/');
+    return names.slice(0, names.findIndex((_, index) => !open.has(names.slice(0, index + 1).join('/'))) + 1).join('/');
+  };
+  return [...new Set(tracked.map(coverOf))].map((path) => join(git.dir, path));
+}

@@ -1,0 +1,31 @@
+import { statSync } from 'node:fs';
+import { dirname, sep } from 'node:path';
+import type { SandboxMend } from '../settings/settings';
+import { refusedHostsIn } from './policy';
+
+const REFUSED_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{1,20}(\d{2,5})\b/g;
+const NO_WRITE = process.platform === 'darwin' ? /EPERM|not permitted/i : /EROFS|read-only file system/i;
+const NO_SOCKET = /(EPERM|not permitted).*(listen|connect|sock|\.pipe)|(listen|connect|sock).*(EPERM|not permitted)/i;
+const MOST_LINES = 2000;
+
+/** What the output of a red command suggests that the sandbox lacks. It is a guess, to be tried before it is offered. */
+export function guessMend(output: string, home: string): SandboxMend {
+  const lines = output.split('\n', MOST_LINES).map((line) => line.slice(0, 500));
+  const found = (telling: RegExp, part: RegExp): string[] =>
+    lines.filter((line) => telling.test(line)).flatMap((line) => [...line.matchAll(part)].map(([, text = '']) => text));
+  const ports = found(/refused|(n't|not|failed to) connect/i, REFUSED_PORT).map((port) => `localhost:${port}`);
+  const paths = found(NO_WRITE, /(?:^|[\s'"‘])(\/[^\s'"’:,]+)(?!:? line \d|: \d+:|[^\s'"’:,])/g);
+  const folders = paths.map((path) => folderFor(path, home)).filter((dir) => dir !== sep && dir !== home);
+  return {
+    hosts: [...new Set([...refusedHostsIn(output), ...ports])],
+    writable: [...new Set(folders.map((dir) => (dir.startsWith(home + sep) ? `~${dir.slice(home.length)}` : dir)))],
+    sockets: lines.some((line) => NO_SOCKET.test(line)),
+  };
+}
+
+/** The folder that holds a path, or the path itself where that would open a folder as wide as the home. */
+function folderFor(path: string, home: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+  const parent = dirname(path);
+  return [sep, home, `${home}/.cache`, `${home}/.config`, `${home}/.local/share`].includes(parent) ? path : parent;
+}
