@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export interface Block {
   type: string;
@@ -34,6 +35,8 @@ export interface Step {
   headers?: Record<string, string>;
   /** Cuts the connection in the middle of the reply. */
   drop?: boolean;
+  /** Sends the text a letter at a time, over this long. */
+  streamMs?: number;
 }
 
 export type Model = (request: ModelRequest) => Step | Promise<Step>;
@@ -102,7 +105,7 @@ function messageOf(step: Step, model: string) {
   };
 }
 
-function sendStream(response: ServerResponse, message: ReturnType<typeof messageOf>, step: Step) {
+async function sendStream(response: ServerResponse, message: ReturnType<typeof messageOf>, step: Step) {
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   const emit = (type: string, data = {}) =>
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
@@ -114,7 +117,12 @@ function sendStream(response: ServerResponse, message: ReturnType<typeof message
         ? [{ text: '' }, { type: 'text_delta', text: block.text }]
         : [{ input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }];
     emit('content_block_start', { index, content_block: { ...block, ...empty } });
-    emit('content_block_delta', { index, delta });
+    const letters = step.streamMs && delta.text ? [...delta.text] : [];
+    for (const text of letters) {
+      emit('content_block_delta', { index, delta: { ...delta, text } });
+      await sleep((step.streamMs ?? 0) / letters.length);
+    }
+    if (letters.length === 0) emit('content_block_delta', { index, delta });
     if (step.drop) return void response.write('\n', () => response.destroy());
     emit('content_block_stop', { index });
   }

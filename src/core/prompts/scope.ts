@@ -53,5 +53,5 @@ export function widenedPrompt({
 }
 
 export function grantText({ path, why, by }: Pick<Grant, 'path' | 'why' | 'by'>): string {
-  return `${path}${by === 'person' ? ', granted by a person' : ''}${why && `: ${why}`}`;
+  return `${path}${by === 'person' ? ' (by a person)' : ''}${why && `: ${why}`}`;
 }

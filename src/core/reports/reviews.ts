@@ -9,13 +9,10 @@ export function reportText({ status, summary, concerns }: Report): string {
   return compose(`Status: ${status}`, summary, section('Concerns', concerns));
 }
 
-/** The concerns in a text that `reportText` made. */
+/** The concerns in a text that `reportText` made, where they are the last section. */
 export function concernsIn(report: string): string[] {
-  const list = /^## Concerns\n\n((?:(?:- | {2}).*(?:\n|$))+)/m.exec(report)?.[1] ?? '';
-  return list
-    .split(/^- /m)
-    .slice(1)
-    .map((concern) => concern.trim());
+  const [, ...sections] = report.split('\n## Concerns\n\n');
+  return (sections.at(-1)?.split(/^- /m) ?? []).filter(Boolean).map((concern) => concern.trim());
 }
 
 export function reviewText(range: string, parts: number, review: Review, findings: Finding[]): string {

@@ -36,7 +36,7 @@ export function hostsIn(text: string): string[] {
 /** The common registries, and those that the person has configured. A worktree is never read: agents write there. */
 export function registries(checkout: string, env: NodeJS.ProcessEnv): string[] {
   const files = [homeOf(env), checkout].flatMap((dir) => REGISTRY_FILES.map((name) => join(dir, name)));
-  const lines = [...files, '/etc/pip.conf'].flatMap((file) => smallText(file).split('\n'));
+  const lines = [...files, '/etc/pip.conf', '/etc/xdg/pip/pip.conf'].flatMap((file) => smallText(file).split('\n'));
   const variables = Object.entries(env).flatMap(([name, value]) => (REGISTRY_VARIABLE.test(name) ? [value] : []));
   return [...REGISTRIES, ...hostsIn([...variables, ...lines.filter((line) => REGISTRY_LINE.test(line))].join('\n'))];
 }

@@ -17,6 +17,7 @@ interface Folder {
   read(name: string): string;
 }
 
+const SYSTEM_PYTHON = process.platform === 'win32' ? 'python' : 'python3';
 const MAX_MANIFEST_BYTES = 1024 * 1024;
 const ROUTINE = ['test', 'lint', 'build', 'check', 'typecheck', 'type-check', 'types', 'format', 'fmt', 'fix'];
 /** Also their variants, such as `check:type` and `lint-fix`, but for those that never end or that publish. */
@@ -98,11 +99,10 @@ function python(folder: Folder): Toolchain | undefined {
     { lock: 'pdm.lock', setup: 'pdm sync', run: 'pdm run ' },
     { lock: 'Pipfile.lock', setup: 'pipenv sync --dev', run: 'pipenv run ' },
   ];
-  // Plain pip gets no set-up: it would install into whichever environment is active.
-  const manager = managers.find(({ lock }) => folder.has(lock));
-  const interpreter = manager ? `${manager.run}python` : process.platform === 'win32' ? 'python' : 'python3';
   const declared = manifests.map(folder.read).join('\n');
   const pytest = folder.has('pytest.ini', 'conftest.py') || /\bpytest\b/.test(declared);
+  const manager = managers.find(({ lock }) => folder.has(lock)) ?? plainPip(folder, pytest);
+  const interpreter = manager ? `${manager.run}python` : SYSTEM_PYTHON;
   const others = folder.has('manage.py')
     ? 'manage.py test'
     : folder.has('tests', 'test')
@@ -114,6 +114,26 @@ function python(folder: Folder): Toolchain | undefined {
     .filter((tool) => declared.includes(tool))
     .map((tool) => `${manager?.run ?? ''}${tool}`);
   return { setup: manager?.setup, check, routine: [...(check ? [check] : []), ...tools] };
+}
+
+/** Each worktree gets a virtual environment, so that a new dependency is installed there and nowhere else. */
+function plainPip({ has, read }: Folder, pytest: boolean): { setup: string; run: string } | undefined {
+  const pyproject = read('pyproject.toml');
+  const extras = ['test', 'tests', 'testing', 'dev'].find((name) =>
+    new RegExp(
+      `^(optional-dependencies\\.|\\[project\\.optional-dependencies\\](\\r?\\n(?!\\[).*)*?\\r?\\n)${name} *=`,
+      'm',
+    ).test(pyproject),
+  );
+  const isPackage = has('setup.py') || /^\[build-system\]/m.test(pyproject);
+  const targets = [
+    ...(isPackage ? [extras ? `-e '.[${extras}]'` : '-e .'] : []),
+    ...['requirements.txt', 'requirements-dev.txt'].filter((name) => has(name)).map((name) => `-r ${name}`),
+  ];
+  if (targets.length === 0) return undefined;
+  const run = process.platform === 'win32' ? '.venv/Scripts/' : '.venv/bin/';
+  const install = `${run}python -m pip install -q ${[...targets, ...(pytest ? ['pytest'] : [])].join(' ')}`;
+  return { setup: `${SYSTEM_PYTHON} -m venv .venv && ${install}`, run };
 }
 
 function byMarker({ names, has, read }: Folder): Toolchain[] {

@@ -30,7 +30,7 @@ export async function answer(
     questionsOf(store, ref).find((open) => open.id === id) ?? nothingToDo('That question is no longer open.');
   const question = stillOpen();
   const choice = question.choices.find((offered) => offered.id === choiceId) ?? (await showQuestion(question));
-  const check = question.kind === 'permission' ? () => undefined : undefined;
+  const check = choice.id === 'deny' ? () => undefined : undefined;
   const text = choice.asks && (await askText({ title: choice.label, prompt: choice.asks, check }));
   if (question.file) await saveEdits(question.file);
   stillOpen();

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import { resumeRun } from '../../core/control/resume';
+import { scopeSubjects, widenScope } from '../../core/control/scope';
 import { stopAgent, tellAgent } from '../../core/control/steer';
 import type { RunState } from '../../core/journal/state';
+import { pathProblem } from '../../core/scope';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';
@@ -51,8 +53,37 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
         await withProgress(() => resumeRun(ref.project, ref.id, { only }, editorHost(context, ref.project)));
         store.refresh(ref);
       },
+      async widenScope(argument: RunArgument) {
+        const title = 'Widen Scope';
+        const fits = (run: RunState): boolean => run.head !== undefined || run.members.length + run.leases.size > 0;
+        const { ref, run, subject } = await chooseRun(store, argument, { title, fits, none: 'No run is writing.' });
+        const options = scopeSubjects(run).map((value) => ({
+          value,
+          label: value,
+          description: run.tasks.find(({ id }) => id === value)?.planned.goal,
+        }));
+        const known = options.some(({ value }) => value === subject);
+        const whose = (known && subject) || (await pick({ title, placeholder: 'Choose whose scope', options }));
+        const typed = await askText({
+          title: `Widen the Scope of ${whose}`,
+          prompt: 'Files, folders or globs in the repository, with commas between.',
+          check: (text) =>
+            pathsIn(text).flatMap((path) => (pathProblem(path) ? `"${path}" ${pathProblem(path)}.` : []))[0],
+        });
+        const { paths } = await withProgress(() => widenScope(ref.project, ref.id, whose, pathsIn(typed)));
+        vscode.window.setStatusBarMessage(inert(`${whose} may now also write ${paths.join(', ')}.`), 5000);
+        store.refresh(ref);
+      },
     }),
   });
+}
+
+/** A comma between braces belongs to its glob. */
+function pathsIn(text: string): string[] {
+  return text
+    .replace(/,\s*$/, '')
+    .split(/,(?![^{]*\})/)
+    .map((path) => path.trim());
 }
 
 function failedParts({ spec, members, tasks }: RunState): Option<string>[] {

@@ -1,4 +1,5 @@
 import { type Finding, factsOf, isLive, type RunState } from '../../core/journal/state';
+import { concernsIn } from '../../core/reports/reviews';
 import { spendOf } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain, tokenCount } from '../../core/reports/wording';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
@@ -147,18 +148,17 @@ function testDoubts(run: RunState): Remark[] {
   return doubts;
 }
 
-/** What an implementer itself was unsure of, which is the last section of its report. */
+/** What an implementer itself was unsure of. */
 function concerns(run: RunState): Remark[] {
-  return run.tasks.flatMap(({ id, report = '' }) => {
-    const [, ...sections] = report.split('\n## Concerns\n\n');
-    return (sections.at(-1)?.split(/^- /m) ?? []).filter(Boolean).map((concern) => ({
+  return run.tasks.flatMap(({ id, report = '' }) =>
+    concernsIn(report).map((concern) => ({
       mark: mark('question', 'muted', 'Concern'),
       name: id,
       text: oneLine(concern, ROW_LENGTH),
       facts: ['The agent’s own concern'],
       subject: id,
-    }));
-  });
+    })),
+  );
 }
 
 function incidents(run: RunState): Remark[] {

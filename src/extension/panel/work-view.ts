@@ -1,4 +1,6 @@
-import type { Call, Finding, RunState, Task } from '../../core/journal/state';
+import type { Grant } from '../../core/journal/events';
+import { type Call, type Finding, factsOf, type RunState, type Task } from '../../core/journal/state';
+import { grantText } from '../../core/prompts/scope';
 import { count, dollars, duration, oneLine, plain, short } from '../../core/reports/wording';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
 import { roundName, roundSpan } from '../review/ranges';
@@ -14,6 +16,7 @@ interface Trail {
   facts: RoundFact[];
   findings: Finding[];
   calls: Call[];
+  grants: Grant[];
 }
 
 /** How much of the end of a check's output is shown. A large run has hundreds, and nearly all are green. */
@@ -30,11 +33,13 @@ export function workOf(run: RunState): Work[] {
     groupBy(all, ({ subject }) => subject);
   const facts = bySubject(run.history.filter(isRoundFact));
   const [findings, calls] = [bySubject(run.findings), bySubject(run.calls)];
+  const grants = bySubject(factsOf(run, 'scope.granted'));
   const trailOf = (subject: string): Trail => ({
     subject,
     facts: facts.get(subject) ?? [],
     findings: findings.get(subject) ?? [],
     calls: calls.get(subject) ?? [],
+    grants: grants.get(subject) ?? [],
   });
   const others = [
     ...run.members.map(({ id, name, status }) => workFrom(trailOf(id), name, statusMark(run, status))),
@@ -42,7 +47,7 @@ export function workOf(run: RunState): Work[] {
   ];
   return [
     ...run.tasks.map((task) => taskWork(run, task, trailOf(task.id))),
-    ...others.filter(({ rounds }) => rounds.length > 0),
+    ...others.filter(({ rounds, fields }) => rounds.length + fields.length > 0),
   ];
 }
 
@@ -60,16 +65,20 @@ function taskWork(run: RunState, task: Task, trail: Trail): Work {
     { label: 'May write', text: readonly ? 'Nothing' : scope.writable.join(', ') || 'Anywhere', code: false },
     { label: 'Depends on', text: depends.join(', '), code: false },
   ];
+  const work = workFrom(trail, goal, taskMark(run, task));
   return {
-    ...workFrom(trail, goal, taskMark(run, task)),
+    ...work,
     reason: task.reason && plain(task.reason),
     report: task.report?.replace(/^Status: \w+\s*/, ''),
-    fields: fields.filter(({ text }) => text !== '').map((field) => ({ ...field, text: plain(field.text) })),
+    fields: [
+      ...fields.filter(({ text }) => text !== '').map((field) => ({ ...field, text: plain(field.text) })),
+      ...work.fields,
+    ],
   };
 }
 
 function workFrom(trail: Trail, title: string, state: Mark): Work {
-  const { subject, facts, findings, calls } = trail;
+  const { subject, facts, findings, calls, grants } = trail;
   const fixes = facts.filter(({ kind }) => kind === 'round.ended').length;
   const open = findings.filter((finding) => finding.state === 'open').length;
   const cost = calls.reduce((sum, call) => sum + (call.costUsd ?? 0), 0);
@@ -88,9 +97,10 @@ function workFrom(trail: Trail, title: string, state: Mark): Work {
       open > 0 && count(open, 'open finding'),
       open === 0 && findings.length > 0 && count(findings.length, 'finding'),
       fixes > 0 && count(fixes, 'fix round'),
+      grants.length > 0 && count(grants.length, 'grant'),
       cost > 0 && dollars(cost),
     ),
-    fields: [],
+    fields: grants.length > 0 ? [{ label: 'Granted', text: plain(grants.map(grantText).join('; ')), code: false }] : [],
     rounds: numbers.map((round) => roundOf(trail, round)),
     actions,
   };

@@ -98,6 +98,7 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
 function holdText({ kind, until }: Hold, now: number): string {
   const day = until - now > HALF_A_DAY_MS ? ({ month: 'short', day: 'numeric' } as const) : {};
   const time = new Date(until).toLocaleString([], { ...day, hour: 'numeric', minute: '2-digit' });
+  if (kind === 'outage') return `outage, next try at ${time}`;
   return kind === 'schedule' ? `next at ${time}` : `usage limit until ${time}`;
 }
 
