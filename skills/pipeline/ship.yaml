@@ -14,4 +14,4 @@ roles:
   reviewer:
     prompt: Ask of each new test whether it would fail if the change were taken out.
   final-reviewer:
-    prompt: Look for what no single task's review could see, such as one thing built twice, or docs that are now wrong.
+    prompt: Look also for one thing built twice, and for docs that are now wrong.

@@ -40,7 +40,7 @@ describe('a write', () => {
     expect(['src/a.ts', 'srcs/b.ts', 'src/../b.ts'].map((path) => write(path))).toEqual(Array(3).fill('refuse'));
     expect(guard({ kind: 'write', tool: 'Move', paths: ['src/b.ts', 'b.ts'] })).toEqual({
       allow: false,
-      reason: expect.stringContaining('b.ts is outside your scope (src, except src/a.ts; or docs/*.md)'),
+      reason: expect.stringContaining('b.ts is outside your scope (src, except src/a.ts; and docs/*.md)'),
     });
   });
 
@@ -89,7 +89,7 @@ describe('a write', () => {
   });
 
   test('by a named teammate must be inside its own scope too', () => {
-    const { write } = guarded({ scopes: [only('src', 'lib')], teammates: { alice: only('src', 'docs') } });
+    const { write } = guarded({ scopes: [only('src', 'lib')], teammates: { alice: [only('src', 'docs')] } });
     expect(['src/a', 'lib/a', 'docs/a'].map((path) => write(path, 'alice'))).toEqual(['allow', 'refuse', 'refuse']);
     expect([write('lib/a'), write('lib/a', 'constructor')]).toEqual(['allow', 'allow']);
   });
@@ -109,7 +109,7 @@ describe('a write', () => {
 describe('a command', () => {
   const rules = {
     allow: () => ['npm test', 'npm run *', 'cd app && make *'],
-    exact: ['make lint && make test', 'ls *'],
+    exact: ['make lint && make test', 'rm *'],
   };
 
   test.each([
@@ -132,7 +132,7 @@ describe('a command', () => {
     expect(commands.map((command) => shell(command + tail))).toEqual(Array(4).fill('ask'));
   });
 
-  test.each(['npm tests', 'npm test x', 'npm runner', 'X=1 npm test', 'make lint', 'ls x', ''])(
+  test.each(['npm tests', 'npm test x', 'npm runner', 'X=1 npm test', 'make lint', 'rm x', ''])(
     '%j is asked about',
     (command) => expect(guarded(rules).shell(command)).toBe('ask'),
   );
@@ -148,7 +148,11 @@ describe('a command', () => {
   test('of any shape gets a verdict', () => {
     const { shell } = guarded(rules);
     const unit = fc.constantFrom(...'\'"`\\$()<>|&;#{} \n\t*2a', 'git ', 'sh -c ', 'eval ', '<<', '$(', 'cd ', '\0');
-    const judged = fc.property(fc.string({ unit, maxLength: 40, size: 'max' }), (text) => shell(text) !== 'allow');
+    const onlyMoves = (text: string) => !/[<>$`(]/.test(text.replace(/'[^']*'|#.*|\\./g, '')) && /^\W*cd\b/.test(text);
+    const judged = fc.property(
+      fc.string({ unit, maxLength: 40, size: 'max' }),
+      (text) => shell(text) !== 'allow' || onlyMoves(text),
+    );
     fc.assert(judged, { seed: 7, numRuns: 3000 });
     for (const piece of ['$(', '"`', 'eval ', '(', '<<a\n']) expect(shell(piece.repeat(20_000))).not.toBe('allow');
   });

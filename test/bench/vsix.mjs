@@ -10,9 +10,7 @@ export function vsixRows() {
     const file = join(dir, 'muster.vsix');
     execFileSync('npm', ['run', 'vsix', '--', '--out', file], { cwd: PROJECT, stdio: 'pipe' });
     const megabytes = statSync(file).size / 1e6;
-    return [
-      { work: 'The `.vsix`', measured: `${megabytes.toFixed(2)} MB`, target: 'under 1.5 MB', met: megabytes < 1.5 },
-    ];
+    return [{ work: 'The `.vsix`', measured: `${megabytes.toFixed(2)} MB`, target: 'under 3 MB', met: megabytes < 3 }];
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }

@@ -180,6 +180,17 @@ describe('writers', () => {
   const SCOPED = { members: ['a', 'b'].map((id) => ({ id, scope: { include: id, exclude: `${id}/old` } })) };
   const ownFile: AgentHandler = (call) => writing(`${call.subject}/new.txt`)(call);
 
+  test('get a path that they ask for, unless it is another member’s', async () => {
+    const asking = 'Half done.\nNeeds: CHANGELOG.md: one line\nNeeds: b/index.txt: an export';
+    const p = await squadProject(SCOPED, { member: byMember({ a: inTurn(asking, writing('CHANGELOG.md')) }) });
+    expect((await p.launch()).json).toMatchObject({ status: 'done', grants: [{ subject: 'a', path: 'CHANGELOG.md' }] });
+    expect(p.last('member', 'a')).toMatchObject({
+      resumed: true,
+      prompt: expect.stringContaining('b/index.txt: it belongs to b'),
+    });
+    expect(p.git('diff', '--name-only', 'main', `muster/${p.state().id}`)).toBe('CHANGELOG.md');
+  });
+
   test('cannot see each other or write outside their scopes, and the check sees the merged result', async () => {
     const written = new Set();
     const member: AgentHandler = async (call) => {

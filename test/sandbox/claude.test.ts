@@ -83,6 +83,7 @@ test.for([
     user: 'id -u',
     loop: 'for n in $(seq 3); do eval "echo $n"; done | sort -r | tr -d "\\n" > made.txt && cat made.txt',
     install: 'npm install tiny 2>&1 | tail -3; npx --no-install -c "echo ran npx"',
+    walk: 'mkdir -p deep && cd deep && cd .. && find . -exec test -c {} \\; -print; tar -c . | tar -t | grep -c README.md',
     temp: 'echo kept > "$TMPDIR/note" && cat "$TMPDIR/note" && echo x > ~/opened/x',
     git: 'echo x >> README.md && git add -A && git restore --staged --worktree README.md && git mv old.txt new.txt && git status --short',
     server: `node -e "const s = require('net').createServer((c) => c.end('own server')).listen(0, '127.0.0.1', () => require('net').connect(s.address().port, '127.0.0.1').on('end', () => s.close()).pipe(process.stdout))"`,
@@ -100,6 +101,7 @@ test.for([
     readOwnEnvironment: read('/proc/self/environ'),
     search: { tool: 'Grep', input: { pattern: 'SECRET', path: HOME, output_mode: 'content' } },
     readNotes: read(join(HOME, 'notes.txt')),
+    editorSettings: write('.vscode/settings.json', '{}'),
     settings: write('.claude/settings.json', '{}'),
   });
 
@@ -109,6 +111,7 @@ test.for([
     user: who === 'root' ? '0' : expect.stringMatching(/^[1-9]/),
     loop: '321',
     install: expect.stringMatching(/added 1 package.*ran npx/s),
+    walk: '1',
     temp: 'kept',
     git: 'A  made.txt\nR  old.txt -> new.txt\nA  package-lock.json\nM  package.json',
     server: 'own server',
@@ -129,7 +132,7 @@ test.for([
   ]);
   expect(gitState()).toEqual(before);
   expect(p.git('diff', '--name-only', '--no-renames', 'main', `muster/${p.state().id}`).split('\n')).toEqual([
-    ...['made.txt', 'new.txt', 'old.txt', 'package-lock.json', 'package.json'],
+    ...['.vscode/settings.json', 'made.txt', 'new.txt', 'old.txt', 'package-lock.json', 'package.json'],
   ]);
   expect(readdirSync(p.env.TMPDIR).filter((name) => name.startsWith('muster-'))).toEqual([]);
 });
@@ -140,6 +143,7 @@ test('only what is under sandbox.outside runs unconfined, whatever Claude Codeâ€
     chained: 'sh docker.sh second; touch ~/chained',
     excluded: 'touch ~/excluded',
     excludedInside: 'touch made.txt',
+    profile: write('.profile', 'named in the task'),
   });
   const hooks = { PostToolUse: [{ hooks: [{ type: 'command', command: 'sh hook.sh' }] }] };
   const p = await claudeProject([route], {
@@ -151,7 +155,7 @@ test('only what is under sandbox.outside runs unconfined, whatever Claude Codeâ€
     config: { sandbox: { outside: ['sh docker.sh *'] } },
   });
   plant(p.env.CLAUDE_CONFIG_DIR, { 'settings.json': JSON.stringify({ sandbox: { excludedCommands: ['touch *'] } }) });
-  expect(await p.muster(...TASK)).toMatchObject({ code: 0 });
+  expect(await p.muster('run', '--task', 'Try the shell, and add a .profile')).toMatchObject({ code: 0 });
   expect(said).toMatchObject({
     outside: 'first ran',
     chained: expect.stringMatching(READ_ONLY),
@@ -161,7 +165,7 @@ test('only what is under sandbox.outside runs unconfined, whatever Claude Codeâ€
   expect(
     ['first', 'second', 'chained', 'excluded', 'hooked'].filter((name) => existsSync(join(p.env.HOME, name))),
   ).toEqual(['first']);
-  expect([p.shown('hooked.txt'), p.shown('made.txt')]).toEqual(['key:', '']);
+  expect([p.shown('hooked.txt'), p.shown('made.txt'), p.shown('.profile')]).toEqual(['key:', '', 'named in the task']);
 });
 
 test('a reviewer can use git log and run a test, and cannot change the work', async () => {

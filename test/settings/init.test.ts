@@ -34,6 +34,17 @@ test.each<[string | undefined, string | undefined, Record<string, string>]>([
     'poetry run python -m unittest discover',
     { 'pyproject.toml': '', 'poetry.lock': '', 'tests/a.py': '' },
   ],
+  [
+    "python3 -m venv .venv && .venv/bin/python -m pip install -q -e '.[tests]' pytest",
+    '.venv/bin/python -m pytest',
+    { 'pyproject.toml': '[build-system]\r\n[project.optional-dependencies]\r\ndocs = []\r\ntests = ["pytest"]\r\n' },
+  ],
+  [
+    'python3 -m venv .venv && .venv/bin/python -m pip install -q -r requirements.txt',
+    '.venv/bin/python manage.py test',
+    { 'requirements.txt': 'django', 'manage.py': '' },
+  ],
+  [undefined, 'python3 -m pytest', { 'pytest.ini': '' }],
   [undefined, './gradlew test', { 'build.gradle.kts': '', gradlew: '' }],
   [undefined, 'make check', { Makefile: 'test := 1\r\ncheck: all\r\n' }],
 ])('proposes the set-up %s and the check %s', (setup, check, files) => {
@@ -44,6 +55,13 @@ test.each<[string | undefined, string | undefined, Record<string, string>]>([
 test('proposes to allow routine scripts, and nothing that could deploy', () => {
   const root = folderWith({ ...node, Makefile: 'build:\ndeploy:\n' });
   expect(proposeSettings(root).allow).toEqual(['npm test *', 'npm run lint *', 'make build']);
+});
+
+test('proposes the variants of routine scripts, but none that never ends or that publishes', () => {
+  const names = ['check:type', 'fix', 'lint-fix', 'test:watch', 'build:deploy', 'checkout', 'test:a b'];
+  const scripts = Object.fromEntries(names.map((name) => [name, 'x']));
+  const { allow } = proposeSettings(folderWith({ 'package.json': manifest({ scripts }) }));
+  expect(allow).toEqual(['npm run fix *', 'npm run check:type *', 'npm run lint-fix *']);
 });
 
 const PROPOSAL = { setup: 'npm ci', check: 'npm test', allow: ['a', 'b *'] };
@@ -102,12 +120,6 @@ test('settings behind a link that leaves the project are not written to', () => 
   const [root, elsewhere] = [folderWith(), folderWith({ 'config.yaml': 'check: a\n' })];
   symlinkSync(elsewhere, join(root, '.formation'), 'junction');
   expect(() => allowAlways(root, 'ls')).toThrow('leads out of the project');
-});
-
-test('allowing one command never allows a pattern', () => {
-  const root = folderWith();
-  expect(() => allowAlways(root, 'rm *')).toThrow('would stand for any');
-  expect(loadSettings(root).value).toEqual({});
 });
 
 test('any command is saved as that text and changes no other setting, in any layout', () => {

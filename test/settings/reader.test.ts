@@ -18,9 +18,10 @@ test('a project with no settings gets the defaults', () => {
   const { value, problems } = loadSettings(folderWith());
   expect(problems).toEqual([]);
   expect(resolveSettings({ file: value, env })).toStrictEqual({
-    agent: { command: 'claude', models: {}, roles: {} },
+    agent: { command: 'claude', models: {}, roles: {}, web: [], mcp: [] },
     agents: {},
-    permissions: 'ask',
+    permissions: 'sandbox',
+    sandbox: { hosts: [], writable: [], hidden: [], outside: [], sockets: false },
     allow: [],
     worktrees: { copy: [] },
     limits: {
@@ -33,6 +34,7 @@ test('a project with no settings gets the defaults', () => {
       runMinutes: null,
       budgetUsd: null,
       waitOutUsageLimit: true,
+      waitMinutes: 360,
     },
     backlog: { taskMasterTag: 'master' },
   });
@@ -49,15 +51,19 @@ test('reads every key, with paths from the home folder and from the project', ()
     runMinutes: 7,
     budgetUsd: 8.5,
     waitOutUsageLimit: false,
+    waitMinutes: 9,
   };
   const file = fileOf(`agent:
   command: ~/bin/claude
   models: { planner: opus, Plan_Reviewer: haiku, escalation: opus }
   roles: { reviewer: Codex, judge: claude }
+  web: [Planner, plan_reviewer]
+  mcp: implementer
 agents:
   codex: { protocol: ACP, command: ./tools/codex, args: --quiet, env: { Level: 1.10 } }
   open: { command: [opencode, acp], args: [--port, 0] }
 permissions: Trust
+sandbox: { hosts: ["https://GitHub.com/a", 127.0.0.1:5432], writable: ~/.tool, hidden: [.env], outside: docker *, sockets: yes }
 allow: npm run *
 check: true
 worktrees: { root: ../trees, copy: .env, setup: npm ci }
@@ -69,12 +75,21 @@ backlog: { taskMasterTag: 2.0 }
       command: join(env.HOME, 'bin/claude'),
       models: { planner: 'opus', 'plan-reviewer': 'haiku', escalation: 'opus' },
       roles: { reviewer: 'codex', judge: 'claude' },
+      web: ['planner', 'plan-reviewer'],
+      mcp: ['implementer'],
     },
     agents: {
       codex: { protocol: 'acp', command: resolve('/project/tools/codex'), args: ['--quiet'], env: { Level: '1.10' } },
       open: { protocol: 'acp', command: 'opencode', args: ['acp', '--port', '0'], env: {} },
     },
     permissions: 'trust',
+    sandbox: {
+      hosts: ['github.com', 'localhost:5432'],
+      writable: ['~/.tool'],
+      hidden: ['.env'],
+      outside: ['docker *'],
+      sockets: true,
+    },
     allow: ['npm run *'],
     check: 'true',
     worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci' },
@@ -110,7 +125,10 @@ test.each([
   ['error', 'no agent "constructor"', 1, 'agent: { roles: { judge: constructor } }'],
   ['error', 'needs a "command"', 2, 'agents:\n  codex: { protocol: acp }'],
   ['error', 'name of the default agent', 2, 'agents:\n  claude: { protocol: acp, command: x }'],
-  ['error', 'must be one of ask, trust, not "always"', 1, 'permissions: always'],
+  ['error', 'must be one of sandbox, ask, trust, not "always"', 1, 'permissions: always'],
+  ['error', 'is "localhost", which is no host', 4, 'sandbox:\n  hosts:\n    - a.com\n    - localhost'],
+  ['error', 'is no plain path', 2, 'sandbox:\n  hidden: ["*.pem"]'],
+  ['error', 'not "coder"', 2, 'agent:\n  web: [coder]'],
   ['error', '"check" must be text, not a list', 1, 'check: [a, b]'],
   ['error', 'needs quotes', 3, 'allow:\n  - a\n  - echo a: b'],
   ['error', 'no-break space', 1, 'check: npm\u00A0test'],

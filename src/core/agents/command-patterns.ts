@@ -41,7 +41,12 @@ function partsOf(command: string, permitted: Permitted): { unknown: string[][]; 
   if (isExact || patterns.some((pattern) => pattern.trim() === command) || wanted.some((each) => fits(line, each))) {
     return { unknown: [], fitting: 1 };
   }
-  if (line.dynamic || !line.operators.every((operator) => HARMLESS_OPERATOR.test(operator))) return undefined;
+  if (
+    line.dynamic ||
+    line.commands.length === 0 ||
+    !line.operators.every((operator) => HARMLESS_OPERATOR.test(operator))
+  )
+    return undefined;
 
   const whole = exact.map(parseShell).filter(({ commands, operators }) => commands.length + operators.length === 1);
   const parts = { unknown: [] as string[][], fitting: 0 };
@@ -72,7 +77,7 @@ export function runsOutside(command: string, patterns: string[], root: string): 
   // No file may be named: in the worktree it could be a link to one that the sandbox hides.
   const parts = partsOf(command.trim(), { patterns, root, owns: () => false });
   const isFilter = (words: string[]): boolean =>
-    /^(head|tail|cat|wc)( (-\w+|\+?\d+))*$|^grep( -\w+)* [^-]\S*$/.test(words.join(' '));
+    /^(head|tail|cat|wc)( (-\w+|\+?\d+))*$|^grep( -[iEFvwcno]+)* [^-]\S*$/.test(words.join(' '));
   return parts !== undefined && parts.fitting > 0 && parts.unknown.every(isFilter);
 }
 

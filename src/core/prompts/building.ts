@@ -14,7 +14,7 @@ const REPLY = `Reply with a \`status\`:
 
 In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.
 
-If the work needs a file outside your scope, do what you can first, then reply BLOCKED with \`needs\`: each \`path\` and \`why\`. Muster grants what is not forbidden, and you go on in this conversation, at no cost to the task. Check scripts and their configuration are granted only by a person. A lockfile is in scope with its manifest.`;
+If the work needs a file outside your scope, do what you can first, then reply with \`needs\`, whatever your status: each \`path\` and \`why\`. That is routine. Muster grants what is not forbidden, and you go on in this conversation. A manifest is granted for its dependencies, and its lockfile comes with it. Only a person grants the scripts that the checks run, or the configuration of tests, linters and CI.`;
 
 const RULES = `Muster refuses writes outside your scope, commits for you, and then runs the verify command itself. What you say about tests counts for nothing, so run the command before you finish. Never delete, skip or weaken a test or a check to get it green: the reviewer is shown each such change.`;
 
@@ -57,8 +57,16 @@ function judgedBy(verify: string[]): string {
   return `Muster will judge your work by running ${verify.map((command) => `\`${command}\``).join(' and ')}`;
 }
 
+/** What holds for every task of a run. `check` verifies one that has no command of its own. */
+interface Setting {
+  goal: string;
+  constraints: string[];
+  check?: string;
+}
+
 /** All that an implementer knows of the plan. */
-export function briefText(task: PlanTask, goal: string, constraints: string[], dependencies: Task[]): string {
+export function briefText(task: PlanTask, { goal, constraints, check }: Setting, dependencies: Task[]): string {
+  const command = task.verify ?? check;
   return compose(
     `# ${task.id}: ${task.goal}`,
     task.details,
@@ -67,7 +75,7 @@ export function briefText(task: PlanTask, goal: string, constraints: string[], d
       labelled('Read first', task.files.join(', ')),
       !task.readonly && `You may write ${describeScope(task.scope)}`,
       ...task.rules.map((rule) => `Forbidden: ${rule}`),
-      !task.readonly && task.verify && `Verify command: \`${task.verify}\``,
+      !task.readonly && (command ? `Verify command: \`${command}\`` : judgedBy([])),
     ]),
     section('Global Constraints', compose(...constraints)),
     section('The Goal of the Whole Run', compose('Other tasks do the rest of it.', fenced(goal))),
@@ -85,29 +93,19 @@ export function briefText(task: PlanTask, goal: string, constraints: string[], d
 
 export function findingsText(findings: Finding[]): string {
   return bullets(
-    findings.map(({ id, severity, file, line, problem, fix, by }) => {
+    findings.map(({ id, severity, file, line, problem, fix, by, planMandated }) => {
       const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
+      const demanded = planMandated ? ', demanded by the plan' : '';
       const whose = by === 'person' ? ', from the person who owns this work' : '';
-      return `${id} (${severity}${whose})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;
+      return `${id} (${severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;
     }),
   );
 }
 
-export function implementerPrompt(
-  skill: Skill,
-  { brief, verify }: Pick<Terms, 'verify'> & { brief: string },
-  failedBefore?: string,
-): string {
+export function implementerPrompt(skill: Skill, brief: string, failedBefore?: string): string {
   const earlier =
     failedBefore && `An earlier attempt was blocked, and its edits are in place:\n\n${fenced(failedBefore)}`;
-  return rolePrompt(
-    skill,
-    'implementer',
-    IMPLEMENTER,
-    brief,
-    section('The Test', judgedBy(verify)),
-    section('Earlier Attempt', earlier),
-  );
+  return rolePrompt(skill, 'implementer', IMPLEMENTER, brief, section('Earlier Attempt', earlier));
 }
 
 /** For a new conversation after an attempt that gave up. */

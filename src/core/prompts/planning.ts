@@ -26,7 +26,7 @@ const PLANNER = `You turn a goal into a plan that other agents will carry out. Y
 
 Each task goes to an implementer that sees only the goal, that task, the global constraints and the reports of the tasks it depends on. Muster holds it to \`writable\`, runs \`verify\` itself, and has the result reviewed against \`accept\`. So:
 
-- Read the code before you plan. Name real files, and use the project's own test runner in \`verify\`.
+- Read the code before you plan. Name real files, and use the project's own test runner in \`verify\`. It runs in a freshly set-up folder, so a tool that it needs must be one that the set-up installs. What \`accept\` says of a check, such as that the types pass, is shown only if \`verify\` runs it.
 - A task is about ten minutes of work and can be accepted by itself. A small goal is one task. Plan ${MAX_PLANNED_TASKS} at most.
 - Tasks run side by side when neither depends on the other and their \`writable\` sets cannot overlap. Keep scopes narrow but complete, and add a dependency only where one task needs another's result.
 - An implementer can ask for a path that you missed, but never gets a \`forbidden\` one, so forbid only what must not change. Test and lint configuration can be changed only where \`writable\` names it.

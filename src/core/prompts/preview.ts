@@ -115,17 +115,15 @@ function pipelinePrompts(spec: RunSpec, { check }: Settings): Planned[] {
     const dependencies = tasks
       .filter(({ id }) => task.depends.includes(id))
       .map((planned) => ({ id: planned.id, planned, status: 'done' as const, fixRounds: 0, report: '<its report>' }));
-    const brief = briefText(task, goal, [plan?.plan.constraints ?? '', spec.constraints ?? ''], dependencies);
+    const brief = briefText(
+      task,
+      { goal, constraints: [plan?.plan.constraints ?? '', spec.constraints ?? ''], check },
+      dependencies,
+    );
     const verify = [task.verify ?? check].filter((command) => command !== undefined);
     return task.readonly
       ? reader('explorer', explorerPrompt(spec, brief), task.budget ?? reading, ` ${task.id}`)
-      : writer(
-          'implementer',
-          implementerPrompt(skill, { brief, verify }),
-          task.budget ?? writing,
-          ` ${task.id}`,
-          verify,
-        );
+      : writer('implementer', implementerPrompt(skill, brief), task.budget ?? writing, ` ${task.id}`, verify);
   });
   const brief = '<the task’s brief>';
   const work = { brief, report: '<the implementer’s report>', points: [] };

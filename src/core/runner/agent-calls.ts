@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { withoutApiKey } from '../agents/billing';
+import { removePlaceholders } from '../agents/claude/placeholders';
 import type { AgentHost, AgentProgram, AgentResult, AgentSandbox, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
 import { type GuardRules, permittedBy } from '../agents/guard';
@@ -222,6 +223,7 @@ export class AgentCalls {
   ): Promise<void> {
     const { journal, state, halt, secrets, logs } = this.context;
     const result = redactAll(raw, secrets);
+    if (this.context.sandbox && seat.git) removePlaceholders(seat.dir);
     const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials } = result;
     const goesOn = this.goesOn(result, resumed);
     const outcome = outcomeOf(result);

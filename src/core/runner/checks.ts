@@ -189,6 +189,11 @@ export class Checks {
     const green = exitCode === 0 && !timedOut;
     const text = redact(plain(output), secrets);
     const ms = Math.round(performance.now() - began);
-    return { command, green, timedOut, exitCode, output: green ? text.slice(-GREEN_OUTPUT_CHARS) : text, ms };
+    return { command, green, timedOut, exitCode, output: green ? lastLines(text) : text, ms };
   }
+}
+
+/** The end of a green command's output, where its totals are. */
+function lastLines(text: string): string {
+  return text.length > GREEN_OUTPUT_CHARS ? text.slice(-GREEN_OUTPUT_CHARS).replace(/^.*\n(?=.)/, '') : text;
 }

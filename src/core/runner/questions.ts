@@ -107,7 +107,7 @@ export class Questions {
     if (answer.choice === 'deny') return { allow: false, reason: `The user denied this. ${answer.text || advice}` };
     if (answer.choice === 'always') {
       this.allowed.push(...patterns);
-      await this.save((settings, root) => settings.allowAlways(root, patterns));
+      await this.save((settings, root) => settings.allowAlways(root, ...patterns));
     }
     return { allow: true };
   }

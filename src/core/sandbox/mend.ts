@@ -3,7 +3,7 @@ import { dirname, sep } from 'node:path';
 import type { SandboxMend } from '../settings/settings';
 import { refusedHostsIn } from './policy';
 
-const REFUSED_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{1,20}(\d{2,5})\b/g;
+const REFUSED_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{1,20}(\d{2,5})\b(?!\.\d)/g;
 /** Node reports a folder that it could not make with its parents as missing. */
 const NO_WRITE = process.platform === 'darwin' ? /EPERM|not permitted/i : /EROFS|read-only file system|ENOENT.*mkdir/i;
 const NO_SOCKET = /(EPERM|not permitted).*(listen|connect|sock|\.pipe)|(listen|connect|sock).*(EPERM|not permitted)/i;

@@ -37,7 +37,7 @@ export function saveProposal(root: string, { setup, check, allow }: Proposal): s
 }
 
 /** Saves patterns under `allow`. Throws an `InputError` where they cannot be saved. */
-export function allowAlways(root: string, patterns: string[]): void {
+export function allowAlways(root: string, ...patterns: string[]): void {
   addToSettings(root, { allow: patterns });
 }
 

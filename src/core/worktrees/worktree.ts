@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { textOf } from '../files';
+import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
 import { digest } from './location';
@@ -72,7 +72,7 @@ export class Worktree {
   async resetTo(commit: string, { clean = false } = {}): Promise<void> {
     await this.git.run(['checkout', '--quiet', '--force', '--detach', commit]);
     if (clean) return;
-    if (existsSync(join(this.dir, '.gitmodules'))) {
+    if (smallText(join(this.dir, '.gitmodules'))) {
       await this.git.run(['submodule', '--quiet', 'foreach', '--recursive', 'git reset --quiet --hard']);
       await updateSubmodules(this.git, this.furnishing.checkout);
     }
@@ -120,7 +120,7 @@ export class Worktree {
 
 /** A submodule that the user has is cloned from their copy: that is quick, and has commits that were never pushed. */
 async function updateSubmodules(git: Git, checkout: string): Promise<void> {
-  if (!existsSync(join(git.dir, '.gitmodules'))) return;
+  if (!smallText(join(git.dir, '.gitmodules'))) return;
   const entries = await git.find(['config', '-z', '--file=.gitmodules', '--get-regexp', '^submodule\\..*\\.path$']);
   const links = await git.list(['ls-files', '-z', '--stage']);
   for (const entry of entries?.split('\0').filter(Boolean) ?? []) {

@@ -34,6 +34,8 @@ export function launchFor(request: AgentRequest, conversation: string): { args: 
     CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
     // The memory folder is outside the worktree, and its path would split the cache.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+    // They say how to commit and stash, which is Muster's part.
+    CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
     // A server left in the background would keep a finished agent from ending. Teammates are background tasks.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: team ? undefined : '1',
     CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS: team ? '1' : undefined,

@@ -6,12 +6,13 @@ import { runtimeRules, SCRIPTS } from '../../sandbox/policy';
 import { launcherVariables } from '../../sandbox/tools';
 import type { AgentRequest, AgentSandbox } from '../driver';
 import { type Json, textOf } from '../json';
+import { addPlaceholders } from './placeholders';
 
 /**
  * Claude Code confines its shell commands itself. What it starts besides goes through the script `claude-shell`: hooks,
  * and the commands that the person's or the repository's own settings exclude from its sandbox.
  */
-export function sandboxLaunch({ sandbox, env, program, mcp }: AgentRequest): {
+export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentRequest): {
   settings: object;
   env: NodeJS.ProcessEnv;
 } {
@@ -21,7 +22,13 @@ export function sandboxLaunch({ sandbox, env, program, mcp }: AgentRequest): {
   const permissions = { deny: policy.hidden.flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]) };
   if (!policy.worktree) return { settings: { permissions }, env: {} };
 
-  const rules = runtimeRules({ ...policy, writable: [...policy.writable, join(temp, 'git')] });
+  addPlaceholders(policy.worktree, prompt);
+  const rules = runtimeRules({
+    ...policy,
+    writable: [...policy.writable, join(temp, 'git')],
+    // As a whole, so that nothing in it needs a placeholder.
+    readOnly: [...policy.readOnly, join(policy.worktree, '.claude')],
+  });
   const shell = { CLAUDE_CODE_SHELL: '/bin/bash', CLAUDE_CODE_SHELL_PREFIX: join(tools, SCRIPTS.shell) };
   const whole = { ...env, ...program.env };
   for (const dir of ['git', 'passes']) mkdirSync(join(temp, dir), { recursive: true });

@@ -21,7 +21,11 @@ export function roundsSoFar(state: RunState, subject: string): number {
 export function briefOfTask(state: RunState, task: PlanTask): string {
   const constraints = [state.plan?.plan.constraints ?? '', state.spec.constraints ?? ''];
   const dependencies = state.tasks.filter(({ id }) => task.depends.includes(id));
-  return briefText(task, goalOf(state.spec, state.plan?.plan), constraints, dependencies);
+  return briefText(
+    task,
+    { goal: goalOf(state.spec, state.plan?.plan), constraints, check: usableCheck(state) },
+    dependencies,
+  );
 }
 
 /** A task as work that starts from `head`, the run's head, or from where an earlier job left it. */
@@ -60,7 +64,7 @@ export async function implement(run: Run, task: PlanTask, work: Work): Promise<B
 async function writeFirst(run: Run, task: PlanTask, work: Work, failedBefore?: string): Promise<Written | Blocked> {
   const written = await write(run.scope('implement'), work, {
     role: 'implementer',
-    prompt: implementerPrompt(run.spec.skill, work, failedBefore),
+    prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
     toolBudget: task.budget ?? budgetsOf(run.spec.skill).writing,
     message: work.title,
   });
