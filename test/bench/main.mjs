@@ -5,7 +5,7 @@ import { callRows, prefixRows } from './calls.mjs';
 import { floodRows } from './flood.mjs';
 import { historyRows, statusRows } from './looking.mjs';
 import { peerRows } from './peers.mjs';
-import { graphRows, largeRepositoryRows, sixRows, sixtyRows } from './pipeline.mjs';
+import { graphRows, largeRepositoryRows, sandboxRows, sixRows, sixtyRows } from './pipeline.mjs';
 import { vsixRows } from './vsix.mjs';
 
 /** Each takes `{ runs }` and gives rows of `{ work, measured, target, met }`. */
@@ -13,6 +13,7 @@ const BENCHMARKS = {
   six: sixRows,
   sixty: sixtyRows,
   graph: graphRows,
+  sandbox: sandboxRows,
   peers: peerRows,
   large: largeRepositoryRows,
   calls: callRows,

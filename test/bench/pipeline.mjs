@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { inSeconds, medians, range, times } from './figures.mjs';
-import { chains, floorOf, independent, inPlannedSandbox, runPlan, timePlan } from './plans.mjs';
+import { chains, floorOf, independent, inPlannedSandbox, runPlan, settingsWith, timePlan } from './plans.mjs';
 import { linesOf } from './sandbox.mjs';
 
 function overFloor(work, workload, most) {
@@ -16,11 +16,25 @@ export const sixRows = overFloor('6 independent tasks, 3 at a time', independent
 export const sixtyRows = overFloor('60 independent tasks, 5 at a time', independent(60, 5), 1.15);
 export const graphRows = overFloor('20 tasks in chains, 5 at a time', chains([1, 1, 1, 2, 3, 3, 4, 5], 5), 1.15);
 
+/** One task at a time, so that each confined command is on the path. */
+export async function sandboxRows({ runs }) {
+  const workload = independent(6, 1);
+  const confined = { '.formation/config.yaml': settingsWith('sandbox') };
+  const [plain, boxed] = await medians(
+    runs,
+    () => timePlan(workload),
+    () => timePlan(workload, confined),
+  );
+  const each = (boxed - plain) / workload.tasks.length;
+  const measured = `${inSeconds(boxed)} against ${inSeconds(plain)} with trust: ${inSeconds(each)} a task`;
+  return [{ work: '6 tasks in the sandbox, one at a time', measured, target: 'under 1 s a task', met: each < 1 }];
+}
+
 /** Counts, which unlike times need no median. */
 export async function largeRepositoryRows() {
   const workload = independent(60, 5);
   const files = Object.fromEntries(range(50_000).map((index) => [`lib/${index % 500}/${index}.txt`, `${index}\n`]));
-  files['.formation/config.yaml'] = 'check: test -s README.md\nworktrees:\n  setup: pwd >> "$BENCH_SETUPS"\n';
+  files['.formation/config.yaml'] = `${settingsWith('trust')}worktrees:\n  setup: pwd >> "$BENCH_SETUPS"\n`;
   return inPlannedSandbox(workload, files, async (sandbox) => {
     const [trace, setups] = ['trace', 'setups'].map((name) => join(sandbox.dir, name));
     const { seconds } = await runPlan(sandbox, workload, { GIT_TRACE: trace, BENCH_SETUPS: setups });

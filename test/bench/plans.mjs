@@ -34,11 +34,10 @@ function planOf({ tasks }) {
   return `# Write ${tasks.length} files\n\n${tasks.map(section).join('\n')}`;
 }
 
+export const settingsWith = (permissions) => `check: test -s README.md\npermissions: ${permissions}\n`;
+
 export function inPlannedSandbox(workload, files, use) {
-  return inSandbox(
-    { 'plan.md': planOf(workload), '.formation/config.yaml': 'check: test -s README.md\n', ...files },
-    use,
-  );
+  return inSandbox({ 'plan.md': planOf(workload), '.formation/config.yaml': settingsWith('trust'), ...files }, use);
 }
 
 /** Runs the plan, and proves that every task's work is on the run's branch. */
@@ -50,6 +49,6 @@ export async function runPlan(sandbox, { tasks, parallel }, env) {
   return { seconds, run: value };
 }
 
-export function timePlan(workload) {
-  return inPlannedSandbox(workload, {}, async (sandbox) => (await runPlan(sandbox, workload)).seconds);
+export function timePlan(workload, files = {}) {
+  return inPlannedSandbox(workload, files, async (sandbox) => (await runPlan(sandbox, workload)).seconds);
 }
