@@ -12,7 +12,7 @@ const spawn = (name: string | undefined, prompt: string, more = {}) => ({
 });
 const send = (to: string, message: string) => ({ tool: 'SendMessage', input: { to, message, summary: 'A note' } });
 const only = (folder: string) => ({ writable: [folder], forbidden: [] });
-const TEAM = { team: true, prompt: 'LEAD', rules: { teammates: { alice: only('api'), bob: only('ui') } } };
+const TEAM = { team: true, prompt: 'LEAD', rules: { teammates: { alice: [only('api')], bob: [only('ui')] } } };
 
 test('two teammates message each other, each keeps to its scope, and the last result counts', async () => {
   const lead = () => ({ text: call.shown('teammate-ended').length < 2 ? 'Waiting.' : 'All done.' });

@@ -111,6 +111,7 @@ test('doctor passes a sound set-up, and names the billing route but never the ke
     'Repository',
     'Settings',
     'Skills',
+    'Sandbox',
     'Agent claude',
     'Billing',
   ]);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { identify } from '../../src/core/processes/identity';
 import { pipelineProject } from '../support/pipeline';
-import { gate, makeProject, until } from '../support/project';
+import { ASKING, gate, makeProject, until } from '../support/project';
 import { asksToRun, ESCAPES, endless, PAIR, writer } from './agents';
 import { inTerminal, NO_TMUX } from './terminal';
 
@@ -45,7 +45,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
   });
 
   test('a question is answered in place, and a stray Enter agrees to nothing', async () => {
-    const project = await makeProject({ agent: asksToRun });
+    const project = await makeProject({ agent: asksToRun, config: ASKING });
     const terminal = inTerminal(project, GO);
     await terminal.shows(/\? .* wants to run: touch built\.txt.*4\) Deny\nChoose 1-4:/s);
     terminal.press('Enter');
@@ -67,6 +67,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
 
   test('a question that is answered elsewhere is dropped, and the next one is asked', async () => {
     const project = await makeProject({
+      config: ASKING,
       agent: async (call) => {
         await call.shell('touch first.txt');
         return asksToRun(call);
@@ -84,7 +85,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
   });
 
   test("a scheduler's task asks through its scheduler, and Ctrl-D leaves the question open", async () => {
-    const project = await makeProject({ agent: asksToRun });
+    const project = await makeProject({ agent: asksToRun, config: ASKING });
     await project.muster('tasks', 'add', 'Build it');
     const terminal = inTerminal(project, ['run', '--formation', 'legacy', '--yes']);
     await terminal.shows(/wants to run: touch built\.txt.*Choose 1-4:/s);
@@ -101,7 +102,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
     ['while an agent works', endless, /Thinking hard/],
     ['at a question', asksToRun, /Choose 1-4:/],
   ])('Ctrl-C %s stops the run, and says how to go on', async (_when, agent, sign) => {
-    const project = await makeProject({ agent });
+    const project = await makeProject({ agent, config: ASKING });
     const terminal = inTerminal(project, GO);
     await terminal.shows(sign);
     terminal.press('C-c');
@@ -134,7 +135,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
   });
 
   test('closing the terminal, even at a question, ends the command and leaves the run going', async () => {
-    const project = await makeProject({ agent: asksToRun });
+    const project = await makeProject({ agent: asksToRun, config: ASKING });
     const terminal = inTerminal(project, GO);
     await terminal.shows(/Choose 1-4:/);
     const command = terminal.commandPid();
@@ -148,6 +149,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
   test('a terminal that falls far behind skips ahead, and says so', async () => {
     const flooded = gate();
     const project = await makeProject({
+      config: ASKING,
       agent: async (call) => {
         // The log waits while a question is on screen, so all of this piles up.
         const asked = call.shell('touch built.txt');

@@ -3,6 +3,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { buildExport, LONG_PLAN } from '../panel/csv-export';
 import { editorOnLedger } from '../panel/in-editor';
 import { planText } from '../panel/made-up-run';
+import { CLEAN, DONE, planOf } from '../support/pipeline';
 import { routes, startRealClaude } from '../support/real-claude';
 import { task } from './support/repositories';
 import { gate } from './support/shared-window';
@@ -29,6 +30,7 @@ const OPINIONS: Record<string, [string, string]> = {
 
 const editor = editorOnLedger({
   'billing.md': LONG_PLAN,
+  'totals.md': planOf({ T1: {} }).replace('The plan', 'Add totals'),
   'parts.md': planText(Array.from({ length: 200 }, (_, at) => (at < 4 ? '' : `T${at - 3}`))),
   '.formation/legion/duo.yaml':
     'readonly: true\nrole: { identity: LEAD }\nmembers: [{ id: designer, name: Designer, role: a }, { id: builder, name: Builder, role: b }]\n',
@@ -147,12 +149,54 @@ test('a plan of two hundred tasks is drawn whole, and a proposed task leads to i
   await expect.poll(() => heading.evaluate((one) => one.getBoundingClientRect().top < innerHeight)).toBe(true);
 });
 
+test('a scope is widened from the tree and by an answer, and the panel shows each grant', async () => {
+  const { vs, repository } = editor;
+  const widened = gate();
+  editor.play = async (call) => {
+    if (call.role !== 'implementer') return CLEAN;
+    await widened.passed;
+    const written = [];
+    for (const path of ['T1.txt', 'docs/totals.md', 'CHANGELOG.md', 'eslint.config.js']) {
+      written.push(await call.write(path, '// Totals\n'));
+    }
+    if (!written.includes(false)) return DONE;
+    const needs = [
+      { path: 'CHANGELOG.md', why: 'Each feature is listed there' },
+      { path: 'eslint.config.js', why: 'The new folder must be linted' },
+    ];
+    return { status: 'BLOCKED', summary: 'Two more files.', needs };
+  };
+  const run = await editor.start({ plan: join(repository.root, 'totals.md'), yes: true });
+  await vs.contextMenu('Runs', 'T1: Make T1', 'Widen Scope');
+  await vs.enter('Widen the Scope of T1', '../outside');
+  await vs.quickInput.getByText('"../outside"').waitFor();
+  await vs.screenshot('widen-scope');
+  await vs.enter('Widen the Scope of T1', 'docs/totals.md');
+  await vs.page.getByText('T1 may now also write docs/totals.md.').waitFor();
+  widened.open();
+
+  const panel = await editor.openPanel('Add totals');
+  await panel.getByText('T1 wants to change what judges its work: eslint.config.js').waitFor();
+  await editor.screenshot('panel-scope-question');
+  await panel.getByRole('button', { name: 'Grant', exact: true }).click();
+  await run.ended();
+  expect(repository.git('diff', '--name-only', 'main', `muster/${run.id}`).split('\n')).toEqual([
+    'CHANGELOG.md',
+    'T1.txt',
+    'docs/totals.md',
+    'eslint.config.js',
+  ]);
+  await panel.getByRole('tab', { name: 'Tasks' }).click();
+  await panel.getByText(/docs\/totals\.md \(by a person\).*CHANGELOG\.md: Each feature.*eslint.*by a person/).waitFor();
+  await editor.screenshot('panel-grants');
+});
+
 test("a squad's reports and rebuttals stand side by side, with the member that failed", async () => {
   editor.play = (call) => {
     if (call.role === 'synthesizer')
       return '## Replace `dump()` with one encoder\nIt should quote fields and guard against formulas.';
     return (
-      OPINIONS[call.subject]?.[call.role === 'debater' ? 1 : 0] ?? call.fail({ message: 'The model is overloaded.' })
+      OPINIONS[call.subject]?.[call.role === 'debater' ? 1 : 0] ?? call.fail({ message: 'The request was malformed.' })
     );
   };
   await (await editor.start({ formation: 'squad', skill: 'council', task: 'Review the exporter' })).ended();
@@ -245,7 +289,7 @@ test("a legion's messages are shown in order, from the real CLI", async () => {
 
 test("a scheduler's queue leads to the run of each task", async () => {
   editor.play = async (call) => {
-    if (call.prompt.includes('Ask the bank')) call.fail({ message: 'The model is overloaded.' });
+    if (call.prompt.includes('Ask the bank')) call.fail({ message: 'The request was malformed.' });
     await call.write('count.js', 'export {};\n');
     return 'Counted them.';
   };

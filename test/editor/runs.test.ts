@@ -30,7 +30,7 @@ sharedWindow(
   async (folders) => {
     agent = await startScriptedAgent((call) => play(call));
     repository = folders.repository('shop', {
-      '.formation/config.yaml': 'check: "true"\nlimits: { budgetUsd: 5 }\n',
+      '.formation/config.yaml': 'check: "true"\npermissions: ask\nlimits: { budgetUsd: 5 }\n',
       '.formation/squad/pair.yaml':
         'readonly: true\nmembers: [{ id: left, name: Left, role: a }, { id: right, name: Right, role: b }]\n',
       '.formation/legion/crew.yaml': 'members: [{ id: scout, name: Scout, role: Looks }]\n',

@@ -39,7 +39,7 @@ test.each([
 test('a failure blocks the task with its reason, and a resume takes it up again', async () => {
   const p = await backlogProject({ 1: {} }, { agent: inTurn(failing, doing) });
   await p.muster('run', '--land');
-  expect(p.read(FILE('blocked'))).toMatch(/blocked_reason: .*500/);
+  expect(p.read(FILE('blocked'))).toMatch(/blocked_reason: .*400/);
   expect((await p.muster('resume')).code).toBe(0);
   expect(p.read(FILE('done'))).not.toContain('blocked_reason');
 });

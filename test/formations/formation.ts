@@ -18,7 +18,8 @@ export const writing =
 /** Says nothing until it is ended. */
 export const hang: AgentHandler = (call) => once(call.signal, 'abort').then(() => '');
 
-export const failing: AgentHandler = (call) => call.fail({ status: 500, message: 'API Error: 500' });
+export const failing: AgentHandler = (call) =>
+  call.fail({ error: 'invalid_request', status: 400, message: 'API Error: 400' });
 
 export const flagOf = ({ args }: AgentCall, flag: string) => args[args.indexOf(flag) + 1];
 

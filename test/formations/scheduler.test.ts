@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { Cancelled } from '../../src/core/control/host';
 import { startRun } from '../../src/core/control/start';
 import { runIds } from '../../src/core/journal/runs';
-import { gate, until } from '../support/project';
+import { ASKING, gate, until } from '../support/project';
 import type { AgentHandler } from '../support/scripted-agent';
 import {
   backlogFiles,
@@ -83,7 +83,7 @@ describe('with --land', () => {
       },
       2: () => statuses(p)[0],
     });
-    const config = { check: `if test -f first.txt -a ! -f second.txt; then ${move}; fi` };
+    const config = { ...ASKING, check: `if test -f first.txt -a ! -f second.txt; then ${move}; fi` };
     const p = await backlogProject({ 1: {}, 2: {} }, { agent, config });
     const { json } = await p.muster(...SCHEDULE, '--land');
     expect(p.report('report.md', json.queue[1].run)).toBe('done\n');
@@ -220,7 +220,10 @@ describe('with a person', () => {
   });
 
   test('it asks once about uncommitted work, permissions, plans and a budget', async () => {
-    const p = await backlogProject({ 1: {}, 2: {} }, { schedule: { formation: 'pipeline' }, agent: PIPELINE });
+    const p = await backlogProject(
+      { 1: {}, 2: {} },
+      { schedule: { formation: 'pipeline' }, agent: PIPELINE, config: ASKING },
+    );
     p.write({ 'README.md': 'Edited.\n' });
     const asked: string[] = [];
     const person = answering(['ignore', 'trust', 'approve', '20'], asked);
@@ -231,7 +234,7 @@ describe('with a person', () => {
   });
 
   test('who backs out, nothing starts', async () => {
-    const p = await backlogProject({ 1: {} });
+    const p = await backlogProject({ 1: {} }, { config: ASKING });
     const host = { ...p.host, person: answering(['trust', undefined]) };
     await expect(startRun(p.project, { formation: 'legacy' }, host)).rejects.toThrow(Cancelled);
     expect([runIds(p.project), statuses(p)]).toEqual([[], ['backlog']]);

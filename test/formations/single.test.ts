@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { inTurn } from '../support/pipeline';
-import { makeProject } from '../support/project';
+import { ASKING, makeProject } from '../support/project';
 import { expectInOrder, flagOf, hang, RUN, writing } from './formation';
 
 const SKILL = `
@@ -88,7 +88,10 @@ describe('the result', () => {
   });
 
   test('with no edits and a denied tool is blocked, names the tool, and keeps the agent’s account', async () => {
-    const p = await makeProject({ agent: async (call) => (await call.shell('npm install')) && 'I need npm.' });
+    const p = await makeProject({
+      agent: async (call) => (await call.shell('npm install')) && 'I need npm.',
+      config: ASKING,
+    });
     const { code, json } = await p.muster(...RUN);
     expect([code, json.status, json.branch, p.calls.length]).toEqual([1, 'failed', null, 1]);
     expect(json.reason).toMatch(/blocked.*Bash was denied \(npm install\)/);
@@ -120,7 +123,7 @@ describe('the result', () => {
   test('of an API error is no report, keeps the edits, and a resume goes on in the conversation', async () => {
     const failing = async (call) => {
       await call.write('a.txt', 'half');
-      call.fail({ status: 500, message: 'API Error: 500' });
+      call.fail({ error: 'invalid_request', status: 400, message: 'API Error: 400' });
     };
     const p = await makeProject({ agent: inTurn(failing, async (call) => `I found ${await call.read('a.txt')}.`) });
     const { code, json } = await p.muster(...RUN, '--land');
@@ -129,7 +132,7 @@ describe('the result', () => {
 
     expect((await p.muster('resume')).code).toBe(0);
     expect(p.calls[1]).toMatchObject({ resumed: true, conversation: p.calls[0].conversation });
-    expect(p.calls[1].prompt).toContain('API Error: 500');
+    expect(p.calls[1].prompt).toContain('API Error: 400');
     expect([p.report('report.md'), p.read('a.txt')]).toEqual(['I found half.\n', 'half']);
     expect((await p.muster('resume')).code).toBe(2);
   });

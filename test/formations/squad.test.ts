@@ -91,10 +91,10 @@ describe('readers', () => {
     const p = await squadProject(FULL, { member: byMember({ b: failing }) });
     const { code, json } = await p.launch();
     expect([code, p.cast().sort()]).toEqual([0, ['member a', 'member b', 'synthesizer']]);
-    expect(json.result).toMatch(/^1 of 2 members answered \(b: .*500/);
+    expect(json.result).toMatch(/^1 of 2 members answered \(b: .*400/);
     expect(p.last('member', 'a').prompt).toContain('CALM');
-    expectInOrder(p.last('synthesizer').prompt, ['1 of 2 members answered', 'b gave no report', '500', 'PARTIAL']);
-    expect(p.report('synthesis.md')).toMatch(/^1 of 2 members answered\.\n\n- b: .*500.*\n\nSYNTHESIS/);
+    expectInOrder(p.last('synthesizer').prompt, ['1 of 2 members answered', 'b gave no report', '400', 'PARTIAL']);
+    expect(p.report('synthesis.md')).toMatch(/^1 of 2 members answered\.\n\n- b: .*400.*\n\nSYNTHESIS/);
   });
 
   test('do not start in a mode that the skill lacks', async () => {
@@ -125,7 +125,7 @@ describe('readers', () => {
     const p = await squadProject(readers('a', 'b'), { member: byMember({ a: failing, b: () => ' ' }) });
     const { code, json } = await p.launch();
     expect([code, p.calls.length]).toEqual([1, 2]);
-    expect(json.reason).toMatch(/^0 of 2 members answered.*500.*no report/);
+    expect(json.reason).toMatch(/^0 of 2 members answered.*400.*no report/);
   });
 
   test('keep their answers when two hang and the synthesizer fails, and a resume runs only what failed', async () => {
@@ -193,12 +193,15 @@ describe('writers', () => {
 
   test('cannot see each other or write outside their scopes, and the check sees the merged result', async () => {
     const written = new Set();
+    const reports = new Map();
     const member: AgentHandler = async (call) => {
+      if (call.resumed) return reports.get(call.subject);
       await ownFile(call);
       written.add(call.subject);
       await until(() => written.size === 2);
       const strays = [await call.write('stray.txt', ''), await call.write(`${call.subject}/old/x.txt`, '')];
-      return `${strays} ${(await call.shell('ls; touch by-shell.txt')).output.split('\n').sort().join(' ')}`;
+      const listed = (await call.shell('ls; touch by-shell.txt')).output.split('\n').sort().join(' ');
+      return reports.set(call.subject, `${strays} ${listed}`).get(call.subject);
     };
     const config = { permissions: 'trust', check: 'test -f a/new.txt -a -f b/new.txt' };
     const p = await squadProject(SCOPED, { member }, { config });

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
-import { gate, until } from '../support/project';
+import { gate, until, WRITING_HOME } from '../support/project';
 
 const ONE = { T1: {} };
 const hang = () => new Promise(() => {});
@@ -189,7 +189,7 @@ describe('scheduling', () => {
     expect((await p.runPlan()).code).toBe(0);
     expect(p.cast().filter((call) => call.endsWith('T1'))).toEqual(['explorer T1']);
     expect(p.report('task-3-brief.md')).toMatch(/Builds on T1.*README\.md:1.*Builds on T2.*Did it/s);
-    expect(p.report('task-3-brief.md')).not.toContain('T4');
+    expect(p.report('task-3-brief.md')).not.toContain('a secret of T4');
   });
 
   test('independent tasks run side by side, each with its own port and worktree', async () => {
@@ -234,7 +234,7 @@ describe('scheduling', () => {
     const p = await pipelineProject(
       tasks,
       {},
-      { config: { check: 'true', worktrees: { setup: 'pwd >> "$HOME/set-up"' } } },
+      { config: { ...WRITING_HOME, check: 'true', worktrees: { setup: 'pwd >> "$HOME/set-up"' } } },
     );
     expect((await p.runPlan('--max-parallel', '2')).code).toBe(0);
     expect(p.read('../home/set-up').trim().split('\n').length).toBeLessThanOrEqual(3);

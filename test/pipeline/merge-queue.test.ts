@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { CLEAN, DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
-import { until } from '../support/project';
+import { until, WRITING_HOME } from '../support/project';
 
 /** Red where T1 and T2 are both there, unless one has been fixed. */
 const NOT_BOTH = 'test ! -f T1.txt || test ! -f T2.txt || grep -q fixed T1.txt T2.txt';
@@ -72,7 +72,7 @@ describe('the merge queue', () => {
     const p = await pipelineProject(
       { T1: {}, T2: {}, T3: {}, T4: {} },
       { reviewer: async ({ subject }) => (await until(() => reviewed(subject[1] - 1))) && CLEAN },
-      { config: { check } },
+      { config: { ...WRITING_HOME, check } },
     );
     const running = p.runPlan();
     await until(() => p.calls.length >= 8 && reviewed(4) && p.state().leases.size === 0);
@@ -93,7 +93,7 @@ describe('the merge queue', () => {
 
   test('does not check a tree again that is known to be green', async () => {
     const check = 'echo ran >> "$HOME/checked"';
-    const p = await pipelineProject({ T1: { verify: check } }, {}, { config: { check } });
+    const p = await pipelineProject({ T1: { verify: check } }, {}, { config: { ...WRITING_HOME, check } });
     expect((await p.runPlan('--land')).code).toBe(0);
     expect(p.read('../home/checked')).toBe('ran\nran\n');
   });

@@ -2,7 +2,17 @@ import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
 import { openQuestions } from '../../src/core/journal/state';
-import { CLEAN, DONE, finding, GOOD_ROLES, inTurn, objecting, pipelineProject, planOf } from '../support/pipeline';
+import {
+  CLEAN,
+  DONE,
+  finding,
+  findingsIn,
+  GOOD_ROLES,
+  inTurn,
+  objecting,
+  pipelineProject,
+  planOf,
+} from '../support/pipeline';
 import { until } from '../support/project';
 
 const ONE = { T1: {} };
@@ -250,7 +260,7 @@ describe('the final review', () => {
     expect(p.cast().slice(-4)).toEqual(['final-reviewer', 'fixer', 're-reviewer', 'judge']);
   });
 
-  test('keeps a finding open whose fix was not merged, so a resume does not pass without it', async () => {
+  test('merges the fix that passed, and keeps the other finding open, so a resume does not pass without it', async () => {
     const p = await pipelineProject(TWO, {
       'final-reviewer': () => objecting(finding('They do not fit'), finding('Nor do these')),
       're-reviewer': inTurn({ verdicts: [{ id: 'F1', addressed: true }], findings: [] }, GOOD_ROLES['re-reviewer']),
@@ -258,10 +268,10 @@ describe('the final review', () => {
     });
     expect((await p.runPlan()).json).toMatchObject({
       status: 'failed',
-      findings: [{ state: 'open' }, { state: 'open' }],
+      findings: [{ state: 'addressed' }, { state: 'open' }],
     });
     expect([(await p.muster('resume')).code, p.cast().slice(-3)]).toEqual([0, ['judge', 'fixer', 're-reviewer']]);
-    expect(p.calls.at(-2).prompt).toContain('They do not fit');
+    expect(findingsIn(p.calls.at(-2).prompt)).toEqual(['F2']);
   });
 
   test('is never taken as passed when there is no verdict, and resume asks again', async () => {

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLEAN, DONE, finding, findingsIn, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
+import { WRITING_HOME } from '../support/project';
 
 const ONE = { T1: {} };
 const neverAddressed = ({ prompt }) => ({
@@ -261,7 +262,11 @@ describe('the fix loop', () => {
   });
 
   test('spends no round on a verify that passes when run again', async () => {
-    const p = await pipelineProject({ T1: { verify: 'test -f "$HOME/ran" || { touch "$HOME/ran"; false; }' } });
+    const p = await pipelineProject(
+      { T1: { verify: 'test -f "$HOME/ran" || { touch "$HOME/ran"; false; }' } },
+      {},
+      { config: WRITING_HOME },
+    );
     expect((await p.runPlan()).json.tasks[0]).toMatchObject({ status: 'done', fixRounds: 0 });
     expect(p.report('progress.md')).toMatch(/^T1: flaky/m);
   });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CLEAN, DONE, finding, objecting, planOf } from '../support/pipeline';
+import { ASKING } from '../support/project';
 import { read, reply, write } from '../support/real-claude';
 import { opencode } from '../support/real-opencode';
 import { claudeProject, logOf, opencodeWith, ROLE, requestsWith } from './real-project';
@@ -20,7 +21,7 @@ test('Claude Code implements and opencode reviews, in a throwaway worktree', asy
     ],
     {
       files: { 'plan.md': planOf({ T1: {} }) },
-      config: { agents: { opencode: other.definition }, agent: { roles: { reviewer: 'opencode' } } },
+      config: { ...ASKING, agents: { opencode: other.definition }, agent: { roles: { reviewer: 'opencode' } } },
     },
   );
   const { code, text } = await p.muster('run', '--plan', 'plan.md', '--yes');
@@ -49,7 +50,7 @@ test('where opencode edits without asking, that is said, and its review is void'
   );
   const p = await claudeProject([{ when: ROLE.implementer('T1'), steps: [write('T1.txt', 'T1\n'), reply(DONE)] }], {
     files: { 'plan.md': planOf({ T1: {} }) },
-    config: { agents: { opencode: other.definition }, agent: { roles: { reviewer: 'opencode' } } },
+    config: { ...ASKING, agents: { opencode: other.definition }, agent: { roles: { reviewer: 'opencode' } } },
   });
   const { code, json, text } = await p.muster('run', '--plan', 'plan.md', '--yes', '--json');
   expect(code, text).toBe(0);

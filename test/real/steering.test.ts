@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
 import { openQuestions } from '../../src/core/journal/state';
 import { identify } from '../../src/core/processes/identity';
-import { gate, type TestProject, until } from '../support/project';
+import { ASKING, gate, type TestProject, until } from '../support/project';
 import { bash, write } from '../support/real-claude';
 import { opencode } from '../support/real-opencode';
 import { claudeProject, logOf, opencodeWith } from './real-project';
@@ -47,9 +47,10 @@ test('so is opencode', async () => {
 });
 
 test('a command is put to the person, whose answer and reason reach the agent', async () => {
-  const p = await claudeProject([
-    { when: TASK, steps: [bash('touch yes.txt'), bash('touch no.txt'), ({ results }) => ({ text: results[1] })] },
-  ]);
+  const p = await claudeProject(
+    [{ when: TASK, steps: [bash('touch yes.txt'), bash('touch no.txt'), ({ results }) => ({ text: results[1] })] }],
+    { config: ASKING },
+  );
   const id = await startRun(p.project, { task: TASK }, { ...p.host, person: { choose: async () => 'api-key' } });
   const asked = (question: string) => until(() => openQuestions(p.state()).some((open) => open.id === question));
   await asked('Q1');

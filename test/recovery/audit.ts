@@ -33,7 +33,13 @@ function repeatedCalls(trial: Trial) {
       ?.key.split('/')[0];
   // A member that answers late calls for a new synthesis.
   const partOf = (call: AgentCall) => [call.run, call.role, call.subject, call.role === 'synthesizer' && jobOf(call)];
-  const parts = trial.calls.map((call) => partOf(call).join());
+  // A writer that has strayed is asked once what it wants to keep, which is a new question.
+  const asked = new Set<string>();
+  const parts = trial.calls.map((call) => {
+    const part = partOf(call).join();
+    if (call.prompt.includes('These files are outside your scope')) asked.add(part);
+    return `${part} ${asked.has(part)}`;
+  });
   return trial.calls.flatMap((call, index) => {
     const earlier = trial.calls[parts.slice(0, index).lastIndexOf(parts[index])];
     if (!earlier) return [];

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { ASKING } from '../support/project';
 import { SCENARIOS, type Scenario } from './scenarios';
 import { SWEEP_TIMEOUT_MS, sweep } from './sweep';
 import type { Sabotage } from './trial';
@@ -19,6 +20,8 @@ function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
       const cents = trial.calls.filter(({ finished }) => finished).length;
       expect(trial.state().costUsd, 'the cost').toBeCloseTo(cents / 100);
     },
+    // The sandbox would double the time of these hundreds of runs. The soak and the other sweeps have it on.
+    { config: ASKING },
   );
 }
 

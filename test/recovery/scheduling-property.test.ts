@@ -70,6 +70,7 @@ async function play(call: AgentCall, task: RandomPlan['tasks'][0] | undefined): 
     if (behaviour !== 'claims-for-good') await call.write(`${id}.txt`, 'ok\n');
     return DONE;
   }
+  if (call.prompt.includes('These files are outside your scope')) return DONE;
   await call.write(`${id}.txt`, `${FIRST_TEXT[behaviour]}\n`);
   if (behaviour === 'blocked') return { status: 'BLOCKED', summary: 'I cannot.' };
   if (area) await call.write(AREAS[area], `${await call.read(AREAS[area])}${id}\n`);

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
 import { identify, isAlive, type ProcessId } from '../../src/core/processes/identity';
 import { DONE, finding, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
-import { gate, makeProject, type TestProject, until } from '../support/project';
+import { ASKING, gate, makeProject, type TestProject, until } from '../support/project';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 import { processesOf } from './audit';
 
@@ -94,7 +94,7 @@ describe('when only the runner is killed', () => {
 
   test('a check that was running is ended, and what it left in the worktree is not taken for work', async () => {
     const verify = 'test -f "$HOME/ran" || { echo junk > T1.txt; echo $$ > "$HOME/ran"; sleep 600; }; grep T1 T1.txt';
-    const p = await pipelineProject({ T1: { verify: `\`${verify}\`` } });
+    const p = await pipelineProject({ T1: { verify: `\`${verify}\`` } }, {}, { config: ASKING });
     await p.runPlan('--detach');
     const ran = join(p.env.HOME, 'ran');
     const pid = await until(() => existsSync(ran) && Number(readFileSync(ran, 'utf8')), 'the check');
@@ -205,7 +205,7 @@ describe('a conversation that the agent no longer has', () => {
 
 describe('resuming a failed run', () => {
   test('does not pay the implementer again when only its reviewer failed', async () => {
-    const down: AgentHandler = (call) => call.fail({ status: 529, message: 'Overloaded' });
+    const down: AgentHandler = (call) => call.fail({ error: 'invalid_request', status: 400, message: 'Bad request' });
     const p = await pipelineProject(ONE, { reviewer: inTurn(down, down, GOOD_ROLES.reviewer) });
     expect([(await p.runPlan()).code, (await p.muster('resume')).code]).toEqual([1, 0]);
     expect(p.cast()).toEqual(['implementer T1', 'reviewer T1', 'reviewer T1', 'reviewer T1']);

@@ -151,7 +151,9 @@ describe('land', () => {
   test('does not by itself take a squad’s work of which a share is unbuilt', async () => {
     const files = { '.formation/squad/two.yaml': 'members: [{ id: a, role: a }, { id: b, role: b }]\n' };
     const member = async (call) =>
-      call.subject === 'a' ? (await call.write('a.txt', 'a')) && 'Done.' : call.fail({ status: 500 });
+      call.subject === 'a'
+        ? (await call.write('a.txt', 'a')) && 'Done.'
+        : call.fail({ error: 'invalid_request', status: 400 });
     const p = await makeProject({ files, agent: { member, synthesizer: () => 'Half.' } });
     expect((await p.muster('run', '--skill', 'two', '--task', 'x', '--land', '--json')).json).toMatchObject({
       status: 'failed',

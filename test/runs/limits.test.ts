@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
 import { identify } from '../../src/core/processes/identity';
 import { GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
-import { gate, makeProject, until } from '../support/project';
+import { ASKING, gate, makeProject, until } from '../support/project';
 
 const tasksUpTo = (count, keys = {}) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`T${index + 1}`, keys]));
@@ -57,7 +57,7 @@ test('runMinutes pauses the run before the next agent, and resume gives it as lo
 
 test('checkMinutes ends a command with its children, and it is red with no second try', async () => {
   const verify = 'echo ran >> "$HOME/ran"; grep -q fixed T1.txt || { sleep 600 & echo $! > "$HOME/pid"; wait; }';
-  const p = await pipelineProject({ T1: { verify } }, {}, { config: { limits: { checkMinutes: 0.04 } } });
+  const p = await pipelineProject({ T1: { verify } }, {}, { config: { ...ASKING, limits: { checkMinutes: 0.04 } } });
   expect((await p.runPlan()).code).toBe(0);
   expect([p.calls[1].prompt, p.read('../home/ran')]).toEqual([
     expect.stringContaining('past its time limit'),
@@ -115,11 +115,11 @@ describe('a usage limit', () => {
     expect(new Set(p.calls.slice(0, 4).map(({ conversation }) => conversation)).size).toBe(1);
   });
 
-  test('with no reset time is tried again after 15 minutes', async () => {
+  test('with no reset time is tried again within seconds', async () => {
     const p = await makeProject({ agent: limited(undefined) });
     await p.muster('run', '--task', 'x', '--detach');
     const { until: next } = await until(() => p.state().hold);
-    expect(Math.round((next - p.state().updatedAt) / 60_000)).toBe(15);
+    expect(next - p.state().updatedAt).toBeLessThan(10_000);
     expect((await p.muster('stop')).code).toBe(0);
   });
 

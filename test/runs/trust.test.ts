@@ -10,7 +10,7 @@ import { Halt } from '../../src/core/runner/halt';
 import { Questions } from '../../src/core/runner/questions';
 import { findSecrets } from '../../src/core/secrets';
 import { DONE, pipelineProject, planOf } from '../support/pipeline';
-import { makeProject, until } from '../support/project';
+import { ASKING, makeProject, until } from '../support/project';
 
 const attended = (p) => ({ ...p.host, person: { choose: async () => 'skip' } });
 
@@ -148,7 +148,7 @@ describe('a shell command', () => {
     ];
     const allowed = [];
     const p = await makeProject({
-      config: { allow: ['echo allowed *'], check: 'touch check' },
+      config: { ...ASKING, allow: ['echo allowed *'], check: 'touch check' },
       agent: async (call) => {
         for (const command of tried) allowed.push((await call.shell(command)).allowed);
         return 'Done.';
@@ -167,7 +167,7 @@ describe('a shell command', () => {
   ])('that is answered "%s" is allowed %j after %i questions', async (choice, expected, questions, saved) => {
     const results = [];
     const p = await makeProject({
-      config: { limits: { idleMinutes: 1 } },
+      config: { ...ASKING, limits: { idleMinutes: 1 } },
       agent: async (call) => {
         results.push(await call.shell('touch made'), await call.shell('touch made'));
         return 'Done.';
@@ -201,7 +201,8 @@ describe('a shell command', () => {
     });
     const decision = questions.permit(
       { subject: '', name: 'do' },
-      { tool: 'Bash', kind: 'shell', command: 'ls' },
+      { tool: 'Bash', kind: 'shell', command: 'make' },
+      { patterns: [] },
       new AbortController().signal,
     );
     await vi.advanceTimersByTimeAsync(299_000);

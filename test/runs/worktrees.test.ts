@@ -8,7 +8,7 @@ import { checkoutGit, uncommittedPaths } from '../../src/core/git/checkout';
 import { recentChanges } from '../../src/core/git/recent-changes';
 import { identify } from '../../src/core/processes/identity';
 import { DONE, GOOD_ROLES, pipelineProject } from '../support/pipeline';
-import { CLI, gate, makeProject, until } from '../support/project';
+import { ASKING, CLI, gate, makeProject, until } from '../support/project';
 
 const writer = async (call) => (await call.write('new.txt', 'new\n')) && 'Done.';
 const doIt = (p, ...flags) => p.muster('run', '--task', 'Add it', '--json', ...flags);
@@ -162,7 +162,7 @@ describe('commits', () => {
   });
 
   test('do not wait for good on a hook that hangs, and leave none of its processes', async () => {
-    const p = await makeProject({ agent: writer, config: { limits: { checkMinutes: 0.04 } } });
+    const p = await makeProject({ agent: writer, config: { ...ASKING, limits: { checkMinutes: 0.04 } } });
     p.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho $$ > "$HOME/pid"; exec sleep 600\n' }, 0o755);
     expect((await doIt(p)).json.reason).toMatch(/ended before it finished.*kept in/s);
     expect(identify(Number(p.read('../home/pid')))).toBeUndefined();
@@ -199,7 +199,7 @@ describe('commits', () => {
     p.git('config', 'core.hooksPath', '.hooks');
     p.write({ '.hooks/pre-commit': '#!/bin/sh\ntouch "$HOME/hooked"\n' }, 0o755);
     expect([(await doIt(p)).json.reason, p.calls]).toEqual([expect.stringContaining('hooks folder .hooks'), []]);
-    p.write({ '.formation/config.yaml': 'worktrees: { copy: .hooks }\n' });
+    p.write({ '.formation/config.yaml': 'worktrees: { copy: .hooks }\nsandbox: { writable: ["~"] }\n' });
     expect([(await p.muster('resume', '--reload-settings')).code, p.read('../home/hooked')]).toEqual([0, '']);
   });
 

@@ -39,6 +39,12 @@ export interface ProjectOptions {
   shared?: boolean;
 }
 
+/** Settings for a test of questions about commands, which the sandbox never asks. */
+export const ASKING = { permissions: 'ask' };
+
+/** Settings for a test whose commands leave their traces in the project's home folder. */
+export const WRITING_HOME = { sandbox: { writable: ['~'] } };
+
 export type TestProject = Awaited<ReturnType<typeof makeProject>>;
 
 /** Polls until `probe` gives something. */
