@@ -121,6 +121,7 @@ const READ = `update({ sessionUpdate: 'tool_call', toolCallId: String(Math.rando
 test.each([
   ['sign-in', `throw { code: -32000, message: 'Sign-in needed' };`, {}],
   ['usage-limit', `throw { code: -32603, message: 'Internal error', data: { details: '429 Too Many Requests' } };`, {}],
+  ['outage', `throw { code: -32603, message: 'Internal error', data: { details: '503 Service Unavailable' } };`, {}],
   ['billing', `throw { code: -32603, message: 'insufficient_quota' };`, {}],
   ['error', `say('Half an ans'); return 'max_tokens';`, {}],
   ['error', `say('Done.'); process.exit(0);`, {}],

@@ -186,6 +186,24 @@ describe('a shell command', () => {
     ]);
   });
 
+  test('of a detached run waits for its answer, and "always" allows its like', async () => {
+    const allowed = [];
+    const p = await makeProject({
+      config: ASKING,
+      agent: async (call) => {
+        for (const command of ['npm run lint 2>&1 | tail -5', 'npm run lint -- --fix && ls']) {
+          allowed.push((await call.shell(command)).allowed);
+        }
+        return 'Done.';
+      },
+    });
+    const { id } = (await p.muster('run', '--task', 'x', '--detach', '--json')).json;
+    await until(() => openQuestions(p.state()).length > 0, 'the question');
+    expect((await p.muster('answer', id, 'Q1', 'always')).code).toBe(0);
+    expect([(await p.ended()).questions.length, allowed]).toEqual([1, [true, true]]);
+    expect(p.read('.formation/config.yaml')).toContain('npm run lint *');
+  });
+
   test('that nobody answers is denied after five minutes, with a reason', async () => {
     const p = await makeProject({ agent: () => 'Fine.' });
     const { id } = (await p.muster('run', '--task', 'x', '--json')).json;

@@ -1,5 +1,5 @@
 import { LOCKFILES, nameOf } from '../scopes/lockfiles';
-import type { Git } from './git';
+import { type Git, NO_FSMONITOR } from './git';
 
 const BUILT = /\.min\.(js|css)$|\.(js|css)\.map$/;
 /** They are left out by name on a command line, which has a limit. */
@@ -11,7 +11,7 @@ export async function generatedAmong(git: Git, paths: string[]): Promise<string[
   if (paths.length > 0) {
     // `git` is in the person's checkout, so no agent can hide a file from its reviewer by marking it.
     const input = paths.map((path) => `${path}\0`).join('');
-    const fields = await git.list(['check-attr', '-z', '--stdin', 'linguist-generated'], { input });
+    const fields = await git.list([...NO_FSMONITOR, 'check-attr', '-z', '--stdin', 'linguist-generated'], { input });
     for (let at = 0; at < fields.length; at += 3) {
       if (/^(set|true)$/.test(fields[at + 2] ?? '')) generated.add(fields[at] ?? '');
     }

@@ -46,6 +46,9 @@ const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
 /** How long a process that a hook left behind may keep the output open. */
 const PIPE_GRACE_MS = 1000;
 
+/** Any command that reads the index starts the repository's fsmonitor program, unless it is given this. */
+export const NO_FSMONITOR = ['-c', 'core.fsmonitor=false'];
+
 /** For `git diff` and its kin: what is in the commits, whatever the repository's settings and attributes would run. */
 export const PLAIN_DIFF = [
   '--no-color',
@@ -113,7 +116,7 @@ export class Git {
     return new Promise((resolve, reject) => {
       const hooks = this.limits.hooks?.();
       // A file system monitor is a hook too, and may be a script of the repository.
-      const standIns = hooks ? ['-c', `core.hooksPath=${hooks.path}`, '-c', 'core.fsmonitor=false'] : [];
+      const standIns = hooks ? ['-c', `core.hooksPath=${hooks.path}`, ...NO_FSMONITOR] : [];
       const child = spawn('git', [...SETTINGS, ...standIns, ...args], {
         cwd: this.dir,
         env: env || hooks ? { ...this.env, ...hooks?.env, ...env } : this.env,

@@ -1,6 +1,6 @@
 import { compose, fenced } from '../prompts/sections';
 import { excluding, generatedAmong, generatedText } from './generated-files';
-import { type Git, PLAIN_DIFF } from './git';
+import { type Git, NO_FSMONITOR, PLAIN_DIFF } from './git';
 
 const MAX_DIFF_BYTES = 100_000;
 const MAX_NEW_FILES = 200;
@@ -11,18 +11,17 @@ export async function recentChanges(git: Git): Promise<string | undefined> {
   const head = await git.commitOf('HEAD');
   if (!head) return undefined;
   const fork = await forkPoint(git, head);
-  const quiet = ['-c', 'core.fsmonitor=false'];
   const patch = [...PLAIN_DIFF, '--stat', '--patch', '--find-renames'];
   const ours = [':(exclude).formation', ':(exclude).collaboration'];
-  const changed = await git.list([...quiet, 'diff-index', '--name-only', '-z', fork ?? head]);
+  const changed = await git.list([...NO_FSMONITOR, 'diff-index', '--name-only', '-z', fork ?? head]);
   const generated = await generatedAmong(git, changed);
   const [branch, uncommitted, untracked] = await Promise.all([
     fork && fork !== head
       ? diff(git, ['diff-tree', '-r', ...patch, fork, head, '--', ...excluding(generated)])
       : undefined,
     // Unlike `git diff`, this never writes the index.
-    diff(git, [...quiet, 'diff-index', ...patch, head, '--', ...ours, ...excluding(generated)]),
-    git.list([...quiet, 'ls-files', '-z', '--others', '--exclude-standard', '--', ...ours]),
+    diff(git, [...NO_FSMONITOR, 'diff-index', ...patch, head, '--', ...ours, ...excluding(generated)]),
+    git.list([...NO_FSMONITOR, 'ls-files', '-z', '--others', '--exclude-standard', '--', ...ours]),
   ]);
   const more = untracked.length > MAX_NEW_FILES ? `\n…and ${untracked.length - MAX_NEW_FILES} more` : '';
   const text = compose(
