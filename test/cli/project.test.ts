@@ -111,8 +111,8 @@ test('doctor passes a sound set-up, and names the billing route but never the ke
     'Repository',
     'Settings',
     'Skills',
-    'Sandbox',
     'Agent claude',
+    'Sandbox',
     'Billing',
   ]);
   const { text } = await project.muster('doctor');

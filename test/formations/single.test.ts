@@ -22,7 +22,7 @@ describe('the prompt', () => {
     expect([code, p.cast(), p.calls[0].model]).toEqual([0, ['agent'], 'small']);
     expect(text).toMatch(/do\.yaml:7.*colour/);
     expectInOrder(p.calls[0].prompt, [
-      ...['Ask no questions', 'describe what blocks you', 'Leave git to Muster', 'structured result'],
+      ...['Ask no questions', 'describe what blocks you', 'Do not commit', 'structured result'],
       ...['## Role', 'IDENTITY', 'PRIORITY', '## Behavior', 'BEHAVIOR', '## Task', task, 'CONSTRAINTS'],
       ...['## Workflow', 'STEP: ACTION', '## Expected Output', 'PRIMARY', 'SECONDARY'],
     ]);
