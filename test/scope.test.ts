@@ -1,6 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { ANYWHERE, describeScope, forbidsAllOf, inScope, mayOverlap, pathProblem, widens } from '../src/core/scope';
+import {
+  ANYWHERE,
+  describeScope,
+  forbidsAllOf,
+  inScope,
+  mayOverlap,
+  pathProblem,
+  widens,
+} from '../src/core/scopes/scope';
 
 const only = (...writable: string[]) => ({ writable, forbidden: [] });
 

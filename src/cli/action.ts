@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Cancelled } from '../core/control/host';
 import { InputError, messageOf } from '../core/problem';
-import { plain } from '../core/reports/wording';
+import { plain } from '../core/wording';
 import { EXIT } from './exit-codes';
 import { paintFor } from './paint';
 import { Terminal } from './terminal';

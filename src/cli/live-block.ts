@@ -1,7 +1,7 @@
 import type { LiveActivity } from '../core/journal/runs';
 import type { RunState } from '../core/journal/state';
 import { spendOf } from '../core/reports/spend';
-import { count, duration, oneLine } from '../core/reports/wording';
+import { count, duration, oneLine } from '../core/wording';
 import type { PaintAgent } from './log-lines';
 import type { Paint } from './paint';
 

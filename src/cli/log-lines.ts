@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { LineTail } from '../core/journal/tail';
 import { decodeLine, type TranscriptLine } from '../core/journal/transcript';
-import { plain } from '../core/reports/wording';
+import { plain } from '../core/wording';
 import type { Paint, Style } from './paint';
 
 const BATCH_BYTES = 64 * 1024;

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { plain } from '../core/reports/wording';
+import { plain } from '../core/wording';
 import { EXIT } from './exit-codes';
 import { defineProgram } from './program';
 

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Answer, Choice } from '../core/journal/events';
-import { oneLine, plain } from '../core/reports/wording';
+import { oneLine, plain } from '../core/wording';
 import { paintFor } from './paint';
 import { indented } from './table';
 import type { Terminal } from './terminal';

@@ -2,7 +2,7 @@ import { answerQuestion } from '../core/control/steer';
 import { openQuestions, type QuestionState, type RunState } from '../core/journal/state';
 import { messageOf } from '../core/problem';
 import type { Project } from '../core/project';
-import { oneLine, plain } from '../core/reports/wording';
+import { oneLine, plain } from '../core/wording';
 import type { Paint } from './paint';
 import { ask } from './prompt';
 import { indented, table } from './table';

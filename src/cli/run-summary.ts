@@ -5,7 +5,7 @@ import { awaitsLanding, isLive, type RunState, resultOf } from '../core/journal/
 import type { Project } from '../core/project';
 import { spendOf } from '../core/reports/spend';
 import { runningChildren } from '../core/reports/status-json';
-import { count, duration, oneLine, plain } from '../core/reports/wording';
+import { count, duration, oneLine, plain } from '../core/wording';
 import { type Paint, paintStatus } from './paint';
 import { questionLines, questionsIn } from './questions';
 import { indented, table } from './table';

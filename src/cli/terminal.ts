@@ -1,5 +1,5 @@
 import { describeProblem, type Problem } from '../core/problem';
-import { plain } from '../core/reports/wording';
+import { plain } from '../core/wording';
 import { EXIT } from './exit-codes';
 import { type Paint, paintFor } from './paint';
 

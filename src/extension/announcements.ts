@@ -1,6 +1,6 @@
 import { isLive, type QuestionState, type RunState, resultOf } from '../core/journal/state';
 import { spendOf } from '../core/reports/spend';
-import { oneLine } from '../core/reports/wording';
+import { oneLine } from '../core/wording';
 import { canLand, hasChanges, pressingQuestions } from './views/run-facts';
 
 /** A button, which runs its command with the run and `args`. */

@@ -3,7 +3,7 @@ import { withoutApiKey } from '../core/agents/billing';
 import { Cancelled, type Host, type Person } from '../core/control/host';
 import { InputError, messageOf, type Problem } from '../core/problem';
 import type { Project } from '../core/project';
-import { plain } from '../core/reports/wording';
+import { plain } from '../core/wording';
 import { demoProject } from './demo-project';
 import { inert } from './inert-text';
 import { log } from './log';

@@ -1,4 +1,4 @@
-import { oneLine } from '../core/reports/wording';
+import { oneLine } from '../core/wording';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 

@@ -4,7 +4,7 @@ import type { LiveActivity } from '../core/journal/runs';
 import type { RunState } from '../core/journal/state';
 import { messageOf } from '../core/problem';
 import type { Project } from '../core/project';
-import { count } from '../core/reports/wording';
+import { count } from '../core/wording';
 import { log } from './log';
 import { type IndexedRun, RunIndex } from './run-index';
 

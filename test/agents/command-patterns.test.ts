@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isAllowed, patternsToSave, runsOutside } from '../../src/core/agents/command-patterns';
 import { permittedBy } from '../../src/core/agents/guard';
+import { isAllowed, patternsToSave, runsOutside } from '../../src/core/shell/command-patterns';
 import { scratch } from './harness';
 
 function permitted() {

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Verdict } from '../../src/core/agents/driver';
 import { createGuard, type GuardRules } from '../../src/core/agents/guard';
-import { ANYWHERE } from '../../src/core/scope';
+import { ANYWHERE } from '../../src/core/scopes/scope';
 import { scratch } from './harness';
 
 const only = (...writable: string[]) => ({ writable, forbidden: [] });

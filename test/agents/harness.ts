@@ -7,7 +7,7 @@ import type { Activity, AgentHost, AgentRequest, ToolUse } from '../../src/core/
 import { driverFor } from '../../src/core/agents/drivers';
 import { createGuard, type GuardRules } from '../../src/core/agents/guard';
 import type { ProcessId } from '../../src/core/processes/identity';
-import { ANYWHERE } from '../../src/core/scope';
+import { ANYWHERE } from '../../src/core/scopes/scope';
 import type { AgentDefinition } from '../../src/core/settings/settings';
 import type { Model } from '../support/mock-api';
 import { startRealClaude } from '../support/real-claude';

@@ -2,10 +2,10 @@ import type { CallStart, EventBody, Fact, RunEvent, RunSpec } from '../../src/co
 import { applyEvent, initialState, noTokens } from '../../src/core/journal/fold';
 import type { RunState } from '../../src/core/journal/state';
 import { readPlan } from '../../src/core/plans/reader';
-import { oneLine } from '../../src/core/reports/wording';
 import { resolveSettings } from '../../src/core/settings/resolve';
 import { loadSkill } from '../../src/core/skills/catalog';
 import type { Formation } from '../../src/core/skills/skill';
+import { oneLine } from '../../src/core/wording';
 import type { Row } from '../../src/extension/views/row';
 
 export const START = Date.UTC(2026, 0, 1);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { pathProblem } from '../../src/core/scope';
+import { pathProblem } from '../../src/core/scopes/scope';
 import { MUSTER_PLAN, read, SPEC_KIT_PLAN, SUPERPOWERS_PLAN } from './fixtures';
 import { mutationsOf } from './mutations';
 

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { needsIn } from '../../src/core/prompts/scope';
 import { guessMend } from '../../src/core/sandbox/mend';
 import { registries } from '../../src/core/sandbox/packages';
-import { hostOf } from '../../src/core/sandbox/policy';
 import { changesChecks, scriptsOf } from '../../src/core/scopes/judges';
 import { mayWrite } from '../../src/core/scopes/lockfiles';
+import { hostOf } from '../../src/core/settings/hosts';
 import { scratch } from '../agents/harness';
 
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { type Casting, chooseAgent, definitionOf } from '../../src/core/settings/choice';
 import { readSettings } from '../../src/core/settings/reader';
 import { resolveSettings } from '../../src/core/settings/resolve';
+import { type Casting, chooseAgent, definitionOf } from '../../src/core/skills/agent-choice';
 import { skillOf } from '../skills/samples';
 
 const skill = skillOf('pipeline', 'model: of-skill\nroles: { implementer: { model: of-role } }');

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { createDemo } from '../../core/control/demo';
 import { startRun } from '../../core/control/start';
 import type { RunState } from '../../core/journal/state';
 import { statusJson } from '../../core/reports/status-json';
-import { plain } from '../../core/reports/wording';
+import { plain } from '../../core/wording';
+import { createDemo } from '../../demo/start';
 import { EXIT, exitCodeOf } from '../exit-codes';
 import { follow } from '../follow';
 import { hostOf } from '../host';

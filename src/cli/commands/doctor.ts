@@ -1,5 +1,5 @@
 import { checkSetup } from '../../core/control/doctor';
-import { plain } from '../../core/reports/wording';
+import { plain } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { hostOf } from '../host';
 import { indented } from '../table';

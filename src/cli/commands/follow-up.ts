@@ -3,7 +3,7 @@ import { landRun, revertTask } from '../../core/control/follow-up';
 import { findRunId, readRun } from '../../core/journal/runs';
 import { type Project, requireProject } from '../../core/project';
 import { statusJson } from '../../core/reports/status-json';
-import { plain } from '../../core/reports/wording';
+import { plain } from '../../core/wording';
 import { EXIT, exitCodeOf } from '../exit-codes';
 import { follow, logEnd } from '../follow';
 import { hostOf } from '../host';

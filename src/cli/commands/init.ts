@@ -1,7 +1,7 @@
 import { Cancelled } from '../../core/control/host';
-import { oneLine, plain } from '../../core/reports/wording';
 import { proposeSettings, saveProposal } from '../../core/settings/init';
 import { loadSettings } from '../../core/settings/reader';
+import { oneLine, plain } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { hostOf, projectRoot } from '../host';
 import { table } from '../table';

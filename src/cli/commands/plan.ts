@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { loadPlan } from '../../core/plans/reader';
 import { errorsIn } from '../../core/problem';
-import { count, oneLine } from '../../core/reports/wording';
+import { count, oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { table } from '../table';
 import type { Terminal } from '../terminal';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { RunRequest } from '../../core/control/request';
 import { startRun } from '../../core/control/start';
 import { requireProject } from '../../core/project';
-import { oneLine, plain } from '../../core/reports/wording';
+import { oneLine, plain } from '../../core/wording';
 import { conclude } from '../conclusion';
 import { EXIT } from '../exit-codes';
 import { hostOf, projectRoot } from '../host';

@@ -2,7 +2,7 @@ import { widenScope } from '../../core/control/scope';
 import { readRun } from '../../core/journal/runs';
 import { isLive } from '../../core/journal/state';
 import { requireProject } from '../../core/project';
-import { oneLine } from '../../core/reports/wording';
+import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import type { Terminal } from '../terminal';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { oneLine } from '../../core/reports/wording';
 import { listSkills } from '../../core/skills/catalog';
+import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { INSTALLATION, projectRoot } from '../host';
 import { table } from '../table';

@@ -4,7 +4,7 @@ import { listRuns, readRun } from '../../core/journal/runs';
 import { awaitsLanding, isLive } from '../../core/journal/state';
 import { requireProject } from '../../core/project';
 import { listedJson, statusJson } from '../../core/reports/status-json';
-import { dollars, oneLine } from '../../core/reports/wording';
+import { dollars, oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { paintStatus } from '../paint';
 import { runSummary } from '../run-summary';

@@ -4,7 +4,7 @@ import { isLive } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { type Project, requireProject } from '../../core/project';
 import { statusJson } from '../../core/reports/status-json';
-import { oneLine } from '../../core/reports/wording';
+import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import type { Terminal } from '../terminal';
 

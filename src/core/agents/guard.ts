@@ -2,11 +2,11 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Policy } from '../sandbox/policy';
-import { describeScopes, type Scope } from '../scope';
 import { mayWrite } from '../scopes/lockfiles';
-import { isAllowed, type Permitted, runsOutside } from './command-patterns';
+import { describeScopes, type Scope } from '../scopes/scope';
+import { isAllowed, type Permitted, runsOutside } from '../shell/command-patterns';
+import { gitRefusal } from '../shell/git-commands';
 import type { Access, ToolUse, Verdict } from './driver';
-import { gitRefusal } from './git-commands';
 
 export interface GuardRules {
   /** The agent's worktree. */

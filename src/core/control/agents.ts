@@ -10,8 +10,8 @@ import { InputError } from '../problem';
 import { userEnvironment } from '../processes/environment';
 import type { Role } from '../roles';
 import type { Session } from '../runner/context';
-import { chooseAgent, definitionOf } from '../settings/choice';
 import type { Settings } from '../settings/settings';
+import { chooseAgent, definitionOf } from '../skills/agent-choice';
 import type { Skill } from '../skills/skill';
 import { Cancelled, type Host } from './host';
 

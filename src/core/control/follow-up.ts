@@ -5,7 +5,7 @@ import { readRun } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
-import { pathProblem } from '../scope';
+import { pathProblem } from '../scopes/scope';
 import { sessionFor } from './agents';
 import { schedulerOf } from './family';
 import { Cancelled, type Host } from './host';

@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Project } from '../project';
 import { compose, labelled } from '../prompts/sections';
-import { dollars } from '../reports/wording';
 import type { SandboxSupport } from '../sandbox/tools';
 import { proposeSettings, saveProposal } from '../settings/init';
+import { dollars } from '../wording';
 import { Cancelled, type Host, type Person } from './host';
 import type { Resolved, RunRequest } from './request';
 

@@ -3,7 +3,7 @@ import { readRun } from '../journal/runs';
 import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
-import { pathProblem } from '../scope';
+import { pathProblem } from '../scopes/scope';
 import { currentTaskOf } from './family';
 import { enter, tellAgent } from './steer';
 

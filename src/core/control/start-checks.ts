@@ -5,9 +5,9 @@ import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } f
 import type { RunSpec } from '../journal/events';
 import { InputError } from '../problem';
 import type { Project } from '../project';
-import { count, oneLine } from '../reports/wording';
 import { findSecrets, isDotenv } from '../secrets';
 import type { Settings } from '../settings/settings';
+import { count, oneLine } from '../wording';
 import { worktreesRoot } from '../worktrees/location';
 import { Cancelled, type Host } from './host';
 import type { RunRequest } from './request';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pathProblem } from '../scope';
+import { pathProblem } from '../scopes/scope';
 import { NO_BREAK_SPACE } from './yaml-mistakes';
 
 const MAX_ITEMS = 500;

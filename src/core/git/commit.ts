@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Scope } from '../scope';
 import { mayWrite } from '../scopes/lockfiles';
+import type { Scope } from '../scopes/scope';
 import { type Git, gitFailure, gitSaid, onPaths, PLAIN_DIFF } from './git';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 

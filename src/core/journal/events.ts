@@ -3,7 +3,7 @@ import type { Assignment } from '../backlog/task';
 import type { Plan } from '../plans/plan';
 import type { ProcessId } from '../processes/identity';
 import type { Role } from '../roles';
-import type { Scope } from '../scope';
+import type { Scope } from '../scopes/scope';
 import type { SandboxMend, Settings } from '../settings/settings';
 import type { Skill } from '../skills/skill';
 
@@ -73,8 +73,24 @@ export type Job =
   | { kind: 'land'; form: LandingForm }
   | { kind: 'revert'; task: string };
 
+/**
+ * Why work did not finish. Code decides by this and never by the message beside it, and each surface words its own
+ * advice from it. Journals of version 1 hold only the message.
+ */
+export type Cause =
+  /** A person stopped the agent. */
+  | { kind: 'stopped' }
+  | { kind: 'disk-full' }
+  /** The work needs paths that only a person can grant. `subject` is the name that `muster scope` takes. */
+  | { kind: 'scope'; subject: string; paths: string[] }
+  /** The run's branch conflicts with the branch that it lands on, and no one agreed to a resolver. */
+  | { kind: 'conflict'; target: string }
+  /** A scheduler's task has a run of its own that is paused. */
+  | { kind: 'paused'; run: string };
+
 export interface Outcome {
   ok: boolean;
+  cause?: Cause;
   /** One line for a person: the result, or why there is none. */
   message: string;
   /** It failed only because the check is red, so a correction that turns it green mends the run. */
@@ -86,6 +102,7 @@ export type PauseKind = 'budget' | 'time' | 'sign-in' | 'billing' | 'usage-limit
 export interface Ending {
   status: 'done' | 'failed' | 'paused' | 'stopped' | 'interrupted';
   reason?: string;
+  cause?: Cause;
   pause?: PauseKind;
 }
 
@@ -241,7 +258,7 @@ export type Fact =
   | { kind: 'task.started'; subject: string; base: string }
   | { kind: 'task.reopened'; subject: string }
   | { kind: 'task.done'; subject: string; report?: string }
-  | { kind: 'task.blocked'; subject: string; reason: string }
+  | { kind: 'task.blocked'; subject: string; reason: string; cause?: Cause }
   | { kind: 'task.reverted'; subject: string; commit: string }
   | { kind: 'work.committed'; subject: string; round: number; base: string; head: string }
   /** The work was rebuilt on a newer head of the run's branch. */
@@ -285,11 +302,19 @@ export type Fact =
   | { kind: 'sandbox.missing'; text: string }
   | { kind: 'ruling.made'; ruling: Ruling }
   /** A line for the ledger, such as `timeout`. */
-  | { kind: 'remark.made'; subject: string; text: string }
+  | { kind: 'remark.made'; subject: string; text: string; cause?: Cause }
   | { kind: 'report.written'; name: string; text: string }
   /** A report that is made from git, and so is not kept here. */
   | { kind: 'diff.packaged'; name: string; base: string; head: string }
-  | { kind: 'queue.changed'; task: string; title: string; run: string; status: QueuedStatus; reason?: string }
+  | {
+      kind: 'queue.changed';
+      task: string;
+      title: string;
+      run: string;
+      status: QueuedStatus;
+      reason?: string;
+      cause?: Cause;
+    }
   /** What a run that the scheduler started has cost in all. */
   | { kind: 'queue.spent'; run: string; costUsd: number; tokens: Tokens }
   | { kind: 'run.landed'; form: LandingForm | 'edits'; head: string; url?: string };

@@ -36,13 +36,13 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
       changeTask({ status: 'running', base: fact.base, startedAt: task?.startedAt ?? at, endedAt: undefined });
       break;
     case 'task.reopened':
-      changeTask({ status: 'pending', reason: undefined });
+      changeTask({ status: 'pending', reason: undefined, cause: undefined });
       break;
     case 'task.done':
       changeTask({ status: 'done', report: fact.report, endedAt: at });
       break;
     case 'task.blocked':
-      changeTask({ status: 'blocked', reason: fact.reason, endedAt: at });
+      changeTask({ status: 'blocked', reason: fact.reason, cause: fact.cause, endedAt: at });
       break;
     case 'task.reverted':
       changeTask({ reverted: true });
@@ -83,7 +83,7 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
       const { kind: _, ...change } = fact;
       const before = run.queue.find((entry) => entry.run === fact.run);
       const spend = before ?? { costUsd: 0, tokens: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
-      upsert(run.queue, (entry) => entry === before, { ...spend, reason: undefined, ...change });
+      upsert(run.queue, (entry) => entry === before, { ...spend, reason: undefined, cause: undefined, ...change });
       break;
     }
     case 'queue.spent': {

@@ -39,11 +39,11 @@ export function applyEvent(run: RunState, event: RunEvent): void {
     case 'run.started':
       if (isLive(run)) endRunner(run, INTERRUPTED);
       run.status = 'running';
-      run.pause = undefined;
+      run.pause = run.cause = undefined;
       run.settings = event.settings ? completed(event.settings) : run.settings;
       break;
     case 'run.ended':
-      endRunner(run, { status: event.status, reason: event.reason, pause: event.pause });
+      endRunner(run, { status: event.status, reason: event.reason, cause: event.cause, pause: event.pause });
       break;
     case 'run.held':
       run.hold = event.hold;
@@ -119,7 +119,13 @@ export function asInterrupted(run: RunState): RunState {
 const INTERRUPTED: Ending = { status: 'interrupted', reason: 'Its runner ended before the run did. Resume to go on.' };
 
 function endRunner(run: RunState, ending: Ending): void {
-  Object.assign(run, { status: ending.status, reason: ending.reason, pause: ending.pause, ending });
+  Object.assign(run, {
+    status: ending.status,
+    reason: ending.reason,
+    cause: ending.cause,
+    pause: ending.pause,
+    ending,
+  });
   if (run.hold?.kind === 'schedule') run.hold = undefined;
   for (const call of run.calls) {
     if (call.status === 'running') Object.assign(call, { status: 'interrupted', endedAt: run.updatedAt });

@@ -1,4 +1,4 @@
-import type { Ending, Job } from './events';
+import type { Ending, Job, Outcome } from './events';
 import { awaitsLanding, isMended, type RunState } from './state';
 
 /** A landing or a revert is done on the side: it leaves the run's own status as it was. */
@@ -13,14 +13,13 @@ export function unfinishedJob({ jobs }: RunState): number | undefined {
 }
 
 /** Where every job has ended: the one that failed and so makes the run a failure, which a resume does again. */
-export function failedJob(run: RunState): { job: Job; message: string } | undefined {
+export function failedJob(run: RunState): ({ job: Job } & Outcome) | undefined {
   const lastWork = run.jobs.findLastIndex(({ job }) => job.kind === 'work');
   const since = run.jobs.slice(lastWork);
   const counts = (kind: Job['kind']): boolean => kind !== 'land' || (run.spec.land && awaitsLanding(run));
   for (const kind of (['work', 'changes', 'land'] as const).filter(counts)) {
     const { job, outcome } = since.findLast((entry) => entry.job.kind === kind) ?? {};
-    if (job && outcome?.ok === false && !(kind === 'work' && isMended(run, outcome)))
-      return { job, message: outcome.message };
+    if (job && outcome?.ok === false && !(kind === 'work' && isMended(run, outcome))) return { job, ...outcome };
   }
   return undefined;
 }
@@ -39,5 +38,5 @@ export function settledEnding(run: RunState): Ending {
       : { status: 'interrupted', reason: 'Resume to go on.' };
   }
   const failed = failedJob(run);
-  return failed ? { status: 'failed', reason: failed.message } : { status: 'done' };
+  return failed ? { status: 'failed', reason: failed.message, cause: failed.cause } : { status: 'done' };
 }

@@ -61,3 +61,8 @@ export function logFile(project: Project, run: RunState, log: string): string {
 export function branchOf(id: string): string {
   return `muster/${id}`;
 }
+
+/** A lead may call a teammate anything, and the name becomes part of a log's file name. */
+export function teammateId(name: string): string {
+  return name.replace(/[^\w-]+/g, '-').slice(0, 60);
+}

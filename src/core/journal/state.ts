@@ -1,11 +1,12 @@
 import type { Tokens } from '../agents/driver';
 import type { Plan, PlanTask } from '../plans/plan';
-import type { Scope } from '../scope';
+import type { Scope } from '../scopes/scope';
 import type { Settings } from '../settings/settings';
 import type {
   Answer,
   CallEnd,
   CallStart,
+  Cause,
   Ending,
   Fact,
   Grant,
@@ -34,6 +35,7 @@ export interface RunState {
   status: RunStatus;
   /** Set unless running or done. */
   reason?: string;
+  cause?: Cause;
   pause?: PauseKind;
   hold?: Hold;
   /** How the last runner left it. */
@@ -105,6 +107,7 @@ export interface Task {
   planned: PlanTask;
   status: 'pending' | 'running' | 'done' | 'blocked' | 'superseded';
   reason?: string;
+  cause?: Cause;
   fixRounds: number;
   /** `base..head` is its own work. */
   base?: string;
@@ -133,6 +136,7 @@ export interface QueuedTask {
   run: string;
   status: QueuedStatus;
   reason?: string;
+  cause?: Cause;
   costUsd: number;
   tokens: Tokens;
 }

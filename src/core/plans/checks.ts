@@ -1,4 +1,4 @@
-import { forbidsAllOf, pathProblem } from '../scope';
+import { forbidsAllOf, pathProblem } from '../scopes/scope';
 import type { DraftTask, Report } from './draft';
 import { PLAN_LIMITS } from './limits';
 import { isPlaceholder, placeholderIn, placeholderMessage } from './placeholders';

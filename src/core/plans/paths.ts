@@ -1,4 +1,4 @@
-import { pathProblem } from '../scope';
+import { pathProblem } from '../scopes/scope';
 import { codeSpans, unwrap, withoutCode } from './markdown';
 
 const NOTHING = /^([-–—]|none\.?|nothing|n\/a|null|\(none\)|\[\]|)$/i;

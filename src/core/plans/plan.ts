@@ -1,4 +1,4 @@
-import type { Scope } from '../scope';
+import type { Scope } from '../scopes/scope';
 
 /** Plain JSON, as the journal stores it. */
 export interface Plan {

@@ -1,7 +1,7 @@
 import type { RunSpec } from '../journal/events';
 import type { Finding, Task } from '../journal/state';
 import type { Plan, PlanTask } from '../plans/plan';
-import { describeScope, describeScopes, type Scope } from '../scope';
+import { describeScope, describeScopes, type Scope } from '../scopes/scope';
 import type { Skill } from '../skills/skill';
 import { rolePrompt } from './pipeline-roles';
 import { bullets, compose, fenced, labelled, section } from './sections';

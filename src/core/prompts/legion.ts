@@ -1,4 +1,4 @@
-import { describeScope } from '../scope';
+import { describeScope } from '../scopes/scope';
 import type { LegionSkill, Teammate } from '../skills/skill';
 import {
   type Brief,

@@ -2,7 +2,7 @@ import type { RunSpec } from '../journal/events';
 import type { Finding } from '../journal/state';
 import type { PlanTask } from '../plans/plan';
 import type { Role } from '../roles';
-import { ANYWHERE } from '../scope';
+import { ANYWHERE } from '../scopes/scope';
 import type { Settings } from '../settings/settings';
 import { budgetsOf, type SquadSkill } from '../skills/skill';
 import { briefText, fixerRecap, fixPrompt, goalOf, implementerPrompt, resolverPrompt } from './building';

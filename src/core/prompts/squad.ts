@@ -1,5 +1,5 @@
 import { knownName } from '../documents/spelling';
-import { describeScope, type Scope } from '../scope';
+import { describeScope, type Scope } from '../scopes/scope';
 import type { SquadMember, SquadSkill } from '../skills/skill';
 import { HOW_TO_ASK } from './scope';
 import {

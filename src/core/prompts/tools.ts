@@ -1,7 +1,7 @@
 import type { Access } from '../agents/driver';
 import type { Role } from '../roles';
-import { isAmongRoles } from '../settings/choice';
 import type { Settings } from '../settings/settings';
+import { isAmongRoles } from '../skills/agent-choice';
 import { section } from './sections';
 
 /** What one call may use. */

@@ -3,7 +3,7 @@ import { branchOf } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
 import { grantText } from '../prompts/scope';
 import { mendText } from '../settings/settings';
-import { count, oneLine, short } from './wording';
+import { count, oneLine, short } from '../wording';
 
 /** `progress.md`: what happened, in order. */
 export function ledgerOf(run: RunState, dir: string): string {

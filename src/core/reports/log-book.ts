@@ -2,17 +2,16 @@ import { appendFileSync, existsSync, renameSync, rmSync, writeFileSync } from 'n
 import { dirname } from 'node:path';
 import type { Activity } from '../agents/driver';
 import type { Ending, RunEvent } from '../journal/events';
-import { logFile, type RunPaths, runPaths } from '../journal/paths';
+import { logFile, type RunPaths, runPaths, teammateId } from '../journal/paths';
 import type { LiveActivity } from '../journal/runs';
 import type { Call, RunState } from '../journal/state';
 import { encodeLine } from '../journal/transcript';
 import type { Project } from '../project';
-import { teammateId } from '../runner/team';
 import { redact } from '../secrets';
+import { oneLine } from '../wording';
 import { entryOf } from './ledger';
 import { activityEntry, type Entry, footerOf, headerOf, linesOf, resultEntry } from './log-lines';
 import { makeOwnFolder } from './own-folder';
-import { oneLine } from './wording';
 
 const FLUSH_MS = 50;
 const FLUSH_CHARS = 64_000;

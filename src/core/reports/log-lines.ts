@@ -1,8 +1,8 @@
 import type { Activity } from '../agents/driver';
 import type { Ending } from '../journal/events';
 import { type Call, type RunState, resultOf } from '../journal/state';
-import { spendOf } from './spend';
-import { count, dollars, duration, oneLine, plain, tokenCount } from './wording';
+import { count, dollars, duration, oneLine, plain } from '../wording';
+import { spendOf, tokenCount } from './spend';
 
 /** What follows `[HH:MM:SS][Agent]` in a log: `[tag] detail`, and lines to indent under it. */
 export interface Entry {

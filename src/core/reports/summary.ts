@@ -2,9 +2,9 @@ import { branchOf } from '../journal/paths';
 import { awaitsLanding, factsOf, type RunState, resultOf } from '../journal/state';
 import { grantText } from '../prompts/scope';
 import { compose, fenced, section } from '../prompts/sections';
+import { count, duration, oneLine } from '../wording';
 import { rulingText } from './ledger';
-import { spendOf } from './spend';
-import { count, duration, oneLine, tokenCount } from './wording';
+import { spendOf, tokenCount } from './spend';
 
 /** `summary.md`. `published`: for a pull request, so without what only concerns this machine. */
 export function summaryOf(run: RunState, { published = false } = {}): string {

@@ -10,7 +10,7 @@ import { compose } from '../prompts/sections';
 import { abilitiesOf, accessOf, budgetText, toolsSection } from '../prompts/tools';
 import { replyText } from '../reports/log-lines';
 import { redact, redactAll } from '../secrets';
-import { chooseAgent, definitionOf } from '../settings/choice';
+import { chooseAgent, definitionOf } from '../skills/agent-choice';
 import { type AgentCall, type AgentOutcome, STOPPED_BY_USER } from '../workflows/run';
 import { guardFor, rulesFor } from './call-guard';
 import { permissionsOf, type RunContext } from './context';

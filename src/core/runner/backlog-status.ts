@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { MoveOptions } from '../backlog/edits';
 import type { TaskStatus } from '../backlog/task';
+import { digest } from '../digest';
 import { textOf } from '../files';
 import type { Ending } from '../journal/events';
 import { Journal } from '../journal/journal';
@@ -10,7 +11,6 @@ import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { tryLock, unlock, withLock } from '../locks/lock';
 import { messageOf } from '../problem';
 import type { Project } from '../project';
-import { digest } from '../worktrees/location';
 import type { RunContext } from './context';
 
 /** The file that names the run which took a task last. */

@@ -5,9 +5,9 @@ import { recentChanges } from '../git/recent-changes';
 import { branchRef, isNamedIn, moveRef, REBASING } from '../git/refs';
 import type { CheckResult } from '../journal/events';
 import { branchOf } from '../journal/paths';
-import { oneLine } from '../reports/wording';
-import { inScope } from '../scope';
+import { inScope } from '../scopes/scope';
 import { redact, redactAll } from '../secrets';
+import { oneLine } from '../wording';
 import type { RunContext } from './context';
 import type { Workbench } from './workbench';
 

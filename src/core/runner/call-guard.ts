@@ -4,8 +4,8 @@ import { WEB_TOOLS } from '../agents/claude/tools';
 import type { AgentSandbox, ToolUse, Verdict } from '../agents/driver';
 import { createGuard, type GuardRules } from '../agents/guard';
 import { HOW_TO_ASK } from '../prompts/scope';
-import { scopesOf } from '../scopes/grants';
-import { isAmongRoles } from '../settings/choice';
+import { isAmongRoles } from '../skills/agent-choice';
+import { scopesOf } from '../workflows/grants';
 import type { AgentCall } from '../workflows/run';
 import { permissionsOf, type RunContext } from './context';
 

@@ -1,6 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { runsOutside } from '../agents/command-patterns';
 import type { Access, AgentSandbox } from '../agents/driver';
 import { namesIn, smallText } from '../files';
 import type { Git, GitHooks } from '../git/git';
@@ -14,6 +13,7 @@ import { makeSandboxTemp } from '../sandbox/temp';
 import { launcherVariables } from '../sandbox/tools';
 import { AGENT_SETTINGS } from '../scopes/judges';
 import { type SandboxMend, withMend } from '../settings/settings';
+import { runsOutside } from '../shell/command-patterns';
 
 /** How deep in a worktree an ignored folder can be, for a reader's tests still to write in it. */
 const DEEPEST_IGNORED = 3;

@@ -1,4 +1,5 @@
 import type { AgentProgram } from '../agents/driver';
+import { digest } from '../digest';
 import type { Git } from '../git/git';
 import type { Journal } from '../journal/journal';
 import type { RunPaths } from '../journal/paths';
@@ -8,7 +9,6 @@ import type { ReportFolder } from '../reports/folder';
 import type { LogBook } from '../reports/log-book';
 import type { SandboxSupport } from '../sandbox/tools';
 import type { Settings } from '../settings/settings';
-import { digest } from '../worktrees/location';
 import type { Confinement } from './confinement';
 import type { Halt } from './halt';
 

@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Failure } from '../agents/driver';
 import { takePlace } from '../locks/tickets';
 import { isDiskFull } from '../problem';
-import { dollars, duration, oneLine } from '../reports/wording';
+import { dollars, duration, oneLine } from '../wording';
 import type { RunContext } from './context';
 import type { Halted } from './halt';
 

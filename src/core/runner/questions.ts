@@ -1,10 +1,10 @@
-import { type Permitted, patternsToSave } from '../agents/command-patterns';
 import type { Decision, ToolUse } from '../agents/driver';
 import type { Answer, Choice, Question } from '../journal/events';
 import type { QuestionState } from '../journal/state';
 import { messageOf } from '../problem';
-import { oneLine } from '../reports/wording';
 import { redact } from '../secrets';
+import { type Permitted, patternsToSave } from '../shell/command-patterns';
+import { oneLine } from '../wording';
 import type { RunContext } from './context';
 
 export type NewQuestion = Omit<Question, 'id' | 'key'>;

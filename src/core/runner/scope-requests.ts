@@ -2,10 +2,10 @@ import { join, sep } from 'node:path';
 import { smallText } from '../files';
 import { changesIn } from '../git/status';
 import type { Member } from '../journal/state';
-import { oneLine } from '../reports/wording';
-import { inScope, mayOverlap, type Scope } from '../scope';
-import { type Answered, answerNeed, grantedTo, isGrantedInPart, type Need } from '../scopes/grants';
 import { changesChecks, scriptsOf } from '../scopes/judges';
+import { inScope, mayOverlap, type Scope } from '../scopes/scope';
+import { oneLine } from '../wording';
+import { type Answered, answerNeed, grantedTo, isGrantedInPart, type Need } from '../workflows/grants';
 import type { RunContext } from './context';
 import type { Questions } from './questions';
 

@@ -1,12 +1,8 @@
 import type { Activity } from '../agents/driver';
 import type { Fact, MemberStatus } from '../journal/events';
+import { teammateId } from '../journal/paths';
 import type { RunState } from '../journal/state';
-import { oneLine } from '../reports/wording';
-
-/** A lead may call a teammate anything, and the name becomes part of a log's file name. */
-export function teammateId(name: string): string {
-  return name.replace(/[^\w-]+/g, '-').slice(0, 60);
-}
+import { oneLine } from '../wording';
 
 /** What a legion's activity says about its team. */
 export function teamFacts(state: RunState, activity: Activity): Fact[] {

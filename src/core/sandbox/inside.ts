@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { smallText } from '../files';
 import { privateGitDir } from '../project';
-import { localPorts, type Policy, SCRIPTS } from './policy';
+import { localPorts } from '../settings/hosts';
+import { type Policy, SCRIPTS } from './policy';
 
 /** The policy for a process that works in `worktree`. */
 export function inWorktree(policy: Policy, worktree: string): Policy {

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import which from 'which';
 import { smallText } from '../files';
-import { hostOf } from './policy';
+import { hostOf } from '../settings/hosts';
 
 // Where package managers fetch from, and where they keep what they have fetched.
 

@@ -1,3 +1,5 @@
+import { hostOf, localPorts } from '../settings/hosts';
+
 /** What a confined process may do. Paths are absolute. It is plain JSON, and reaches the launcher in a variable. */
 export interface Policy {
   /** The folder that the process works in. Unset for a git hook, which works where git starts it. */
@@ -23,27 +25,6 @@ export const POLICY_VARIABLE = 'MUSTER_SANDBOX';
 
 /** The scripts beside the launcher, by their path in its folder. */
 export const SCRIPTS = { confine: 'confine', shell: 'claude-shell', enter: 'enter', bin: 'bin', hooks: 'hooks' };
-
-const LOOPBACK = /^(?:localhost|127\.0\.0\.1|\[::1\]):(\d+)$/;
-
-/** The ports of this machine that a list of hosts names. */
-export function localPorts(hosts: string[]): string[] {
-  return [...new Set(hosts.flatMap((host) => LOOPBACK.exec(host)?.[1] ?? []))];
-}
-
-/** A host as the sandbox takes it, from a host or a URL. Undefined for anything that the sandbox would refuse. */
-export function hostOf(text: string): string | undefined {
-  const [, scheme, name = '', given] =
-    /^(?:([a-z+]+):\/\/(?:[^/@\s]*@)?)?([^/:\s]+|\[::1\])(?::(\d{1,5}))?(?:\/\S*)?$/.exec(text.trim().toLowerCase()) ??
-    [];
-  if (given !== undefined && (Number(given) < 1 || Number(given) > 65_535)) return undefined;
-  if (LOOPBACK.test(`${name}:1`)) {
-    const port = given ?? (scheme && (scheme.endsWith('https') ? '443' : '80'));
-    return port && `localhost:${Number(port)}`;
-  }
-  if (!/^(\*\.)?[a-z\d_-]+(\.[a-z\d_-]+)+$/.test(name)) return undefined;
-  return given ? `${name}:${Number(given)}` : name;
-}
 
 /** The line that the launcher prints for a connection that it refuses. */
 export function refusedHostLine(host: string): string {

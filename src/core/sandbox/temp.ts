@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { digest } from '../digest';
 import { namesIn } from '../files';
-import { digest } from '../worktrees/location';
 
 /** Short, since the path of a socket in it may have only about a hundred characters. */
 function tempPrefix(mark: string): string {

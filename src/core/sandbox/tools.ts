@@ -15,7 +15,7 @@ import which from 'which';
 import { dataDir } from '../data-dir';
 import { messageOf } from '../problem';
 import { runProgram } from '../processes/shell-command';
-import { oneLine } from '../reports/wording';
+import { oneLine } from '../wording';
 import { POLICY_VARIABLE, type Policy, SCRIPTS } from './policy';
 
 /** The folder of a launcher that has been seen to work, or why there is none and how to get one. */

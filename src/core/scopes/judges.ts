@@ -1,6 +1,6 @@
-import { parseShell } from '../agents/shell-syntax';
-import { inScope, pathProblem } from '../scope';
+import { parseShell } from '../shell/syntax';
 import { nameOf } from './lockfiles';
+import { inScope, pathProblem } from './scope';
 
 // What judges the work: the scripts that the checks run, and their configuration.
 

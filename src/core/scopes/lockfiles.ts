@@ -1,4 +1,4 @@
-import { inScope, type Scope } from '../scope';
+import { inScope, type Scope } from './scope';
 
 /** Each manifest with the lockfiles that its package manager writes. */
 const LOCKFILES_OF: Record<string, string[]> = {

@@ -1,7 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { hostOf } from '../sandbox/policy';
-import type { Skill } from '../skills/skill';
+import { hostOf } from './hosts';
 import type { SettingsFile } from './reader';
 import { DEFAULT_AGENT, DEFAULT_SANDBOX, DEFAULT_WAIT_MINUTES, type Limits, type Settings } from './settings';
 
@@ -20,7 +19,7 @@ const DEFAULT_LIMITS: Limits = {
 
 export interface SettingsSources {
   file: SettingsFile;
-  skill?: Skill;
+  skill?: { limits?: Partial<Limits> };
   /** From flags. A limit that is `undefined` was not given; `null` lifts it. */
   limits?: Partial<Limits>;
   env: NodeJS.ProcessEnv;

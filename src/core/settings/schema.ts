@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { flag, group, list, named, pathList, quote, shapeOf, word } from '../documents/fields';
 import { ROLES } from '../roles';
-import { hostOf } from '../sandbox/policy';
+import { hostOf } from './hosts';
 import type { Limits, SandboxSettings } from './settings';
 
 /** Two weeks. A timer cannot be set much further ahead. */

@@ -1,5 +1,5 @@
 import type { Role } from '../roles';
-import type { Scope } from '../scope';
+import type { Scope } from '../scopes/scope';
 import type { Limits } from '../settings/settings';
 
 export const FORMATIONS = ['unit', 'solo', 'squad', 'legion', 'legacy', 'pipeline'] as const;

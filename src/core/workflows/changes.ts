@@ -1,8 +1,8 @@
 import type { Outcome } from '../journal/events';
 import { openFindings, type RunState } from '../journal/state';
 import { taskSections } from '../prompts/sections';
-import { count, oneLine } from '../reports/wording';
-import { ANYWHERE } from '../scope';
+import { ANYWHERE } from '../scopes/scope';
+import { count, oneLine } from '../wording';
 import { conversationOf } from './contribution';
 import { standingCommands } from './integration';
 import { reviewFinalFindings } from './pipeline/final-review';

@@ -3,7 +3,7 @@ import { factsOf, type RunState } from '../journal/state';
 import { failedBeforePrompt, rejectedPrompt } from '../prompts/retries';
 import { HOW_TO_ASK, keepPrompt, needsIn, widenedPrompt } from '../prompts/scope';
 import { type Brief, compose } from '../prompts/sections';
-import { oneLine } from '../reports/wording';
+import { oneLine } from '../wording';
 import { continuing, type Heard, hear } from './consult';
 import type { AgentCall, Run } from './run';
 import { MAX_WIDENINGS, type Refusal, widen } from './widen';

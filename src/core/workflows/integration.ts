@@ -2,9 +2,9 @@ import { whyNotMerged } from '../git/merge';
 import type { CheckResult, Fact, Outcome } from '../journal/events';
 import { factsOf, type RunState } from '../journal/state';
 import { redText } from '../prompts/retries';
-import { short } from '../reports/wording';
 import type { Candidate, Trial } from '../runner/branch';
 import type { World } from '../runner/world';
+import { short } from '../wording';
 import type { Run } from './run';
 
 /** The project's `check`, unless it was red before the run began. */

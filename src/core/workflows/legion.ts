@@ -1,7 +1,7 @@
 import type { Fact, Outcome } from '../journal/events';
 import { resultOf } from '../journal/state';
 import { leadPrompt } from '../prompts/legion';
-import { ANYWHERE } from '../scope';
+import { ANYWHERE } from '../scopes/scope';
 import type { LegionSkill } from '../skills/skill';
 import { briefOf, contribute } from './contribution';
 import type { Run } from './run';

@@ -2,7 +2,7 @@ import { whyNotMerged } from '../git/merge';
 import type { Outcome } from '../journal/events';
 import { factsOf, type RunState } from '../journal/state';
 import { redText } from '../prompts/retries';
-import { oneLine } from '../reports/wording';
+import { oneLine } from '../wording';
 import { changeBranch, checkFacts, standingCommands } from './integration';
 import type { Run } from './run';
 

@@ -3,7 +3,7 @@ import type { Fact, Lease, PauseKind, RunSpec } from '../journal/events';
 import type { RunState } from '../journal/state';
 import type { Role } from '../roles';
 import type { World } from '../runner/world';
-import type { Scope } from '../scope';
+import type { Scope } from '../scopes/scope';
 import type { Settings } from '../settings/settings';
 import type { SquadMember, Teammate } from '../skills/skill';
 

@@ -1,8 +1,8 @@
 import type { Fact, Outcome, QueuedStatus } from '../journal/events';
 import type { QueuedTask } from '../journal/state';
-import { count, oneLine } from '../reports/wording';
 import type { Picked } from '../runner/scheduling';
 import type { SchedulerSkill } from '../skills/skill';
+import { count, oneLine } from '../wording';
 import { changeBranch } from './integration';
 import { land } from './land';
 import type { Run } from './run';

@@ -1,6 +1,6 @@
 import type { Brief } from '../prompts/sections';
 import { dividerPrompt, type Share } from '../prompts/squad';
-import { describeScope, mayOverlap, pathProblem, widens } from '../scope';
+import { describeScope, mayOverlap, pathProblem, widens } from '../scopes/scope';
 import type { SquadMember, SquadSkill } from '../skills/skill';
 import { type Consulted, consult } from './consult';
 import { type ReportedShare, requiring, SHARES } from './replies';

@@ -1,7 +1,7 @@
 import type { Outcome } from '../journal/events';
 import { resultOf } from '../journal/state';
 import { singlePrompt } from '../prompts/single';
-import { ANYWHERE } from '../scope';
+import { ANYWHERE } from '../scopes/scope';
 import type { SoloSkill, UnitSkill } from '../skills/skill';
 import { briefOf, type Contribution, contribute } from './contribution';
 import { integrate, testedText } from './integration';

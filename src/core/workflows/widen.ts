@@ -1,7 +1,7 @@
 import type { Fact, Grant } from '../journal/events';
 import type { Asker } from '../runner/scope-requests';
-import type { Need } from '../scopes/grants';
 import { isManifestWithChecks } from '../scopes/judges';
+import type { Need } from './grants';
 import type { Run } from './run';
 
 /** How often one piece of writing may come back for more paths. */

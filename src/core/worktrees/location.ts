@@ -1,17 +1,13 @@
-import { createHash } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { dataDir } from '../data-dir';
+import { digest } from '../digest';
 import { namesIn } from '../files';
 import { type Project, privateGitDir } from '../project';
 import type { Settings } from '../settings/settings';
 
 const LEASED = 'muster-leased';
-
-export function digest(text: string, length = 8): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, length);
-}
 
 export function worktreesRoot(project: Project, settings: Settings, env: NodeJS.ProcessEnv): string {
   return resolve(project.root, settings.worktrees.root ?? join(dataDir(env), 'worktrees'));

@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
+import { digest } from '../digest';
 import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
-import { digest } from './location';
 
 /** What makes a worktree ready to run, found once for a run. */
 export interface Furnishing {

@@ -5,7 +5,7 @@ import { answerQuestion } from '../../core/control/steer';
 import type { Choice, Question } from '../../core/journal/events';
 import { isLive, openQuestions } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
-import { oneLine, plain } from '../../core/reports/wording';
+import { oneLine, plain } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';

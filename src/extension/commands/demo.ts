@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { createDemo } from '../../core/control/demo';
 import { startRun } from '../../core/control/start';
 import { isLive } from '../../core/journal/state';
+import { createDemo } from '../../demo/start';
 import { demoProject, rememberDemo } from '../demo-project';
 import { editorHost } from '../host';
 import { keyOf, type RunRef, type RunStore } from '../run-store';

@@ -7,7 +7,7 @@ import { stopRun } from '../../core/control/steer';
 import type { LandingForm } from '../../core/journal/events';
 import { awaitsLanding, isLive, openQuestions, type RunState } from '../../core/journal/state';
 import type { Project } from '../../core/project';
-import { dollars } from '../../core/reports/wording';
+import { dollars } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunStore } from '../run-store';

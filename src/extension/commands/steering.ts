@@ -3,7 +3,7 @@ import { resumeRun } from '../../core/control/resume';
 import { scopeSubjects, widenScope } from '../../core/control/scope';
 import { stopAgent, tellAgent } from '../../core/control/steer';
 import type { RunState } from '../../core/journal/state';
-import { pathProblem } from '../../core/scope';
+import { pathProblem } from '../../core/scopes/scope';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';

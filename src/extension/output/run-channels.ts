@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { runPaths } from '../../core/journal/paths';
 import { isLive, type RunState } from '../../core/journal/state';
 import { messageOf } from '../../core/problem';
-import { count } from '../../core/reports/wording';
+import { count } from '../../core/wording';
 import { inert } from '../inert-text';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
 import { TranscriptFeed } from './transcript-feed';

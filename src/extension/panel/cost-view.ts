@@ -1,6 +1,6 @@
 import type { Tokens } from '../../core/agents/driver';
 import type { Call, RunState } from '../../core/journal/state';
-import { dollars, oneLine } from '../../core/reports/wording';
+import { dollars, oneLine } from '../../core/wording';
 import { authorName } from '../review/finding-words';
 import { groupBy } from './grouping';
 import type { CostRow, CostTable } from './model';

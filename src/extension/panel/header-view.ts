@@ -1,7 +1,7 @@
 import { awaitsLanding, isLive, openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import type { Plan } from '../../core/plans/plan';
 import type { Problem } from '../../core/problem';
-import { count, duration, oneLine, plain } from '../../core/reports/wording';
+import { count, duration, oneLine, plain } from '../../core/wording';
 import { rangeOf } from '../review/ranges';
 import { present } from './grouping';
 import { mark, statusMark } from './marks';

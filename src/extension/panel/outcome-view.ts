@@ -1,7 +1,7 @@
 import { type Finding, factsOf, isLive, type RunState } from '../../core/journal/state';
-import { concernsIn } from '../../core/reports/reviews';
-import { spendOf } from '../../core/reports/spend';
-import { count, dollars, oneLine, plain, tokenCount } from '../../core/reports/wording';
+import { spendOf, tokenCount } from '../../core/reports/spend';
+import { count, dollars, oneLine, plain } from '../../core/wording';
+import { concernsIn } from '../../core/workflows/report-texts';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
 import { rangeOf } from '../review/ranges';
 import { inOrder, present } from './grouping';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { isLive } from '../../core/journal/state';
 import { messageOf } from '../../core/problem';
-import { oneLine } from '../../core/reports/wording';
+import { oneLine } from '../../core/wording';
 import { draftEvents, readDrafts } from '../review/drafts';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
 import { changesBetween } from './changes';

@@ -1,6 +1,6 @@
 import type { LiveActivity } from '../../core/journal/runs';
 import { factsOf, isLive, type RunState } from '../../core/journal/state';
-import { dollars, duration, oneLine, plain } from '../../core/reports/wording';
+import { dollars, duration, oneLine, plain } from '../../core/wording';
 import { costsOf } from './cost-view';
 import { inOrder, present } from './grouping';
 import { type EditedPlan, headerOf, noticesOf } from './header-view';

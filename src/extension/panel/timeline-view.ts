@@ -1,6 +1,6 @@
 import { factsOf, isLive, type RunState } from '../../core/journal/state';
-import { dollars, duration, oneLine } from '../../core/reports/wording';
 import type { Role } from '../../core/roles';
+import { dollars, duration, oneLine } from '../../core/wording';
 import { authorName } from '../review/finding-words';
 import { groupBy, present } from './grouping';
 import { checkMark } from './marks';

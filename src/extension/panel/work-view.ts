@@ -1,7 +1,7 @@
 import type { Grant } from '../../core/journal/events';
 import { type Call, type Finding, factsOf, type RunState, type Task } from '../../core/journal/state';
 import { grantText } from '../../core/prompts/scope';
-import { count, dollars, duration, oneLine, plain, short } from '../../core/reports/wording';
+import { count, dollars, duration, oneLine, plain, short } from '../../core/wording';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
 import { roundName, roundSpan } from '../review/ranges';
 import { groupBy, present } from './grouping';

@@ -1,4 +1,4 @@
-import { plain } from '../../core/reports/wording';
+import { plain } from '../../core/wording';
 
 /**
  * Markdown that shows a text as it was written, with only its code set as code. The editor renders a comment's images and

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Finding, RunState } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
-import { count, oneLine, short } from '../../core/reports/wording';
+import { count, oneLine, short } from '../../core/wording';
 import type { RunRef } from '../run-store';
 import { hasLines } from './commits';
 import { type Diff, type ReviewFiles, titleOf, uriOf } from './documents';

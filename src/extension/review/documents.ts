@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
-import { short } from '../../core/reports/wording';
+import { short } from '../../core/wording';
 import type { RunRef, RunStore } from '../run-store';
 import { Commits } from './commits';
 import { overviewText } from './overview';

@@ -6,7 +6,7 @@ import { textOf } from '../../core/files';
 import { runPaths } from '../../core/journal/paths';
 import type { RunState } from '../../core/journal/state';
 import { InputError, messageOf } from '../../core/problem';
-import { pathProblem } from '../../core/scope';
+import { pathProblem } from '../../core/scopes/scope';
 import type { RunRef } from '../run-store';
 import type { Anchor } from './placement';
 

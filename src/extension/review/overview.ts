@@ -1,5 +1,5 @@
 import type { RunState } from '../../core/journal/state';
-import { count, oneLine, short } from '../../core/reports/wording';
+import { count, oneLine, short } from '../../core/wording';
 import type { FileChange } from './commits';
 import { type ReviewRange, rangeName, subjectTitle } from './ranges';
 

@@ -3,7 +3,7 @@ import { requestChanges } from '../../core/control/follow-up';
 import { dismissFinding } from '../../core/control/steer';
 import type { Finding, RunState } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
-import { count, oneLine } from '../../core/reports/wording';
+import { count, oneLine } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import { keyOf, type RunRef } from '../run-store';

@@ -10,7 +10,7 @@ import {
   resultOf,
 } from '../../core/journal/state';
 import { spendOf } from '../../core/reports/spend';
-import { duration, oneLine } from '../../core/reports/wording';
+import { duration, oneLine } from '../../core/wording';
 import type { ListedRun, RunRef } from '../run-store';
 import { ICONS, type Icon, joined, paged } from './row';
 import { canLand, canResume, elapsed, hasChanges, reportsOf, statusWord, waitingCount } from './run-facts';

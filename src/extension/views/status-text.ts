@@ -1,5 +1,5 @@
 import { isLive, type RunState } from '../../core/journal/state';
-import { count, dollars } from '../../core/reports/wording';
+import { count, dollars } from '../../core/wording';
 import { joined } from './row';
 import { waitingCount, workingAgents } from './run-facts';
 

@@ -1,6 +1,6 @@
 import type { LiveActivity } from '../../core/journal/runs';
 import { type Call, factsOf, isLive, type Member, type RunState, type Task } from '../../core/journal/state';
-import { count, dollars, duration, short } from '../../core/reports/wording';
+import { count, dollars, duration, short } from '../../core/wording';
 import type { RunRef } from '../run-store';
 import { ICONS, joined, type Row } from './row';
 

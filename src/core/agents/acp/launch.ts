@@ -2,9 +2,9 @@ import { basename, join } from 'node:path';
 import { forOtherAgent } from '../../sandbox/other-agents';
 import { SCRIPTS } from '../../sandbox/policy';
 import { launcherVariables } from '../../sandbox/tools';
-import { runsOutside } from '../command-patterns';
+import { runsOutside } from '../../shell/command-patterns';
+import { shellLine } from '../../shell/syntax';
 import type { AgentRequest } from '../driver';
-import { shellLine } from '../shell-syntax';
 
 /** In the sandbox, unless `sandbox.outside` names the agent's own command. */
 export function launchFor({ sandbox, program, env, cwd }: AgentRequest): {

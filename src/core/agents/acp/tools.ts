@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { shellLine } from '../../shell/syntax';
 import type { ToolUse } from '../driver';
 import { type Json, objectOf, objectsOf, textOf } from '../json';
-import { shellLine } from '../shell-syntax';
 
 /** What is known of a tool call. Each update may add to it. */
 export interface ToolCall {

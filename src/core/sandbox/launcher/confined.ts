@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
-import { shellLine } from '../../agents/shell-syntax';
+import { shellLine } from '../../shell/syntax';
 import { insideVariables, inWorktree } from '../inside';
 import { type Policy, refusedHostLine, runtimeRules, SCRIPTS } from '../policy';
 

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { runsOutside } from '../../agents/command-patterns';
 import { messageOf } from '../../problem';
+import { runsOutside } from '../../shell/command-patterns';
 import { POLICY_VARIABLE, type Policy } from '../policy';
 import { runConfined } from './confined';
 import { runHook } from './git-hook';

@@ -1,7 +1,7 @@
 import { factsOf, isReviewedWhole, openFindings, type RunState } from '../../journal/state';
 import { compose, section, taskSections } from '../../prompts/sections';
-import { concernsIn } from '../../reports/reviews';
 import { standingCommands } from '../integration';
+import { concernsIn } from '../report-texts';
 import type { Run } from '../run';
 import { fixLoop } from './fix-loop';
 import { roundsSoFar } from './implement';

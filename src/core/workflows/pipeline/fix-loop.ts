@@ -1,8 +1,8 @@
 import { type Finding, openFindings } from '../../journal/state';
 import { fixerRecap, fixPrompt } from '../../prompts/building';
-import { reportText } from '../../reports/reviews';
-import { oneLine } from '../../reports/wording';
 import { budgetsOf } from '../../skills/skill';
+import { oneLine } from '../../wording';
+import { reportText } from '../report-texts';
 import type { Run } from '../run';
 import { judge } from './judge';
 import { reReview, review } from './review';

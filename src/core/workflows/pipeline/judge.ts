@@ -1,8 +1,8 @@
 import type { Fact } from '../../journal/events';
 import type { Finding } from '../../journal/state';
 import { judgePrompt } from '../../prompts/reviewing';
-import { oneLine } from '../../reports/wording';
 import { budgetsOf } from '../../skills/skill';
+import { oneLine } from '../../wording';
 import { consult } from '../consult';
 import { RULINGS, requiring } from '../replies';
 import type { Run } from '../run';

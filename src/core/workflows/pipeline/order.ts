@@ -1,5 +1,5 @@
 import type { PlanTask } from '../../plans/plan';
-import { mayOverlap, type Scope } from '../../scope';
+import { mayOverlap, type Scope } from '../../scopes/scope';
 
 /** The tasks with the longest chain of dependants first, and otherwise in the plan's order. */
 export function byRemainingChain(tasks: PlanTask[]): PlanTask[] {

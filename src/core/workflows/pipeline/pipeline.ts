@@ -1,6 +1,6 @@
 import type { Fact, Job, Outcome } from '../../journal/events';
 import { factsOf, type RunState, type Task } from '../../journal/state';
-import { count, oneLine } from '../../reports/wording';
+import { count, oneLine } from '../../wording';
 import { standingCommands, usableCheck } from '../integration';
 import type { Run } from '../run';
 import { approve } from './approval';

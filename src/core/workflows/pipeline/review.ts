@@ -8,12 +8,12 @@ import {
   reviewerPrompt,
   verifierPrompt,
 } from '../../prompts/reviewing';
-import { reReviewText, reviewText } from '../../reports/reviews';
-import { oneLine, short } from '../../reports/wording';
 import type { Role } from '../../roles';
 import { budgetsOf } from '../../skills/skill';
+import { oneLine, short } from '../../wording';
 import { consult } from '../consult';
 import { RE_REVIEW, REVIEW, type Reply, type ReportedFinding, type Review, VERIFICATION } from '../replies';
+import { reReviewText, reviewText } from '../report-texts';
 import type { Run } from '../run';
 import { judge } from './judge';
 import { type Blocked, callOn, isStoppedByUser, type Work } from './work';

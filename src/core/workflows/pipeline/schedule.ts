@@ -1,7 +1,7 @@
 import type { Fact } from '../../journal/events';
 import type { PlanTask } from '../../plans/plan';
-import type { Scope } from '../../scope';
-import { grantedTo } from '../../scopes/grants';
+import type { Scope } from '../../scopes/scope';
+import { grantedTo } from '../grants';
 import type { Run } from '../run';
 import { implement, workFor } from './implement';
 import { type Ground, groundFor, mergeBatch, outOfRepairs, repair, type SentBack } from './merge-queue';

@@ -1,5 +1,5 @@
 import type { Finding } from '../../journal/state';
-import type { Need } from '../../scopes/grants';
+import type { Need } from '../grants';
 import type { Run } from '../run';
 import { type Widened, type Widening, widen } from '../widen';
 import { takeWorkspace, type Work } from './work';

@@ -1,6 +1,6 @@
 import type { CheckResult } from '../../journal/events';
 import type { Role } from '../../roles';
-import type { Scope } from '../../scope';
+import type { Scope } from '../../scopes/scope';
 import { type AgentCall, type Run, STOPPED_BY_USER, type Workspace } from '../run';
 
 /** One subject's change on its way through writing, testing, review and the merge queue. Its steps update it in place. */

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { parseShell, type ShellLine, shellLine } from './shell-syntax';
+import { parseShell, type ShellLine, shellLine } from './syntax';
 
 /** What a command line is held against. */
 export interface Permitted {

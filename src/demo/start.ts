@@ -1,14 +1,14 @@
 import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { simpleGit } from 'simple-git';
-import { COUNCIL_TASK, PIPELINE_TASK, SAMPLE_FILES } from '../../demo/sample-project';
-import { withoutApiKey } from '../agents/billing';
-import { dataDir } from '../data-dir';
-import { InputError, messageOf } from '../problem';
-import { type Project, requireProject } from '../project';
-import { ROLES } from '../roles';
-import type { Host } from './host';
-import type { RunRequest } from './request';
+import { withoutApiKey } from '../core/agents/billing';
+import type { Host } from '../core/control/host';
+import type { RunRequest } from '../core/control/request';
+import { dataDir } from '../core/data-dir';
+import { InputError, messageOf } from '../core/problem';
+import { type Project, requireProject } from '../core/project';
+import { ROLES } from '../core/roles';
+import { COUNCIL_TASK, PIPELINE_TASK, SAMPLE_FILES } from './sample-project';
 
 export interface Demo {
   project: Project;

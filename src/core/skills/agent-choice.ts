@@ -1,8 +1,8 @@
 import { knownName } from '../documents/spelling';
 import { InputError } from '../problem';
 import type { Role } from '../roles';
-import type { Skill, SquadMember } from '../skills/skill';
-import { type AgentDefinition, DEFAULT_AGENT, type Settings } from './settings';
+import { type AgentDefinition, DEFAULT_AGENT, type Settings } from '../settings/settings';
+import type { Skill, SquadMember } from './skill';
 
 /** The role whose agent and model a role takes when it has none of its own. */
 const STANDS_IN_FOR: Partial<Record<Role, Role>> = {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { parseShell } from './shell-syntax';
+import { parseShell } from './syntax';
 
 const words = (list: string): Set<string> => new Set(list.split(' '));
 

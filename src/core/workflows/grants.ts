@@ -1,8 +1,8 @@
 import { BACKLOG_MD, MUSTER_TASKS, TASK_MASTER_FILE } from '../backlog/paths';
 import { grantsOf, type RunState } from '../journal/state';
-import { forbidsAllOf, mayOverlap, pathProblem, type Scope, widens } from '../scope';
-import { AGENT_SETTINGS, CHECK_FILES, isManifestWithChecks } from './judges';
-import { mayWrite } from './lockfiles';
+import { AGENT_SETTINGS, CHECK_FILES, isManifestWithChecks } from '../scopes/judges';
+import { mayWrite } from '../scopes/lockfiles';
+import { forbidsAllOf, mayOverlap, pathProblem, type Scope, widens } from '../scopes/scope';
 
 /** A path outside its scope that an agent asks for. */
 export interface Need {

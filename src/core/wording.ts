@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Tokens } from '../agents/driver';
 
 /** Text that cannot move a terminal's cursor, set its title or reorder what is around it. Lines and tabs stay. */
 export function plain(text: string): string {
@@ -31,10 +30,4 @@ export function duration(ms: number): string {
 
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
-}
-
-export function tokenCount({ input, output, cacheRead, cacheWrite }: Tokens): string {
-  const total = input + output + cacheRead + cacheWrite;
-  if (total < 1000) return `${total} tokens`;
-  return total < 1e6 ? `${(total / 1e3).toFixed(1)}k tokens` : `${(total / 1e6).toFixed(1)}M tokens`;
 }
