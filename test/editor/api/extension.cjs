@@ -1,11 +1,12 @@
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
-const { mkdirSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } = require('node:fs');
 const { dirname, join } = require('node:path');
 const vscode = require('vscode');
 
 const extension = vscode.extensions.getExtension('muster.muster');
-const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
+// On Windows the editor writes a drive letter in lower case, and Muster writes it as the disk does.
+const root = realpathSync.native(vscode.workspace.workspaceFolders[0].uri.fsPath);
 const uriOf = (path) => vscode.Uri.file(join(root, path));
 const run = (command, ...args) => vscode.commands.executeCommand(command, ...args);
 let until;
@@ -95,6 +96,7 @@ test("a run from the terminal, on this editor's own Node, has its output and its
 
   rmSync(reports, { recursive: true });
   await run('muster.openReport', ref);
-  assert.match(readFileSync(join(reports, 'report.md'), 'utf8'), /All is well\./);
-  assert.ok(vscode.window.visibleTextEditors.some(({ document }) => document.fileName === join(reports, 'report.md')));
+  const report = vscode.Uri.file(join(reports, 'report.md')).fsPath;
+  assert.match(readFileSync(report, 'utf8'), /All is well\./);
+  assert.ok(vscode.window.visibleTextEditors.some(({ document }) => document.fileName === report));
 });
