@@ -14,16 +14,16 @@ import { type AgentDefinition, DEFAULT_AGENT } from './settings';
 
 const MAX_SETTINGS_BYTES = 256 * 1024;
 
-/** What config.yaml sets, and no defaults. A path is absolute or begins with `~`. */
+/** This holds what config.yaml sets, without defaults. A path is absolute or begins with `~`. */
 export type SettingsFile = Omit<SettingsFields, 'agents'> & { agents?: Record<string, AgentDefinition> };
 
-/** The settings file that the project has, or else the one that it would get. */
+/** Returns the path of the project's settings file, or the path that a new one would get. */
 export function settingsPath(root: string): string {
   const dir = formationDir(root);
   return yamlFilesIn(dir).find(({ name }) => name.toLowerCase() === 'config')?.file ?? join(dir, 'config.yaml');
 }
 
-/** A project with no settings file has no problems. With an error among the problems, `value` is empty. */
+/** A project with no settings file has no problems. If a problem is an error, `value` is empty. */
 export function loadSettings(root: string): { value: SettingsFile; problems: Problem[] } {
   const file = settingsPath(root);
   if (!unlessMissing(() => lstatSync(file))) return { value: {}, problems: [] };
@@ -51,17 +51,17 @@ function build({ agents, ...fields }: SettingsFields, root: string, report: Repo
   if (agents) {
     const defined = Object.entries(agents).map(([name, written]) => [
       sameName(name, DEFAULT_AGENT) ? DEFAULT_AGENT : name,
-      define(name, written, root, report),
+      agentDefinition(name, written, root, report),
     ]);
     settings.agents = Object.fromEntries(defined);
   }
-  if (agent?.command) agent.command = program(agent.command, root, ['agent', 'command'], report);
-  if (worktrees?.root) worktrees.root = anchored(worktrees.root, root);
+  if (agent?.command) agent.command = programPath(agent.command, root, ['agent', 'command'], report);
+  if (worktrees?.root) worktrees.root = absolutePath(worktrees.root, root);
   checkRoles(settings, report);
   return settings;
 }
 
-function define(
+function agentDefinition(
   name: string,
   written: NonNullable<SettingsFields['agents']>[string],
   root: string,
@@ -77,13 +77,13 @@ function define(
   }
   return {
     protocol,
-    command: program(command, root, ['agents', name, 'command'], report),
+    command: programPath(command, root, ['agents', name, 'command'], report),
     args: [...leading, ...args],
     env,
   };
 }
 
-function program(command: string, root: string, path: YamlPath, report: Report): string {
+function programPath(command: string, root: string, path: YamlPath, report: Report): string {
   if (/^[^\s\\/]+\s/.test(command)) {
     report(
       'warning',
@@ -92,11 +92,11 @@ function program(command: string, root: string, path: YamlPath, report: Report):
     );
     return command;
   }
-  return /[\\/]/.test(command) ? anchored(command, root) : command;
+  return /[\\/]/.test(command) ? absolutePath(command, root) : command;
 }
 
 /** Agents start in worktrees, where a relative path would mean something else. */
-function anchored(path: string, root: string): string {
+function absolutePath(path: string, root: string): string {
   return path.startsWith('~') || win32.isAbsolute(path) ? path : resolve(root, path);
 }
 

@@ -1,37 +1,46 @@
 import * as z from 'zod';
-import { flag, group, list, named, pathList, quote, shapeOf, word } from '../documents/fields';
+import { flag, type Group, group, list, named, pathList, quote, shapeOf, word } from '../documents/fields';
 import { ROLES } from '../roles';
 import { hostOf } from './hosts';
-import type { Limits, SandboxSettings } from './settings';
+import { DEFAULT_SETTINGS, type Limits, type Settings } from './settings';
 
-/** Two weeks. A timer cannot be set much further ahead. */
+/** This is two weeks. A timer cannot be set much further ahead. */
 export const MAX_MINUTES = 20_160;
 const MAX_AT_ONCE = 1000;
 
+/** A group of settings. It must have a field for each default, and it adds each single default to its description. */
+function withDefaults<Defaults extends object, Shape extends Record<keyof Defaults, z.ZodType> & z.ZodRawShape>(
+  defaults: Defaults,
+  description: string,
+  shape: Shape,
+): Group<Shape> {
+  const described = Object.entries(defaults).flatMap(([key, value]) => {
+    const field = shape[key as keyof Defaults];
+    return value instanceof Object ? [] : [[key, field.describe(`${field.description} Default: ${value}.`)]];
+  });
+  return group(description, { ...shape, ...Object.fromEntries(described) } as Shape);
+}
+
+const count = (description: string): z.ZodNumber => z.number().int().min(1).max(MAX_AT_ONCE).describe(description);
+const minutes = (): z.ZodNumber => z.number().positive().max(MAX_MINUTES);
+
 export function limitsSchema(): z.ZodType<Partial<Limits>> {
-  const count = (description: string): z.ZodNumber => z.number().int().min(1).max(MAX_AT_ONCE).describe(description);
-  const minutes = (): z.ZodNumber => z.number().positive().max(MAX_MINUTES);
-  return group('Limits on agents, time and spend. Flags beat the settings, and the settings beat the skill.', {
-    maxParallel: count('Agents at once in one run. Default: 5.'),
-    maxAgents: count('Agents at once across all runs in the repository. Default: 10.'),
-    maxChecks: count('Verify and check commands at once. Default: 2.'),
-    agentMinutes: minutes().describe('Minutes for one agent call. Default: 60.'),
-    idleMinutes: minutes().describe('Minutes that an agent may be silent with no tool call open. Default: 10.'),
-    checkMinutes: minutes().describe('Minutes for a verify, check or set-up command. Default: 30.'),
-    runMinutes: minutes().nullable().describe('Minutes after which the run pauses. Default: null, no limit.'),
-    budgetUsd: z
-      .number()
-      .positive()
-      .nullable()
-      .describe('Dollars after which the run pauses. Default: null, no limit.'),
-    waitOutUsageLimit: flag('Whether to wait until a usage limit ends and then go on. Default: true.'),
-    waitMinutes: minutes().describe(
-      'Minutes to wait out an outage, or a limit with no known end, before pausing. Default: 360.',
-    ),
+  const description = 'Limits on agents, time and spend. Flags beat the settings, and the settings beat the skill.';
+  return withDefaults(DEFAULT_SETTINGS.limits, description, {
+    maxParallel: count('Agents at once in one run.'),
+    maxAgents: count('Agents at once across all runs in the repository.'),
+    maxChecks: count('Verify and check commands at once.'),
+    agentMinutes: minutes().describe('Minutes for one agent call.'),
+    idleMinutes: minutes().describe('Minutes that an agent may be silent with no tool call open.'),
+    checkMinutes: minutes().describe('Minutes for a verify, check or set-up command.'),
+    runMinutes: minutes().nullable().describe('Minutes after which the run pauses, or null for no limit.'),
+    budgetUsd: z.number().positive().nullable().describe('Dollars after which the run pauses, or null for no limit.'),
+    waitOutUsageLimit: flag('Whether to wait until a usage limit ends and then go on.'),
+    waitMinutes: minutes().describe('Minutes to wait out an outage, or a limit with no known end, before pausing.'),
   });
 }
 
-function sandboxSchema(): z.ZodType<Partial<SandboxSettings>> {
+function sandboxSchema(): z.ZodType<Partial<Settings['sandbox']>> {
   const checked = (problemWith: (text: string) => string | false): z.ZodString =>
     z.string().superRefine((text, context) => {
       const problem = problemWith(text);
@@ -43,7 +52,8 @@ function sandboxSchema(): z.ZodType<Partial<SandboxSettings>> {
   const path = checked(
     (text) => (text.trim() === '' || /[*?[\]]/.test(text)) && 'is no plain path. Name a file or a folder',
   );
-  return group('What the sandbox allows, besides the worktree, temp files, package caches and package registries.', {
+  const description = 'What the sandbox allows, besides the worktree, temp files, package caches and registries.';
+  return withDefaults(DEFAULT_SETTINGS.sandbox, description, {
     hosts: list(
       'Hosts that commands can reach. localhost:PORT is a service on this machine, such as a database.',
       host,
@@ -51,17 +61,15 @@ function sandboxSchema(): z.ZodType<Partial<SandboxSettings>> {
     writable: list('Folders that commands can write.', path),
     hidden: list('Files and folders that agents and commands cannot read, besides the usual places of keys.', path),
     outside: list('Commands and git hooks that run unconfined. A * stands for any arguments, or none.', z.string()),
-    sockets: flag(
-      'Whether commands can use Unix sockets, which also opens those of Docker and ssh-agent. Default: false.',
-    ),
+    sockets: flag('Whether commands can use Unix sockets, which also opens those of Docker and ssh-agent.'),
   });
 }
 
 // The return type is left to inference: it is the definition of `SettingsFields`.
 export function settingsSchema() {
-  return group("Muster's settings for this project.", {
-    agent: group('The default agent, and which agent and model take each role.', {
-      command: word('Claude Code: a path, or a name on PATH. MUSTER_AGENT_COMMAND overrides it. Default: claude.'),
+  return withDefaults(DEFAULT_SETTINGS, "Muster's settings for this project.", {
+    agent: withDefaults(DEFAULT_SETTINGS.agent, 'The default agent, and which agent and model take each role.', {
+      command: word('Claude Code: a path, or a name on PATH. MUSTER_AGENT_COMMAND overrides it.'),
       models: group('Models by role.', {
         ...shapeOf(ROLES, (role) => word(`The model of the role "${role}".`)),
         escalation: word('The model for retries, and for fix rounds 4 and 5.'),
@@ -86,9 +94,7 @@ export function settingsSchema() {
     ),
     permissions: z
       .enum(['sandbox', 'ask', 'trust'])
-      .describe(
-        'How shell commands run: unasked in a sandbox (the default), after asking you, or unasked and unconfined.',
-      ),
+      .describe('How shell commands run: unasked in a sandbox, after asking you, or unasked and unconfined.'),
     sandbox: sandboxSchema(),
     allow: list(
       'Shell commands that never ask under "permissions: ask". A * stands for any arguments, or none.',
@@ -96,7 +102,7 @@ export function settingsSchema() {
       2000,
     ),
     check: word("The project's own test command. Muster runs it on the base and on each merged result."),
-    worktrees: group('Where writing agents work, and how that place is made ready.', {
+    worktrees: withDefaults(DEFAULT_SETTINGS.worktrees, 'Where worktrees go, and how they are made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),
       copy: pathList('Ignored files to copy into each worktree, such as .env.'),
       setup: word(
@@ -104,8 +110,8 @@ export function settingsSchema() {
       ),
     }),
     limits: limitsSchema(),
-    backlog: group('The backlog.', {
-      taskMasterTag: word("The tag to read in Task Master's tasks.json. Default: master."),
+    backlog: withDefaults(DEFAULT_SETTINGS.backlog, 'The backlog.', {
+      taskMasterTag: word("The tag to read in Task Master's tasks.json."),
     }),
   });
 }

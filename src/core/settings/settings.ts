@@ -1,48 +1,5 @@
 import type { Role } from '../roles';
 
-export interface Limits {
-  maxParallel: number;
-  maxAgents: number;
-  maxChecks: number;
-  agentMinutes: number;
-  idleMinutes: number;
-  checkMinutes: number;
-  runMinutes: number | null;
-  budgetUsd: number | null;
-  waitOutUsageLimit: boolean;
-  waitMinutes: number;
-}
-
-/** What the sandbox allows besides its defaults. A path may begin with `~`, or be relative to the project. */
-export interface SandboxSettings {
-  hosts: string[];
-  writable: string[];
-  hidden: string[];
-  outside: string[];
-  sockets: boolean;
-}
-
-/** What must be added to the sandbox for a command to pass in it. */
-export type SandboxMend = Partial<Omit<SandboxSettings, 'hidden'>>;
-
-export const DEFAULT_SANDBOX: SandboxSettings = { hosts: [], writable: [], hidden: [], outside: [], sockets: false };
-/** Longer than the five hours in which a subscription's usage is counted. */
-export const DEFAULT_WAIT_MINUTES = 360;
-
-export function withMend<T extends SandboxMend>(settings: T, mend: SandboxMend): T & Required<SandboxMend> {
-  const both = (key: 'hosts' | 'writable' | 'outside'): string[] => [
-    ...new Set([...(settings[key] ?? []), ...(mend[key] ?? [])]),
-  ];
-  const sockets = settings.sockets === true || mend.sockets === true;
-  return { ...settings, hosts: both('hosts'), writable: both('writable'), outside: both('outside'), sockets };
-}
-
-/** A mend as it would stand in the settings file. */
-export function mendText(mend: SandboxMend): string {
-  const given = Object.entries(mend).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
-  return given.map(([key, value]) => `sandbox.${key}: ${JSON.stringify(value)}`).join(' and ');
-}
-
 /** A program that can take a role. */
 export interface AgentDefinition {
   protocol: 'claude' | 'acp';
@@ -54,34 +11,82 @@ export interface AgentDefinition {
 /** The name under which `agent.command` takes every role that is not given to another agent. */
 export const DEFAULT_AGENT = 'claude';
 
-/** The settings with every default filled in, as a run freezes them. Plain JSON. */
-export interface Settings {
+/**
+ * Every setting has its default here, and takes its type from it. To add one, add a line here and a line in schema.ts,
+ * which describes and checks it. The two are apart so that `muster status` can read a journal without loading zod.
+ * A run from an earlier release gets a new setting's default, so choose the value that keeps the old behaviour.
+ */
+export const DEFAULT_SETTINGS = {
   agent: {
-    command: string;
-    models: Partial<Record<Role | 'escalation', string>>;
-    /** Which of `agents` takes a role. */
-    roles: Partial<Record<Role, string>>;
-    /** The roles that get web tools, and those that get the person's MCP servers. */
-    web: Role[];
-    mcp: Role[];
-  };
-  agents: Record<string, AgentDefinition>;
-  permissions: 'sandbox' | 'ask' | 'trust';
-  sandbox: SandboxSettings;
-  allow: string[];
-  check?: string;
-  worktrees: { root?: string; copy: string[]; setup?: string };
-  limits: Limits;
-  backlog: { taskMasterTag: string };
+    command: DEFAULT_AGENT,
+    models: {} as Partial<Record<Role | 'escalation', string>>,
+    roles: {} as Partial<Record<Role, string>>,
+    web: [] as Role[],
+    mcp: [] as Role[],
+  },
+  agents: {} as Record<string, AgentDefinition>,
+  permissions: 'sandbox' as 'sandbox' | 'ask' | 'trust',
+  // A path here may begin with `~`, or be relative to the project.
+  sandbox: {
+    hosts: [] as string[],
+    writable: [] as string[],
+    hidden: [] as string[],
+    outside: [] as string[],
+    sockets: false,
+  },
+  allow: [] as string[],
+  worktrees: { copy: [] } as { root?: string; copy: string[]; setup?: string },
+  limits: {
+    maxParallel: 5,
+    maxAgents: 10,
+    maxChecks: 2,
+    agentMinutes: 60,
+    idleMinutes: 10,
+    checkMinutes: 30,
+    runMinutes: null as number | null,
+    budgetUsd: null as number | null,
+    waitOutUsageLimit: true,
+    // This is longer than the five hours in which a subscription's usage is counted.
+    waitMinutes: 360,
+  },
+  backlog: { taskMasterTag: 'master' },
+};
+
+/** The settings with every default filled in. A run stores them in its journal, so they are plain JSON. */
+export type Settings = typeof DEFAULT_SETTINGS & { check?: string };
+export type Limits = Settings['limits'];
+
+/** Any of the settings, and any of the keys in each group. */
+type SomeSettings = { [Key in keyof Settings]?: Partial<Settings[Key]> };
+
+/** Lays each source over the defaults, key by key. A later source wins, but not with a value that is undefined. */
+export function completed(...sources: SomeSettings[]): Settings {
+  return sources.reduce(overlay, structuredClone<unknown>(DEFAULT_SETTINGS)) as Settings;
 }
 
-/** Settings that an earlier release froze lack the keys that have been added since. */
-export function completed(frozen: Settings): Settings {
-  const { agent, limits, sandbox } = frozen;
-  return {
-    ...frozen,
-    agent: { ...agent, web: agent?.web ?? [], mcp: agent?.mcp ?? [] },
-    sandbox: { ...DEFAULT_SANDBOX, ...sandbox },
-    limits: { ...limits, waitMinutes: limits.waitMinutes ?? DEFAULT_WAIT_MINUTES },
-  };
+function overlay(below: unknown, above: unknown): unknown {
+  if (!isGroup(below) || !isGroup(above)) return above;
+  const given = Object.entries(above).filter(([, value]) => value !== undefined);
+  return { ...below, ...Object.fromEntries(given.map(([key, value]) => [key, overlay(below[key], value)])) };
+}
+
+function isGroup(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** What must be added to the sandbox's settings for a command to pass in it. */
+export type SandboxMend = Partial<Omit<Settings['sandbox'], 'hidden'>>;
+
+export function withMend<T extends SandboxMend>(settings: T, mend: SandboxMend): T & Required<SandboxMend> {
+  const both = (key: 'hosts' | 'writable' | 'outside'): string[] => [
+    ...new Set([...(settings[key] ?? []), ...(mend[key] ?? [])]),
+  ];
+  const sockets = settings.sockets === true || mend.sockets === true;
+  return { ...settings, hosts: both('hosts'), writable: both('writable'), outside: both('outside'), sockets };
+}
+
+/** Returns the additions as a person would write them in the settings file. */
+export function mendText(mend: SandboxMend): string {
+  const given = Object.entries(mend).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
+  return given.map(([key, value]) => `sandbox.${key}: ${JSON.stringify(value)}`).join(' and ');
 }
