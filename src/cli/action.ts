@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { Cancelled } from '../core/control/host';
-import { InputError, messageOf } from '../core/problem';
+import { InputError } from '../core/problem';
 import { plain } from '../core/wording';
 import { EXIT } from './exit-codes';
 import { paintFor } from './paint';
-import { Terminal } from './terminal';
+import { errorText, Terminal } from './terminal';
 
 /** A command's work. It returns the exit code, or throws before it has printed its result. */
 export type Action<Args extends unknown[] = never, Flags = never> = (
@@ -20,7 +20,7 @@ export async function perform(action: Action, command: Command): Promise<void> {
   try {
     process.exitCode = await action(terminal, command.processedArgs as never, flags as never);
   } catch (error) {
-    const message = messageOf(error);
+    const message = errorText(error);
     const label = error instanceof Cancelled ? '' : `${paintFor(process.stderr)('red', 'error:')} `;
     process.stderr.write(`${label}${plain(message)}\n`);
     terminal.result({ error: message, problems: error instanceof InputError ? error.problems : [] }, () => []);

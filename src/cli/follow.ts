@@ -3,7 +3,7 @@ import { stopRun } from '../core/control/steer';
 import { runPaths } from '../core/journal/paths';
 import { isLive, type RunState } from '../core/journal/state';
 import type { Project } from '../core/project';
-import { type Worker, workersOf } from './live-block';
+import { type WorkingAgent, workingAgents } from '../core/reports/run-view';
 import { LogLines, sizeOf } from './log-lines';
 import { Progress } from './progress';
 import { InlineQuestions, questionsIn } from './questions';
@@ -68,6 +68,6 @@ function childFeeds(project: Project, run: RunState, feeds: Map<string, RunFeed>
   return [...feeds.values()].filter(({ watcher }) => watcher.state || watcher.refresh());
 }
 
-function workersIn(feeds: RunFeed[]): Worker[] {
-  return feeds.flatMap((feed) => workersOf(feed.current(), feed.watcher.activity(), Date.now()));
+function workersIn(feeds: RunFeed[]): WorkingAgent[] {
+  return feeds.flatMap((feed) => workingAgents(feed.current(), feed.watcher.activity(), Date.now()));
 }

@@ -20,7 +20,7 @@ export function hostOf(terminal: Terminal): Host {
     installation: INSTALLATION,
     env: process.env,
     person: terminal.hasPerson ? person : undefined,
-    notify: (message) => terminal.notify(message),
+    notify: (message, remedy) => terminal.notify(message, remedy),
   };
 }
 

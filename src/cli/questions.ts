@@ -1,12 +1,12 @@
 import { answerQuestion } from '../core/control/steer';
 import { openQuestions, type QuestionState, type RunState } from '../core/journal/state';
-import { messageOf } from '../core/problem';
 import type { Project } from '../core/project';
 import { oneLine, plain } from '../core/wording';
 import type { Paint } from './paint';
 import { ask } from './prompt';
 import { indented, table } from './table';
 import type { Terminal } from './terminal';
+import { errorText } from './terminal';
 
 export interface OpenQuestion {
   /** The run whose journal holds it: for a scheduler, one of its tasks. */
@@ -87,7 +87,7 @@ export class InlineQuestions {
       try {
         return await answerQuestion(this.project, run, question.id, answer);
       } catch (error) {
-        terminal.notify(messageOf(error));
+        terminal.notify(errorText(error));
       }
     }
   }

@@ -1,4 +1,6 @@
-import { describeProblem, type Problem } from '../core/problem';
+import { describeProblem, InputError, messageOf, type Problem, type Remedy } from '../core/problem';
+import { commandRemedy } from '../core/reports/advice';
+import { withAdvice } from '../core/reports/run-view';
 import { plain } from '../core/wording';
 import { EXIT } from './exit-codes';
 import { type Paint, paintFor } from './paint';
@@ -30,8 +32,9 @@ export class Terminal {
   }
 
   /** A remark beside the result, on stderr. */
-  notify(message: string): void {
-    process.stderr.write(`${paintFor(process.stderr)('yellow', plain(message))}\n`);
+  notify(message: string, remedy?: Remedy): void {
+    const text = withAdvice(message, remedy && commandRemedy(remedy));
+    process.stderr.write(`${paintFor(process.stderr)('yellow', plain(text))}\n`);
   }
 
   /** With `--json` the problems are part of the value instead. */
@@ -53,4 +56,8 @@ export class Terminal {
 /** Settles once the text is written, so that a slow reader holds up the writer and nothing piles up in memory. */
 export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
   return new Promise((resolve) => stream.write(text, () => resolve()));
+}
+
+export function errorText(error: unknown): string {
+  return withAdvice(messageOf(error), error instanceof InputError ? error.remedy && commandRemedy(error.remedy) : '');
 }

@@ -8,13 +8,21 @@ export interface Problem {
   severity: 'error' | 'warning';
 }
 
+/** What a person can do about a refusal or a notice. Each surface words it with its own commands. */
+export interface Remedy {
+  kind: 'discard' | 'follow' | 'list-runs' | 'list-questions' | 'get-sandbox' | 'raise-budget' | 'set-check';
+  run?: string;
+}
+
 /** Bad input or set-up: nothing was started or changed, and the message says what to do. */
 export class InputError extends Error {
   readonly problems: Problem[];
+  readonly remedy?: Remedy;
 
-  constructor(message: string, problems: Problem[] = []) {
+  constructor(message: string, problems: Problem[] = [], remedy?: Remedy) {
     super([message, ...problems.map(describeProblem)].join('\n'));
     this.problems = problems;
+    this.remedy = remedy;
   }
 }
 

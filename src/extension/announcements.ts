@@ -1,7 +1,8 @@
-import { isLive, type QuestionState, type RunState, resultOf } from '../core/journal/state';
+import { isLive, type QuestionState, type RunState } from '../core/journal/state';
+import { canLand, hasChanges, headline, pressingQuestions, withAdvice } from '../core/reports/run-view';
 import { spendOf } from '../core/reports/spend';
 import { oneLine } from '../core/wording';
-import { canLand, hasChanges, pressingQuestions } from './views/run-facts';
+import { editorAdvice } from './advice';
 
 /** A button, which runs its command with the run and `args`. */
 export interface Action {
@@ -73,22 +74,24 @@ function asking(run: RunState, { id, kind, text, detail = '', choices }: Questio
 
 function ending(run: RunState): Announcement[] {
   const name = nameOf(run);
+  const text = headline(run, editorAdvice) ?? '';
   const last = run.jobs.at(-1);
   if (run.status === 'paused' || run.status === 'interrupted') {
-    return [{ level: 'warning', text: `${name} is ${run.status}. ${run.reason ?? ''}`, actions: [RESUME] }];
+    return [{ level: 'warning', text: `${name} is ${run.status}. ${text}`, actions: [RESUME] }];
   }
   if (last && last.job.kind !== 'work') {
     if (!last.outcome) return [];
-    const { ok, message } = last.outcome;
+    const { ok, cause } = last.outcome;
+    const message = withAdvice(last.outcome.message, editorAdvice(run.id, cause));
     const actions = !ok ? [SHOW_OUTPUT] : last.job.kind === 'land' ? [] : [REVIEW];
     return [{ level: ok ? 'info' : 'error', text: `${name}: ${message}`, actions }];
   }
   if (run.status === 'stopped') return [];
   if (run.status === 'failed') {
-    return [{ level: 'error', text: `${name} failed. ${run.reason ?? ''}`, actions: [OPEN_REPORT, RESUME] }];
+    return [{ level: 'error', text: `${name} failed. ${text}`, actions: [OPEN_REPORT, RESUME] }];
   }
   const actions = hasChanges(run) ? [REVIEW, canLand(run) ? LAND : OPEN_REPORT] : [OPEN_REPORT];
-  return [{ level: 'info', text: `${name} is done (${spendOf(run)}). ${resultOf(run) ?? ''}`, actions }];
+  return [{ level: 'info', text: `${name} is done (${spendOf(run)}). ${text}`, actions }];
 }
 
 function nameOf(run: RunState): string {

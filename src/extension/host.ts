@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { withoutApiKey } from '../core/agents/billing';
 import { Cancelled, type Host, type Person } from '../core/control/host';
-import { InputError, messageOf, type Problem } from '../core/problem';
+import { InputError, messageOf, type Problem, type Remedy } from '../core/problem';
 import type { Project } from '../core/project';
+import { withAdvice } from '../core/reports/run-view';
 import { plain } from '../core/wording';
+import { EDITOR_REMEDIES } from './advice';
 import { demoProject } from './demo-project';
 import { inert } from './inert-text';
 import { log } from './log';
@@ -25,7 +27,7 @@ export function editorHost(context: vscode.ExtensionContext, project: Project | 
     installation: context.extensionPath,
     env: environmentFor(context, project),
     person,
-    notify: (message) => void vscode.window.showInformationMessage(inert(message, MESSAGE_LENGTH)),
+    notify: (message, remedy) => void vscode.window.showInformationMessage(shown(message, remedy)),
   };
 }
 
@@ -78,10 +80,13 @@ async function report(error: unknown): Promise<void> {
     const more = error.problems.length > 1 ? ` (and ${error.problems.length - 1} more)` : '';
     const place = `${vscode.workspace.asRelativePath(uriOf(problem.file))}:${problem.line}`;
     const message = `${error.message.split('\n')[0]} ${place}: ${problem.message}${more}`;
-    if (await vscode.window.showErrorMessage(inert(message, MESSAGE_LENGTH), 'Go to Problem'))
-      await openAtLine(problem);
+    if (await vscode.window.showErrorMessage(shown(message, error.remedy), 'Go to Problem')) await openAtLine(problem);
   } else {
     const buttons = error.message.length > MESSAGE_LENGTH ? ['Show Log'] : [];
-    if (await vscode.window.showErrorMessage(inert(error.message, MESSAGE_LENGTH), ...buttons)) log().show();
+    if (await vscode.window.showErrorMessage(shown(error.message, error.remedy), ...buttons)) log().show();
   }
+}
+
+function shown(message: string, remedy: Remedy | undefined): string {
+  return withAdvice(inert(message, MESSAGE_LENGTH), remedy && EDITOR_REMEDIES[remedy.kind]);
 }

@@ -1,4 +1,5 @@
 import { checkSetup } from '../../core/control/doctor';
+import { commandRemedy } from '../../core/reports/advice';
 import { plain } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { hostOf } from '../host';
@@ -6,7 +7,8 @@ import { indented } from '../table';
 import type { Terminal } from '../terminal';
 
 export async function doctor(terminal: Terminal): Promise<number> {
-  const checks = await checkSetup(process.cwd(), hostOf(terminal));
+  const found = await checkSetup(process.cwd(), hostOf(terminal));
+  const checks = found.map(({ remedy, ...check }) => (remedy ? { ...check, advice: commandRemedy(remedy) } : check));
   const ok = checks.every((check) => check.ok);
   terminal.result({ ok, checks }, (paint) =>
     checks.flatMap(({ name, ok: passed, detail, advice }) => [

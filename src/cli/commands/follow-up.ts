@@ -2,6 +2,8 @@ import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
 import { findRunId, readRun } from '../../core/journal/runs';
 import { type Project, requireProject } from '../../core/project';
+import { commandAdvice } from '../../core/reports/advice';
+import { withAdvice } from '../../core/reports/run-view';
 import { statusJson } from '../../core/reports/status-json';
 import { plain } from '../../core/wording';
 import { EXIT, exitCodeOf } from '../exit-codes';
@@ -45,7 +47,8 @@ async function followJob(
   terminal.catchInterrupt();
   await start(project, id);
   const run = await follow(terminal, project, id, offset);
-  const outcome = run.jobs.at(-1)?.outcome;
+  const ended = run.jobs.at(-1)?.outcome;
+  const outcome = ended && { ...ended, message: withAdvice(ended.message, commandAdvice(id, ended.cause)) };
   terminal.result({ ...statusJson(project, run), outcome: outcome ?? null }, (paint) => [
     '',
     ...(outcome ? [paint(outcome.ok ? 'green' : 'red', plain(outcome.message))] : runSummary(project, run, paint)),

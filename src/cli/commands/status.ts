@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { reportsDir } from '../../core/journal/paths';
 import { listRuns, readRun } from '../../core/journal/runs';
-import { awaitsLanding, isLive } from '../../core/journal/state';
+import { isLive } from '../../core/journal/state';
 import { requireProject } from '../../core/project';
+import { landingOf } from '../../core/reports/run-view';
+import { shortCost } from '../../core/reports/spend';
 import { listedJson, statusJson } from '../../core/reports/status-json';
-import { dollars, oneLine } from '../../core/wording';
+import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { paintStatus } from '../paint';
 import { runSummary } from '../run-summary';
@@ -31,8 +33,8 @@ export function runs(terminal: Terminal): number {
       run.id,
       oneLine(`${run.spec.skill.formation}/${run.spec.skill.name}`),
       paintStatus(paint, run.status),
-      awaitsLanding(run) ? 'not landed' : run.landed ? 'landed' : '-',
-      `${run.spec.estimatedCost ? '~' : ''}${dollars(run.costUsd)}`,
+      landingOf(run) ?? '-',
+      shortCost(run, run.costUsd),
       oneLine(run.spec.assignment.title, 60),
     ]);
     return table([['RUN', 'SKILL', 'STATUS', 'WORK', 'COST', 'TASK'].map((title) => paint('dim', title)), ...rows]);

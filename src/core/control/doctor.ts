@@ -3,7 +3,7 @@ import { billingRoute, withoutApiKey } from '../agents/billing';
 import { probeAgent } from '../agents/probe';
 import { findProgram } from '../agents/program';
 import { Git } from '../git/git';
-import { describeProblem, errorsIn, messageOf, type Problem } from '../problem';
+import { describeProblem, errorsIn, messageOf, type Problem, type Remedy } from '../problem';
 import { userEnvironment } from '../processes/environment';
 import { findProject, type Project } from '../project';
 import { findSandbox } from '../sandbox/tools';
@@ -24,6 +24,7 @@ export interface SetupCheck {
   /** Plain text, which may have several lines. Never a key. */
   detail: string;
   advice?: string;
+  remedy?: Remedy;
 }
 
 type Verdict = Omit<SetupCheck, 'name'>;
@@ -91,8 +92,8 @@ function withProblems(summary: string, problems: Problem[]): Verdict {
 function settingsVerdict(root: string, { check: command }: Settings, problems: Problem[]): Verdict {
   if (errorsIn(problems).length > 0) return withProblems(`${settingsPath(root)} cannot be used.`, problems);
   if (command) return withProblems(`Results are tested with: ${command}`, problems);
-  const advice = 'Run "muster init", or set "check" in .formation/config.yaml.';
-  return { ...withProblems('There is no "check" command, so results are untested.', problems), advice };
+  const remedy: Remedy = { kind: 'set-check' };
+  return { ...withProblems('There is no "check" command, so results are untested.', problems), remedy };
 }
 
 function skillsVerdict(root: string, host: Host): Verdict {

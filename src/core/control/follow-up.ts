@@ -5,6 +5,7 @@ import { readRun } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
+import { whyNotRevert } from '../reports/run-view';
 import { pathProblem } from '../scopes/scope';
 import { sessionFor } from './agents';
 import { schedulerOf } from './family';
@@ -41,12 +42,8 @@ export async function revertTask(project: Project, id: string, name: string, hos
   const run = idleRun(project, id);
   const task = run.tasks.find((known) => known.id.toLowerCase() === name.toLowerCase());
   if (!task) throw new InputError(`Run ${run.id} has no task ${name}.`);
-  if (task.reverted) throw new InputError(`${task.id} has already been reverted.`);
-  if (task.status !== 'done' || task.planned.readonly)
-    throw new InputError(`${task.id} has nothing on the run's branch to revert.`);
-  if (run.jobs.some(({ job, outcome }) => !outcome && !isAside(job))) {
-    throw new InputError(`Run ${run.id} has unfinished work that may build on ${task.id}. Resume it first.`);
-  }
+  const refusal = whyNotRevert(run, task);
+  if (refusal) throw new InputError(refusal);
   await startAside(project, run, { kind: 'revert', task: task.id }, false, host);
 }
 

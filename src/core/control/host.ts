@@ -1,4 +1,5 @@
 import type { Choice } from '../journal/events';
+import type { Remedy } from '../problem';
 
 /** What the CLI or the editor gives the core when it asks for something to be started. */
 export interface Host {
@@ -11,7 +12,7 @@ export interface Host {
   /** The run is left to itself, so a person who is not here now may answer later. */
   detached?: boolean;
   /** Says something that is worth knowing and needs no answer. */
-  notify(message: string): void;
+  notify(message: string, remedy?: Remedy): void;
 }
 
 export interface Person {

@@ -78,7 +78,7 @@ export async function withRunner<T>(project: Project, host: Host, use: (runner: 
 
 export class AlreadyRunning extends InputError {
   constructor(id: string) {
-    super(`Run ${id} is already running. Follow it with "muster logs ${id} --follow", or stop it first.`);
+    super(`Run ${id} is already running.`, [], { kind: 'follow', run: id });
   }
 }
 

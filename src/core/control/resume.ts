@@ -5,6 +5,7 @@ import { readRun } from '../journal/runs';
 import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
+import { retriable } from '../reports/run-view';
 import type { Limits, Settings } from '../settings/settings';
 import { dollars } from '../wording';
 import { findAgents, sessionFor } from './agents';
@@ -32,7 +33,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
   const { only, replan } = options;
   if (replan && run.spec.skill.formation !== 'pipeline')
     throw new InputError('Only a pipeline has a plan to make anew.');
-  if (only !== undefined && !failedParts(run).includes(only)) {
+  if (only !== undefined && !retriable(run).includes(only)) {
     throw new InputError(`Run ${run.id} has no failed member or blocked task "${only}".`);
   }
   if (isLive(run) && only === undefined) throw new AlreadyRunning(run.id);
@@ -64,11 +65,6 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
   });
 }
 
-function failedParts({ spec, members, tasks }: RunState): string[] {
-  const failed = spec.skill.formation === 'squad' ? members.filter(({ status }) => status === 'failed') : [];
-  return [...failed, ...tasks.filter(({ status }) => status === 'blocked')].map(({ id }) => id);
-}
-
 /** Nothing where a job is unfinished, or where only the run's last line is missing. */
 function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefined {
   if (replan && run.tasks.length > 0 && run.tasks.every(({ status }) => status === 'done' || status === 'superseded')) {
@@ -80,7 +76,7 @@ function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefin
   // A runner that died after its last job has only its clean-up left. Its failure is not tried again unasked.
   if (isLive(run)) return undefined;
   if (failed) return failed.kind === 'work' ? { kind: 'work' } : failed;
-  if (failedParts(run).length > 0) return { kind: 'work' };
+  if (retriable(run).length > 0) return { kind: 'work' };
   if (run.status === 'done') throw new InputError(`Run ${run.id} is done, so there is nothing to resume.`);
   return undefined;
 }
@@ -108,9 +104,8 @@ function settingsOnResume(
   }
   const { budgetUsd } = settings.limits;
   if (budgetUsd !== null && run.costUsd >= budgetUsd) {
-    host.notify(
-      `${dollars(run.costUsd)} of the budget of ${dollars(budgetUsd)} is spent, so no agent will start. Give a higher --budget-usd.`,
-    );
+    const spent = `${dollars(run.costUsd)} of the budget of ${dollars(budgetUsd)} is spent`;
+    host.notify(`${spent}, so no agent will start.`, { kind: 'raise-budget' });
   }
   return settings;
 }

@@ -12,16 +12,13 @@ export async function sandboxFor(root: string, settings: Settings, host: Host): 
   if (settings.permissions !== 'sandbox') return undefined;
   const env = userEnvironment(host.env);
   const support = await findSandbox(host.installation, env);
-  for (const message of 'missing' in support ? [missingText(support.missing)] : sandboxGaps(root, env))
-    host.notify(message);
+  if ('missing' in support) {
+    const effect = 'Agents will ask before shell commands, and tests run unconfined.';
+    host.notify(`No sandbox works here: ${support.missing}. ${effect}`, { kind: 'get-sandbox' });
+  } else {
+    for (const gap of sandboxGaps(root, env)) host.notify(gap);
+  }
   return support;
-}
-
-function missingText(missing: string): string {
-  return (
-    `No sandbox works here: ${missing}. Agents will ask before shell commands, and tests run unconfined. ` +
-    '"muster doctor" says how to get one, and "permissions: ask" in the settings ends this notice.'
-  );
 }
 
 /** What Claude Code's own settings let past the sandbox, which Muster cannot switch off. */

@@ -135,7 +135,7 @@ export async function answerQuestion(project: Project, id: string, questionId: s
   const run = find(asked) ? asked : (currentTaskOf(project, asked) ?? asked);
   const question = find(run);
   if (!question)
-    throw new InputError(`Run ${asked.id} has no open question ${questionId}. "muster status" lists them.`);
+    throw new InputError(`Run ${asked.id} has no open question ${questionId}.`, [], { kind: 'list-questions' });
   const choice = question.choices.find((offered) => offered.id === answer.choice.toLowerCase())?.id;
   if (!choice)
     throw new InputError(

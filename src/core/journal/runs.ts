@@ -102,8 +102,7 @@ export function remainsOf(project: Project, id: string): { worktrees: string[]; 
 }
 
 function unreadable(project: Project, id: string, why: string, problems?: Problem[]): InputError {
-  const advice = `Take what you need, then remove the run with "muster discard ${id}".`;
-  return new InputError(`${why} ${remainsOf(project, id).text}\n${advice}`, problems);
+  return new InputError(`${why} ${remainsOf(project, id).text}`, problems, { kind: 'discard', run: id });
 }
 
 /** Newest first. A damaged journal hides no other run. */
@@ -126,7 +125,7 @@ export function listRuns(project: Project): { runs: RunState[]; problems: Proble
 export function findRunId(project: Project, name: string): string {
   if (RUN_ID.test(name) && existsSync(runPaths(project, name).dir)) return name;
   const [id, ...others] = runIds(project).filter((candidate) => name !== '' && candidate.endsWith(name));
-  if (id === undefined) throw new InputError(`There is no run "${name}". "muster runs" lists them.`);
+  if (id === undefined) throw new InputError(`There is no run "${name}".`, [], { kind: 'list-runs' });
   if (others.length > 0) throw new InputError(`"${name}" could be any of ${[id, ...others].join(', ')}.`);
   return id;
 }

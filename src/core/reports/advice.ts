@@ -1,7 +1,11 @@
 import type { Cause } from '../journal/events';
 import { branchOf } from '../journal/paths';
+import { isLive, type RunState } from '../journal/state';
+import type { Remedy } from '../problem';
+import { canLand, canReplan, canResume } from './run-view';
 
-/** The way on from a cause, as a command. The terminal and the files that Muster writes use these words. */
+// This file words advice as commands, for the terminal and for the files that Muster writes.
+
 export function commandAdvice(run: string, cause: Cause | undefined): string | undefined {
   switch (cause?.kind) {
     case 'scope': {
@@ -16,4 +20,35 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
     default:
       return undefined;
   }
+}
+
+export function commandRemedy({ kind, run }: Remedy): string {
+  return {
+    discard: `Take what you need, then remove the run with "muster discard ${run}".`,
+    follow: `Follow it with "muster logs ${run} --follow", or stop it first.`,
+    'list-runs': '"muster runs" lists them.',
+    'list-questions': '"muster status" lists them.',
+    'get-sandbox': '"muster doctor" says how to get one, and "permissions: ask" in the settings ends this notice.',
+    'raise-budget': 'Give a higher --budget-usd.',
+    'set-check': 'Run "muster init", or set "check" in .formation/config.yaml.',
+  }[kind];
+}
+
+export function nextCommands(run: RunState): [command: string, why: string][] {
+  const { id, status, pause, spec } = run;
+  const steps: [string, string][] = [];
+  if (isLive(run)) {
+    steps.push([`muster logs ${id} --follow`, 'watch it'], [`muster stop ${id}`, 'stop it, and keep its work']);
+  } else if (pause === 'budget') {
+    steps.push([`muster resume ${id} --budget-usd X`, 'go on with a higher budget']);
+  } else if (canResume(run)) {
+    steps.push([`muster resume ${id}`, status === 'failed' ? 'try again what failed' : 'go on']);
+  }
+  if (canReplan(run)) steps.push([`muster resume ${id} --replan`, 'plan what is unfinished anew']);
+  if (canLand(run)) {
+    const work = status === 'done' ? 'the work' : 'what is finished';
+    steps.push([`git diff ${spec.base?.slice(0, 12)} ${branchOf(id)}`, 'read the changes']);
+    steps.push([`muster land ${id}`, `bring ${work} into ${spec.target ?? 'your checkout'}`]);
+  }
+  return steps;
 }

@@ -4,6 +4,8 @@ import { factsOf, type RunState } from '../journal/state';
 import { grantText } from '../prompts/scope';
 import { mendText } from '../settings/settings';
 import { count, oneLine, short } from '../wording';
+import { commandAdvice } from './advice';
+import { withAdvice } from './run-view';
 
 /** `progress.md`: what happened, in order. */
 export function ledgerOf(run: RunState, dir: string): string {
@@ -27,7 +29,8 @@ export function entryOf(run: RunState, fact: Fact): { subject: string; text: str
   if (!text) return undefined;
   const subject = subjectOf(fact);
   const isFinal = subject === '' && run.tasks.length > 0 && /^(work\.reviewed|round|finding)/.test(fact.kind);
-  return { subject: isFinal ? 'final' : subject, text };
+  const advice = 'cause' in fact ? commandAdvice('run' in fact ? fact.run : run.id, fact.cause) : undefined;
+  return { subject: isFinal ? 'final' : subject, text: withAdvice(text, advice) };
 }
 
 export function rulingText({ what, why, costIfWrong }: Ruling): string {

@@ -1,7 +1,9 @@
 import type { Activity } from '../agents/driver';
 import type { Ending } from '../journal/events';
-import { type Call, type RunState, resultOf } from '../journal/state';
+import type { Call, RunState } from '../journal/state';
 import { count, dollars, duration, oneLine, plain } from '../wording';
+import { commandAdvice } from './advice';
+import { headline } from './run-view';
 import { spendOf, tokenCount } from './spend';
 
 /** What follows `[HH:MM:SS][Agent]` in a log: `[tag] detail`, and lines to indent under it. */
@@ -99,6 +101,7 @@ export function headerOf({ id, spec: { skill }, startedAt }: RunState): string {
   );
 }
 
-export function footerOf(run: RunState, { status, reason }: Ending): string {
-  return `=== ${status}, ${spendOf(run)}: ${oneLine(reason ?? resultOf(run) ?? '', 300)} ===`;
+export function footerOf(run: RunState, { status, reason, cause }: Ending): string {
+  const text = headline({ ...run, status, reason, cause }, commandAdvice);
+  return `=== ${status}, ${spendOf(run)}: ${oneLine(text ?? '', 300)} ===`;
 }

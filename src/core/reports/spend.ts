@@ -9,8 +9,16 @@ export function spendOf(run: RunState): string {
   return run.spec.estimatedCost ? `${amount} estimated, ${tokenCount(run.tokens)}` : amount;
 }
 
+/** Marks an estimate with a tilde, where there is no room for the word. */
+export function shortCost(run: RunState, usd: number): string {
+  return `${run.spec.estimatedCost ? '~' : ''}${dollars(usd)}`;
+}
+
 export function tokenCount({ input, output, cacheRead, cacheWrite }: Tokens): string {
-  const total = input + output + cacheRead + cacheWrite;
-  if (total < 1000) return `${total} tokens`;
-  return total < 1e6 ? `${(total / 1e3).toFixed(1)}k tokens` : `${(total / 1e6).toFixed(1)}M tokens`;
+  return `${shortNumber(input + output + cacheRead + cacheWrite)} tokens`;
+}
+
+export function shortNumber(amount: number): string {
+  if (amount < 1000) return String(amount);
+  return amount < 1e6 ? `${(amount / 1e3).toFixed(1)}k` : `${(amount / 1e6).toFixed(1)}M`;
 }

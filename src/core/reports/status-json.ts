@@ -1,8 +1,9 @@
 import { branchOf, reportsDir } from '../journal/paths';
-import { RunWatcher } from '../journal/runs';
+import { stateIfWhole } from '../journal/runs';
 import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
-import { InputError } from '../problem';
 import type { Project } from '../project';
+import { commandAdvice } from './advice';
+import { isRunning, reasonOf, runReason } from './run-view';
 
 // Scripts are written against these names: add to them freely, but change none.
 
@@ -14,7 +15,7 @@ export function listedJson(project: Project, run: RunState): Record<string, unkn
     skill: run.spec.skill.name,
     title: run.spec.assignment.title,
     status: run.status,
-    reason: run.reason,
+    reason: runReason(run, commandAdvice),
     result: resultOf(run) ?? null,
     branch: run.head === undefined ? null : branchOf(run.id),
     landed: run.landed ?? null,
@@ -29,13 +30,15 @@ export function listedJson(project: Project, run: RunState): Record<string, unkn
 
 /** A run as `muster run`, `resume` and `status` print it with `--json`. */
 export function statusJson(project: Project, run: RunState): Record<string, unknown> {
+  const queue = run.queue.map((entry) => ({ ...entry, reason: reasonOf(run, entry, commandAdvice) }));
   return {
     ...listedJson(project, run),
     tasks: [
-      ...run.tasks.map(({ id, planned, status, reason, fixRounds, reverted }) => {
-        return { id, goal: planned.goal, status, reason, fixRounds, reverted };
+      ...run.tasks.map((task) => {
+        const { id, planned, status, fixRounds, reverted } = task;
+        return { id, goal: planned.goal, status, reason: reasonOf(run, task, commandAdvice), fixRounds, reverted };
       }),
-      ...run.queue.map((queued) => queuedJson(project, queued)),
+      ...queue.map((queued) => queuedJson(project, queued)),
     ],
     members: run.members
       .filter(({ status }) => status !== 'pending')
@@ -49,13 +52,13 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
       return { id, subject, severity, state, problem, file, line, by };
     }),
     grants: factsOf(run, 'scope.granted').map(({ subject, path, why, by }) => ({ subject, path, why, by })),
-    queue: run.queue,
+    queue,
   };
 }
 
 /** The runs that a scheduler is working on. Their questions are in their own journals. */
 export function runningChildren(project: Project, run: RunState): RunState[] {
-  return run.queue.filter(({ status }) => status === 'running').flatMap((queued) => childOf(project, queued) ?? []);
+  return run.queue.filter(isRunning).flatMap((queued) => stateIfWhole(project, queued.run) ?? []);
 }
 
 function queuedJson(project: Project, queued: QueuedTask): Record<string, unknown> {
@@ -64,17 +67,6 @@ function queuedJson(project: Project, queued: QueuedTask): Record<string, unknow
     goal: queued.title,
     status: queued.status === 'awaiting-landing' ? 'done' : queued.status,
     reason: queued.reason,
-    fixRounds: childOf(project, queued)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
+    fixRounds: stateIfWhole(project, queued.run)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
   };
-}
-
-/** A task's damaged journal does not hide its scheduler. `muster runs` reports it. */
-function childOf(project: Project, queued: QueuedTask): RunState | undefined {
-  const watcher = new RunWatcher(project, queued.run);
-  try {
-    watcher.refresh();
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-  }
-  return watcher.state;
 }

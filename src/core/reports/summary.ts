@@ -1,12 +1,14 @@
 import { branchOf } from '../journal/paths';
-import { awaitsLanding, factsOf, type RunState, resultOf } from '../journal/state';
+import { factsOf, type RunState, resultOf } from '../journal/state';
 import { grantText } from '../prompts/scope';
 import { compose, fenced, section } from '../prompts/sections';
-import { count, duration, oneLine } from '../wording';
+import { oneLine } from '../wording';
+import { commandAdvice, nextCommands } from './advice';
 import { rulingText } from './ledger';
+import { type Advise, elapsed, landingOf, partsOf, runReason, withAdvice } from './run-view';
 import { spendOf, tokenCount } from './spend';
 
-/** `summary.md`. `published`: for a pull request, so without what only concerns this machine. */
+/** Returns the text of `summary.md`. For a pull request, `published` leaves out what only concerns this machine. */
 export function summaryOf(run: RunState, { published = false } = {}): string {
   const { skill, assignment } = run.spec;
   const [result = '', ...details] = (resultOf(run) ?? '').split('\n');
@@ -17,7 +19,15 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
       .map(({ subject, id, severity, file, line, problem }) =>
         shown(`${subject} ${id}`.trim(), `(${severity})${file ? ` ${file}${line ? `:${line}` : ''}` : ''} ${problem}`),
       );
-  const rows = rowsOf(run);
+  const advise: Advise = published ? () => undefined : commandAdvice;
+  const reason = runReason(run, advise);
+  const parts = (done: boolean): string[] =>
+    partsOf(run, advise)
+      .filter((part) => part.done === done)
+      .map(({ id, title, status, note }) => {
+        const state = [status !== 'done' && status.replace('-', ' '), note].filter(Boolean).join(': ');
+        return shown(id, state ? `${title} (${state})` : title);
+      });
   const local = [
     section(
       'No Sandbox',
@@ -38,7 +48,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     ),
     section(
       'Cost',
-      `${spendOf(run)}${run.spec.estimatedCost ? '' : `, ${tokenCount(run.tokens)}`}, over ${duration(run.updatedAt - run.startedAt)}.`,
+      `${spendOf(run)}${run.spec.estimatedCost ? '' : `, ${tokenCount(run.tokens)}`}, over ${elapsed(run, run.updatedAt)}.`,
     ),
     section('Next Step', nextStep(run)),
   ];
@@ -47,15 +57,9 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     result,
     details.length > 0 && fenced(details.join('\n')),
     !published && `Run ${run.id} (${skill.formation}/${skill.name}) is ${run.status}.`,
-    !published && run.reason !== undefined && run.reason !== resultOf(run) && fenced(run.reason),
-    section(
-      'Done',
-      rows.filter(({ done }) => done).map(({ id, text }) => shown(id, text)),
-    ),
-    section(
-      'Not Done',
-      rows.filter(({ done }) => !done).map(({ id, text }) => shown(id, text)),
-    ),
+    !published && reason !== undefined && reason !== resultOf(run) && fenced(reason),
+    section('Done', parts(true)),
+    section('Not Done', parts(false)),
     section('Open Findings', findings('open')),
     section('Deferred and Parked', findings('deferred', 'parked')),
     section(
@@ -71,45 +75,21 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     ),
     section(
       'Notes',
-      factsOf(run, 'remark.made').map(({ subject, text }) => shown(subject, text)),
+      factsOf(run, 'remark.made').map(({ subject, text, cause }) =>
+        shown(subject, withAdvice(text, advise(run.id, cause))),
+      ),
     ),
     ...(published ? [] : local),
   );
 }
 
-function rowsOf({ tasks, members, queue }: RunState): { id: string; text: string; done: boolean }[] {
-  const because = (status: string, reason?: string): string => `${status}${reason ? `: ${reason}` : ''}`;
-  return [
-    ...tasks.map(({ id, planned, status, reason, fixRounds, reverted }) => {
-      const done = status === 'done' && !reverted;
-      const note = done
-        ? fixRounds > 0 && count(fixRounds, 'fix round')
-        : because(reverted ? 'reverted' : status, reason);
-      return { id, done, text: `${planned.goal}${note ? ` (${note})` : ''}` };
-    }),
-    ...members.map(({ id, name, status, reason }) => ({
-      id,
-      done: status === 'done',
-      text: status === 'done' ? name : `${name} (${because(status, reason)})`,
-    })),
-    ...queue.map(({ task, title, status, reason }) => ({
-      id: task,
-      done: status === 'done' || status === 'awaiting-landing',
-      text: `${title} (${because(status.replace('-', ' '), reason)})`,
-    })),
-  ];
-}
-
 function nextStep(run: RunState): string {
-  const { id, status, landed } = run;
-  const replan = run.tasks.some((task) => task.status === 'blocked')
-    ? `, or \`muster resume ${id} --replan\` plans it anew`
-    : '';
-  const steps = [
-    status !== 'done' &&
-      `\`muster resume ${id}\` ${status === 'failed' ? `tries again what failed${replan}` : 'goes on'}.`,
-    awaitsLanding(run) && `The work is on \`${branchOf(id)}\`. Review it, then \`muster land ${id}\`.`,
-    landed && !awaitsLanding(run) && `The work has landed${landed.url ? `: ${landed.url}` : '.'}`,
-  ];
-  return steps.filter(Boolean).join(' ') || 'Read the reports beside this file.';
+  const where = {
+    'not landed': `The work is on \`${branchOf(run.id)}\`.`,
+    'pull request opened': `The work is in a pull request: ${run.landed?.url}`,
+    landed: 'The work has landed.',
+  };
+  const landing = landingOf(run);
+  const commands = nextCommands(run).map(([command, why]) => `- \`${command}\`: ${why}`);
+  return compose(landing && where[landing], commands.join('\n')) || 'Read the reports beside this file.';
 }

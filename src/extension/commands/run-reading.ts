@@ -4,12 +4,12 @@ import * as vscode from 'vscode';
 import { reportsDir, runPaths } from '../../core/journal/paths';
 import { isLive, openQuestions } from '../../core/journal/state';
 import { restoreFiles } from '../../core/reports/restore';
+import { hasChanges, reportsOf } from '../../core/reports/run-view';
 import { RunChannels } from '../output/run-channels';
 import { registerPanel } from '../panel/run-panel';
 import { registerReview } from '../review/review';
 import type { RunStore } from '../run-store';
 import { uriOf } from '../uris';
-import { hasChanges, reportsOf } from '../views/run-facts';
 import { registerCommands, trusted } from './registration';
 import { type ChosenRun, chooseRun, nothingToDo, type RunArgument, targetOf } from './run-choice';
 

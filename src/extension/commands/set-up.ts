@@ -6,6 +6,7 @@ import { checkSetup, type SetupCheck } from '../../core/control/doctor';
 import { proposeSettings, saveProposal } from '../../core/settings/init';
 import { settingsPath } from '../../core/settings/reader';
 import { count, plain } from '../../core/wording';
+import { EDITOR_REMEDIES } from '../advice';
 import { editorHost, openAtLine } from '../host';
 import { inert } from '../inert-text';
 import type { Workspace } from '../workspace';
@@ -33,6 +34,7 @@ export function registerSetUp(context: vscode.ExtensionContext, workspace: Works
         const checks = await vscode.window.withProgress(progress, () =>
           checkSetup(folder?.root ?? homedir(), editorHost(context, folder?.project)),
         );
+        for (const check of checks) check.advice ??= check.remedy && EDITOR_REMEDIES[check.remedy.kind];
         await explain(await pickCheck(checks));
       },
       async openSettings() {
@@ -61,13 +63,13 @@ function pickCheck(checks: SetupCheck[]): Promise<SetupCheck> {
 }
 
 async function explain({ name, ok, detail, advice }: SetupCheck): Promise<void> {
-  const remedies = name.startsWith('Agent')
+  const buttons = name.startsWith('Agent')
     ? [{ title: 'Set Agent Command', command: ['workbench.action.openSettings', 'muster.agentCommand'] as const }]
     : name === 'Settings'
       ? [{ title: 'Open Project Settings', command: ['muster.openSettings', undefined] as const }]
       : [];
   const show = ok ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
   const options = { modal: true, detail: plain([detail, advice].filter(Boolean).join('\n\n')) };
-  const remedy = await show(inert(name), options, ...remedies);
-  if (remedy) await vscode.commands.executeCommand(remedy.command[0], remedy.command[1]);
+  const button = await show(inert(name), options, ...buttons);
+  if (button) await vscode.commands.executeCommand(button.command[0], button.command[1]);
 }

@@ -2,15 +2,18 @@ import * as vscode from 'vscode';
 import { resumeRun } from '../../core/control/resume';
 import { scopeSubjects, widenScope } from '../../core/control/scope';
 import { stopAgent, tellAgent } from '../../core/control/steer';
-import type { RunState } from '../../core/journal/state';
+import type { Call, RunState } from '../../core/journal/state';
+import { isRunning, partsOf, retriable, workingAgents } from '../../core/reports/run-view';
 import { pathProblem } from '../../core/scopes/scope';
+import { editorAdvice } from '../advice';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';
-import { type Agent, workingAgents, workingCalls } from '../views/run-facts';
-import { askText, type Option, pick } from './pickers';
+import { askText, pick } from './pickers';
 import { registerCommands, trusted, withProgress } from './registration';
 import { chooseRun, nothingToDo, type RunArgument } from './run-choice';
+
+type Agent = Pick<Call, 'name' | 'log'>;
 
 /** The commands on one agent or one step of a run. */
 export function registerSteering(context: vscode.ExtensionContext, store: RunStore): void {
@@ -34,7 +37,7 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
 
   registerCommands(context, {
     async stopAgent(argument: RunArgument) {
-      const { ref, log, name } = await chooseAgent(argument, 'Stop Agent', workingCalls);
+      const { ref, log, name } = await chooseAgent(argument, 'Stop Agent', (run) => run.calls.filter(isRunning));
       await withProgress(() => stopAgent(ref.project, ref.id, log || name));
     },
     ...trusted({
@@ -46,10 +49,13 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
       },
       async retry(argument: RunArgument) {
         const title = 'Retry';
-        const fits = (run: RunState): boolean => failedParts(run).length > 0;
+        const fits = (run: RunState): boolean => retriable(run).length > 0;
         const none = 'No run has a failed member or a blocked task.';
         const { ref, run, subject } = await chooseRun(store, argument, { title, fits, none });
-        const only = subject ?? (await pick({ title, placeholder: 'Choose what to retry', options: failedParts(run) }));
+        const options = partsOf(run, editorAdvice)
+          .filter(({ id, status }) => status !== 'superseded' && retriable(run).includes(id))
+          .map(({ id, title, note }) => ({ value: id, label: `${id}: ${title}`, detail: note }));
+        const only = subject ?? (await pick({ title, placeholder: 'Choose what to retry', options }));
         await withProgress(() => resumeRun(ref.project, ref.id, { only }, editorHost(context, ref.project)));
         store.refresh(ref);
       },
@@ -84,14 +90,4 @@ function pathsIn(text: string): string[] {
     .replace(/,\s*$/, '')
     .split(/,(?![^{]*\})/)
     .map((path) => path.trim());
-}
-
-function failedParts({ spec, members, tasks }: RunState): Option<string>[] {
-  const failed = spec.skill.formation === 'squad' ? members.filter(({ status }) => status === 'failed') : [];
-  return [
-    ...failed.map(({ id, name, reason }) => ({ value: id, label: name, detail: reason })),
-    ...tasks
-      .filter(({ status }) => status === 'blocked')
-      .map(({ id, planned, reason }) => ({ value: id, label: `${id}: ${planned.goal}`, detail: reason })),
-  ];
 }

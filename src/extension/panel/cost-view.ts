@@ -1,5 +1,6 @@
 import type { Tokens } from '../../core/agents/driver';
 import type { Call, RunState } from '../../core/journal/state';
+import { shortNumber } from '../../core/reports/spend';
 import { dollars, oneLine } from '../../core/wording';
 import { authorName } from '../review/finding-words';
 import { groupBy } from './grouping';
@@ -47,7 +48,7 @@ function costOf(spenders: Spender[]): number {
 function rowOf({ name, note, spenders }: Group, most: number): CostRow {
   const tokens = (...kinds: (keyof Tokens)[]): string => {
     const sum = spenders.reduce((all, one) => kinds.reduce((own, kind) => own + (one.tokens?.[kind] ?? 0), all), 0);
-    return sum < 1000 ? String(sum) : sum < 1e6 ? `${(sum / 1e3).toFixed(1)}k` : `${(sum / 1e6).toFixed(1)}M`;
+    return shortNumber(sum);
   };
   const cost = costOf(spenders);
   const unpriced = spenders.some(({ status, costUsd }) => status === 'done' && costUsd === undefined);

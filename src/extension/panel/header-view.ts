@@ -1,8 +1,18 @@
-import { awaitsLanding, isLive, openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
+import { isLive, openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import type { Plan } from '../../core/plans/plan';
 import type { Problem } from '../../core/problem';
-import { count, duration, oneLine, plain } from '../../core/wording';
-import { rangeOf } from '../review/ranges';
+import {
+  canLand,
+  canResume,
+  elapsed,
+  hasChanges,
+  landingOf,
+  pressingQuestions,
+  runReason,
+  withAdvice,
+} from '../../core/reports/run-view';
+import { count, oneLine, plain } from '../../core/wording';
+import { editorAdvice } from '../advice';
 import { present } from './grouping';
 import { mark, statusMark } from './marks';
 import type { Action, Header, Notice } from './model';
@@ -18,17 +28,15 @@ export interface EditedPlan {
 
 export function headerOf(run: RunState, now: number): Header {
   const { skill, assignment, mode, target } = run.spec;
-  const live = isLive(run);
+  // Answering the last question resumes a paused run.
+  const asks = pressingQuestions(run).length > 0;
   const actions: (Action | false | undefined)[] = [
-    !live &&
-      run.status !== 'done' &&
-      openQuestions(run).length === 0 && { label: 'Resume', icon: 'debug-continue', request: { type: 'resume' } },
-    rangeOf(run, {}) && { label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review' } },
-    !live && awaitsLanding(run) && !run.spec.parent && { label: 'Land…', icon: 'git-merge', request: { type: 'land' } },
+    canResume(run) && !asks && { label: 'Resume', icon: 'debug-continue', request: { type: 'resume' } },
+    hasChanges(run) && { label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review' } },
+    canLand(run) && { label: 'Land…', icon: 'git-merge', request: { type: 'land' } },
     { label: 'Output', icon: 'output', request: { type: 'showOutput' } },
-    live && { label: 'Stop', icon: 'debug-stop', request: { type: 'stop' } },
+    isLive(run) && { label: 'Stop', icon: 'debug-stop', request: { type: 'stop' } },
   ];
-  const landed = run.landed?.form === 'pr' ? 'Pull request opened' : `Landed${target ? ` on ${target}` : ''}`;
   return {
     title: oneLine(assignment.title, 200) || skill.name,
     mark: statusMark(run, run.status),
@@ -36,8 +44,9 @@ export function headerOf(run: RunState, now: number): Header {
       `${skill.formation === 'legacy' ? 'scheduler' : skill.formation}/${skill.name}`,
       mode,
       new Date(run.startedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' }),
-      duration((live ? now : run.updatedAt) - run.startedAt),
-      run.landed && !awaitsLanding(run) && landed,
+      elapsed(run, now),
+      landingOf(run) === 'landed' && `Landed${target ? ` on ${target}` : ''}`,
+      landingOf(run) === 'pull request opened' && 'Pull request opened',
     ),
     actions: actions.filter((action) => !!action),
   };
@@ -45,12 +54,14 @@ export function headerOf(run: RunState, now: number): Header {
 
 export function noticesOf(run: RunState, unsent: number, edited: EditedPlan | undefined): Notice[] {
   const notices = openQuestions(run).map((question) => questionNotice(question, edited));
-  if (notices.length === 0 && run.reason) {
-    notices.push({ key: 'reason', mark: statusMark(run, run.status), text: plain(run.reason), actions: [] });
+  const reason = runReason(run, editorAdvice);
+  if (notices.length === 0 && reason) {
+    notices.push({ key: 'reason', mark: statusMark(run, run.status), text: plain(reason), actions: [] });
   }
   const last = run.jobs.at(-1);
   if (last?.job.kind !== 'work' && last?.outcome?.ok === false && last.outcome.message !== run.reason) {
-    notices.push({ key: 'job', mark: statusMark(run, 'failed'), text: plain(last.outcome.message), actions: [] });
+    const text = plain(withAdvice(last.outcome.message, editorAdvice(run.id, last.outcome.cause)));
+    notices.push({ key: 'job', mark: statusMark(run, 'failed'), text, actions: [] });
   }
   if (unsent > 0) {
     notices.push({

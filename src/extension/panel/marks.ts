@@ -1,5 +1,6 @@
 import type { CheckResult, MemberStatus, QueuedStatus, Severity } from '../../core/journal/events';
-import { type Finding, isLive, type RunState, type RunStatus, type Task } from '../../core/journal/state';
+import type { Finding, RunState, RunStatus, Task } from '../../core/journal/state';
+import { shownStatus } from '../../core/reports/run-view';
 import { stateName } from '../review/finding-words';
 import type { Mark, Tone } from './model';
 
@@ -23,9 +24,8 @@ const STATUSES: Record<Status, Mark> = {
   'awaiting-landing': mark('git-merge', 'good', 'Awaiting landing'),
 };
 
-/** Nothing spins in a run that has no runner. */
 export function statusMark(run: RunState, status: Status): Mark {
-  return status === 'running' && !isLive(run) ? STATUSES.interrupted : STATUSES[status];
+  return STATUSES[shownStatus(run, status)];
 }
 
 export function taskMark(run: RunState, task: Task): Mark {

@@ -1,9 +1,18 @@
-import { type Finding, factsOf, isLive, type RunState } from '../../core/journal/state';
+import {
+  type Finding,
+  factsOf,
+  isLive,
+  type Member,
+  type QueuedTask,
+  type RunState,
+  type Task,
+} from '../../core/journal/state';
+import { hasChanges, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
 import { spendOf, tokenCount } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain } from '../../core/wording';
 import { concernsIn } from '../../core/workflows/report-texts';
+import { editorAdvice } from '../advice';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
-import { rangeOf } from '../review/ranges';
 import { inOrder, present } from './grouping';
 import { bySeverity, checkMark, mark, severityMark, statusMark } from './marks';
 import type { Figure, Remark, RulingView } from './model';
@@ -49,21 +58,16 @@ function doubtFigure(run: RunState, doubts: Remark[]): Figure {
         named.length > 0 && others > 0 && `${others} other`,
         findings('addressed') > 0 && `${count(findings('addressed'), 'finding')} fixed`,
         reviewed && run.findings.length === 0 && 'no findings',
-        scheduler ? 'findings are in each task’s run' : !reviewed && rangeOf(run, {}) && 'changes not reviewed',
+        scheduler ? 'findings are in each task’s run' : !reviewed && hasChanges(run) && 'changes not reviewed',
       ).join(' · '),
     ),
   };
 }
 
 function doneFigure(run: RunState): Figure {
-  const tasks = run.tasks.filter(({ status }) => status !== 'superseded');
-  const part = (all: { status: string; reverted?: boolean }[], noun: string): string | false =>
-    all.length > 0 &&
-    `${all.filter(({ status, reverted }) => /^(done|awaiting)/.test(status) && !reverted).length} of ${count(all.length, noun)}`;
-  const members = part(run.members, run.spec.skill.formation === 'legion' ? 'teammate' : 'member');
-  const changes = rangeOf(run, {}) ? 'Changes made' : 'No changes';
+  const changes = hasChanges(run) ? 'Changes made' : 'No changes';
   const whole = run.status === 'done' ? changes : isLive(run) ? 'Not yet' : 'Unfinished';
-  const parts = part(tasks, 'task') || members || part(run.queue, 'task');
+  const parts = progressOf(run);
   const checks = factsOf(run, 'work.checked').filter(({ of }) => of !== 'base');
   const last = checks.findLast(({ result }) => result.commit === run.head)?.result;
   const rounds = factsOf(run, 'round.ended').length;
@@ -108,20 +112,16 @@ function findingRemark(finding: Finding): Remark {
 }
 
 function failures(run: RunState): Remark[] {
-  const row = (name: string, status: 'blocked' | 'failed', reason = 'No reason was recorded.'): Remark => {
-    const state = statusMark(run, status);
-    return { mark: state, name, text: oneLine(reason, ROW_LENGTH), facts: [state.label] };
+  const row = (name: string, part: Task | Member | QueuedTask, link: Partial<Remark>): Remark | [] => {
+    if (part.status !== 'blocked' && part.status !== 'failed') return [];
+    const state = statusMark(run, part.status);
+    const text = oneLine(reasonOf(run, part, editorAdvice) ?? 'No reason was recorded.', ROW_LENGTH);
+    return { mark: state, name, text, facts: [state.label], ...link };
   };
   return [
-    ...run.tasks.flatMap(({ id, status, reason }) =>
-      status === 'blocked' ? { ...row(id, status, reason), subject: id } : [],
-    ),
-    ...run.members.flatMap(({ id, name, status, reason }): Remark | [] =>
-      status === 'failed' ? { ...row(name, status, reason), request: { type: 'showOutput', log: id } } : [],
-    ),
-    ...run.queue.flatMap(({ task, status, reason, run: id }): Remark | [] =>
-      status === 'blocked' ? { ...row(task, status, reason), request: { type: 'openRun', id } } : [],
-    ),
+    ...run.tasks.flatMap((task) => row(task.id, task, { subject: task.id })),
+    ...run.members.flatMap((member) => row(member.name, member, { request: { type: 'showOutput', log: member.id } })),
+    ...run.queue.flatMap((entry) => row(entry.task, entry, { request: { type: 'openRun', id: entry.run } })),
   ];
 }
 
@@ -140,7 +140,7 @@ function testDoubts(run: RunState): Remark[] {
       subject,
     };
   });
-  if (rangeOf(run, {}) && !run.settings.check) {
+  if (hasChanges(run) && !run.settings.check) {
     const tested = checks.length > 0 || run.queue.length > 0;
     const text = `The project has no \`check\` command, so ${tested ? 'its own tests were not run as a whole' : 'the result is untested'}.`;
     doubts.push({ mark: mark('beaker', 'warn', 'Untested'), name: '', text, facts: [] });
@@ -177,10 +177,10 @@ function incidents(run: RunState): Remark[] {
   const remarks = factsOf(run, 'remark.made')
     .filter(({ text }) => !text.startsWith('flaky:'))
     .map(
-      ({ subject, text }): Remark => ({
+      ({ subject, text, cause }): Remark => ({
         mark: mark('note', 'muted', 'Note'),
         name: subject,
-        text: capital(oneLine(text, ROW_LENGTH)),
+        text: capital(oneLine(withAdvice(text, editorAdvice(run.id, cause)), ROW_LENGTH)),
         facts: [],
         subject,
       }),

@@ -1,6 +1,8 @@
 import type { LiveActivity } from '../../core/journal/runs';
-import { factsOf, isLive, type RunState } from '../../core/journal/state';
-import { dollars, duration, oneLine, plain } from '../../core/wording';
+import { factsOf, type RunState } from '../../core/journal/state';
+import { workingAgents } from '../../core/reports/run-view';
+import { shortCost } from '../../core/reports/spend';
+import { duration, oneLine, plain } from '../../core/wording';
 import { costsOf } from './cost-view';
 import { inOrder, present } from './grouping';
 import { type EditedPlan, headerOf, noticesOf } from './header-view';
@@ -17,8 +19,6 @@ export interface Surroundings {
   unsent: number;
   edited?: EditedPlan;
 }
-
-const SILENCE_MS = 15_000;
 
 export function panelModel(run: RunState, { now, activity, unsent, edited }: Surroundings): PanelModel {
   const doubts = doubtsOf(run);
@@ -42,15 +42,14 @@ export function panelModel(run: RunState, { now, activity, unsent, edited }: Sur
 }
 
 function workingOf(run: RunState, activity: LiveActivity, now: number): Working[] {
-  const teammates = run.spec.skill.formation === 'legion' && isLive(run) ? run.members : [];
-  return [...run.calls, ...teammates.map((member) => ({ ...member, log: member.id }))]
-    .filter(({ status }) => status === 'running')
+  return workingAgents(run, activity, now)
     .sort((a, b) => inOrder(a.name, b.name))
-    .map(({ log, name, startedAt = now }) => {
-      const { doing = 'Starting', at = startedAt } = Object.hasOwn(activity, log) ? (activity[log] ?? {}) : {};
-      const time = present(duration(now - startedAt), now - at >= SILENCE_MS && `silent for ${duration(now - at)}`);
-      return { log, name, doing: oneLine(doing), time: time.join(' · ') };
-    });
+    .map(({ log, name, doing, time, silence }) => ({
+      log,
+      name,
+      doing: oneLine(doing),
+      time: present(time, silence).join(' · '),
+    }));
 }
 
 function reportOf(run: RunState): Report | null {
@@ -89,7 +88,7 @@ function membersOf(run: RunState): MemberView[] {
       id,
       name,
       mark: state,
-      facts: present(status !== 'done' && state.label, cost > 0 && dollars(cost)),
+      facts: present(status !== 'done' && state.label, cost > 0 && shortCost(run, cost)),
       reason: reason && plain(reason),
       report: squad ? run.reports.get(`${id}.md`) : undefined,
       rebuttal: squad ? run.reports.get(`${id}-r2.md`) : undefined,
@@ -115,7 +114,7 @@ function queueOf(run: RunState): Remark[] {
       mark: state,
       name: task,
       text: oneLine(title, 200),
-      facts: present(state.label, costUsd > 0 && dollars(costUsd)),
+      facts: present(state.label, costUsd > 0 && shortCost(run, costUsd)),
       request: { type: 'openRun', id },
     };
   });

@@ -1,7 +1,10 @@
 import type { Grant } from '../../core/journal/events';
 import { type Call, type Finding, factsOf, type RunState, type Task } from '../../core/journal/state';
 import { grantText } from '../../core/prompts/scope';
-import { count, dollars, duration, oneLine, plain, short } from '../../core/wording';
+import { reasonOf } from '../../core/reports/run-view';
+import { shortCost } from '../../core/reports/spend';
+import { count, duration, oneLine, plain, short } from '../../core/wording';
+import { editorAdvice } from '../advice';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
 import { roundName, roundSpan } from '../review/ranges';
 import { groupBy, present } from './grouping';
@@ -10,8 +13,7 @@ import type { Action, FindingView, Mark, Round, Step, Work } from './model';
 
 type RoundFact = Extract<RunState['history'][0], { subject: string; round: number }>;
 
-/** All that happened to one subject. */
-interface Trail {
+interface SubjectHistory {
   subject: string;
   facts: RoundFact[];
   findings: Finding[];
@@ -34,7 +36,7 @@ export function workOf(run: RunState): Work[] {
   const facts = bySubject(run.history.filter(isRoundFact));
   const [findings, calls] = [bySubject(run.findings), bySubject(run.calls)];
   const grants = bySubject(factsOf(run, 'scope.granted'));
-  const trailOf = (subject: string): Trail => ({
+  const historyOf = (subject: string): SubjectHistory => ({
     subject,
     facts: facts.get(subject) ?? [],
     findings: findings.get(subject) ?? [],
@@ -42,11 +44,11 @@ export function workOf(run: RunState): Work[] {
     grants: grants.get(subject) ?? [],
   });
   const others = [
-    ...run.members.map(({ id, name, status }) => workFrom(trailOf(id), name, statusMark(run, status))),
-    workFrom(trailOf(''), 'The run as a whole', statusMark(run, run.status)),
+    ...run.members.map(({ id, name, status }) => workFrom(run, historyOf(id), name, statusMark(run, status))),
+    workFrom(run, historyOf(''), 'The run as a whole', statusMark(run, run.status)),
   ];
   return [
-    ...run.tasks.map((task) => taskWork(run, task, trailOf(task.id))),
+    ...run.tasks.map((task) => taskWork(run, task, historyOf(task.id))),
     ...others.filter(({ rounds, fields }) => rounds.length + fields.length > 0),
   ];
 }
@@ -57,7 +59,7 @@ function isRoundFact(fact: RunState['history'][0]): fact is RoundFact {
   return fact.kind === 'work.committed' || fact.kind === 'work.reviewed' || fact.kind === 'round.ended';
 }
 
-function taskWork(run: RunState, task: Task, trail: Trail): Work {
+function taskWork(run: RunState, task: Task, history: SubjectHistory): Work {
   const { goal, accept, verify, depends, scope, readonly } = task.planned;
   const fields = [
     { label: 'Acceptance', text: accept, code: false },
@@ -65,10 +67,11 @@ function taskWork(run: RunState, task: Task, trail: Trail): Work {
     { label: 'May write', text: readonly ? 'Nothing' : scope.writable.join(', ') || 'Anywhere', code: false },
     { label: 'Depends on', text: depends.join(', '), code: false },
   ];
-  const work = workFrom(trail, goal, taskMark(run, task));
+  const work = workFrom(run, history, goal, taskMark(run, task));
+  const reason = reasonOf(run, task, editorAdvice);
   return {
     ...work,
-    reason: task.reason && plain(task.reason),
+    reason: reason && plain(reason),
     report: task.report?.replace(/^Status: \w+\s*/, ''),
     fields: [
       ...fields.filter(({ text }) => text !== '').map((field) => ({ ...field, text: plain(field.text) })),
@@ -77,8 +80,8 @@ function taskWork(run: RunState, task: Task, trail: Trail): Work {
   };
 }
 
-function workFrom(trail: Trail, title: string, state: Mark): Work {
-  const { subject, facts, findings, calls, grants } = trail;
+function workFrom(run: RunState, history: SubjectHistory, title: string, state: Mark): Work {
+  const { subject, facts, findings, calls, grants } = history;
   const fixes = facts.filter(({ kind }) => kind === 'round.ended').length;
   const open = findings.filter((finding) => finding.state === 'open').length;
   const cost = calls.reduce((sum, call) => sum + (call.costUsd ?? 0), 0);
@@ -98,15 +101,15 @@ function workFrom(trail: Trail, title: string, state: Mark): Work {
       open === 0 && findings.length > 0 && count(findings.length, 'finding'),
       fixes > 0 && count(fixes, 'fix round'),
       grants.length > 0 && count(grants.length, 'grant'),
-      cost > 0 && dollars(cost),
+      cost > 0 && shortCost(run, cost),
     ),
     fields: grants.length > 0 ? [{ label: 'Granted', text: plain(grants.map(grantText).join('; ')), code: false }] : [],
-    rounds: numbers.map((round) => roundOf(trail, round)),
+    rounds: numbers.map((round) => roundOf(history, round)),
     actions,
   };
 }
 
-function roundOf({ subject, facts, findings }: Trail, round: number): Round {
+function roundOf({ subject, facts, findings }: SubjectHistory, round: number): Round {
   const own = facts.filter((fact) => fact.round === round);
   const { base, head } = roundSpan(own.filter((fact) => fact.kind === 'work.committed'));
   const open = own.findLast((fact) => fact.kind === 'round.ended')?.open.length;

@@ -1,20 +1,25 @@
 import { basename } from 'node:path';
 import type { Hold } from '../../core/journal/events';
 import { branchOf } from '../../core/journal/paths';
+import { isLive, openQuestions, type QuestionState, type QueuedTask, type RunState } from '../../core/journal/state';
 import {
-  isLive,
-  openQuestions,
-  type QuestionState,
-  type QueuedTask,
-  type RunState,
-  resultOf,
-} from '../../core/journal/state';
+  canLand,
+  canReplan,
+  canResume,
+  elapsed,
+  hasChanges,
+  headline,
+  reasonOf,
+  reportsOf,
+  statusWord,
+  waitingCount,
+} from '../../core/reports/run-view';
 import { spendOf } from '../../core/reports/spend';
-import { duration, oneLine } from '../../core/wording';
+import { oneLine } from '../../core/wording';
+import { editorAdvice } from '../advice';
 import type { ListedRun, RunRef } from '../run-store';
 import { ICONS, type Icon, joined, paged } from './row';
-import { canLand, canResume, elapsed, hasChanges, reportsOf, statusWord, waitingCount } from './run-facts';
-import { type RunRow, type RunView, workRows } from './work-rows';
+import { type RowSource, type RunRow, workRows } from './work-rows';
 
 /** Leaves room for the description in a side bar of the usual width. */
 const TITLE_LENGTH = 36;
@@ -65,13 +70,13 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
     description: joined(
       !['running', 'done'].includes(state) && state,
       skill.name,
-      duration(elapsed(run, listing.now)),
+      elapsed(run, listing.now),
       spendOf(run),
       listing.several && basename(ref.project.root),
     ),
     tooltip: [
       assignment.title,
-      joined(statusWord(run), run.reason ?? resultOf(run)),
+      joined(statusWord(run), headline(run, editorAdvice)),
       joined(`${skill.formation}/${skill.name}`, run.spec.mode, plan && basename(plan.file)),
       `Started ${new Date(run.startedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}`,
       run.head ? `Branch ${branchOf(id)}` : `Run ${id}`,
@@ -85,12 +90,12 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
       live ? 'stop' : 'discard',
       !live && 'read',
       canResume(run) && 'resume',
-      run.status === 'failed' && run.tasks.some(({ status }) => status === 'blocked') && 'replan',
+      canReplan(run) && 'replan',
       hasChanges(run) && 'review',
       canLand(run) && 'land',
     ],
     target: { ref },
-    children: () => partsOf({ ref, run, activity, now: listing.now }, listing),
+    children: () => childRows({ ref, run, activity, now: listing.now }, listing),
     expanded: live || waitingCount(run) > 0,
   };
 }
@@ -102,7 +107,7 @@ function holdText({ kind, until }: Hold, now: number): string {
   return kind === 'schedule' ? `next at ${time}` : `usage limit until ${time}`;
 }
 
-function partsOf(view: RunView, listing: Listing): RunRow[] {
+function childRows(view: RowSource, listing: Listing): RunRow[] {
   const { ref, run } = view;
   const questions = openQuestions(run).map((question) => questionRow(ref, question));
   const reports = reportsOf(run).map((report) => reportRow(ref, report));
@@ -110,13 +115,13 @@ function partsOf(view: RunView, listing: Listing): RunRow[] {
   return [
     ...(questions.length > 0 ? questions : outcomeRow(run)),
     ...workRows(view),
-    ...paged(run.queue, (task) => queuedRow(task, listing)),
+    ...paged(run.queue, (task) => queuedRow(run, task, listing)),
     ...(reports.length > 0 ? [{ ...folder, description: String(reports.length) }] : []),
   ];
 }
 
 function outcomeRow(run: RunState): RunRow[] {
-  const label = isLive(run) ? undefined : (run.reason ?? resultOf(run));
+  const label = isLive(run) ? undefined : headline(run, editorAdvice);
   return label ? [{ id: 'outcome', label, icon: { id: 'info' } }] : [];
 }
 
@@ -136,13 +141,14 @@ function reportRow(ref: RunRef, report: string): RunRow {
   return { id: report, label: report, icon: { id: 'markdown' }, open: 'muster.openReport', target: { ref, report } };
 }
 
-function queuedRow({ task, title, run, status, reason }: QueuedTask, listing: Listing): RunRow {
+function queuedRow(scheduler: RunState, entry: QueuedTask, listing: Listing): RunRow {
+  const { task, title, run, status } = entry;
   const listed = listing.byId.get(run);
   const row = listed ? runRow(listed, listing) : { id: run, icon: ICONS.pending };
   const label = oneLine(`${task}: ${title}`, TITLE_LENGTH);
   if (status === 'running') return { ...row, label };
   const state = status.replace('-', ' ');
-  const spent = listed?.state && joined(duration(elapsed(listed.state, listing.now)), spendOf(listed.state));
-  const description = joined(status !== 'done' && state, spent, reason);
+  const spent = listed?.state && joined(elapsed(listed.state, listing.now), spendOf(listed.state));
+  const description = joined(status !== 'done' && state, spent, reasonOf(scheduler, entry, editorAdvice));
   return { ...row, label, state, description, icon: status === 'blocked' ? ICONS.blocked : ICONS.done };
 }

@@ -1,7 +1,7 @@
 import { isLive, type RunState } from '../../core/journal/state';
+import { waitingCount, workingAgents } from '../../core/reports/run-view';
 import { count, dollars } from '../../core/wording';
 import { joined } from './row';
-import { waitingCount, workingAgents } from './run-facts';
 
 export interface Status {
   /** How many things wait for the person. */

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { waitsFor } from '../../core/backlog/order';
 import type { BacklogTask, TaskStatus } from '../../core/backlog/task';
-import { awaitsLanding, type RunState } from '../../core/journal/state';
+import type { RunState } from '../../core/journal/state';
 import { errorsIn, type Problem } from '../../core/problem';
+import { canLand } from '../../core/reports/run-view';
 import type { Folder } from '../folder-contents';
 import { ICONS, type Icon, joined, paged, type Row } from './row';
 
@@ -25,7 +26,7 @@ const GROUPS: { status: TaskStatus; label: string; icon: Icon }[] = [
 export function unlandedTasks(runs: RunState[]): string[] {
   return runs.flatMap((run) => {
     const { backlogId } = run.spec.assignment;
-    const own = backlogId && run.status === 'done' && !run.spec.parent && awaitsLanding(run) ? [backlogId] : [];
+    const own = backlogId && run.status === 'done' && canLand(run) ? [backlogId] : [];
     return [...own, ...run.queue.filter(({ status }) => status === 'awaiting-landing').map(({ task }) => task)];
   });
 }

@@ -1,0 +1,27 @@
+import type { Cause } from '../core/journal/events';
+import { branchOf } from '../core/journal/paths';
+import type { Remedy } from '../core/problem';
+
+/** Words the advice for a cause with the editor's commands. `core/reports/advice.ts` has the terminal's words. */
+export function editorAdvice(run: string, cause: Cause | undefined): string | undefined {
+  switch (cause?.kind) {
+    case 'scope':
+      return `To grant it, choose Widen Scope… for ${cause.subject} and enter: ${cause.paths.join(', ')}`;
+    case 'conflict':
+      return `Choose Land again to have an agent resolve it, or merge ${cause.target} into ${branchOf(run)} yourself.`;
+    case 'paused':
+      return 'To go on, choose Resume on the task in the Runs view.';
+    default:
+      return undefined;
+  }
+}
+
+export const EDITOR_REMEDIES: Record<Remedy['kind'], string> = {
+  discard: 'Take what you need, then remove the run with Discard Run.',
+  follow: 'Follow it with Show Output, or stop it first.',
+  'list-runs': 'The Runs view lists them.',
+  'list-questions': 'The Runs view lists them.',
+  'get-sandbox': 'Check Set-up says how to get one, and "permissions: ask" in the settings ends this notice.',
+  'raise-budget': 'Raise budgetUsd with Open Project Settings, then choose Resume with Current Settings.',
+  'set-check': 'Choose Open Project Settings, and set "check".',
+};
