@@ -4,6 +4,8 @@ import { decodeLine, type TranscriptLine } from '../core/journal/transcript';
 import { plain } from '../core/wording';
 import type { Paint, Style } from './paint';
 
+/** A followed run is polled, because file watchers miss events and a runner's death causes none. */
+export const POLL_MS = 25;
 const BATCH_BYTES = 64 * 1024;
 const AGENT_STYLES: Style[] = ['cyan', 'magenta', 'blue', 'green', 'yellow'];
 const LOG_LINE = /^(\[[\d:]{8}\])(\[[^\]]*\])(\[[^\]]*\])(.*)$/s;

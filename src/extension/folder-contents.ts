@@ -1,9 +1,11 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { BACKLOG_MD, MUSTER_TASKS, TASK_MASTER_FILE } from '../core/backlog/paths';
+import { BACKLOG_MD, MUSTER_TASKS, PIPELINE, TASK_MASTER_FILE } from '../core/backlog/paths';
 import type { Backlog } from '../core/backlog/reader';
+import type { Steps } from '../core/backlog/steps';
 import { type BacklogTask, TASK_STATUSES } from '../core/backlog/task';
-import { errorsIn, messageOf, type Problem } from '../core/problem';
+import { namesIn } from '../core/files';
+import { errorsIn, type Problem } from '../core/problem';
 import type { Project } from '../core/project';
 import { settingsPath } from '../core/settings/reader';
 import { projectSkillFiles, type SkillEntry } from '../core/skills/catalog';
@@ -38,21 +40,30 @@ export function problemsOf({ skills, settingsProblems, backlog }: Folder): Probl
   return [...skills.flatMap(({ problems }) => problems), ...settingsProblems, ...(backlog?.problems ?? [])];
 }
 
-/**
- * Changes when a skill or the settings do, or a task is added, moved or removed. It is cheap enough to poll, which is
- * needed since a file watcher misses all that happens in folders that were made in one go.
- */
-export function stampOf({ root }: Folder): string {
-  const tasks = [
-    ...TASK_STATUSES.map((status) => join(MUSTER_TASKS, status)),
-    TASK_MASTER_FILE,
-    ...Object.values(BACKLOG_MD),
-  ];
+/** Returns a text that changes whenever the settings, a skill or a task file does. */
+export function* stampOf({ root }: Folder): Steps<string> {
+  const statusFolders = TASK_STATUSES.map((status) => join(MUSTER_TASKS, status));
+  const backlog = [...statusFolders, ...Object.values(BACKLOG_MD), TASK_MASTER_FILE, PIPELINE.completed];
+  const skills = FORMATIONS.flatMap((formation) => readable(() => projectSkillFiles(root, formation)) ?? []);
+  let stamp = '';
+  for (const path of [
+    settingsPath(root),
+    ...skills.map(({ file }) => file),
+    ...backlog.map((name) => join(root, name)),
+  ]) {
+    for (const name of ['', ...(readable(() => namesIn(path)) ?? [])]) {
+      stamp += `${path}/${name} ${readable(() => statSync(join(path, name), { throwIfNoEntry: false }))?.ctimeMs}\n`;
+      yield;
+    }
+  }
+  return stamp;
+}
+
+/** The readers report a file that cannot be read. It must not hide changes to the others. */
+function readable<T>(read: () => T): T | undefined {
   try {
-    const skills = FORMATIONS.flatMap((formation) => projectSkillFiles(root, formation).map(({ file }) => file));
-    const paths = [settingsPath(root), ...skills, ...tasks.map((path) => join(root, path))];
-    return paths.map((path) => `${path} ${statSync(path, { throwIfNoEntry: false })?.ctimeMs}`).join();
-  } catch (error) {
-    return messageOf(error);
+    return read();
+  } catch {
+    return undefined;
   }
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import { BACKLOG_GLOBS } from '../core/backlog/paths';
 import { type BacklogOptions, readBacklogInSlices } from '../core/backlog/reader';
-import { findProject, type Project, privateGitDir } from '../core/project';
+import { inSlices } from '../core/backlog/steps';
+import { findProject, type Project } from '../core/project';
 import { loadSettings } from '../core/settings/reader';
 import { listSkills, rememberingReader, type SkillEntry } from '../core/skills/catalog';
 import { count } from '../core/wording';
@@ -12,45 +12,31 @@ import { type Folder, stampOf, withLastGood } from './folder-contents';
 import { log } from './log';
 import { realPath } from './uris';
 
-const SETTLE_MS = 100;
 const POLL_MS = 1000;
+/** Each poll looks at every task file, so a large backlog is polled less often. */
+const POLL_MS_PER_TASK = 0.5;
 
-/** The window's folders with their skills, settings and backlogs, read again as they change. It starts no program. */
+/**
+ * Holds the window's folders with their skills, settings and backlogs. It starts no program. It polls the files,
+ * because a file watcher misses all that happens in nested folders that were made in one go.
+ */
 export class Workspace implements vscode.Disposable {
   private readonly builtInDir: string;
   private readonly changes = new vscode.EventEmitter<void>();
   private readonly folderChanges = new vscode.EventEmitter<void>();
-  private readonly subscriptions: vscode.Disposable[];
-  private watchers: vscode.Disposable[] = [];
-  private readonly outdated = new Set<Folder>();
   private readonly stamps = new WeakMap<Folder, string>();
-  private readonly polling = setInterval(() => this.poll(), POLL_MS);
   private readonly readSkill = rememberingReader();
-  private focused = vscode.window.state.focused;
   private reading: Promise<void> = Promise.resolve();
-  private timer?: NodeJS.Timeout;
+  private timer?: NodeJS.Timeout = setTimeout(() => this.poll());
   folders: Folder[] = [];
 
-  /** Something in a folder has been read again. */
+  /** Fires when something in a folder has been read again. */
   readonly onDidChange = this.changes.event;
   readonly onDidChangeFolders = this.folderChanges.event;
 
   constructor(installation: string) {
     this.builtInDir = join(installation, 'skills');
-    this.subscriptions = [
-      this.changes,
-      this.folderChanges,
-      vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
-      vscode.workspace.onDidSaveTextDocument(
-        ({ uri }) => /(task|backlog).*\.(ya?ml|md)$/i.test(uri.path) && this.refresh(),
-      ),
-      vscode.window.onDidChangeWindowState(({ focused }) => {
-        // This also fires when the person goes idle or stirs.
-        if (focused && !this.focused) this.refresh();
-        this.focused = focused;
-      }),
-    ];
-    this.refresh();
+    this.findFolders();
   }
 
   get projects(): Project[] {
@@ -62,16 +48,10 @@ export class Workspace implements vscode.Disposable {
     return listSkills(this.builtInDir, this.builtInDir);
   }
 
-  /** Looks at everything again, soon. */
-  refresh(): void {
-    this.findFolders();
-    for (const folder of this.folders) this.markOutdated(folder);
-  }
-
-  /** Settles when the folder holds what is on disk now. */
+  /** Resolves once the folder holds what is on disk now. */
   read(folder: Folder): Promise<void> {
-    this.markOutdated(folder);
-    return this.catchUp();
+    this.reading = this.reading.then(() => this.readFolder(folder)).catch((error) => log().error(error));
+    return this.reading;
   }
 
   backlogOptions({ root }: Folder): BacklogOptions {
@@ -80,11 +60,12 @@ export class Workspace implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
-    clearInterval(this.polling);
-    for (const disposable of [...this.watchers, ...this.subscriptions]) disposable.dispose();
+    this.timer = undefined;
+    this.changes.dispose();
+    this.folderChanges.dispose();
   }
 
-  private findFolders(): void {
+  findFolders(): void {
     const found = new Map<string, Folder>();
     for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
       if (uri.scheme !== 'file' || !existsSync(uri.fsPath)) continue;
@@ -97,36 +78,25 @@ export class Workspace implements vscode.Disposable {
     setContext('repository', folders.some(({ project }) => project) ? 'found' : 'missing');
     if (folders.length === this.folders.length && folders.every((folder, at) => folder === this.folders[at])) return;
     this.folders = folders;
-    for (const watcher of this.watchers) watcher.dispose();
-    this.watchers = folders.map((folder) => watchBacklog(folder, () => this.markOutdated(folder)));
     this.folderChanges.fire();
     this.changes.fire();
   }
 
-  private poll(): void {
-    if (this.folders.some(({ root, project }) => !project && privateGitDir(root))) this.refresh();
-    for (const folder of this.folders) if (stampOf(folder) !== this.stamps.get(folder)) this.markOutdated(folder);
-  }
-
-  private markOutdated(folder: Folder): void {
-    this.outdated.add(folder);
-    this.timer ??= setTimeout(() => this.catchUp(), folder.backlog ? SETTLE_MS : 0);
-  }
-
-  private catchUp(): Promise<void> {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    this.reading = this.reading.then(async () => {
-      for (const folder of this.outdated) {
-        this.outdated.delete(folder);
-        await this.readFolder(folder).catch((error) => log().error(error));
+  private async poll(): Promise<void> {
+    try {
+      this.findFolders();
+      for (const folder of this.folders) {
+        const stamp = await inSlices(stampOf(folder));
+        if (stamp !== this.stamps.get(folder)) await this.read(folder);
+        this.stamps.set(folder, stamp);
       }
-    });
-    return this.reading;
+    } finally {
+      const tasks = this.folders.reduce((sum, { backlog }) => sum + (backlog?.tasks.length ?? 0), 0);
+      this.timer &&= setTimeout(() => this.poll(), Math.max(POLL_MS, tasks * POLL_MS_PER_TASK));
+    }
   }
 
   private async readFolder(folder: Folder): Promise<void> {
-    this.stamps.set(folder, stampOf(folder));
     folder.skills = listSkills(folder.root, this.builtInDir, this.readSkill);
     folder.settingsProblems = loadSettings(folder.root).problems;
     this.changes.fire();
@@ -137,13 +107,4 @@ export class Workspace implements vscode.Disposable {
     folder.backlog = withLastGood(backlog, folder.backlog);
     this.changes.fire();
   }
-}
-
-/** For edits within task files, of which there are too many to poll. */
-function watchBacklog({ root }: Folder, changed: () => void): vscode.Disposable {
-  const watcher = vscode.workspace.createFileSystemWatcher(
-    new vscode.RelativePattern(root, `{${BACKLOG_GLOBS.join(',')}}`),
-  );
-  for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event(changed);
-  return watcher;
 }

@@ -1,12 +1,11 @@
-import { setImmediate as breathe } from 'node:timers/promises';
-import { readRun } from '../../core/journal/runs';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { RunWatcher, readRun } from '../../core/journal/runs';
 import { isLive } from '../../core/journal/state';
 import type { TranscriptLine } from '../../core/journal/transcript';
 import { type Project, requireProject } from '../../core/project';
 import { EXIT } from '../exit-codes';
-import { agentPainter, LogLines, paintLines } from '../log-lines';
+import { agentPainter, LogLines, POLL_MS, paintLines } from '../log-lines';
 import { paintFor } from '../paint';
-import { RunFeed } from '../run-feed';
 import { type Terminal, write } from '../terminal';
 
 export async function logs(terminal: Terminal, [name]: [string?], flags: { follow?: boolean }): Promise<number> {
@@ -41,18 +40,14 @@ async function* batchesOf(
   following: boolean,
   interrupted: AbortSignal,
 ): AsyncGenerator<TranscriptLine[]> {
-  const feed = new RunFeed(project, id);
-  const log = new LogLines(feed.watcher.paths.transcript);
-  try {
-    while (!interrupted.aborted) {
-      // Asked before reading, so that the last lines of a run that has just ended are not missed.
-      const mayGrow = following && isLive(feed.current());
-      const lines = log.next();
-      if (lines.length > 0) yield lines;
-      else if (!mayGrow) return;
-      await (lines.length > 0 ? breathe() : feed.pause());
-    }
-  } finally {
-    feed.close();
+  const watcher = new RunWatcher(project, id);
+  const log = new LogLines(watcher.paths.transcript);
+  while (!interrupted.aborted) {
+    // The state is read before the log, so that the last lines of a run that has just ended are not missed.
+    const mayGrow = following && isLive(watcher.current());
+    const lines = log.next();
+    if (lines.length > 0) yield lines;
+    else if (!mayGrow) return;
+    await (lines.length > 0 ? nextTurn() : sleep(POLL_MS));
   }
 }

@@ -54,6 +54,13 @@ export class RunWatcher {
     return this.owner !== undefined;
   }
 
+  /** Refreshes and returns the state. Throws an `InputError` if the run has none. */
+  current(): RunState {
+    this.refresh();
+    if (!this.state) throw new InputError(`Run ${basename(this.paths.dir)} never started.`);
+    return this.state;
+  }
+
   activity(): LiveActivity {
     return this.state && isLive(this.state) ? JSON.parse(textOf(this.paths.activity) || '{}') : {};
   }

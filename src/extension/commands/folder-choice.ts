@@ -10,7 +10,7 @@ export type Repository = Folder & { project: Project };
 
 /** The `given` folder, or the only one, or the one that the person picks, with its files read afresh. */
 export async function chooseFolder(workspace: Workspace, title: string, given?: Folder): Promise<Folder> {
-  workspace.refresh();
+  workspace.findFolders();
   const [first, second] = workspace.folders;
   if (!first) offer('Open a folder for Muster to work in.', 'Open Folder', 'workbench.action.files.openFolder');
   const active = folderOf(workspace, vscode.window.activeTextEditor?.document.uri);

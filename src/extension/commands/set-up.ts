@@ -18,7 +18,7 @@ const WALKTHROUGHS_MS = 700;
 
 export function registerSetUp(context: vscode.ExtensionContext, workspace: Workspace): void {
   registerCommands(context, {
-    refresh: () => workspace.refresh(),
+    refresh: () => Promise.all(workspace.folders.map((folder) => workspace.read(folder))),
     async getStarted() {
       const open = (): Thenable<unknown> =>
         vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`, false);
