@@ -10,7 +10,7 @@ export interface Project {
   gitDir: string;
 }
 
-/** The git folder of one worktree, where its HEAD and index are. */
+/** Returns the git folder of one worktree, which holds its HEAD and its index. */
 export function privateGitDir(root: string): string | undefined {
   const dotGit = join(root, '.git');
   const entry = statSync(dotGit, { throwIfNoEntry: false });
@@ -20,7 +20,7 @@ export function privateGitDir(root: string): string | undefined {
   return dir && existsSync(join(dir, 'HEAD')) ? dir : undefined;
 }
 
-/** Starts no program, so it is quick and safe in a folder that is not trusted. */
+/** This starts no program, so it is quick, and safe in a folder that is not trusted. */
 export function findProject(dir: string): Project | undefined {
   for (let root = realpathSync.native(dir); ; root = dirname(root)) {
     const own = privateGitDir(root);

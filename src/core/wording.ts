@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Text that cannot move a terminal's cursor, set its title or reorder what is around it. Lines and tabs stay. */
+/** Removes whatever could move a terminal's cursor, set its title or reorder text. Line ends and tabs stay. */
 export function plain(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
 }
 
-/** The start of a text on one line. */
+/** Returns the start of a text, on one line. */
 export function oneLine(text: string, length = 120): string {
   const line = plain(text.trimStart().slice(0, length * 4))
     .replace(/\s+/g, ' ')

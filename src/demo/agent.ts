@@ -1,7 +1,7 @@
 import { play } from './script';
 import { runScriptedSession, SCRIPTED_VERSION } from './scripted-session';
 
-// The entry of dist/demo-agent.js, which stands in for Claude Code in the demo.
+// This is the entry point of dist/demo-agent.js, which stands in for Claude Code in the demo.
 
 const args = process.argv.slice(2);
 if (args.includes('--version')) {

@@ -1,4 +1,3 @@
-/** What the members of the council say, by id. */
 export interface Opinion {
   reads: string[];
   report: string;

@@ -25,14 +25,14 @@ Add no dependencies. Amounts stay whole cents until they are shown.
 - depends: T1, T2
 `;
 
-/** Contents by path, with the source file first. */
+/** This maps paths to contents, with the source file first. */
 export type Edits = Record<string, string>;
 
 export interface ScriptedTask {
   reads: string[];
   edits: Edits;
   summary: string;
-  /** What is wrong with `edits`. With no `finding` it is a test that shows it. */
+  /** This is the deliberate mistake in `edits`. If it has no `finding`, a test catches it. */
   flaw?: {
     finding?: { severity: 'important'; problem: string; file: string; line: number; fix: string };
     edits: Edits;

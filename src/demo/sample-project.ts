@@ -1,4 +1,4 @@
-/** The project that the demo works on, by path. `test.sh` and the settings depend on the machine, and are not here. */
+/** These are the demo project's files. `test.sh` and the settings depend on the machine, so start.ts writes them. */
 export const SAMPLE_FILES: Record<string, string> = {
   'README.md': `# tally
 

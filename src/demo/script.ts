@@ -9,7 +9,7 @@ const BEAT_MS = 550;
 const NOTICE = "_Written by the demo's scripted agent. No model was called, and nothing was spent._";
 const NO_SCRIPT = "The demo's scripted agent has no lines for this. .formation/config.yaml says how to use your own.";
 
-/** Plays one call, from its role, its subject and the files in its folder alone, so that any run can be resumed. */
+/** Answers a call from its role, its subject and the files in its folder alone, so that any run can be resumed. */
 export async function play(call: ScriptedCall): Promise<string | object> {
   call.spend(0);
   await beat(call);
@@ -45,7 +45,7 @@ export async function play(call: ScriptedCall): Promise<string | object> {
   }
 }
 
-/** A pause in which a person can read. `MUSTER_DEMO_PACE` scales it, and 0 drops it. */
+/** Waits so that a person can read along. `MUSTER_DEMO_PACE` scales the wait, and 0 drops it. */
 function beat({ env, signal, subject }: ScriptedCall): Promise<void> {
   // Agents that work side by side should not move in step.
   const tempo = 1 + ((subject.at(-1)?.charCodeAt(0) ?? 0) % 4) / 8;
@@ -79,7 +79,7 @@ function sourceOf(task: ScriptedTask): string {
   return Object.keys(task.edits)[0] ?? '';
 }
 
-/** The task's flaw, while its first version is still in place. */
+/** Returns the task's flaw, if the flawed version is still in place. */
 function flawIn(call: ScriptedCall, task: ScriptedTask | undefined): ScriptedTask['flaw'] {
   return task && textOf(join(call.cwd, sourceOf(task))) === task.edits[sourceOf(task)] ? task.flaw : undefined;
 }
@@ -105,7 +105,7 @@ async function fix(call: ScriptedCall, task: ScriptedTask | undefined): Promise<
     await afterReading(call, Object.keys(flaw.edits), undefined);
     return edit(call, flaw.edits, flaw.summary);
   }
-  // A person's comment. No script can do what it asks, so this leaves a note that says so in the file that it is on.
+  // The finding is a person's comment. No script can do what it asks, so this leaves a note in the file that says so.
   const own = (task ? [task] : Object.values(TASKS).reverse()).flatMap(({ edits }) => Object.keys(edits));
   const path = own.find((file) => call.prompt.includes(`${file}:`)) ?? own[0] ?? '';
   const note = `// ${findingsIn(call).join(', ')}: a real agent would make the change here. This one is scripted.\n`;

@@ -7,17 +7,17 @@ import { type Json, objectOf, parseObject, textOf } from '../core/agents/json';
 import { LineSplitter } from '../core/agents/lines';
 import { messageOf } from '../core/problem';
 
-/** What a scripted agent answers to `--version`. */
+/** A scripted agent answers `--version` with this. */
 export const SCRIPTED_VERSION = 'scripted agent';
 
 const DEFAULT_USD = 0.01;
 
 export interface ScriptedFailure {
-  /** The CLI's name for it, such as `rate_limit`, `authentication_failed` or `billing_error`. */
+  /** This is the CLI's name for the error, such as `rate_limit`, `authentication_failed` or `billing_error`. */
   error?: string;
   status?: number;
   message?: string;
-  /** When a usage limit ends, in milliseconds since 1970. */
+  /** The usage limit ends at this time, in milliseconds since 1970. */
   resetsAt?: number;
 }
 
@@ -33,19 +33,19 @@ export interface ScriptedCall {
   model: string | undefined;
   resumed: boolean;
   conversation: string;
-  /** Whether its own result has been sent. That of an interruption does not count. */
+  /** This is true once the handler's result has been sent. The result of an interruption does not count. */
   finished: boolean;
-  /** Fires when it is interrupted, or its input ends. */
+  /** This fires when the call is interrupted, or its input ends. */
   signal: AbortSignal;
   say(text: string): void;
   read(path: string): Promise<string>;
-  /** False when the write was refused. */
+  /** Returns false if the write was refused. */
   write(path: string, content: string): Promise<boolean>;
   /** For a refused command, `output` is the reason. */
   shell(command: string): Promise<{ allowed: boolean; output: string }>;
-  /** The next message that a person sends. */
+  /** Waits for the next message that a person sends. */
   nextMessage(): Promise<string>;
-  /** Adds to what this call costs. A call that never says costs $0.01, or nothing if it fails. */
+  /** Adds to this call's cost. A call that never uses this costs $0.01, or nothing if it fails. */
   spend(usd: number): void;
   /** Ends the call as the CLI does on an API error. */
   fail(failure: ScriptedFailure): never;
@@ -61,7 +61,7 @@ export interface ScriptedProcess {
   args: string[];
   env: NodeJS.ProcessEnv;
   cwd: string;
-  /** What each conversation has cost so far. Without it, a continued one starts from nothing. */
+  /** This holds each conversation's cost so far. Without it, a continued conversation starts from zero. */
   totals?: { get(conversation: string): number | undefined; set(conversation: string, usd: number): unknown };
 }
 
@@ -85,7 +85,7 @@ class Session {
   readonly #handler: ScriptedHandler;
   readonly #conversation: string;
   readonly #over = new AbortController();
-  /** By request id, or `message` for a handler that waits for a person. */
+  /** The key is a request id, or `message` for a handler that waits for a person. */
   readonly #waiting = new Map<string, { resolve(value: Json): void; reject(error: Error): void }>();
   readonly #messages: string[] = [];
   #turn: Promise<void> | undefined;

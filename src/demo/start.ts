@@ -12,13 +12,13 @@ import { COUNCIL_TASK, PIPELINE_TASK, SAMPLE_FILES } from './sample-project';
 
 export interface Demo {
   project: Project;
-  /** Start the runs with this one. */
+  /** Start the runs with this host. */
   host: Host;
-  /** To be run one after the other. */
+  /** Run these one after the other. */
   requests: RunRequest[];
 }
 
-/** The repository's own, so that the demo needs no identity and meets none of the person's signing or hooks. */
+/** The demo's repository sets these, so that it needs no identity and ignores the user's signing and hooks. */
 const GIT_SETTINGS = {
   'user.name': 'Muster demo',
   'user.email': 'demo@example.invalid',
@@ -33,7 +33,7 @@ export async function createDemo(host: Host, { live }: { live: boolean }): Promi
   mkdirSync(demos, { recursive: true });
   const dir = mkdtempSync(join(demos, `${new Date().toISOString().slice(0, 10)}-`));
   const root = join(dir, 'tally');
-  // A copy, since an update of the editor's extension removes the installation.
+  // The agent is copied, because an update of the extension removes the old installation.
   const agent = live ? undefined : join(dir, 'scripted-agent.cjs');
   if (agent) copyFileSync(join(host.installation, 'dist', 'demo-agent.js'), agent);
 

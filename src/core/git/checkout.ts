@@ -9,12 +9,12 @@ import { commitTree } from './merge';
 import { checkoutWith, moveRef } from './refs';
 import { changesIn, gitFile, stage } from './status';
 
-// All that Muster does in the user's own checkout. Only `fastForward` and `applyAsEdits` change it.
+// This file works in the user's own checkout. Only `fastForward` and `applyAsEdits` change it.
 
 const REFUSED_OUTRIGHT =
   /would be (overwritten|removed)|Not possible to fast-forward|index\.lock|not concluded|unmerged files/;
 
-/** Takes no optional lock, so that looking never gets in the way of the user's own commands. */
+/** This git takes no optional lock, so that reading never blocks the user's own commands. */
 export function checkoutGit(root: string, env: NodeJS.ProcessEnv, limits?: GitLimits): Git {
   return new Git(root, { ...userEnvironment(env), GIT_OPTIONAL_LOCKS: '0' }, limits);
 }
@@ -27,13 +27,13 @@ export function hooksPathOf(git: Git): Promise<string | undefined> {
   return git.find(['config', '--type=path', 'core.hooksPath']);
 }
 
-/** Muster's own folders and the status of backlog tasks are not work. */
+/** Leaves out Muster's own folders and the backlog, since a change there is not the user's work. */
 export async function uncommittedPaths(git: Git): Promise<string[]> {
   const paths = new Set((await changesIn(git)).map(({ path }) => path));
   return [...paths].filter((path) => !/^\.(formation|collaboration)\//.test(path) && !isBacklogPath(path));
 }
 
-/** The untracked files that worktrees get a copy of. */
+/** Returns the untracked files that each worktree gets a copy of. */
 export async function filesToCopy(git: Git, patterns: string[]): Promise<string[]> {
   const others = ['ls-files', '-z', '--others'];
   const named = patterns.flatMap((pattern) => [`:(literal)${pattern}`, `:(glob)${pattern}`]);
@@ -45,7 +45,7 @@ export async function filesToCopy(git: Git, patterns: string[]): Promise<string[
   return [...new Set(lists.flat())].filter((path) => !path.endsWith('/'));
 }
 
-/** A commit on `head` that holds these files as they are now. The user's index is not touched. */
+/** Makes a commit on `head` that holds these files as they are now. It does not touch the user's index. */
 export function snapshot(git: Git, head: string, paths: string[]): Promise<string> {
   return inTempFolder(async (dir) => {
     const env = { GIT_INDEX_FILE: join(dir, 'index') };
@@ -59,8 +59,8 @@ export function snapshot(git: Git, head: string, paths: string[]): Promise<strin
 }
 
 /**
- * Moves a branch forward, with the checkout that has it. Gives git's reason where it refuses, having changed nothing.
- * The file `underway` exists while git may have written only some of the files, as on a full disk.
+ * Moves a branch forward, and the checkout that has it. If git refuses, nothing changes and this returns the reason.
+ * The file `marker` exists while git may have written only some of the files, as on a full disk.
  */
 export async function fastForward(
   git: Git,
@@ -81,7 +81,7 @@ export async function fastForward(
   return result.exitCode === 0 ? undefined : gitSaid(result);
 }
 
-/** Removes only a file that is the start of its new version, so no byte is lost. */
+/** Removes a file only if its content is the start of its new version, so no byte is lost. */
 async function removeHalfWritten(git: Git, from: string, to: string): Promise<void> {
   const dirty = new Set((await changesIn(git)).filter(({ state }) => /^[ ?]/.test(state)).map(({ path }) => path));
   for (const path of (await pathsBetween(git, from, to)).filter((each) => dirty.has(each))) {
@@ -92,7 +92,7 @@ async function removeHalfWritten(git: Git, from: string, to: string): Promise<vo
   }
 }
 
-/** Makes the changes between two commits as uncommitted edits: all, or none with git's reason. Safe to repeat. */
+/** Applies the diff of two commits as uncommitted edits, or changes nothing and returns why. It is safe to repeat. */
 export function applyAsEdits(git: Git, from: string, to: string): Promise<string | undefined> {
   return inTempFolder(async (dir) => {
     const patch = join(dir, 'patch');

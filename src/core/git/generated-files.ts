@@ -2,10 +2,10 @@ import { LOCKFILES, nameOf } from '../scopes/lockfiles';
 import { type Git, NO_FSMONITOR } from './git';
 
 const BUILT = /\.min\.(js|css)$|\.(js|css)\.map$/;
-/** They are left out by name on a command line, which has a limit. */
+/** Generated files are excluded by name on a command line, whose length is limited. */
 const MOST_NAMED = 200;
 
-/** Those of the paths that a tool wrote: lockfiles, minified files, and what `linguist-generated` marks. */
+/** Returns the paths that a tool wrote: lockfiles, minified files, and what `linguist-generated` marks. */
 export async function generatedAmong(git: Git, paths: string[]): Promise<string[]> {
   const generated = new Set(paths.filter((path) => LOCKFILES.includes(nameOf(path)) || BUILT.test(path)));
   if (paths.length > 0) {
@@ -19,7 +19,6 @@ export async function generatedAmong(git: Git, paths: string[]): Promise<string[
   return [...generated].slice(0, MOST_NAMED);
 }
 
-/** Pathspecs for all but these files. */
 export function excluding(paths: string[]): string[] {
   return paths.map((path) => `:(exclude,literal)${path}`);
 }

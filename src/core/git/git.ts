@@ -18,9 +18,9 @@ export interface GitOptions {
 
 export interface GitLimits {
   signal?: AbortSignal;
-  /** For a commit or a merge, which run the user's hooks and signer. */
+  /** This limits a commit or a merge, which run the user's hooks and signing program. */
   hookMs?: number;
-  /** Asked before each command. */
+  /** This is called before each command. */
   hooks?: () => GitHooks | undefined;
 }
 
@@ -37,19 +37,19 @@ const SETTINGS = [
   // A new worktree has no submodule to recurse into yet, and git fails on trying.
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
-/** Nobody is there to answer a prompt, and a held lock is known by its English message. */
+/** Nobody can answer a prompt. Messages must be in English, because `LOCKED` matches them. */
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUTOEDIT: 'no', LANGUAGE: 'en' };
 const LOCKED = /\.lock': File exists|could not lock config file/;
 /** A checkout, a filter or a push that takes longer is stuck. */
 const LONGEST_MS = 60 * 60_000;
 const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
-/** How long a process that a hook left behind may keep the output open. */
+/** A process that a hook left behind may keep the output open for this long. */
 const PIPE_GRACE_MS = 1000;
 
 /** Any command that reads the index starts the repository's fsmonitor program, unless it is given this. */
 export const NO_FSMONITOR = ['-c', 'core.fsmonitor=false'];
 
-/** For `git diff` and its kin: what is in the commits, whatever the repository's settings and attributes would run. */
+/** These make a diff show what is in the commits, whatever the repository's settings and attributes would run. */
 export const PLAIN_DIFF = [
   '--no-color',
   '--no-ext-diff',
@@ -59,7 +59,7 @@ export const PLAIN_DIFF = [
   '--dst-prefix=b/',
 ];
 
-/** Git in one folder. It is spawned directly: a run makes hundreds of calls, and a wrapper's cost adds up. */
+/** Runs git in one folder. It spawns git directly: a run makes hundreds of calls, and a wrapper's cost adds up. */
 export class Git {
   readonly dir: string;
   private readonly env: NodeJS.ProcessEnv;
@@ -75,14 +75,14 @@ export class Git {
     return new Git(dir, this.env, this.limits);
   }
 
-  /** The output, less its last line end. A failure throws git's own message. */
+  /** Returns the output without its last line end. A failure throws git's own message. */
   async run(args: string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);
     if (result.exitCode !== 0) throw gitFailure(args, result);
     return result.stdout.replace(/\n$/, '');
   }
 
-  /** For commands whose failure is an answer. Waits a while for another program's lock, and never removes one. */
+  /** Returns a failure instead of throwing it. It waits a while for another program's lock, and never removes one. */
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     for (const wait of LOCK_WAITS_MS) {
       const result = await this.spawn(args, options);
@@ -92,12 +92,12 @@ export class Git {
     return this.spawn(args, options);
   }
 
-  /** The entries that a command with `-z` prints. */
+  /** Returns the entries that a command with `-z` prints. */
   async list(args: string[], options?: GitOptions): Promise<string[]> {
     return (await this.run(args, options)).split('\0').filter(Boolean);
   }
 
-  /** The output of a command that exits 1 to say "there is none". */
+  /** Returns the output, or undefined if the command exits with 1 to say that it found nothing. */
   async find(args: string[]): Promise<string | undefined> {
     const result = await this.attempt(args);
     if (result.exitCode !== 0 && result.exitCode !== 1) throw gitFailure(args, result);
@@ -165,7 +165,7 @@ export function gitFailure(args: string[], result: GitResult): Error {
   return new Error(`git ${command} failed: ${gitSaid(result)}`);
 }
 
-/** Paths for `--pathspec-from-file`, which keeps them off the command line and takes them as they are. */
+/** Passes paths on standard input, which keeps them off the command line. Git reads none of them as a glob. */
 export function onPaths(args: string[], paths: string[]): [string[], GitOptions] {
   const input = paths.map((path) => `${path}\0`).join('');
   return [['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { input }];

@@ -7,7 +7,7 @@ const MERGE = ['merge', '--quiet', '--no-edit', '--no-autostash', '--no-verify-s
 
 export type MergeResult = { head: string } | { conflicts: string[] } | { rejected: string };
 
-/** Merges into a worktree's HEAD, with the user's hooks and signing. Where it cannot, the worktree is left as it was. */
+/** Merges into a worktree's HEAD, with the user's hooks and signing. A failed merge leaves the worktree as it was. */
 export async function merge(git: Git, commit: string, message: string): Promise<MergeResult> {
   const args = [...MERGE, '--ff', '-m', message.replaceAll('\0', ''), commit];
   const result = await git.attempt(args);
@@ -20,7 +20,7 @@ export async function merge(git: Git, commit: string, message: string): Promise<
   throw gitFailure(args, result);
 }
 
-/** Starts a merge on a clean `onto` and leaves it for an agent to finish. Gives the files that conflict. */
+/** Starts a merge on a clean `onto` and leaves it for an agent to finish. Returns the files that conflict. */
 export async function beginMerge(git: Git, onto: string, commit: string): Promise<string[]> {
   await git.run(['reset', '--quiet', '--hard', onto]);
   const args = [...MERGE, '--no-ff', '--no-commit', commit];
@@ -30,7 +30,7 @@ export async function beginMerge(git: Git, onto: string, commit: string): Promis
   return conflicts;
 }
 
-/** Commits, on HEAD, the opposite of all that lies between two commits. */
+/** Makes one commit on HEAD that reverts every change between two commits. */
 export async function revertRange(git: Git, before: string, after: string, message: string): Promise<MergeResult> {
   const whole = await git.run(['commit-tree', '--no-gpg-sign', '-p', before, '-m', message, `${after}^{tree}`]);
   const args = ['revert', '--no-commit', whole];
@@ -41,7 +41,7 @@ export async function revertRange(git: Git, before: string, after: string, messa
   return { conflicts };
 }
 
-/** Commits, on HEAD, the tree of `commit`. */
+/** Makes one commit on HEAD that has the tree of `commit`. */
 export async function squash(git: Git, commit: string, message: string): Promise<MergeResult> {
   await git.run(['read-tree', '--reset', '-u', commit]);
   return commitStaged(git, message);

@@ -7,7 +7,7 @@ export interface PullRequest {
   body: string;
 }
 
-/** The only place that pushes. Gives the address of the pull request, which may be one that was opened before. */
+/** Only this function pushes. It returns the URL of the pull request, which may have been opened earlier. */
 export async function openPullRequest(git: Git, env: NodeJS.ProcessEnv, request: PullRequest): Promise<string> {
   const { execa } = await import('execa');
   const gh = async (args: string[], input = ''): Promise<{ ok: boolean; said: string }> => {

@@ -6,7 +6,7 @@ const MAX_DIFF_BYTES = 100_000;
 const MAX_NEW_FILES = 200;
 const TRUNKS = ['refs/remotes/origin/HEAD', 'refs/heads/main', 'refs/heads/master'];
 
-/** The branch's diff and the uncommitted diff, for agents that have no shell to ask git with. */
+/** Returns the branch's diff and the uncommitted diff, for agents that have no shell to run git in. */
 export async function recentChanges(git: Git): Promise<string | undefined> {
   const head = await git.commitOf('HEAD');
   if (!head) return undefined;

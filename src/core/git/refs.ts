@@ -9,7 +9,7 @@ export function branchRef(run: string): string {
   return `refs/heads/${branchOf(run)}`;
 }
 
-/** Moves a ref from `from` (nothing: it must not exist) to `to`. False if it is somewhere else. Safe to repeat. */
+/** Moves a ref, or creates it if `from` is undefined. Returns false if it points elsewhere. It is safe to repeat. */
 export async function moveRef(git: Git, ref: string, from: string | undefined, to: string): Promise<boolean> {
   try {
     await git.run(['update-ref', '-m', 'muster', ref, to, from ?? '']);
@@ -21,7 +21,7 @@ export async function moveRef(git: Git, ref: string, from: string | undefined, t
   }
 }
 
-/** Keeps a commit that no branch may hold from git's garbage collection, until its run is discarded. */
+/** Protects a commit from git's garbage collection until its run is discarded, even if no branch holds it. */
 export async function keep(git: Git, run: string, commit: string): Promise<void> {
   await git.run(['update-ref', `refs/muster/${run}/${commit.slice(0, 12)}`, commit]);
 }
@@ -31,24 +31,23 @@ export async function deleteRefs(git: Git, run: string): Promise<void> {
   if (refs) await git.run(['update-ref', '--stdin'], { input: `${refs}\n` });
 }
 
-/** The checkout that has this branch, if any has. */
 export async function checkoutWith(git: Git, ref: string): Promise<string | undefined> {
   const lines = await git.run(['for-each-ref', '--format=%(refname)%00%(worktreepath)', ref]);
   const entries = lines.split('\n').map((line) => line.split('\0'));
   return entries.find(([name]) => name === ref)?.[1] || undefined;
 }
 
-/** The files in which a checkout names the branch that it is rebasing. */
+/** A checkout names the branch that it is rebasing in one of these files. */
 export const REBASING = ['rebase-merge/head-name', 'rebase-apply/head-name'];
 
-/** Whether any checkout names the branch in one of these files of its git folder. It starts no process. */
+/** Tells whether any checkout names the branch in one of these files of its git folder. It starts no process. */
 export function isNamedIn(project: Project, files: string[], ref: string): boolean {
   const records = join(project.gitDir, 'worktrees');
   const gitDirs = [project.gitDir, ...namesIn(records).map((name) => join(records, name))];
   return gitDirs.some((dir) => files.some((file) => textOf(join(dir, file))?.replace('ref: ', '').trim() === ref));
 }
 
-/** Removes what a killed git left on the run's own refs. Only for a new owner, once the old one's processes are gone. */
+/** Removes the locks that a killed git left on the run's refs. Call this only after the old runner's processes end. */
 export function unlockRefs(project: Project, run: string): void {
   rmSync(join(project.gitDir, `${branchRef(run)}.lock`), { force: true });
   removeLocksIn(join(project.gitDir, 'refs', 'muster', run));

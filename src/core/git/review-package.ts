@@ -3,11 +3,11 @@ import { pathsBetween } from './checkout';
 import { excluding, generatedAmong, generatedText } from './generated-files';
 import { type Git, gitFailure, PLAIN_DIFF } from './git';
 
-/** About 50,000 tokens: what one reviewer can read with care. */
+/** This is about 50,000 tokens, which one reviewer can read with care. */
 const PART_CHARS = 200_000;
 export const MAX_PACKAGE_BYTES = 8_000_000;
 
-/** The commit list, the stat and the diff with ten lines of context. Nothing if it is too large to review at all. */
+/** Returns the commit list, the stat and the diff, or undefined if the diff is too large to review at all. */
 export async function reviewPackage(git: Git, base: string, head: string): Promise<string | undefined> {
   const [commits, generated] = await Promise.all([
     git.run(['log', '--no-color', '--no-show-signature', '--reverse', '--format=%h %s', `${base}..${head}`]),
@@ -40,7 +40,7 @@ const TEST_CASE = /^\s*(?:(?:it|test)(?:\.\w+)?\s*\(|(?:async )?def test_|func T
 const SKIP =
   /\.(skip|only|todo)\b|\b[xf](it|describe|test)\(|mark\.(skip|xfail)|\bt\.Skip|#\[ignore|@(Disabled|Ignore)\b|skip:\s*true/;
 
-/** What in a diff could make the tests pass without making the code right. */
+/** Lists the changes in a diff that could make the tests pass without making the code right. */
 export function pointsToCheck(diff: string): string[] {
   const points: string[] = [];
   for (const section of diff.split(/^diff --git /m).slice(1)) {

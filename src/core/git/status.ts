@@ -4,7 +4,7 @@ import { privateGitDir } from '../project';
 import type { Git } from './git';
 
 export interface Change {
-  /** A repository inside this one ends in a slash. */
+  /** The path of a nested repository ends in a slash. */
   path: string;
   /** Git's two letters: the index, then the working tree. `??` is untracked. */
   state: string;
@@ -21,7 +21,7 @@ export async function changesIn(git: Git, untracked: 'all' | 'normal' = 'all'): 
   return (await git.list(['status', ...flags])).map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }));
 }
 
-/** A detached HEAD is read from its file, which saves a process. Nothing where git keeps it some other way. */
+/** Reads a detached HEAD from its file, which saves a process. Returns undefined if the file holds no commit id. */
 export function detachedAt(dir: string): string | undefined {
   const gitDir = privateGitDir(dir);
   return gitDir && /^[0-9a-f]{40,64}$/m.exec(textOf(join(gitDir, 'HEAD')) ?? '')?.[0];
@@ -31,14 +31,14 @@ export async function headOf(git: Git): Promise<string> {
   return detachedAt(git.dir) ?? git.run(['rev-parse', 'HEAD']);
 }
 
-/** A file in the worktree's own git folder. */
+/** Returns the path of a file in the worktree's own git folder. */
 export function gitFile(git: Git, name: string): string {
   const dir = privateGitDir(git.dir);
   if (!dir) throw new Error(`${git.dir} is no longer a git worktree.`);
   return join(dir, name);
 }
 
-/** Whether `path` is one of `entries`, or is in one that ends in a slash. */
+/** An entry that ends in a slash is a folder, and covers every path in it. */
 export function isAmong(path: string, entries: string[]): boolean {
   return entries.some((entry) => path === entry || (entry.endsWith('/') && path.startsWith(entry)));
 }

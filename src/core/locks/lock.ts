@@ -22,7 +22,7 @@ function processIn(file: string): ProcessId | undefined {
   return started === undefined ? undefined : { pid: Number(pid), started };
 }
 
-/** The process that a lock or ticket file names, while it lives. */
+/** Returns the process that a lock or ticket file names, or undefined if that process has ended. */
 export function livingHolder(file: string): ProcessId | undefined {
   const id = processIn(file);
   const isSelf = id?.pid === process.pid && id.started === thisProcess().started;
@@ -41,7 +41,7 @@ export function holderOf(dir: string): ProcessId | undefined {
   return livingHolder(join(dir, String(latest(dir))));
 }
 
-/** Whether or not it still lives. */
+/** Unlike `holderOf`, this also returns a holder that has died. */
 export function namedHolder(dir: string): ProcessId | undefined {
   return processIn(join(dir, String(latest(dir))));
 }
@@ -67,7 +67,7 @@ export function tryLock(dir: string, holder: ProcessId = thisProcess()): boolean
   return won;
 }
 
-/** Only for the holder. Emptying the file needs no free space. */
+/** Only the holder may call this. It empties the file, which works on a full disk too. */
 export function unlock(dir: string): void {
   truncateSync(join(dir, String(latest(dir))));
 }

@@ -5,14 +5,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { namesIn } from '../files';
 import { holderText, livingHolder, thisProcess, withLock } from './lock';
 
-// A ticket is a file that names a living process. One that names a dead process counts for nothing.
+// A ticket reserves a slot or a range of ports. It is a file that names a process, and it lapses when that dies.
 
 export interface Ticket {
   name: string;
   giveBack(): void;
 }
 
-/** Takes the ticket that `choose` names, given those that are out. */
+/** `choose` gets the names of the tickets that are taken, and returns the name of the one to take. */
 function take(dir: string, choose: (out: string[]) => string | undefined): Promise<Ticket | undefined> {
   return withLock(join(dir, 'lock'), () => {
     const tickets = join(dir, 'out');
@@ -31,7 +31,7 @@ function take(dir: string, choose: (out: string[]) => string | undefined): Promi
 
 let serial = 0;
 
-/** Waits for one of `max` places that all processes share. */
+/** Waits for one of `max` slots that all processes share. */
 export async function takePlace(dir: string, max: number, signal: AbortSignal): Promise<Ticket> {
   for (;;) {
     const ticket = await take(dir, (out) => (out.length < max ? `${process.pid}-${serial++}` : undefined));
@@ -40,13 +40,13 @@ export async function takePlace(dir: string, max: number, signal: AbortSignal): 
   }
 }
 
-/** Below the ports that systems hand out by themselves. */
+/** These ports lie below those that operating systems hand out by themselves. */
 const FIRST_PORT = 20_000;
 const RANGES = 1200;
 const PORTS_IN_RANGE = 10;
 let range = Math.floor(Math.random() * RANGES);
 
-/** A range of ten ports that no run of this user has. Its name is the first port. */
+/** Reserves ten ports that no other run of this user has. The ticket's name is the first port. */
 export async function takePorts(dir: string): Promise<Ticket> {
   for (let tries = 0; tries < RANGES; tries++) {
     const port = FIRST_PORT + (range++ % RANGES) * PORTS_IN_RANGE;

@@ -7,8 +7,8 @@ import type { PlanTask } from './plan';
 const SAFE_ID = /^[a-z0-9][\w-]*(\.[a-z]?\d[\w-]*)*$/i;
 
 /**
- * Reports all that keeps the tasks from running, and gives those that are still to do. Their `depends` are spelled as
- * the tasks are, and leave out what the file marks as done. Ids in `finished` belong to an earlier plan of the same run.
+ * Reports every problem that keeps the tasks from running, and returns the tasks that are still to do. Their `depends`
+ * use each id's own spelling, and leave out tasks marked as done. `finished` holds ids from the run's earlier plan.
  */
 export function checkTasks(drafts: DraftTask[], finished: string[], report: Report): PlanTask[] {
   const earlier = new Map(finished.map((id) => [id.toLowerCase(), id]));
@@ -81,7 +81,7 @@ function checkPaths({ id, files, scope, readonly, line, lines }: DraftTask, repo
   }
 }
 
-/** Names one cycle in each tangle. The walk keeps its own stack, so a chain may be of any length. */
+/** Reports one cycle for each group of tasks that has any. It does not recurse, so a chain may be of any length. */
 function checkCycles(needs: Map<DraftTask, DraftTask[]>, report: Report): void {
   const cleared = new Set<DraftTask>();
   for (const start of needs.keys()) {

@@ -1,6 +1,6 @@
 import { blocksOf, codeSpans, leadOf } from './markdown';
 
-/** The shell command that a value stands for: as typed, in backticks, in a code fence, or as a list of commands. */
+/** Returns the shell command in a value, which may be plain, in backticks, in a code fence, or a list of commands. */
 export function commandIn(value: string): string {
   if (!/^([-*+] |\d+[.)] |```+[^`\n]*\n|~~~)/.test(value)) return inlineCommand(value);
   const commands = blocksOf(value).map((block) =>
@@ -9,7 +9,7 @@ export function commandIn(value: string): string {
   return allOf(commands.filter(Boolean));
 }
 
-/** One command that passes only if each of these does. */
+/** Joins commands into one that passes only if each of them does. */
 export function allOf(commands: string[]): string {
   if (commands.length < 2) return commands[0] ?? '';
   const enclosed = (command: string): string => {

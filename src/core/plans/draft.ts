@@ -8,7 +8,7 @@ export type TaskKey = 'files' | 'accept' | 'verify' | 'writable' | 'forbidden' |
 /** A task as its format's reader found it, before the checks that all formats share. */
 export interface DraftTask extends PlanTask {
   done: boolean;
-  /** Where each key stands, if not on the task's own line. */
+  /** This holds the line of each key that is not on the task's own line. */
   lines: Partial<Record<TaskKey, number>>;
 }
 

@@ -38,7 +38,7 @@ export function keyOf(text: string): Key | undefined {
   return SPELLINGS.get(labelOf(text)?.key.replace(/[ _-]/g, '') ?? '');
 }
 
-/** The fields among a task's blocks. They are list items, or, in a task that has no such item, lines of a paragraph. */
+/** Finds a task's fields. They are list items or, in a task that has no such item, lines of a paragraph. */
 export function fieldsIn({ lines }: Markdown, blocks: Block[]): Field[] {
   const source = (line: number): string => lines[line - 1] ?? '';
   const isField = (block: Block): boolean => keyOf(leadOf(block)) !== undefined;
@@ -60,7 +60,7 @@ export function fieldsIn({ lines }: Markdown, blocks: Block[]): Field[] {
   });
 }
 
-/** The lines on which a field could begin: a key that was indented by mistake is still a key. */
+/** Returns the lines on which a field could begin. A key that was indented by mistake is still a key. */
 function startsIn(block: Block): number[] {
   if (block.kind === 'paragraph') return Array.from({ length: block.end - block.line }, (_, at) => block.line + at);
   if (block.kind !== 'item') return [];

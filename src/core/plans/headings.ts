@@ -1,7 +1,7 @@
 import { bodyOf, type Markdown, type Section, sourceOf, unwrap } from './markdown';
 
 export interface TaskHeading {
-  /** `T1: …`, `Task 1: …`, or any other single word before a colon, which alone makes no task. */
+  /** `T1: …` is short, and `Task 1: …` is long. Any other word before a colon is a task only if it has fields. */
   style: 'short' | 'long' | 'other';
   id: string;
   goal: string;

@@ -4,8 +4,8 @@ import { allBlocks, type Block, descendants, type Markdown } from './markdown';
 import { isSpecKitLine } from './spec-kit';
 
 /**
- * A task inside a code fence or a comment is an example, or is switched off. But one that a slip in the markup has
- * swallowed would be left undone in silence.
+ * A task inside a code fence or a comment is an example, or is switched off. This reports a task that is there only
+ * through a mistake in the markup, since it would otherwise be skipped silently.
  */
 export function reportHiddenTasks(markdown: Markdown, tasks: DraftTask[], report: Report): void {
   const found = new Set(tasks.map(({ id }) => id));

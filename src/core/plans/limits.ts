@@ -1,11 +1,10 @@
 export const PLAN_LIMITS = {
   bytes: 2 * 1024 * 1024,
   lines: 50_000,
-  /** Tasks still to do. */
+  /** Only tasks that are still to do count. */
   tasks: 200,
-  /** In one task's `files`, `writable` or `forbidden`. */
+  /** This applies to each of a task's `files`, `writable` and `forbidden`. */
   paths: 200,
   idLength: 40,
-  /** Reported at once. */
   problems: 100,
 } as const;

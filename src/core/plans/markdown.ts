@@ -5,9 +5,9 @@ export interface Block {
   kind: 'heading' | 'paragraph' | 'item' | 'quote' | 'fence' | 'html';
   line: number;
   end: number;
-  /** The source, less the block's own markers. Inline markup stays, so no glob is taken for emphasis. */
+  /** This is the source without the block's markers. Inline markup stays, so no glob is taken for emphasis. */
   text: string;
-  /** Of a heading. */
+  /** This is a heading's level, and 0 for other blocks. */
   level: number;
   children: Block[];
 }
@@ -75,7 +75,7 @@ function withoutFrontMatter(lines: string[]): string[] {
   return lines.map((line, at) => (at <= end ? '' : line));
 }
 
-/** The blocks and all inside them, in the file's order. */
+/** Returns the blocks and every block inside them, in the file's order. */
 export function descendants(blocks: Block[]): Block[] {
   return blocks.flatMap((block) => [block, ...descendants(block.children)]);
 }
@@ -84,7 +84,7 @@ export function allBlocks({ preamble, sections }: Markdown): Block[] {
   return [...preamble, ...sections.flatMap(({ heading, blocks }) => [heading, ...blocks])];
 }
 
-/** The paragraph that a list item begins with. */
+/** Returns the paragraph that a list item begins with. */
 export function leadOf(item: Block): string {
   const [first] = item.children;
   return item.kind === 'item' && (first?.kind === 'paragraph' || first?.kind === 'heading') ? first.text : '';
@@ -99,7 +99,7 @@ export function sourceOf({ lines }: Markdown, blocks: Block[]): string {
     .trim();
 }
 
-/** The blocks under a section's heading, with its subsections up to the first for which `endsAt` holds. */
+/** Returns the blocks under a section's heading, and its subsections up to the first for which `endsAt` holds. */
 export function bodyOf({ sections }: Markdown, index: number, endsAt: (section: Section) => boolean): Block[] {
   const own = sections[index];
   if (!own) return [];
@@ -130,7 +130,7 @@ export function withoutCode(text: string): string {
   return text.replace(CODE_SPAN, (span) => span.replace(/[^\n]/g, '_'));
 }
 
-/** The text inside the backticks, quotes or bold marks that enclose the whole of it. */
+/** Removes the backticks, quotes or bold marks that enclose the whole text. */
 export function unwrap(text: string): string {
   const trimmed = text.trim();
   const [span] = codeSpans(trimmed);

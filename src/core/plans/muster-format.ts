@@ -8,7 +8,7 @@ import { isPlaceholder, placeholderIn, placeholderMessage } from './placeholders
 
 type Fields = Partial<Record<Key, Field>>;
 
-/** One key could be chance: prose has lines such as "Files: …". */
+/** This needs two keys, because ordinary prose also has lines such as "Files: …". */
 export function hasTaskFields(markdown: Markdown, blocks: Block[]): boolean {
   return new Set(fieldsIn(markdown, blocks).map(({ key }) => key)).size >= 2;
 }

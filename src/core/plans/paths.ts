@@ -11,7 +11,9 @@ export function saysNothing(value: string): boolean {
   return NOTHING.test(unwrap(value));
 }
 
-/** The entries of a list that is written with commas, on several lines, as bullets or in brackets, line by line. */
+/**
+ * Returns each line's entries, from a list that is written with commas, on several lines, as bullets or in brackets.
+ */
 export function entriesByLine(value: string): string[][] {
   return value
     .replace(/^\[([^[\]]*(?:\[[^[\]]*\][^[\]]*)*)\]$/, '$1')
@@ -34,7 +36,7 @@ function splitAtCommas(line: string): string[] {
   return [...entries, line.slice(start).trim()];
 }
 
-/** The paths in a list, without their markup, notes and line numbers. */
+/** Returns the paths in a list, without their markup, notes and line numbers. */
 export function pathsIn(value: string): string[] {
   return [...new Set(entriesByLine(value).flat().flatMap(pathsInEntry))].filter(Boolean);
 }
@@ -55,7 +57,7 @@ function withoutNote(entry: string): string {
   return at > 0 && !/^["']/.test(entry) ? entry.slice(0, at).trim() : entry;
 }
 
-/** Tells the paths in a `forbidden` list from the rules that are written in words. */
+/** Separates the paths in a `forbidden` list from the rules that are written in words. */
 export function pathsAndRules(value: string): { paths: string[]; rules: string[] } {
   const paths: string[] = [];
   const rules: string[] = [];
@@ -97,8 +99,8 @@ const PLACE_BEFORE = /^(in|under|into|at)$/i;
 const PLACE_AFTER = /^(package|directory|folder|module)\b/i;
 
 /**
- * The paths that a sentence names as its place of work. Unset when it names a file that is not plainly inside the
- * repository, as the others would then be too narrow a scope.
+ * Returns the paths that a sentence says to work in. Returns undefined if it names a file that is not clearly inside
+ * the repository, because the other paths would then be too narrow a scope.
  */
 export function pathsInSentence(sentence: string): string[] | undefined {
   const commands = codeSpans(sentence).filter(({ code }) => /\s/.test(code));

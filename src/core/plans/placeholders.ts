@@ -5,12 +5,11 @@ const WHOLE =
 const IN_TEXT =
   /(?<![\w/.-])TBD(?![\w/-]|\.\w)|\[NEEDS CLARIFICATION|[[<](?:TODO|FIXME)[\]>]|^(?:[-*+] )?(?:TODO|FIXME)(?=:)/;
 
-/** A whole value that stands in for one that was never written. */
 export function isPlaceholder(value: string): boolean {
   return WHOLE.test(unwrap(value).replace(/^[[(](.*)[\])]$/, '$1'));
 }
 
-/** The placeholder left in a line of prose. What is in quotes or backticks is being talked about, as is a TODO list. */
+/** Finds a placeholder in a line of prose. Words in quotes or backticks do not count, nor does "a TODO list". */
 export function placeholderIn(line: string): string | undefined {
   const unquoted = withoutCode(line.trim()).replace(/"[^"]*"|“[^“”]*”|(?<!\w)'[^']*'/g, '_');
   return IN_TEXT.exec(unquoted)?.[0].replace('[NEEDS', 'NEEDS');

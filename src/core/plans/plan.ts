@@ -1,30 +1,30 @@
 import type { Scope } from '../scopes/scope';
 
-/** Plain JSON, as the journal stores it. */
+/** The journal stores a plan, so it is plain JSON. */
 export interface Plan {
   title: string;
   constraints: string;
   format: 'muster' | 'spec-kit' | 'superpowers';
-  /** What is still to do, in the file's order. Tasks that the file marks as done are left out. */
+  /** The tasks are in the file's order. Those that the file marks as done are left out. */
   tasks: PlanTask[];
 }
 
 export interface PlanTask {
-  /** Safe as a file name and in a git ref. */
+  /** The id is safe as a file name and in a git ref. */
   id: string;
   goal: string;
-  /** Whatever else the plan says under the task, as Markdown. */
+  /** This holds whatever else the plan says under the task, as Markdown. */
   details: string;
-  /** What to read. */
+  /** The agent reads these first. */
   files: string[];
   accept: string;
   verify?: string;
   readonly: boolean;
   scope: Scope;
-  /** What `forbidden` holds that is no path. */
+  /** These are the entries of `forbidden` that are not paths. */
   rules: string[];
   depends: string[];
-  /** The cap on tool calls. */
+  /** This limits the agent's tool calls. */
   budget?: number;
   line: number;
 }

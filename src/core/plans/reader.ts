@@ -17,7 +17,7 @@ export { PLAN_LIMITS };
 
 export interface PlanOptions {
   maxTasks?: number;
-  /** For a replan: the ids of finished tasks, which `depends` may name and no new task may take. */
+  /** A replan passes the ids of finished tasks here. `depends` may name them, and no new task may take one. */
   done?: string[];
 }
 
@@ -81,7 +81,7 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
   return { title, constraints, format, tasks: checkTasks(tasks, done, report) };
 }
 
-/** Pasted text brings colour codes, and no-break spaces that would unmake a heading or a bullet. */
+/** Pasted text brings colour codes, and no-break spaces that would break a heading or a bullet. */
 function withoutPasteMarks(line: string): string {
   return (line.includes('\x1b') ? stripVTControlCharacters(line) : line).replace(/^(#.*|[\s*+-]+(\[.\]\s)?)/, (marks) =>
     marks.replaceAll('\u00a0', ' '),

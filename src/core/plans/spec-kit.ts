@@ -6,7 +6,7 @@ import { pathsInSentence } from './paths';
 const TASK =
   /^\[([ x~-]?)\]\s+[*`[]{0,2}t(\d+[a-z]?(?:[.-]\d+)?)\b[*`\]]{0,2}[:.]?((?:\s*\[(?:P|US[\d, ]{1,20}|Story ?\d*)\])*)/i;
 const DEPENDS = /\bdepends? on:?\s((?:[\s,&+`*–-]|and\b|through\b|to\b|t\d+[a-z]?(?:\.\d+)?\b){1,2000})/gi;
-/** Such a task names what it runs or looks at, and mends whatever that turns up. */
+/** Such a task names what it runs or looks at, and may have to fix any file. */
 const CHECKING = /^(run|verify|validate|measure|ensure|check|review)\b/i;
 const DESIGN_DOCUMENT = /^(plan|spec|research|data-model|quickstart|tasks)\.md$/;
 
@@ -47,7 +47,7 @@ export function readSpecKit(markdown: Markdown, report: Report, maxTasks: number
   addOrder(entries.filter(({ task }) => !task.done));
   const tasks = entries.map(({ task }) => task);
   const open = tasks.filter(({ done }) => !done);
-  // A larger plan is refused, and should be so at once.
+  // A larger plan is refused anyway, so no time is spent on its ranges.
   if (open.length <= maxTasks) fillRanges(tasks, open);
   return { constraints: backgroundOf(markdown), tasks };
 }
@@ -115,7 +115,7 @@ function fillRanges(tasks: DraftTask[], open: DraftTask[]): void {
   }
 }
 
-/** Where the design documents are, and how paths are meant. */
+/** Returns what the plan says about its design documents, its paths and its constraints. */
 function backgroundOf(markdown: Markdown): string {
   const input = allBlocks(markdown).filter(({ text }) => /^(input|prerequisites)$/.test(labelOf(text)?.key ?? ''));
   const conventions = markdown.sections.find(({ heading }) => /^path conventions$/i.test(heading.text));

@@ -7,7 +7,7 @@ import { looksLikePath, pathsIn } from './paths';
 const WRITES = /^(create|modify|tests?|delete|remove|update|edit|add|rename|move|replace|rewrite)\b/;
 const STEP = /^(?:\[[ x]\]\s+)?\*{0,2}step \d+[a-z]?[:.]\*{0,2}\s*/i;
 const STEP_WRITES = /^(?:create|implement|add|write|modify|update|edit|delete) (`[^`\s]+`)/i;
-/** Changes the repository, never ends, or has a blank to fill in. */
+/** A command cannot be a check if it changes the repository, never ends, or has a blank to fill in. */
 const NO_CHECK =
   /\bgit (add|commit|push|checkout|switch|stash|reset|tag|mv|rm)\b|\b(npm|pnpm|yarn|bun) (run )?(dev|start|serve|watch|install|add|publish)(\s|$)|--watch(\s|$)|<[a-z][\w -]*>/;
 

@@ -5,7 +5,7 @@ import { codeOf } from '../problem';
 import { identify, type ProcessId } from './identity';
 import { endProcesses, MARK_VARIABLE } from './tree';
 
-/** How long to wait for the end of output that some process out of reach still holds open. */
+/** A process that could not be ended may hold the output open, so the wait for the last output is limited. */
 const DRAIN_MS = 500;
 /** Past this, `setTimeout` fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -19,27 +19,27 @@ export interface Launch {
 }
 
 export interface Exit {
-  /** Null when a signal ended it, or when it never started. */
+  /** This is null if a signal ended the process, or if it never started. */
   code: number | null;
   signal?: string;
-  /** Why it never started. */
+  /** This says why the process never started. */
   error?: string;
 }
 
 export interface Child {
   process: ChildProcess;
-  /** Unset if it did not start, or has ended already. */
+  /** This is unset if the process did not start, or has already ended. */
   id?: ProcessId;
   exited: Promise<Exit>;
-  /** Ends it and all that it started, and reads the last of its output. */
+  /** Ends the process and all that it started, and reads the last of its output. */
   end(): Promise<void>;
 }
 
 let launches = 0;
 
-/** Starts a program in a session of its own, so with no terminal. */
+/** Starts a program in a session of its own, so that it has no terminal. */
 export function startChild({ command, args, cwd, env, mark }: Launch, input: 'pipe' | 'ignore'): Child {
-  // A mark of its own below the given one: ending this child never ends another that was given the same.
+  // Each child gets its own mark below the given one, so that ending it never ends another with the same given mark.
   const ownMark = `${mark}/${process.pid}-${++launches}`;
   const child = spawn(command, args, {
     cwd,
@@ -66,7 +66,7 @@ export function startChild({ command, args, cwd, env, mark }: Launch, input: 'pi
   return { process: child, id, exited, end };
 }
 
-/** Whether `work` settled in time. Input that is already waiting is read before the time counts as up. */
+/** Tells whether `work` settled in time. Input that is already waiting is read before the time counts as up. */
 export function within(ms: number, work: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(() => setImmediate(resolve, false), Math.min(ms, LONGEST_TIMER_MS));

@@ -1,11 +1,11 @@
-/** Set by a Claude Code session for its children. With them an agent refuses to start, or joins that session. */
+/** A Claude Code session sets these for its children. With them an agent refuses to start, or joins that session. */
 const PARENT_SESSION =
   /^(CLAUDECODE|CLAUDE_PID|CLAUDE_AGENT_SDK_VERSION|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_SESSION|MESSAGING_\w+|SESSION_(ID|KIND|NAME|ATTENDED)))$/i;
 const EDITOR = /^(ELECTRON_RUN_AS_NODE|ELECTRON_NO_ATTACH_CONSOLE|VSCODE_\w*)$/i;
-/** Set by git for its hooks. They would turn each git command in a worktree on the user's own checkout. */
+/** Git sets these for its hooks. They would point each git command in a worktree at the user's own checkout. */
 const REPOSITORY = /^GIT_(DIR|INDEX_FILE|WORK_TREE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/i;
 
-/** The environment as the person's own terminal has it, without what the program that started Muster added. */
+/** Returns the environment of the user's own terminal, without what the program that started Muster added. */
 export function userEnvironment(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
   const dropped = (name: string): boolean =>
     PARENT_SESSION.test(name) ||

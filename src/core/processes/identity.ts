@@ -1,13 +1,13 @@
 import { codeOf } from '../problem';
 import { readProcess } from './process-table';
 
-/** A pid alone may have been given to another process since. With its start time it names one process for good. */
+/** The system reuses pids, so only a pid with its start time identifies a process. */
 export interface ProcessId {
   pid: number;
   started: string;
 }
 
-/** Undefined for a process that has ended, even if its parent has not yet collected it. */
+/** Returns undefined for a process that has ended, even if its parent has not yet collected it. */
 export function identify(pid: number): ProcessId | undefined {
   const row = exists(pid) ? readProcess(pid) : undefined;
   return row && { pid, started: row.started };
@@ -18,7 +18,7 @@ export function isAlive(id: ProcessId): boolean {
   return now !== undefined && now.started === id.started;
 }
 
-/** Outside Linux a start time costs a process, which this spares for the dead. */
+/** Outside Linux, reading a start time starts a program. This cheap check avoids that for a dead process. */
 function exists(pid: number): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
   try {

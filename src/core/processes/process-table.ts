@@ -6,11 +6,11 @@ import { codeOf } from '../problem';
 export interface ProcessRow {
   pid: number;
   parent: number;
-  /** The pid that it still names once its parent is gone: its session, on macOS its group, on Windows its parent. */
+  /** This pid stays when the parent dies. It is the session on Linux, the group on macOS and the parent on Windows. */
   leader: number;
   /** `<boot>:<number>`, where the number grows with time. The boot is empty where the number is a date. */
   started: string;
-  /** A variable of the environment that it started with, where the system tells. */
+  /** Reads a variable of the environment that the process started with, if the system shows it. */
   variable(name: string): string | undefined;
 }
 
@@ -34,7 +34,7 @@ export async function listProcesses(): Promise<ProcessRow[]> {
   });
 }
 
-/** False for times of different boots. */
+/** Returns false for times from different boots. */
 export function startedSince(started: string, since: string): boolean {
   const [boot, time] = started.split(':');
   const [sinceBoot, sinceTime] = since.split(':');

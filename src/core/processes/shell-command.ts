@@ -16,10 +16,10 @@ interface Limits {
 }
 
 export interface ShellResult {
-  /** Null when it was ended, or never started. */
+  /** This is null if the command was killed, or never started. */
   exitCode: number | null;
   timedOut: boolean;
-  /** Both streams. Past 16 kB the middle is cut, and a line says so. */
+  /** This holds stdout and stderr. Past 16 kB the middle is cut, and a line says so. */
   output: string;
 }
 
@@ -44,7 +44,7 @@ export async function runShell({
   });
 }
 
-/** As `runShell`, for a program and its arguments. */
+/** Does what `runShell` does, for a program and its arguments. */
 export async function runProgram({ timeoutMs, signal, ...launch }: Launch & Limits): Promise<ShellResult> {
   if (signal?.aborted) return notStarted('');
   let child: Child;
@@ -65,7 +65,7 @@ export async function runProgram({ timeoutMs, signal, ...launch }: Launch & Limi
   signal?.addEventListener('abort', abort);
   const timedOut = !(await within(timeoutMs, outcome));
   signal?.removeEventListener('abort', abort);
-  // Settled before the tree is ended: a command that exits 0 on SIGTERM has not passed.
+  // The outcome is fixed before the processes are ended, because a command that exits 0 on SIGTERM has not passed.
   abort();
   await child.end();
   const { code, error } = await outcome;

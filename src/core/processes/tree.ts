@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProcessId } from './identity';
 import { listProcesses, type ProcessRow, startedSince } from './process-table';
 
-/** Inherited by all that a process starts, so it finds orphans and daemons that no parent leads to. */
+/** Every descendant inherits this variable, so it finds orphans and daemons whose parent is gone. */
 export const MARK_VARIABLE = 'MUSTER_MARK';
 
 const GRACE_MS = 2000;
@@ -12,13 +12,13 @@ const GIVE_UP_MS = 10_000;
 export interface ProcessTree {
   /** Processes older than this one are not searched for the mark. */
   root?: ProcessId;
-  /** Covers the marks below it: `abc` covers `abc/7`, and not `abcd`. */
+  /** A mark covers the marks below it: `abc` covers `abc/7`, and not `abcd`. */
   mark: string;
-  /** Set when `root` was alive a moment ago. Its pid cannot have been reused, so what still names it is its own. */
+  /** Set this if `root` was alive a moment ago. Its pid is then not reused yet, so its orphans can be found by it. */
   fresh?: boolean;
 }
 
-/** Ends `root`, each process with the mark, and all their descendants: SIGTERM, then SIGKILL. Never the caller. */
+/** Ends `root`, each process with the mark, and their descendants, with SIGTERM and then SIGKILL. It spares itself. */
 export async function endProcesses(tree: ProcessTree): Promise<void> {
   const began = performance.now();
   const known = new Set(tree.root ? [keyOf(tree.root)] : []);
@@ -63,7 +63,7 @@ function keyOf({ pid, started }: ProcessId): string {
   return `${pid}@${started}`;
 }
 
-/** False for a process that has just ended, or that is another user's. */
+/** Returns false for a process that has just ended, or that belongs to another user. */
 function send(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);

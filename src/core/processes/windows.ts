@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { win32 } from 'node:path';
 import { pathVariable } from './environment';
 
-/** Never the `bash` on PATH, which on Windows usually starts WSL. */
+/** This never returns the `bash` on PATH, which on Windows usually starts WSL. */
 export function findGitBash(
   env: NodeJS.ProcessEnv,
   exists: (file: string) => boolean = existsSync,
@@ -21,8 +21,8 @@ export function findGitBash(
 }
 
 /**
- * The program or script to which a `.cmd` shim of npm, pnpm or yarn hands its arguments. Starting that directly keeps
- * them from cmd.exe, which rereads quotes, `%` and `&`.
+ * Returns the program or script that a `.cmd` shim of npm, pnpm or yarn starts. Starting that directly keeps the
+ * arguments away from cmd.exe, which reinterprets quotes, `%` and `&`.
  */
 export function shimTarget(shim: string, text: string): string | undefined {
   const target = [...text.matchAll(/"%(?:dp0%|~dp0)\\?([^"%]+\.(?:exe|[cm]?js))" +%\*/gi)].at(-1)?.[1];

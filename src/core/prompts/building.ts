@@ -38,7 +38,7 @@ ${REPLY}`;
 
 const LONGEST_GOAL = 8000;
 
-/** What the run is for. A plan of the person's own is no goal to pass on, since it holds every other task. */
+/** Returns the run's goal. A user's own plan is reduced to its headings, since it holds every other task in full. */
 export function goalOf({ assignment, plan: own }: RunSpec, plan?: Plan): string {
   const isPlan = own !== undefined && assignment.text.includes(own.text);
   const tasks = (plan ?? own?.plan)?.tasks.map(({ id, goal }) => `${id}: ${goal}`) ?? [];
@@ -46,7 +46,7 @@ export function goalOf({ assignment, plan: own }: RunSpec, plan?: Plan): string 
   return goal.length > LONGEST_GOAL ? `${goal.slice(0, LONGEST_GOAL)}\n[…cut]` : goal;
 }
 
-/** Where work may write, and the commands that Muster runs on it. */
+/** This says where an agent may write, and which commands Muster runs on its work. */
 export interface Terms {
   scopes: Scope[];
   verify: string[];
@@ -57,14 +57,14 @@ function judgedBy(verify: string[]): string {
   return `Muster will judge your work by running ${verify.map((command) => `\`${command}\``).join(' and ')}`;
 }
 
-/** What holds for every task of a run. `check` verifies one that has no command of its own. */
+/** These hold for every task of a run. `check` verifies a task that has no command of its own. */
 interface Setting {
   goal: string;
   constraints: string[];
   check?: string;
 }
 
-/** All that an implementer knows of the plan. */
+/** The brief is all that an implementer knows of the plan. */
 export function briefText(task: PlanTask, { goal, constraints, check }: Setting, dependencies: Task[]): string {
   const command = task.verify ?? check;
   return compose(
@@ -108,7 +108,7 @@ export function implementerPrompt(skill: Skill, brief: string, failedBefore?: st
   return rolePrompt(skill, 'implementer', IMPLEMENTER, brief, section('Earlier Attempt', earlier));
 }
 
-/** For a new conversation after an attempt that gave up. */
+/** This starts a new conversation after an attempt that gave up. */
 export function secondAttemptPrompt(first: string, what: string): string {
   const advice =
     'Its edits, if any, are in place. Check its claim, read more widely than it did, and look for another way. ' +
@@ -116,7 +116,7 @@ export function secondAttemptPrompt(first: string, what: string): string {
   return compose(first, section('Second Attempt', compose('The first attempt ended like this:', fenced(what), advice)));
 }
 
-/** Who the fixer is and what the work was, which the implementer's own conversation already holds. */
+/** Tells a new fixer its role and the task. The implementer's own conversation already holds the task. */
 export function fixerRecap(skill: Skill, brief: string, history: string[]): string {
   return rolePrompt(skill, 'fixer', FIXER, brief, section('What Has Been Tried', history));
 }

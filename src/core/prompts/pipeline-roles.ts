@@ -2,10 +2,7 @@ import type { Role } from '../roles';
 import type { Skill } from '../skills/skill';
 import { compose, numberedSteps, type Part, roleText, section, UNATTENDED } from './sections';
 
-/**
- * A pipeline role's prompt. All that is the same for every agent of the role comes first, so that it is cached, and
- * then what is this agent's own.
- */
+/** The text that all agents of a role share comes first, so that it is cached. This agent's `own` parts follow. */
 export function rolePrompt(skill: Skill, role: Role, charge: string, ...own: Part[]): string {
   const pipeline = skill.formation === 'pipeline' ? skill : undefined;
   const builds = role === 'implementer' || role === 'fixer';

@@ -19,7 +19,7 @@ export interface Preview {
   text: string;
 }
 
-/** The prompts of a run in order. What only the run itself can tell stands in angle brackets. */
+/** Returns the prompts of a run in order. Text that only a real run can give is a placeholder in angle brackets. */
 export function promptsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Preview[] {
   return callsOf(spec, settings, changes).map(({ title, text, continues, ...call }) => {
     const tools = toolsSection(abilitiesOf(call, settings.permissions, settings), settings);

@@ -2,7 +2,7 @@ import type { CheckResult } from '../journal/events';
 import { mendText, type SandboxMend } from '../settings/settings';
 import { compose, fenced } from './sections';
 
-// What an agent is told when its call has to go on or be tried again.
+// These prompts continue or retry an agent's call.
 
 export function againPrompt(problem: string): string {
   return `Your last answer could not be used: ${problem}\n\nKeep what you have done, finish, and give your reply in the form that was asked for.`;
@@ -39,14 +39,14 @@ export function rejectedPrompt(output: string): string {
   );
 }
 
-/** What a red result says, for an agent or a person. */
+/** Describes a failed check, for an agent or a person. */
 export function redText({ command, timedOut, exitCode, output, mend }: CheckResult): string {
   const how = timedOut ? 'ran past its time limit' : exitCode === null ? 'failed' : `exited with ${exitCode}`;
   const text = `\`${command}\` ${how}${output.trim() ? `:\n${output.trimEnd()}` : '.'}`;
   return mend ? `${mendAdvice('It is red', mend)}\n${text}` : text;
 }
 
-/** For a person, where a command fails only inside the sandbox. */
+/** Tells a person what to do about a command that fails only inside the sandbox. */
 export function mendAdvice(failure: string, mend: SandboxMend): string {
   return `${failure} only inside the sandbox, and passes with ${mendText(mend)}. Add that to .formation/config.yaml, and resume with --reload-settings.`;
 }

@@ -59,11 +59,11 @@ export interface Reviewable {
   report?: string;
   check?: CheckResult;
   points: string[];
-  /** The paths that were added to its scope. */
+  /** These paths were added to the task's scope. */
   grants?: Grant[];
-  /** For the final review: what the implementers doubted. */
+  /** Only the final review gets the implementers' concerns. */
   concerns?: string[];
-  /** For the final review: what earlier reviews deferred or parked. */
+  /** Only the final review gets the findings that earlier reviews deferred or parked. */
   left?: Finding[];
 }
 

@@ -1,17 +1,17 @@
 import type { Grant } from '../journal/events';
 import { bullets, compose, labelled } from './sections';
 
-// What a writer is told about the edge of its scope.
+// These prompts tell a writing agent about files outside its scope.
 
 const PATHS_SHOWN = 50;
 
-/** How a writer asks for a path, by the form of its reply. Each completes "To …, ". */
+/** These say how to ask for a path, for each form of reply. Each completes the sentence "To …, ". */
 export const HOW_TO_ASK = {
   structured: 'list it in `needs` in your reply, with why',
   text: 'end your report with a line "Needs: PATH: why" for it',
 };
 
-/** The paths that a report in free text asks for. */
+/** Returns the paths that a report in free text asks for. */
 export function needsIn(report: string): { path: string; why: string }[] {
   const lines = report.matchAll(
     /^[\s>*_-]*Needs[*_]*:[*_]* *(?:`([^`\n]+)`|([^\s:]*[./][^\s:]*|\w+(?=:)))[: \t—–-]*(.*)$/gim,

@@ -1,19 +1,19 @@
 import type { Assignment } from '../backlog/task';
 import type { Output, Skill, WorkflowStep } from '../skills/skill';
 
-/** What a run gives each of its agents besides the skill. */
+/** A run gives this to each of its agents, besides the skill. */
 export interface Brief {
   task: Assignment;
   constraints?: string;
   mode?: string;
-  /** The branch's diff and the uncommitted diff, ready to read, for agents that have no shell. */
+  /** This holds the branch's diff and the uncommitted diff, for agents that have no shell. */
   changes?: string;
 }
 
 /** A piece of a prompt. One that is empty is left out. */
 export type Part = string | false | undefined;
 
-/** Opens every first prompt. It is the same for all agents, so that they share a cached prefix. */
+/** This opens every first prompt. It is the same for all agents, so that they share a cached prefix. */
 export const UNATTENDED = `## Working Unattended
 
 You are one step in a run that Muster directs. No one is watching, and no one can answer you.
@@ -24,7 +24,7 @@ You are one step in a run that Muster directs. No one is watching, and no one ca
 - End with a structured result: the form that you are asked for, or else a report under headings, with the outcome first. It is all that your reader will see, so it must stand alone. Do not write it to a file.
 - Keep what you saw or ran apart from what you assume, and say plainly what you did not finish.`;
 
-/** A heading over text or a list. Empty when there is nothing to put under it. */
+/** Puts a heading over text or a list. Returns an empty text if the body is empty. */
 export function section(title: string, body: Part | readonly Part[]): string {
   const text = typeof body === 'object' ? bullets(body) : body;
   return hasText(text) ? `## ${title}\n\n${text.trimEnd()}` : '';
@@ -34,7 +34,7 @@ export function compose(...parts: Part[]): string {
   return parts.filter(hasText).join('\n\n');
 }
 
-/** A code block whose fence is longer than any run of backticks in the text, so that the text cannot close it. */
+/** The fence is longer than any run of backticks in the text, so that the text cannot close it. */
 export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
@@ -48,13 +48,13 @@ export function bullets(items: readonly Part[]): string {
     .join('\n');
 }
 
-/** A line that introduces text or a list. Empty when there is nothing to introduce. */
+/** Puts a label before text or a list. Returns an empty text if the body is empty. */
 export function labelled(label: string, body: Part | readonly Part[]): string {
   const text = typeof body === 'object' ? bullets(body) : body;
   return hasText(text) ? `${label}:${typeof body === 'object' ? '\n' : ' '}${text}` : '';
 }
 
-/** `title: text`, or whichever of the two there is. */
+/** Returns `title: text`, or just one of them if the other is empty. */
 export function titled(title: Part, text: Part): string {
   return [title, text].filter(hasText).join(': ');
 }

@@ -178,7 +178,7 @@ function contextSection({ sharedContext: { description, ...rest } }: SquadSkill)
   return section('Shared Context', compose(outline(description), outline(rest)));
 }
 
-/** Any value from YAML, as text or nested bullets. */
+/** Writes any value from YAML as text or nested bullets. */
 function outline(value: unknown): string {
   if (typeof value !== 'object' || value === null) return `${value ?? ''}`.trim();
   if (Array.isArray(value)) return bullets(value.map(outline));

@@ -4,19 +4,18 @@ import type { Settings } from '../settings/settings';
 import { isAmongRoles } from '../skills/agent-choice';
 import { section } from './sections';
 
-/** What one call may use. */
 export interface Abilities {
   access: Access;
-  /** As it holds on this machine. */
+  /** This differs from the setting on a machine where no sandbox works. */
   permissions: Settings['permissions'];
-  /** The commands that need no permission, besides those of the settings. */
+  /** These commands need no permission, besides those that the settings allow. */
   commands?: string[];
   toolBudget?: number;
   web?: boolean;
   mcp?: boolean;
 }
 
-/** The readers that get a shell, where a sandbox can keep it from changing the work. */
+/** These read-only roles get a shell, if a sandbox can keep it from changing the work. */
 const INSPECTORS: Role[] = [
   'planner',
   'plan-reviewer',
@@ -53,7 +52,7 @@ const GIT =
 const quoted = (commands: (string | undefined)[]): string =>
   [...new Set(commands)].flatMap((command) => (command ? [`\`${command}\``] : [])).join(', ');
 
-/** Ends every first prompt. It comes last, since it differs between calls and the rest can be cached. */
+/** This ends every first prompt. It comes last, since it differs between calls and the rest can be cached. */
 export function toolsSection(abilities: Abilities, settings: Settings): string {
   const { access, web, mcp } = abilities;
   const { setup } = settings.worktrees;

@@ -5,7 +5,6 @@ import { privateGitDir } from '../project';
 import { localPorts } from '../settings/hosts';
 import { type Policy, SCRIPTS } from './policy';
 
-/** The policy for a process that works in `worktree`. */
 export function inWorktree(policy: Policy, worktree: string): Policy {
   return { ...policy, worktree, readOnly: [...policy.readOnly, ...gitLinksIn(worktree)] };
 }
@@ -19,7 +18,7 @@ function gitLinksIn(dir: string): string[] {
   return [join(dir, '.git'), ...submodules.flatMap(gitLinksIn)];
 }
 
-/** What the scripts in the folder `tools` need to know inside the sandbox. `temp` must be writable there. */
+/** Returns the variables that the scripts in `tools` need inside the sandbox. `temp` must be writable there. */
 export function insideVariables(
   policy: Policy,
   tools: string,

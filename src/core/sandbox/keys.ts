@@ -3,7 +3,7 @@ import { smallText } from '../files';
 import { findSecrets } from '../secrets';
 import { homeOf } from './packages';
 
-// Where keys are kept. `.npmrc` and its kin stay readable, since a private registry needs them.
+// The sandbox hides the keys listed here. `.npmrc` and the like stay readable, since a private registry needs them.
 
 const IN_HOME = [
   ...['.ssh', '.gnupg', '.aws', '.azure', '.kube', '.config/gcloud', '.docker/config.json', '.vault-token', '.netrc'],
@@ -14,11 +14,11 @@ const IN_HOME = [
   ...['.claude.json', '.codex/auth.json', '.gemini', '.qwen', '.copilot', '.local/share/opencode/auth.json'],
   ...['.bash_history', '.zsh_history', '.config/fish'],
 ];
-/** People export their keys in these. A shell complains of one that it cannot read, so the others stay. */
+/** One of these is hidden only if it holds a key, because a shell complains about a file that it cannot read. */
 const START_UP_FILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '.zprofile'];
 const IN_CLAUDE_CONFIG = ['.credentials.json', '.claude.json', 'settings.json', 'backups'];
 
-/** The variables with which an agent pays for its model. */
+/** These variables hold the keys that pay for an agent's model. */
 const KEY_VARIABLES = [
   ...['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_CUSTOM_HEADERS', 'ANTHROPIC_FOUNDRY_API_KEY'],
   ...['ANTHROPIC_AWS_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN', 'CLAUDE_CODE_MESSAGING_TOKEN', 'AWS_BEARER_TOKEN_BEDROCK'],

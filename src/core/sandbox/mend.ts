@@ -9,7 +9,7 @@ const NO_WRITE = process.platform === 'darwin' ? /EPERM|not permitted/i : /EROFS
 const NO_SOCKET = /(EPERM|not permitted).*(listen|connect|sock|\.pipe)|(listen|connect|sock).*(EPERM|not permitted)/i;
 const MOST_LINES = 2000;
 
-/** What the output of a red command suggests that the sandbox lacks. It is a guess, to be tried before it is offered. */
+/** Guesses from a failed command's output what the sandbox lacks. Try the guess before offering it to the user. */
 export function guessMend(output: string, home: string): SandboxMend {
   const lines = output.split('\n', MOST_LINES).map((line) => line.slice(0, 500));
   const found = (telling: RegExp, part: RegExp): string[] =>
@@ -24,7 +24,7 @@ export function guessMend(output: string, home: string): SandboxMend {
   };
 }
 
-/** The folder that holds a path, or the path itself where that would open a folder as wide as the home. */
+/** Returns the folder that holds a path, or the path itself if that folder is as wide as the home folder. */
 function folderFor(path: string, home: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
   const parent = dirname(path);

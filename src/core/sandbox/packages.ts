@@ -5,7 +5,7 @@ import which from 'which';
 import { smallText } from '../files';
 import { hostOf } from '../settings/hosts';
 
-// Where package managers fetch from, and where they keep what they have fetched.
+// This file lists the registries that package managers fetch from, and the caches that they write.
 
 const REGISTRIES = [
   ...['registry.npmjs.org', 'registry.yarnpkg.com', 'repo.yarnpkg.com', 'jsr.io', 'npm.jsr.io', 'nodejs.org'],
@@ -18,7 +18,7 @@ const REGISTRIES = [
 
 const REGISTRY_VARIABLE =
   /^(npm_config_.*registry|yarn_(npm_)?registry.*|corepack_npm_registry|bun_config_registry|(pip|uv)_.*index.*|goproxy|cargo_registries_.*_index)$/i;
-/** In the home folder or the checkout. */
+/** These are looked for in the home folder and in the checkout. */
 const REGISTRY_FILES = [
   ...['.npmrc', '.yarnrc', '.yarnrc.yml', 'bunfig.toml', '.bunfig.toml', 'pip.conf', '.pip/pip.conf', 'uv.toml'],
   ...['.config/pip/pip.conf', '.config/uv/uv.toml', 'pyproject.toml', 'requirements.txt', 'Pipfile', '.condarc'],
@@ -28,12 +28,11 @@ const REGISTRY_FILES = [
 const REGISTRY_LINE =
   /^\s*["']?(@[\w.-]+:registry|registry|npmRegistryServer|-*(extra-)?index(-url)?|-i|url|GOPROXY|source|<url>|<add |- http)/;
 
-/** The hosts of the URLs in a text. */
 export function hostsIn(text: string): string[] {
   return [...text.matchAll(/https?:\/\/[^\s"'<>,|\\]+/g)].flatMap(([url]) => hostOf(url) ?? []);
 }
 
-/** The common registries, and those that the person has configured. A worktree is never read: agents write there. */
+/** Returns the common registries and the user's own. It never reads a worktree, because agents write there. */
 export function registries(checkout: string, env: NodeJS.ProcessEnv): string[] {
   const files = [homeOf(env), checkout].flatMap((dir) => REGISTRY_FILES.map((name) => join(dir, name)));
   const lines = [...files, '/etc/pip.conf', '/etc/xdg/pip/pip.conf'].flatMap((file) => smallText(file).split('\n'));
@@ -46,8 +45,8 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
 }
 
 /**
- * The caches of package managers. Never a whole home of one, which holds programs and settings that run unconfined
- * later. A folder must exist to be made writable, so those of the tools that are installed are made.
+ * Returns the caches of package managers, and never a manager's whole folder, which holds programs and settings that
+ * run unconfined later. A folder must exist to be made writable, so this creates those of the installed tools.
  */
 export function packageCaches(env: NodeJS.ProcessEnv): string[] {
   const home = homeOf(env);

@@ -2,22 +2,22 @@ import { hostOf, localPorts } from '../settings/hosts';
 
 /** What a confined process may do. Paths are absolute. It is plain JSON, and reaches the launcher in a variable. */
 export interface Policy {
-  /** The folder that the process works in. Unset for a git hook, which works where git starts it. */
+  /** The process works in this folder. It is unset for a git hook, which works where git starts it. */
   worktree?: string;
-  /** The run's own temp folder. A process can write only the folder in it that is made for it. */
+  /** This is the run's temp folder. A process can write only to its own subfolder. */
   temp: string;
-  /** Besides the worktree. */
+  /** These are writable besides the worktree. */
   writable: string[];
-  /** Exceptions to all that is writable. */
+  /** These stay read-only even inside a writable folder. */
   readOnly: string[];
   hidden: string[];
   /** Each is a name, `*.name` or an address, with or without `:port`. */
   hosts: string[];
-  /** The commands and git hooks that run unconfined. */
+  /** These commands and git hooks run unconfined. */
   outside: string[];
-  /** Whether it may listen on and connect to Unix sockets. */
+  /** This lets the process listen on and connect to Unix sockets. */
   sockets: boolean;
-  /** The variables that it does not get. */
+  /** The process does not get these variables. */
   unset: string[];
 }
 
@@ -26,7 +26,7 @@ export const POLICY_VARIABLE = 'MUSTER_SANDBOX';
 /** The scripts beside the launcher, by their path in its folder. */
 export const SCRIPTS = { confine: 'confine', shell: 'claude-shell', enter: 'enter', bin: 'bin', hooks: 'hooks' };
 
-/** The line that the launcher prints for a connection that it refuses. */
+/** The launcher prints this line for a connection that it refuses. */
 export function refusedHostLine(host: string): string {
   return `[sandbox] ${host} is not among the hosts that can be reached (sandbox.hosts).`;
 }
@@ -37,7 +37,7 @@ export function refusedHostsIn(output: string): string[] {
   ];
 }
 
-/** The rules in the form that both sandbox-runtime and Claude Code's settings take. */
+/** Returns the policy in the form that both sandbox-runtime and Claude Code's settings take. */
 export function runtimeRules({ worktree, writable, readOnly, hidden, hosts, sockets, unset }: Policy) {
   return {
     filesystem: { allowWrite: [...(worktree ? [worktree] : []), ...writable], denyWrite: readOnly, denyRead: hidden },

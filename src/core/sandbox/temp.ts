@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { digest } from '../digest';
 import { namesIn } from '../files';
 
-/** Short, since the path of a socket in it may have only about a hundred characters. */
+/** The prefix is short, because the path of a socket may have only about a hundred characters. */
 function tempPrefix(mark: string): string {
   return join(tmpdir(), `muster-${digest(mark, 6)}-`);
 }
@@ -13,7 +13,7 @@ export function makeSandboxTemp(mark: string): string {
   return mkdtempSync(tempPrefix(mark));
 }
 
-/** Removes the temp folders of a run's sandbox. Only once its processes are gone. */
+/** Removes the temp folders of a run's sandbox. Call this only after its processes have ended. */
 export function clearSandboxTemp(mark: string): void {
   const prefix = tempPrefix(mark);
   for (const name of namesIn(dirname(prefix)).filter((each) => each.startsWith(basename(prefix)))) {

@@ -18,7 +18,7 @@ import { runProgram } from '../processes/shell-command';
 import { oneLine } from '../wording';
 import { POLICY_VARIABLE, type Policy, SCRIPTS } from './policy';
 
-/** The folder of a launcher that has been seen to work, or why there is none and how to get one. */
+/** This holds the folder of a launcher that works, or else why there is none and how to get one. */
 export type SandboxSupport = { tools: string } | { missing: string; advice: string };
 
 const PROBE_MS = 60_000;
@@ -58,7 +58,7 @@ export async function findSandbox(installation: string, env: NodeJS.ProcessEnv):
   }
 }
 
-/** What the scripts need in order to start the launcher with this policy. */
+/** Returns the variables that the scripts need to start the launcher with this policy. */
 export function launcherVariables(policy: Policy, env: NodeJS.ProcessEnv): Record<string, string> {
   return {
     [POLICY_VARIABLE]: JSON.stringify(policy),

@@ -1,11 +1,11 @@
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|\[::1\]):(\d+)$/;
 
-/** The ports of this machine that a list of hosts names. */
+/** Returns the ports of the hosts that are on this machine. */
 export function localPorts(hosts: string[]): string[] {
   return [...new Set(hosts.flatMap((host) => LOOPBACK.exec(host)?.[1] ?? []))];
 }
 
-/** A host as the sandbox takes it, from a host or a URL. Undefined for anything that the sandbox would refuse. */
+/** Returns the host of a URL or a host name as the sandbox takes it, or undefined if the sandbox would refuse it. */
 export function hostOf(text: string): string | undefined {
   const [, scheme, name = '', given] =
     /^(?:([a-z+]+):\/\/(?:[^/@\s]*@)?)?([^/:\s]+|\[::1\])(?::(\d{1,5}))?(?:\/\S*)?$/.exec(text.trim().toLowerCase()) ??

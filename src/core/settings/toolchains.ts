@@ -6,26 +6,26 @@ import { namesIn } from '../files';
 export interface Toolchain {
   setup?: string;
   check?: string;
-  /** Commands that build, lint or test, and that an agent would otherwise have to ask for. */
+  /** These commands build, lint or test. An agent would otherwise have to ask before it runs them. */
   routine: string[];
 }
 
 interface Folder {
   names: string[];
   has(...names: string[]): boolean;
-  /** Empty for a file that is missing or cannot be read: this is only a proposal. */
+  /** Returns an empty text for a file that is missing or unreadable, since the result is only a proposal. */
   read(name: string): string;
 }
 
 const SYSTEM_PYTHON = process.platform === 'win32' ? 'python' : 'python3';
 const MAX_MANIFEST_BYTES = 1024 * 1024;
 const ROUTINE = ['test', 'lint', 'build', 'check', 'typecheck', 'type-check', 'types', 'format', 'fmt', 'fix'];
-/** Also their variants, such as `check:type` and `lint-fix`, but for those that never end or that publish. */
+/** This also matches variants such as `check:type` and `lint-fix`, unless they never end or they publish. */
 const ROUTINE_SCRIPT = new RegExp(
   `^(${ROUTINE.join('|')})([:-](?!.*(watch|serve|dev\\b|deploy|publish|release))[\\w:-]+)?$`,
 );
 
-/** What the files at the top of a project show. The task runner comes last, and tests only where nothing else does. */
+/** Finds toolchains by the files at the top of a project. Make or just gives the check only if no other does. */
 export function toolchainsIn(root: string): Toolchain[] {
   const names = namesIn(root);
   const folder: Folder = {

@@ -4,7 +4,7 @@ import type { Role } from '../roles';
 import { type AgentDefinition, DEFAULT_AGENT, type Settings } from '../settings/settings';
 import type { Skill, SquadMember } from './skill';
 
-/** The role whose agent and model a role takes when it has none of its own. */
+/** A role that has no agent or model of its own takes those of its fallback. */
 const STANDS_IN_FOR: Partial<Record<Role, Role>> = {
   fixer: 'implementer',
   resolver: 'implementer',
@@ -18,13 +18,12 @@ export interface Casting {
   role: Role;
   skill: Skill;
   member?: Pick<SquadMember, 'agent' | 'model'>;
-  /** Whether this is a retry or a late fix round. */
+  /** This is true for a retry or a late fix round. */
   escalate?: boolean;
-  /** The value of `--model`. */
   modelFlag?: string;
 }
 
-/** Who takes a call. Each model was named with some agent in mind, and is never passed to another vendor's. */
+/** Chooses a call's agent and model. A model that was named for one vendor's agent is never passed to another's. */
 export function chooseAgent(settings: Settings, casting: Casting): { agent: string; model?: string } {
   const { role, skill, member, escalate, modelFlag } = casting;
   const { models } = settings.agent;
@@ -72,7 +71,7 @@ function agentOf(settings: Settings, role: Role): string {
   return role === 'lead' && !isClaude(settings, agent) ? DEFAULT_AGENT : agent;
 }
 
-/** Whether a role, or the one that it follows, is among those that a setting names. */
+/** Tells whether a setting's list names this role or its fallback. */
 export function isAmongRoles(roles: Role[], role: Role): boolean {
   return withFallback(role).some((each) => roles.includes(each));
 }

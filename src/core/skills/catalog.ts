@@ -7,7 +7,7 @@ import { folded } from './names';
 import { MAX_SKILL_BYTES, readSkill } from './reader';
 import { FORMATIONS, type Formation, type Skill } from './skill';
 
-/** The skill that a formation runs when none is named. */
+/** A formation runs its default skill when none is named. */
 export const DEFAULT_SKILLS: Record<Formation, string> = {
   unit: 'do',
   solo: 'analyze',
@@ -23,18 +23,18 @@ export interface SkillEntry {
   description: string;
   file: string;
   builtIn: boolean;
-  /** Unset when one of the problems is an error. */
+  /** This is unset if one of the problems is an error. */
   skill?: Skill;
   problems: Problem[];
 }
 
 interface SkillFile extends YamlFile {
   builtIn: boolean;
-  /** Other files of the project that have the same name, such as `a.yml` beside `a.yaml`. */
+  /** These files of the project have the same name, such as `a.yml` beside `a.yaml`. */
   twins: string[];
 }
 
-/** A `readSkill` for a program that lists skills again and again. It parses a file only when its text has changed. */
+/** Returns a `readSkill` that parses a file only when its text has changed, for a program that lists skills often. */
 export function rememberingReader(): typeof readSkill {
   const known = new Map<string, { text: string; read: ReturnType<typeof readSkill> }>();
   return (text, file, formation) => {
@@ -45,7 +45,7 @@ export function rememberingReader(): typeof readSkill {
   };
 }
 
-/** By formation, with its default first and the others by name. A project's skill hides the built-in of its name. */
+/** Sorts by formation, then the default first, then by name. A project's skill hides the built-in of its name. */
 export function listSkills(root: string, builtInDir: string, parse: typeof readSkill = readSkill): SkillEntry[] {
   return FORMATIONS.flatMap((formation) => {
     try {
@@ -78,12 +78,12 @@ export function loadSkill(
   return { skill, file, warnings: problems };
 }
 
-/** The first formation, in the order of `FORMATIONS`, that has a skill of this name. Reads no file. */
+/** Returns the first of `FORMATIONS` that has a skill of this name. It reads no skill. */
 export function formationOf(root: string, builtInDir: string, name: string): Formation | undefined {
   return FORMATIONS.find((formation) => find(filesOf(root, builtInDir, formation), name));
 }
 
-/** The project's own skills of a formation, whatever the letter case of their folder. */
+/** Returns the project's own skills of a formation, whatever the letter case of their folder. */
 export function projectSkillFiles(root: string, formation: Formation): YamlFile[] {
   const dir = formationDir(root);
   try {

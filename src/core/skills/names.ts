@@ -1,6 +1,6 @@
 const MAX_NAME_LENGTH = 64;
 
-/** Why a name cannot be used for a file and in a git ref on every system, as words that follow it. */
+/** Says why a name cannot be used for a file and a git ref on every system. The words follow the name in a sentence. */
 export function nameProblem(name: string): string | undefined {
   if (name.length > MAX_NAME_LENGTH) return `is longer than ${MAX_NAME_LENGTH} characters`;
   if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u.test(name)) {
@@ -14,7 +14,7 @@ export function kebabCase(text: string): string {
   return words.join('-').toLowerCase();
 }
 
-/** What two file names have in common when a disk that ignores letter case takes them for one. */
+/** Two file names give the same result if a disk that ignores letter case takes them for one file. */
 export function folded(name: string): string {
   return name.normalize().toLowerCase();
 }

@@ -45,7 +45,7 @@ export function readSkill<Of extends Formation>(
     schema: skillSchema(formation),
     build: (fields, report) => BUILDERS[formation](fields, commonOf(fields, file), report),
   });
-  // Through JSON, so that a skill is the same before and after a run has frozen it.
+  // The skill passes through JSON, so that it is the same before and after a run stores it in its journal.
   return value ? { skill: JSON.parse(JSON.stringify(value)), problems } : { problems };
 }
 

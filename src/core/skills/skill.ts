@@ -5,7 +5,7 @@ import type { Limits } from '../settings/settings';
 export const FORMATIONS = ['unit', 'solo', 'squad', 'legion', 'legacy', 'pipeline'] as const;
 export type Formation = (typeof FORMATIONS)[number];
 
-/** A skill file after validation, as a run freezes it. Plain JSON, so a change here is a change of the journal format. */
+/** A run stores its validated skill in the journal as JSON, so a change here changes the journal's format. */
 export type Skill = UnitSkill | SoloSkill | SquadSkill | LegionSkill | SchedulerSkill | PipelineSkill;
 
 export interface WorkflowStep {
@@ -19,7 +19,7 @@ export interface Output {
 }
 
 interface CommonSkill {
-  /** The file's name without its ending: what `--skill` takes. */
+  /** This is the file's name without its ending, which `--skill` takes. */
   name: string;
   description: string;
   readonly: boolean;
@@ -43,7 +43,7 @@ export interface SoloSkill extends CommonSkill {
 }
 
 export interface SquadMember {
-  /** Safe as a file name and in a git ref, and unique in any letter case. */
+  /** The id is safe as a file name and in a git ref, and is unique in any letter case. */
   id: string;
   name: string;
   role: string;
@@ -53,17 +53,17 @@ export interface SquadMember {
   workflow?: WorkflowStep[];
   output?: Output;
   debateInstructions?: string;
-  /** The member's own value, else the skill's. */
+  /** This is the member's own value, or else the skill's. */
   readonly: boolean;
   model?: string;
-  /** One of the settings' `agents`. */
+  /** This names one of the `agents` in the settings. */
   agent?: string;
 }
 
 export interface SquadSkill extends CommonSkill {
   formation: 'squad';
   principles: { focus?: string; forbidden: string[]; required: string[] };
-  /** Descriptions by mode name, in the file's order. The first is the default. */
+  /** This maps each mode to its description, in the file's order. The first mode is the default. */
   modes: Record<string, string>;
   sharedContext: Record<string, unknown>;
   members: SquadMember[];
@@ -73,7 +73,7 @@ export interface SquadSkill extends CommonSkill {
 }
 
 export interface Teammate {
-  /** The name that the lead must spawn it under. Safe as a file name. */
+  /** The lead must start the teammate under this name. It is safe as a file name. */
   id: string;
   name: string;
   role: string;
@@ -81,7 +81,7 @@ export interface Teammate {
   responsibilities: string[];
   skills: string[];
   scope: Scope;
-  /** From `member_prompts`: replaces the prompt made from the fields above. */
+  /** This comes from `member_prompts`, and replaces the prompt that is made from the fields above. */
   prompt?: string;
 }
 
@@ -106,7 +106,7 @@ export interface SchedulerSkill extends CommonSkill {
     maxTasks: number | null;
     stopWhenEmpty: boolean;
     formation: Exclude<Formation, 'legacy'>;
-    /** Unset: the formation's first built-in. */
+    /** If this is unset, the formation's default skill runs. */
     skill?: string;
   };
 }
@@ -117,17 +117,17 @@ export interface PipelineSkill extends CommonSkill {
   budgets?: Partial<ToolBudgets>;
 }
 
-/** Tool calls for one agent call, by the kind of work. */
+/** A budget limits the tool calls of one agent call. */
 export type ToolBudgets = Record<'reading' | 'writing' | 'fixing' | 'reviewing', number>;
 
-/** They are there to end an agent that goes round in circles, and lie well above what a real task takes. */
+/** These only stop an agent that goes round in circles, so they lie well above what a real task takes. */
 const DEFAULT_BUDGETS: ToolBudgets = { reading: 80, writing: 200, fixing: 100, reviewing: 60 };
 
 export function budgetsOf(skill: Skill): ToolBudgets {
   return { ...DEFAULT_BUDGETS, ...(skill.formation === 'pipeline' && skill.budgets) };
 }
 
-/** Whether a run of this skill can change files, and so needs a branch. */
+/** Tells whether a run of this skill can change files, and so needs a branch. */
 export function writes(skill: Skill): boolean {
   return skill.formation === 'squad' ? skill.members.some((member) => !member.readonly) : !skill.readonly;
 }

@@ -11,7 +11,7 @@ type Common = Omit<UnitSkill, 'formation'>;
 type Identity = Pick<SquadMember, 'id' | 'name' | 'role' | 'scope'>;
 type WrittenMember = NonNullable<Fields<'squad' | 'legion'>['members']>[number];
 
-/** A member's report is `<id>.md`, and its rebuttal `<id>-r2.md`, in the folder that holds these. */
+/** A member's report is `<id>.md` and its rebuttal is `<id>-r2.md`, so these ids would clash with other reports. */
 const REPORT_NAMES = /^(synthesis|summary|progress|plan|.*-r2)$/i;
 
 export function stepOf({ step = '', action = '' }: Partial<WorkflowStep>): WorkflowStep {

@@ -16,7 +16,7 @@ export interface Confined {
   temp: string;
 }
 
-/** Runs a program with this process's streams, and gives its exit code. */
+/** Runs a program with this process's streams, and returns its exit code. */
 export async function runConfined({ policy: given, argv, cwd, env, temp }: Confined): Promise<number> {
   const policy = given.worktree ? given : inWorktree(given, cwd);
   const rules = runtimeRules({ ...policy, writable: [...policy.writable, temp] });
