@@ -19,12 +19,13 @@ export interface Machine {
   agent: string;
 }
 
-export const RELEASES = readdirSync(HERE).filter((name) => statSync(join(HERE, name)).isDirectory());
-
-/** Every release's stored runs, each named like `8e7e3ce/runs/unit-finished.txt`. */
-export const STORED_RUNS = RELEASES.flatMap((release) =>
-  readdirSync(join(HERE, release, 'runs')).map((file) => `${release}/runs/${file}`),
-);
+/** Lists every release's fixtures of one kind, each named like `8e7e3ce/runs/unit-finished.txt`. */
+export function fixturesOf(kind: 'runs' | 'documents') {
+  const releases = readdirSync(HERE).filter((name) => statSync(join(HERE, name)).isDirectory());
+  return releases.flatMap((release) =>
+    readdirSync(join(HERE, release, kind)).map((file) => `${release}/${kind}/${file}`),
+  );
+}
 
 export function filesIn(dir: string) {
   const paths = readdirSync(dir, { recursive: true, encoding: 'utf8' });

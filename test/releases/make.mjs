@@ -36,7 +36,7 @@ try {
   }
   const config = { test: { include: ['test/releases/record-*.ts'], testTimeout: 180_000, maxWorkers: 1 } };
   writeFileSync(join(checkout, 'record.config.mjs'), `export default ${JSON.stringify(config)};`);
-  mkdirSync(join(folder, 'runs'), { recursive: true });
+  for (const kind of ['runs', 'documents']) mkdirSync(join(folder, kind), { recursive: true });
   run(process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--config=record.config.mjs', '-t', pattern);
 } finally {
   rmSync(checkout, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { endingOf } from './ending';
-import { STORED_RUNS, unpack } from './fixture';
+import { fixturesOf, unpack } from './fixture';
 import { callsIn } from './journals';
 import { projectFor, SCENARIOS } from './scenarios';
 
@@ -16,7 +16,7 @@ async function restore(name: string) {
   return { p, stored };
 }
 
-test.each(STORED_RUNS)('%s goes on with no call repeated and no work lost', async (name) => {
+test.each(fixturesOf('runs'))('%s goes on with no call repeated and no work lost', async (name) => {
   const { p, stored } = await restore(name);
   const { id, status } = stored.status;
   const { work, reports = {} } = SCENARIOS[stored.scenario];

@@ -1,0 +1,43 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { listRuns, readRun } from '../../src/core/journal/runs';
+import { requireProject } from '../../src/core/project';
+import { statusJson } from '../../src/core/reports/status-json';
+import { readDocuments } from './documents';
+import { fixturesOf, unpack } from './fixture';
+import { journalsIn } from './journals';
+
+function restore(name: string) {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'muster-test-')));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  return { root: join(dir, 'repo'), stored: unpack(name, { dir, agent: join(dir, 'agent') }) };
+}
+
+test.each(fixturesOf('documents'))('%s gives all that its release read from it', (name) => {
+  const { root, stored } = restore(name);
+  expect(readDocuments(root)).toMatchObject(stored);
+});
+
+test.each(fixturesOf('runs'))('%s opens whole, with the status that its release gave', (name) => {
+  const { root, stored } = restore(name);
+  const project = requireProject(root);
+  expect(listRuns(project).problems).toEqual([]);
+  // The journal does not hold the reason for an interruption, so a later build may word it differently.
+  const { reason: _, ...status } = stored.status;
+  expect(statusJson(project, readRun(project, status.id))).toMatchObject(status);
+
+  for (const { id, events } of journalsIn(root)) {
+    const { steps, calls, reports } = readRun(project, id);
+    const started = events.filter(({ type }) => type === 'agent.started');
+    expect(calls.map(({ key }) => key)).toEqual(started.map(({ key }) => key));
+    for (const { type, key, value, call, outcome } of events) {
+      if (type === 'agent.ended' && outcome) expect(steps.get(started[call].key)).toMatchObject(outcome);
+      else if (type === 'step.done') expect([key, steps.has(key), steps.get(key)]).toEqual([key, true, value]);
+      else if (/^(facts|workspace)\./.test(type) && key) expect(steps.has(key), key).toBe(true);
+    }
+    const written = events.flatMap(({ facts = [] }) => facts).filter(({ kind }) => kind === 'report.written');
+    expect(reports).toEqual(new Map(written.map(({ name, text }) => [name, text])));
+  }
+});
