@@ -21,6 +21,8 @@ interface Stop {
   after?: string;
   /** Kills the runner when this call, such as `fixer T1 #1`, has made its edits and has not answered yet. */
   during?: string;
+  /** With `during`, a person stops the run there, and the runner is not killed. */
+  byPerson?: true;
   /** Leaves out what the person does next. */
   beforeNext?: true;
 }
@@ -35,11 +37,14 @@ const FIXTURES: Record<string, [keyof typeof SCENARIOS, Stop]> = {
   'unit-not-committed': ['unit', callEnded(1)],
   'unit-commit-not-recorded': ['unit', { after: 'git commit #1' }],
   'unit-worktree-released': ['unit', { after: 'journal workspace.released 0/agent/release #1' }],
+  'unit-stopped': ['unit', { during: 'agent #1', byPerson: true }],
   'unit-finished': ['unit', {}],
   'unit-hook-rejected': ['unitHook', step('0/agent/commit')],
   'unit-hook-mid-mend': ['unitHook', { during: 'agent #2' }],
   'unit-hook-mended': ['unitHook', callEnded(2)],
   'unit-hook-committed': ['unitHook', step('0/agent/commit-again')],
+  'unit-failed': ['unitFailing', { beforeNext: true }],
+  'unit-mid-retry': ['unitFailing', { during: 'agent #2' }],
   'solo-mid-call': ['solo', { during: 'agent #1' }],
   'solo-answered': ['solo', callEnded(1)],
   'solo-finished': ['solo', {}],
@@ -64,6 +69,7 @@ const FIXTURES: Record<string, [keyof typeof SCENARIOS, Stop]> = {
   'pipeline-fix-committed': ['fixing', step('0/tasks-0/task-T1/round-1/commit-1/git')],
   'pipeline-finished': ['fixing', {}],
   'pipeline-hook-rejected': ['pipelineHook', step('0/tasks-0/task-T1/implement/commit-1/git')],
+  'pipeline-mid-second-attempt': ['secondAttempt', { during: 'implementer T1 #2' }],
   'pipeline-in-merge-queue': ['repair', step('0/tasks-0/turn-2/merge/trial-1')],
   'pipeline-mid-repair': ['repair', { during: 'fixer T2 #1' }],
   'pipeline-mid-final-review': ['finalReview', { during: 'final-reviewer #1' }],
@@ -74,7 +80,7 @@ const FIXTURES: Record<string, [keyof typeof SCENARIOS, Stop]> = {
   'pipeline-stopped-and-failed': ['retried', { beforeNext: true }],
   'changes-mid-fix': ['changes', { during: 'fixer T1 #1' }],
   'changes-not-merged': ['changes', { after: 'journal workspace.released 1/on-T1/release #1' }],
-  'landing-not-recorded': ['unit', { after: 'git merge #1' }],
+  'landing-not-recorded': ['unit', { after: 'git merge #2' }],
   'landing-mid-resolve': ['conflict', { during: 'resolver #1' }],
   'landing-resolved': ['conflict', facts('1/catch-up/repair/rebased')],
 };
@@ -84,9 +90,10 @@ async function play(scenario: Scenario, stop: Stop) {
   const p = await projectFor(
     () => scenario,
     edits,
-    async ({ role, subject }) => {
+    async ({ role, subject, run }) => {
       const who = `${role} ${subject}`.trim();
-      if (`${who} #${p.cast().filter((each) => each === who).length}` === stop.during) await p.kill();
+      if (`${who} #${p.cast().filter((each) => each === who).length}` !== stop.during) return;
+      await (stop.byPerson ? p.muster('stop', run) : p.kill());
     },
   );
   const config = dump({ check: scenario.check ?? 'test -f README.md' });
@@ -129,7 +136,8 @@ for (const [name, [scenarioName, stop]] of Object.entries(FIXTURES)) {
     const scenario = SCENARIOS[scenarioName];
     if (!uninterrupted.has(scenario)) uninterrupted.set(scenario, await runUninterrupted(scenario));
     const { p, edits, status } = await play(scenario, stop);
-    expect(status.status === 'interrupted', 'whether the runner was killed').toBe(!!(stop.after ?? stop.during));
+    const cutOff = status.status === (stop.byPerson ? 'stopped' : 'interrupted');
+    expect(cutOff, 'whether the run was cut off').toBe(!!(stop.after ?? stop.during));
 
     const spentStreams = callsIn(p.root).flatMap(({ recorded, stream }) => (recorded ? relative(p.dir, stream) : []));
     const paths = filesIn(p.dir).filter(

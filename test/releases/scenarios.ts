@@ -1,5 +1,5 @@
 // Stored runs are resumed with the agents of their scenario. So add scenarios freely, but keep what these agents do.
-import { CLEAN, DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/pipeline';
+import { DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/pipeline';
 import { makeProject, type TestProject, until } from '../support/project';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 
@@ -46,6 +46,20 @@ const unitHook: Scenario = {
     agent: (call) => edit(call, 'one.txt', draftUnlessRejected(call)).then(() => 'It is written.'),
   }),
   work: { 'one.txt': 'mended\n' },
+};
+
+/** The agent fails after its first edit, and the person has it try again. */
+const unitFailing: Scenario = {
+  ...unit,
+  next: 'resume',
+  roles: ({ edit }) => ({
+    agent: async (call) => {
+      if (await edit(call, 'one.txt', 'one\n')) call.fail({ status: 400 });
+      await edit(call, 'two.txt', 'two\n');
+      return 'It is written.';
+    },
+  }),
+  work: { 'one.txt': 'one\n', 'two.txt': 'two\n' },
 };
 
 const solo: Scenario = {
@@ -166,6 +180,20 @@ const pipelineHook: Scenario = {
   work: { 'T1.txt': 'fixed\n' },
 };
 
+/** The first implementer makes an edit and gives up, and a second one finishes the task. */
+const secondAttempt: Scenario = {
+  run: PLAN,
+  files: { 'plan.md': planOf({ T1: { writable: 'T1.txt, more.txt' } }) },
+  roles: ({ edit }) => ({
+    ...GOOD_ROLES,
+    implementer: async (call) => {
+      if (await edit(call, 'T1.txt', 'first\n')) return { status: 'BLOCKED', summary: 'It is too hard.' };
+      return edit(call, 'more.txt', 'second\n').then(() => DONE);
+    },
+  }),
+  work: { 'T1.txt': 'first\n', 'more.txt': 'second\n' },
+};
+
 /** Each task is green alone and the two are red together, so the merge queue sends T2 back for repair. */
 const repair: Scenario = {
   run: PLAN,
@@ -180,7 +208,6 @@ const finalReview: Scenario = {
   files: { 'plan.md': TWO_TASKS },
   roles: (tools) => ({
     ...pipelineRoles(tools, TWO_TASKS),
-    reviewer: () => CLEAN,
     'final-reviewer': () => objecting(finding('The two do not fit')),
   }),
   work: { 'T1.txt': 'fixed\n', 'T2.txt': 'first\n' },
@@ -228,8 +255,8 @@ const conflict: Scenario = {
 };
 
 export const SCENARIOS = {
-  ...{ unit, unitHook, solo, squad, squadHook, debate, legion, scheduler },
-  ...{ planning, fixing, pipelineHook, repair, finalReview, stopped, retried, changes, conflict },
+  ...{ unit, unitHook, unitFailing, solo, squad, squadHook, debate, legion, scheduler },
+  ...{ planning, fixing, pipelineHook, secondAttempt, repair, finalReview, stopped, retried, changes, conflict },
 };
 
 /** Makes a project whose agents play `scenario()`, and never make an edit that is in `edits` already. */
