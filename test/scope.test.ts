@@ -29,6 +29,10 @@ describe('inScope', () => {
     ['{src/a,test}/**', 'src/a/b.ts', true],
     ['src/*.{ts,tsx}', 'src/a.tsx', true],
     ['src/{a,b}.ts', 'src/{a,b}.ts', true],
+    ['{a,b/{c,d/e}}.ts', 'b/d/e.ts', true],
+    ['{,.}ruff.toml', 'ruff.toml', true],
+    ['v{8..12}/a.ts', 'v10/a.ts', true],
+    ['src\\{a,b}.ts', 'src/b.ts', true],
     ['app/[id]/page.tsx', 'app/[id]/page.tsx', true],
     ['app/[[...slug]]/**', 'app/[[...slug]]/page.tsx', true],
     ['app/\\[id\\]/page.tsx', 'app/[id]/page.tsx', true],
@@ -133,6 +137,7 @@ describe('entries', () => {
     ['a/../b', 'leaves'],
     ['{a,..}/b', 'leaves'],
     ['a\\..\\b', 'leaves'],
+    ['a\\{b,..}', 'leaves'],
     ['.git/hooks', '.git'],
     ['!src', 'forbidden'],
     ['*a*a*a*a*a*b', 'wildcards'],
@@ -141,6 +146,12 @@ describe('entries', () => {
 
   it.each(['src/**', '.github/x', 'app/[...slug]/page.tsx', 'a..b', '.'])('accepts %s', (entry) => {
     expect(pathProblem(entry)).toBeUndefined();
+  });
+
+  it('expands up to 256 alternatives', () => {
+    const covers = (groups: number) =>
+      inScope({ writable: ['{a/,b/}'.repeat(groups)], forbidden: [] }, `${'b/'.repeat(groups)}c`);
+    expect([8, 9, 140].map(covers)).toEqual([true, false, false]);
   });
 
   it('tells an entry that is wholly forbidden from one with an exception', () => {

@@ -1,6 +1,5 @@
-import { stripVTControlCharacters } from 'node:util';
-
-const widthOf = (cell: string): number => stripVTControlCharacters(cell).length;
+// The better-known string-width would add about 50 ms to "muster status".
+import widthOf from 'fast-string-width';
 
 /** Rows of one-line cells, which may be coloured, with their columns lined up. A column that is all empty is left out. */
 export function table(rows: string[][], indent = ''): string[] {

@@ -1,3 +1,4 @@
+import { expand } from 'brace-expansion';
 import picomatch from 'picomatch';
 
 /**
@@ -119,20 +120,10 @@ function compile(entry: string): Pattern[] {
   return patterns;
 }
 
-/** Done before a glob is split into names, since an alternative may hold a slash. */
+/** Runs before a glob is split into names, since an alternative may hold a slash. Too many are left unexpanded. */
 function expandBraces(entry: string): string[] {
-  const texts = [entry];
-  for (let at = 0; at < texts.length; ) {
-    const text = texts[at] ?? '';
-    const group = /\{([^{},]*,[^{}]*)\}/.exec(text);
-    if (!group) at++;
-    else {
-      const [before, after] = [text.slice(0, group.index), text.slice(group.index + group[0].length)];
-      texts.splice(at, 1, ...(group[1] ?? '').split(',').map((choice) => before + choice + after));
-      if (texts.length > MAX_ALTERNATIVES) return [entry];
-    }
-  }
-  return texts;
+  const alternatives = expand(entry.replaceAll('\\', '/'), { max: MAX_ALTERNATIVES + 1 });
+  return alternatives.length > MAX_ALTERNATIVES ? [entry] : alternatives;
 }
 
 function toPattern(glob: string): Pattern {
