@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseYaml } from '../documents/yaml';
+import { removeKey, setValue } from '../documents/yaml-edit';
 import type { Outline } from '../documents/yaml-outline';
 import { InputError, type Problem } from '../problem';
 import { isMapping, keyIn, type TaskSource } from './fields';
@@ -40,14 +41,16 @@ export function withKey(text: string, name: string, value: string | undefined, p
   if ('problem' in source) throw new InputError('A task file does not parse.', [source.problem]);
   const key = keyIn(source.values, name) ?? name;
   if (source.values[key] === value) return text;
-  const { children, flow } = source.outline;
-  const node = children.get(key);
+  const { outline } = source;
+  const keys = [...outline.children.keys()];
+  // A new key goes above another, since only there is it sure not to become part of a value that spans lines.
+  const next = keys[keys.indexOf(keyIn(source.values, 'status') ?? keyIn(source.values, 'title') ?? '') + 1];
   let changed: string;
-  if (!node) changed = added(text, source, key, value ?? '');
-  else if (value === undefined) changed = removed(text, node, flow);
-  else if (name === 'status') changed = replaced(text, node, flow, value);
-  // Any other value may have been wrapped over several lines.
-  else changed = withKey(withKey(text, key, undefined, parse), key, value, parse);
+  if (value === undefined) changed = removeKey({ text, outline }, key);
+  // A reason may be a list or a block of text, so the old one is removed as a whole.
+  else if (name === REASON_KEY && keys.includes(key))
+    changed = withKey(withKey(text, key, undefined, parse), key, value, parse);
+  else changed = setValue({ text, outline }, [key], value, outline.children.get(next ?? keys.at(-1) ?? ''));
 
   const { [key]: _, ...others } = source.values;
   const result = parse(changed);
@@ -59,55 +62,4 @@ export function withKey(text: string, name: string, value: string | undefined, p
   }
   const message = `"${key}" cannot be changed without changing more. Write it as a plain "${key}: value" line.`;
   throw new InputError('The task was left as it is.', [errorAt(source.file, source.lineOf(key), message)]);
-}
-
-function replaced(text: string, { start, keyStart }: Outline, flow: boolean, value: string): string {
-  const isPlain = /^\p{L}[\p{L}\d _-]*$/u.test(value);
-  if (start < 0) {
-    const colon = text.indexOf(':', keyStart) + 1;
-    return `${text.slice(0, colon)} ${isPlain ? value : quoted(value)}${text.slice(colon)}`;
-  }
-  const quote = /["']/.exec(text[start - 1] ?? '')?.[0] ?? '';
-  // The value of a block scalar begins with its indentation.
-  const from = quote ? start - 1 : start + Math.max(text.slice(start).search(/\S/), 0);
-  const plain = flow ? /^[^\s,}]+( +[^\s#,}][^\s,}]*)*/ : /^\S+( +[^\s#]\S*)*/;
-  const old = (quote ? /^("[^"]*"|'(?:[^']|'')*')/ : plain).exec(text.slice(from))?.[0] ?? '';
-  return text.slice(0, from) + (isPlain ? quote + value + quote : quoted(value)) + text.slice(from + old.length);
-}
-
-/** A key goes in above another, since only there is it sure not to become part of a value that spans lines. */
-function added(text: string, { outline, values }: YamlSource, key: string, value: string): string {
-  const keys = [...outline.children.keys()];
-  const below = keys[keys.indexOf(keyIn(values, 'status') ?? keyIn(values, 'title') ?? '') + 1] ?? keys.at(-1) ?? '';
-  const start = startOfKey(text, outline.children.get(below)?.keyStart ?? 0);
-  if (outline.flow) return `${text.slice(0, start)}"${key}": ${quoted(value)}, ${text.slice(start)}`;
-  const indent = text.slice(startOfLine(text, start), start);
-  const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
-  return `${text.slice(0, start)}${key}: ${quoted(value)}${lineEnd}${indent}${text.slice(start)}`;
-}
-
-function removed(text: string, { keyStart }: Outline, flow: boolean): string {
-  const start = startOfKey(text, keyStart);
-  if (flow) return text.slice(0, start) + text.slice(start).replace(/^[^:]*:\s*("(?:[^"\\]|\\.)*"|[^,}]*),? ?/, '');
-  const from = startOfLine(text, start);
-  const [own = '', ...rest] = text.slice(from).split(/(?<=\n|\r(?!\n))/);
-  const next = rest.findIndex((line) => line.trim() !== '' && line.search(/\S/) <= start - from);
-  const inside = rest.slice(0, next < 0 ? undefined : next).findLastIndex((line) => line.trim() !== '') + 1;
-  return text.slice(0, from) + text.slice(from + own.length + rest.slice(0, inside).join('').length);
-}
-
-function startOfKey(text: string, keyStart: number): number {
-  return /["']/.test(text[keyStart - 1] ?? '') ? keyStart - 1 : keyStart;
-}
-
-function startOfLine(text: string, offset: number): number {
-  return Math.max(text.lastIndexOf('\n', offset), text.lastIndexOf('\r', offset)) + 1;
-}
-
-/** A JSON string is a YAML one, once the characters that YAML takes only as escapes are written so. */
-function quoted(value: string): string {
-  return JSON.stringify(value).replace(
-    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }

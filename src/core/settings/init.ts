@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import { prepareWrite } from '../documents/folder';
+import { parseYaml } from '../documents/yaml';
 import { appendItems, setValue } from '../documents/yaml-edit';
 import { textOf } from '../files';
 import { errorsIn, InputError } from '../problem';
@@ -63,16 +64,17 @@ function addToSettings(root: string, additions: Additions): string {
     const [key = '', group] = path.toReversed();
     const fields = value as Record<string, Additions | undefined>;
     const present = ((group ? fields[group] : fields) as Additions | undefined)?.[key];
+    const source = { text, ...parseYaml(text, file) };
     let result: Additions[string];
     if (Array.isArray(given)) {
       const listed = Array.isArray(present) ? present : [];
       const missing = [...new Set(given.map((item) => item.trim()))].filter((item) => !listed.includes(item));
       if (missing.length === 0) continue;
-      text = appendItems(text, path, listed, missing);
+      text = appendItems(source, path, listed, missing);
       [added[name], result] = [missing, [...listed, ...missing]];
     } else {
       if (!given || present) continue;
-      text = setValue(text, path, given);
+      text = setValue(source, path, given);
       [added[name], result] = [given, typeof given === 'string' ? given.trim() : given];
     }
     Object.assign(value, group ? { [group]: { ...fields[group], [key]: result } } : { [key]: result });
