@@ -1,6 +1,6 @@
-import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { isAbsolute, resolve, sep } from 'node:path';
+import { pathWithin } from '../path-within';
 import type { Policy } from '../sandbox/policy';
 import { mayWrite } from '../scopes/lockfiles';
 import { describeScopes, type Scope } from '../scopes/scope';
@@ -28,8 +28,6 @@ export interface GuardRules {
   /** Follows the refusal of a write outside the scopes. */
   advice?: string;
 }
-
-const MOST_LINKS = 40;
 
 export function createGuard(rules: GuardRules): (use: ToolUse) => Verdict {
   return (use) => {
@@ -87,38 +85,6 @@ function judgeOther({ root, trust, sandbox, isGiven }: GuardRules, use: ToolUse 
   return refuse(
     `${use.reads} is, or holds, a place where keys are kept, which the sandbox hides. Name a narrower path, or do without.`,
   );
-}
-
-/** Where a path really leads, relative to `root` and with forward slashes. Undefined outside it. */
-function pathWithin(root: string, path: string): string | undefined {
-  const [from, to] = [followLinks(root), followLinks(path)];
-  if (!from || !to) return undefined;
-  const inside = relative(from, to);
-  return isAbsolute(inside) || inside.split(sep)[0] === '..' ? undefined : inside.replaceAll(sep, '/');
-}
-
-/** As `realpath`, for a path whose end need not exist, and through links to nothing. Undefined for a loop of links. */
-function followLinks(path: string, links = { left: MOST_LINKS }): string | undefined {
-  const missing: string[] = [];
-  let known = path;
-  let real = orUndefined(() => realpathSync.native(known));
-  while (real === undefined && known !== dirname(known)) {
-    const target = orUndefined(() => readlinkSync(known));
-    if (target !== undefined && links.left-- === 0) return undefined;
-    if (target === undefined) missing.unshift(basename(known));
-    known = target === undefined ? dirname(known) : isAbsolute(target) ? target : dirname(known) + sep + target;
-    real = orUndefined(() => realpathSync.native(known));
-  }
-  if (real === undefined) return undefined;
-  return missing.includes('..') ? followLinks(join(real, ...missing), links) : join(real, missing.join(sep));
-}
-
-function orUndefined(read: () => string): string | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 /** What a command line is held against under `ask`. */

@@ -1,8 +1,8 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import { smallText } from '../files';
 import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } from '../git/checkout';
 import type { RunSpec } from '../journal/events';
+import { pathWithin } from '../path-within';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { findSecrets, isDotenv } from '../secrets';
@@ -91,12 +91,4 @@ export async function chooseBase(
     );
   const commit = await snapshot(checkoutGit(project.root, host.env), head, uncommitted);
   return { base: commit, snapshot: commit };
-}
-
-/** `path` as git names it, if it is in `root` once links are resolved. It need not exist. */
-function pathWithin(root: string, path: string): string | undefined {
-  let existing = path;
-  while (!existsSync(existing) && dirname(existing) !== existing) existing = dirname(existing);
-  const inside = relative(root, realpathSync.native(existing) + path.slice(existing.length));
-  return inside.split(sep)[0] === '..' || isAbsolute(inside) ? undefined : inside.replaceAll(sep, '/');
 }

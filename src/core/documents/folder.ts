@@ -1,6 +1,7 @@
-import { mkdirSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { namesIn, unlessMissing } from '../files';
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { namesIn } from '../files';
+import { pathWithin } from '../path-within';
 import { InputError } from '../problem';
 
 export interface YamlFile {
@@ -27,9 +28,7 @@ export function yamlFilesIn(dir: string): YamlFile[] {
 
 /** Makes the folder for a file of the project, unless a link in the repository would take the write elsewhere. */
 export function prepareWrite(root: string, file: string): void {
-  const real = (path: string): string => unlessMissing(() => realpathSync.native(path)) ?? real(dirname(path));
-  const way = relative(real(root), real(file));
-  if (way.split(sep)[0] === '..' || isAbsolute(way)) {
+  if (pathWithin(root, file) === undefined) {
     throw new InputError(`${file} leads out of the project through a link, so Muster does not write to it.`);
   }
   mkdirSync(dirname(file), { recursive: true });
