@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { billingRoute, withoutApiKey } from '../../src/core/agents/billing';
 import { findProgram } from '../../src/core/agents/program';
 import { InputError } from '../../src/core/problem';
+import { resolveSettings } from '../../src/core/settings/resolve';
 import { scratch } from './harness';
 
 /** No real program has this name, so none on the machine can be found. */
@@ -18,9 +19,9 @@ const find = (home: string, env = {}, command = NAME) =>
   );
 
 describe('the agent command', () => {
-  test('is taken from PATH without starting a shell', async () => {
+  test('is taken from PATH', async () => {
     const home = scratch({ [`bin/${NAME}`]: CURRENT, [`.local/bin/${NAME}`]: saying('other') });
-    const program = await find(home, { PATH: join(home, 'bin'), SHELL: '/nowhere' });
+    const program = await find(home, { PATH: join(home, 'bin') });
     expect(program).toEqual({
       protocol: 'claude',
       command: join(home, 'bin', NAME),
@@ -30,22 +31,17 @@ describe('the agent command', () => {
     });
   });
 
-  test("is found in a version manager's newest folder, which goes on PATH so that `env node` starts", async () => {
+  test('that is not on PATH is found by the setting that the message names, with the `node` beside it', async () => {
     const script = `#!/usr/bin/env node\nconsole.log('2.1.300 (Claude Code)')`;
     const folder = '.nvm/versions/node/v20.1.0/bin';
-    const home = scratch({ [`${folder}/${NAME}`]: script, [`.nvm/versions/node/v9.0.0/bin/${NAME}`]: saying('old') });
+    const home = scratch({ [`${folder}/${NAME}`]: script });
     symlinkSync(process.execPath, join(home, folder, 'node'));
-    const { command, env } = await find(home);
-    expect(env).toEqual({ PATH: `${join(home, folder)}:/nowhere` });
-    expect(execFileSync(command, { env }).toString()).toContain('2.1.300');
-  });
+    await expect(find(home)).rejects.toThrow('full path as agent.command');
 
-  test('is found where only the login shell would look, however much that prints', async () => {
-    const home = scratch({
-      [`odd place/${NAME}`]: CURRENT,
-      '.bash_profile': 'printf Welcome; PATH="$HOME/odd place:$PATH"',
-    });
-    expect((await find(home, { SHELL: '/bin/bash' })).command).toBe(join(home, 'odd place', NAME));
+    const { agent } = resolveSettings({ file: { agent: { command: join(home, folder, NAME) } }, env: {} });
+    const { command, env } = await find(home, {}, agent.command);
+    expect(env).toEqual({ PATH: `/nowhere:${join(home, folder)}` });
+    expect(execFileSync(command, { env }).toString()).toContain('2.1.300');
   });
 
   test.each(['./tools/agent', '~/tools/agent'])('can be the path %s', async (command) => {
@@ -57,8 +53,7 @@ describe('the agent command', () => {
     const home = scratch({ [NAME]: CURRENT });
     const error = await find(home, { PATH: '.:/nowhere' }).catch((error) => error);
     expect(error).toBeInstanceOf(InputError);
-    for (const part of ['npm install -g', '\n  /nowhere', join(home, '.volta/bin')])
-      expect(error.message).toContain(part);
+    expect(error.message).toMatch(/npm install -g.*\n {2}\/nowhere$/s);
   });
 
   test.each([

@@ -18,9 +18,9 @@ const OLDEST_CLAUDE = '2.1.277';
 const VERSION_MS = 30_000;
 const ADVICE = {
   claude:
-    'Install Claude Code (npm install -g @anthropic-ai/claude-code), or give its path as agent.command in ' +
+    'Install Claude Code (npm install -g @anthropic-ai/claude-code), or give its full path as agent.command in ' +
     '.formation/config.yaml or in MUSTER_AGENT_COMMAND.',
-  acp: 'Install it, or correct its command under "agents" in .formation/config.yaml.',
+  acp: 'Install it, or give its full path as its command under "agents" in .formation/config.yaml.',
 };
 
 interface Surroundings {
