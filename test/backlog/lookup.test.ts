@@ -36,6 +36,16 @@ it.each(['Fix TASK_1 too', 'refactor', '../TASK_1', '  two\nlines $(x)\n'])('kee
   expect(resolveAssignment(root, text)).toEqual({ assignment: { title: expect.any(String), text }, warnings: [] });
 });
 
+it('warns that another file has the same id, in any letter case, and only for that task', () => {
+  const { root } = project({
+    ...own('backlog', 'TASK_1'),
+    ...own('backlog', 'TASK_2'),
+    [`${TASKS}/backlog/z.yaml`]: 'id: task_1',
+  });
+  expect(resolveAssignment(root, 'TASK_1').warnings).toEqual([expect.stringContaining('Duplicate id task_1')]);
+  expect(resolveAssignment(root, 'TASK_2').warnings).toEqual([]);
+});
+
 it('warns of an id that is found nowhere, and of a task that is not ready', () => {
   const { root } = project({ ...own('done', 'TASK_10'), ...own('backlog', 'TASK_11', 'dependencies: TASK_5') });
   expect(resolveAssignment(root, 'TASK_1')).toEqual({

@@ -1,12 +1,12 @@
 import type { Problem } from '../problem';
 import type { Steps } from './steps';
-import type { BacklogTask } from './task';
+import type { BacklogProblem, BacklogTask } from './task';
 import { errorAt } from './task-file';
 
 /** Of two tasks with one id, the one that is furthest along is listed, so that finished work is not taken again. */
 const PROGRESS = { backlog: 0, active: 1, blocked: 2, done: 3 };
 
-export function* withoutDuplicates(tasks: BacklogTask[], problems: Problem[]): Steps<BacklogTask[]> {
+export function* withoutDuplicates(tasks: BacklogTask[], problems: BacklogProblem[]): Steps<BacklogTask[]> {
   const byId = new Map<string, BacklogTask>();
   for (const task of tasks) {
     const other = byId.get(task.id.toLowerCase());
@@ -14,7 +14,7 @@ export function* withoutDuplicates(tasks: BacklogTask[], problems: Problem[]): S
     byId.set(task.id.toLowerCase(), kept);
     if (dropped) {
       const message = `Duplicate id ${dropped.id}: ${kept.file}:${kept.line} has it too. Give this task another id.`;
-      problems.push(errorAt(dropped.file, dropped.line, message));
+      problems.push({ ...errorAt(dropped.file, dropped.line, message), duplicateId: dropped.id });
     }
     yield;
   }

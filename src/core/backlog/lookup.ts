@@ -69,7 +69,7 @@ function warningsAbout(task: BacklogTask, { tasks, problems }: Backlog): string[
       ? []
       : [`${task.id} is already ${task.status}${task.reason ? `: ${task.reason}` : '.'}`]),
     ...(waits.length > 0 ? [`${task.id} still waits for ${waits.join(', ')}.`] : []),
-    ...problems.filter(({ message }) => message.startsWith(`Duplicate id ${task.id}:`)).map(describeProblem),
+    ...problems.filter(({ duplicateId }) => duplicateId?.toLowerCase() === task.id.toLowerCase()).map(describeProblem),
   ];
 }
 

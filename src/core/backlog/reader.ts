@@ -8,7 +8,7 @@ import { musterFiles, YAML_NAME } from './muster-format';
 import { byRank, queueInSteps } from './order';
 import { PIPELINE, TASK_MASTER_FILE } from './paths';
 import { atOnce, inSlices, type Steps } from './steps';
-import { type BacklogTask, TASK_STATUSES } from './task';
+import { type BacklogProblem, type BacklogTask, TASK_STATUSES } from './task';
 import {
   errorAt,
   failed,
@@ -28,7 +28,7 @@ export interface BacklogOptions {
 export interface Backlog {
   /** By status, then in the order in which they would be taken. */
   tasks: BacklogTask[];
-  problems: Problem[];
+  problems: BacklogProblem[];
 }
 
 type Cache = Map<string, { stamp: string; parsed: Parsed }>;

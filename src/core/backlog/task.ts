@@ -1,3 +1,5 @@
+import type { Problem } from '../problem';
+
 export const TASK_STATUSES = ['backlog', 'active', 'done', 'blocked'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
@@ -22,6 +24,11 @@ export interface BacklogTask {
   text: string;
   /** Why it is blocked. */
   reason?: string;
+}
+
+export interface BacklogProblem extends Problem {
+  /** Is set when this task is left out because another has the same id. It holds the id as this task spells it. */
+  duplicateId?: string;
 }
 
 /** What a run was asked to do. */
