@@ -25,6 +25,7 @@ export function shellLine(words: string[]): string {
   return words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
 }
 
+/** This is written by hand, since unbash (107 KB) reads `ls (a` as `ls a` and shell-quote drops line ends. */
 class Scanner {
   readonly #source: string;
   readonly #line: ShellLine;
