@@ -1,4 +1,4 @@
-export interface Opinion {
+interface Opinion {
   reads: string[];
   report: string;
   rebuttal: string;

@@ -5,14 +5,14 @@ import { OPINIONS, SYNTHESIS } from './council';
 import { type Edits, PLAN, type ScriptedTask, TASKS } from './pipeline';
 import type { ScriptedCall } from './scripted-session';
 
-const BEAT_MS = 550;
+const PAUSE_MS = 550;
 const NOTICE = "_Written by the demo's scripted agent. No model was called, and nothing was spent._";
 const NO_SCRIPT = "The demo's scripted agent has no lines for this. .formation/config.yaml says how to use your own.";
 
 /** Answers a call from its role, its subject and the files in its folder alone, so that any run can be resumed. */
 export async function play(call: ScriptedCall): Promise<string | object> {
   call.spend(0);
-  await beat(call);
+  await pause(call);
   const task = TASKS[call.subject];
   const opinion = OPINIONS[call.subject];
   if (call.role === 'member' && opinion) return afterReading(call, opinion.reads, `${opinion.report}\n\n${NOTICE}`);
@@ -46,25 +46,25 @@ export async function play(call: ScriptedCall): Promise<string | object> {
 }
 
 /** Waits so that a person can read along. `MUSTER_DEMO_PACE` scales the wait, and 0 drops it. */
-function beat({ env, signal, subject }: ScriptedCall): Promise<void> {
+function pause({ env, signal, subject }: ScriptedCall): Promise<void> {
   // Agents that work side by side should not move in step.
   const tempo = 1 + ((subject.at(-1)?.charCodeAt(0) ?? 0) % 4) / 8;
-  return sleep(BEAT_MS * tempo * Number(env.MUSTER_DEMO_PACE ?? 1), undefined, { signal });
+  return sleep(PAUSE_MS * tempo * Number(env.MUSTER_DEMO_PACE ?? 1), undefined, { signal });
 }
 
 async function afterReading<T>(call: ScriptedCall, paths: string[], reply: T): Promise<T> {
   for (const path of paths) {
     await call.read(path);
-    await beat(call);
+    await pause(call);
   }
-  await beat(call);
+  await pause(call);
   return reply;
 }
 
 async function edit(call: ScriptedCall, edits: Edits, summary: string): Promise<object> {
   for (const [path, content] of Object.entries(edits)) {
     if (!(await call.write(path, content))) return { status: 'BLOCKED', summary: `Writing ${path} was refused.` };
-    await beat(call);
+    await pause(call);
   }
   call.say(summary);
   return { status: 'DONE', summary };

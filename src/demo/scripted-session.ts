@@ -12,7 +12,7 @@ export const SCRIPTED_VERSION = 'scripted agent';
 
 const DEFAULT_USD = 0.01;
 
-export interface ScriptedFailure {
+interface ScriptedFailure {
   /** This is the CLI's name for the error, such as `rate_limit`, `authentication_failed` or `billing_error`. */
   error?: string;
   status?: number;
@@ -53,9 +53,9 @@ export interface ScriptedCall {
 }
 
 /** A string is the agent's last words, and an object its structured reply. */
-export type ScriptedHandler = (call: ScriptedCall) => Promise<string | object> | string | object;
+type ScriptedHandler = (call: ScriptedCall) => Promise<string | object> | string | object;
 
-export interface ScriptedProcess {
+interface ScriptedProcess {
   input: Readable;
   output: Writable;
   args: string[];
@@ -65,17 +65,14 @@ export interface ScriptedProcess {
   totals?: { get(conversation: string): number | undefined; set(conversation: string, usd: number): unknown };
 }
 
-/** Plays the agent's side of Claude Code's stream protocol. Settles once the input has ended and the handler is done. */
+/** Plays the agent's side of Claude Code's stream protocol. It settles when the input and the handler have ended. */
 export function runScriptedSession(process: ScriptedProcess, handler: ScriptedHandler): Promise<void> {
   return new Session(process, handler).done;
 }
 
 class ApiError extends Error {
-  readonly failure: ScriptedFailure;
-
-  constructor(failure: ScriptedFailure) {
+  constructor(readonly failure: ScriptedFailure) {
     super(failure.message ?? `API Error: ${failure.status ?? failure.error ?? 'unknown'}`);
-    this.failure = failure;
   }
 }
 

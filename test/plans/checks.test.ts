@@ -2,7 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { loadPlan, PLAN_LIMITS } from '../../src/core/plans/reader';
+import { PLAN_LIMITS } from '../../src/core/plans/limits';
+import { loadPlan } from '../../src/core/plans/reader';
 import { errorsOf, MUSTER_PLAN, read, task } from './fixtures';
 
 const chain = (length: number) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readSettings } from '../../src/core/settings/reader';
 import { resolveSettings } from '../../src/core/settings/resolve';
-import { type Casting, chooseAgent, definitionOf } from '../../src/core/skills/agent-choice';
+import { type AgentChoice, chooseAgent, definitionOf } from '../../src/core/skills/agent-choice';
 import { skillOf } from '../skills/samples';
 
 const skill = skillOf('pipeline', 'model: of-skill\nroles: { implementer: { model: of-role } }');
@@ -13,7 +13,7 @@ function settingsOf(agent: string) {
   return resolveSettings({ file: value ?? {}, env: {} });
 }
 
-test.each<[string, string, Omit<Casting, 'skill'>, string]>([
+test.each<[string, string, Omit<AgentChoice, 'skill'>, string]>([
   ["the skill's model is the last resort", '', { role: 'planner' }, 'claude of-skill'],
   ["a skill's role beats the skill", '', { role: 'implementer' }, 'claude of-role'],
   ['a member beats the skill', '', { role: 'member', member: { model: 'own' } }, 'claude own'],
@@ -67,8 +67,8 @@ test.each<[string, string, Omit<Casting, 'skill'>, string]>([
     { role: 'member', member: { model: 'own' } },
     'codex',
   ],
-])('%s', (_, agentSettings, casting, expected) => {
-  expect(Object.values(chooseAgent(settingsOf(agentSettings), { ...casting, skill })).join(' ')).toBe(expected);
+])('%s', (_, agentSettings, choice, expected) => {
+  expect(Object.values(chooseAgent(settingsOf(agentSettings), { ...choice, skill })).join(' ')).toBe(expected);
 });
 
 test('a legion stays with Claude Code', () => {

@@ -11,7 +11,7 @@ import { changesIn, gitFile, stage } from './status';
 
 // This file works in the user's own checkout. Only `fastForward` and `applyAsEdits` change it.
 
-const REFUSED_OUTRIGHT =
+const REFUSED_BEFORE_WRITING =
   /would be (overwritten|removed)|Not possible to fast-forward|index\.lock|not concluded|unmerged files/;
 
 /** This git takes no optional lock, so that reading never blocks the user's own commands. */
@@ -67,17 +67,17 @@ export async function fastForward(
   branch: string,
   from: string,
   to: string,
-  underway: string,
+  marker: string,
 ): Promise<string | undefined> {
   const ref = `refs/heads/${branch}`;
   const dir = await checkoutWith(git, ref);
   if (!dir) return (await moveRef(git, ref, from, to)) ? undefined : `${branch} moved meanwhile.`;
   const checkout = git.at(dir);
-  if (existsSync(underway)) await removeHalfWritten(checkout, from, to);
-  writeFileSync(underway, '');
-  const careful = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-  const result = await checkout.attempt(['merge', '--quiet', ...careful, to]);
-  if (result.exitCode === 0 || REFUSED_OUTRIGHT.test(result.stderr)) rmSync(underway);
+  if (existsSync(marker)) await removeHalfWritten(checkout, from, to);
+  writeFileSync(marker, '');
+  const flags = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+  const result = await checkout.attempt(['merge', '--quiet', ...flags, to]);
+  if (result.exitCode === 0 || REFUSED_BEFORE_WRITING.test(result.stderr)) rmSync(marker);
   return result.exitCode === 0 ? undefined : gitSaid(result);
 }
 

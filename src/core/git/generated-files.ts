@@ -3,7 +3,7 @@ import { type Git, NO_FSMONITOR } from './git';
 
 const BUILT = /\.min\.(js|css)$|\.(js|css)\.map$/;
 /** Generated files are excluded by name on a command line, whose length is limited. */
-const MOST_NAMED = 200;
+const MAX_EXCLUDED = 200;
 
 /** Returns the paths that a tool wrote: lockfiles, minified files, and what `linguist-generated` marks. */
 export async function generatedAmong(git: Git, paths: string[]): Promise<string[]> {
@@ -16,7 +16,7 @@ export async function generatedAmong(git: Git, paths: string[]): Promise<string[
       if (/^(set|true)$/.test(fields[at + 2] ?? '')) generated.add(fields[at] ?? '');
     }
   }
-  return [...generated].slice(0, MOST_NAMED);
+  return [...generated].slice(0, MAX_EXCLUDED);
 }
 
 export function excluding(paths: string[]): string[] {

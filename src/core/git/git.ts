@@ -2,13 +2,13 @@ import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, InputError } from '../problem';
 
-export interface GitResult {
+interface GitResult {
   exitCode: number | null;
   stdout: string;
   stderr: string;
 }
 
-export interface GitOptions {
+interface GitOptions {
   input?: string;
   encoding?: 'utf8' | 'latin1';
   env?: NodeJS.ProcessEnv;
@@ -116,8 +116,8 @@ export class Git {
     return new Promise((resolve, reject) => {
       const hooks = this.limits.hooks?.();
       // A file system monitor is a hook too, and may be a script of the repository.
-      const standIns = hooks ? ['-c', `core.hooksPath=${hooks.path}`, ...NO_FSMONITOR] : [];
-      const child = spawn('git', [...SETTINGS, ...standIns, ...args], {
+      const hookSettings = hooks ? ['-c', `core.hooksPath=${hooks.path}`, ...NO_FSMONITOR] : [];
+      const child = spawn('git', [...SETTINGS, ...hookSettings, ...args], {
         cwd: this.dir,
         env: env || hooks ? { ...this.env, ...hooks?.env, ...env } : this.env,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

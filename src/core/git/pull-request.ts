@@ -1,6 +1,6 @@
 import type { Git } from './git';
 
-export interface PullRequest {
+interface PullRequest {
   branch: string;
   target: string;
   title: string;
@@ -10,9 +10,9 @@ export interface PullRequest {
 /** Only this function pushes. It returns the URL of the pull request, which may have been opened earlier. */
 export async function openPullRequest(git: Git, env: NodeJS.ProcessEnv, request: PullRequest): Promise<string> {
   const { execa } = await import('execa');
-  const gh = async (args: string[], input = ''): Promise<{ ok: boolean; said: string }> => {
+  const gh = async (args: string[], input = ''): Promise<{ ok: boolean; output: string }> => {
     const result = await execa('gh', args, { cwd: git.dir, env, extendEnv: false, input, reject: false });
-    return { ok: !result.failed, said: (result.failed ? result.stderr : result.stdout).trim() };
+    return { ok: !result.failed, output: (result.failed ? result.stderr : result.stdout).trim() };
   };
   if (!(await gh(['--version'])).ok) throw new Error('The GitHub CLI (gh) was not found. Install it and sign in.');
 
@@ -24,7 +24,7 @@ export async function openPullRequest(git: Git, env: NodeJS.ProcessEnv, request:
     ['pr', 'create', `--base=${target}`, `--head=${branch}`, `--title=${title}`, '--body-file=-'],
     body,
   );
-  const url = /https?:\/\/\S+\/pull\/\d+/.exec(created.said)?.[0];
-  if (created.ok || (url && created.said.includes('already exists'))) return url ?? created.said;
-  throw new Error(`The branch was pushed, but gh could not open the pull request: ${created.said}`);
+  const url = /https?:\/\/\S+\/pull\/\d+/.exec(created.output)?.[0];
+  if (created.ok || (url && created.output.includes('already exists'))) return url ?? created.output;
+  throw new Error(`The branch was pushed, but gh could not open the pull request: ${created.output}`);
 }

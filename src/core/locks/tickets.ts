@@ -13,16 +13,16 @@ export interface Ticket {
 }
 
 /** `choose` gets the names of the tickets that are taken, and returns the name of the one to take. */
-function take(dir: string, choose: (out: string[]) => string | undefined): Promise<Ticket | undefined> {
+function take(dir: string, choose: (taken: string[]) => string | undefined): Promise<Ticket | undefined> {
   return withLock(join(dir, 'lock'), () => {
     const tickets = join(dir, 'out');
     mkdirSync(tickets, { recursive: true });
-    const out = namesIn(tickets).filter((name) => {
+    const taken = namesIn(tickets).filter((name) => {
       if (livingHolder(join(tickets, name))) return true;
       rmSync(join(tickets, name), { force: true });
       return false;
     });
-    const name = choose(out);
+    const name = choose(taken);
     if (name === undefined) return undefined;
     writeFileSync(join(tickets, name), holderText(thisProcess()));
     return { name, giveBack: () => rmSync(join(tickets, name), { force: true }) };
@@ -34,7 +34,7 @@ let serial = 0;
 /** Waits for one of `max` slots that all processes share. */
 export async function takePlace(dir: string, max: number, signal: AbortSignal): Promise<Ticket> {
   for (;;) {
-    const ticket = await take(dir, (out) => (out.length < max ? `${process.pid}-${serial++}` : undefined));
+    const ticket = await take(dir, (taken) => (taken.length < max ? `${process.pid}-${serial++}` : undefined));
     if (ticket) return ticket;
     await sleep(100, undefined, { signal });
   }
@@ -51,7 +51,7 @@ export async function takePorts(dir: string): Promise<Ticket> {
   for (let tries = 0; tries < RANGES; tries++) {
     const port = FIRST_PORT + (range++ % RANGES) * PORTS_IN_RANGE;
     if (!(await isFree(port))) continue;
-    const ticket = await take(dir, (out) => (out.includes(String(port)) ? undefined : String(port)));
+    const ticket = await take(dir, (taken) => (taken.includes(String(port)) ? undefined : String(port)));
     if (ticket) return ticket;
   }
   throw new Error('No free port was found for a worktree.');

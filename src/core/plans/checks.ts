@@ -56,10 +56,10 @@ function checkHeading({ id, goal, line }: DraftTask, report: Report): void {
 
 function checkPaths({ id, files, scope, readonly, line, lines }: DraftTask, report: Report): void {
   const lists = { files, writable: scope.writable, forbidden: scope.forbidden };
-  let sound = true;
+  let valid = true;
   for (const key of ['files', 'writable', 'forbidden'] as const) {
     const refuse = (message: string): void => {
-      sound = false;
+      valid = false;
       report(lines[key] ?? line, message);
     };
     if (lists[key].length > PLAN_LIMITS.paths) {
@@ -73,7 +73,7 @@ function checkPaths({ id, files, scope, readonly, line, lines }: DraftTask, repo
         refuse(`In ${id}, the path ${path} ${problem}.`);
     }
   }
-  if (!sound || readonly || scope.forbidden.length === 0) return;
+  if (!valid || readonly || scope.forbidden.length === 0) return;
   const advice =
     lines.writable === lines.files ? ' With no "writable", all of "files" is writable: add "writable".' : '';
   for (const path of scope.writable.filter((entry) => forbidsAllOf(scope.forbidden, entry))) {

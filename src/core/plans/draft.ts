@@ -3,13 +3,11 @@ import type { PlanTask } from './plan';
 
 export type Report = (line: number, message: string, severity?: Problem['severity']) => void;
 
-export type TaskKey = 'files' | 'accept' | 'verify' | 'writable' | 'forbidden' | 'depends';
-
 /** A task as its format's reader found it, before the checks that all formats share. */
 export interface DraftTask extends PlanTask {
   done: boolean;
   /** This holds the line of each key that is not on the task's own line. */
-  lines: Partial<Record<TaskKey, number>>;
+  lines: Partial<Record<'files' | 'writable' | 'forbidden' | 'depends', number>>;
 }
 
 export interface Draft {

@@ -11,13 +11,13 @@ export function reportHiddenTasks(markdown: Markdown, tasks: DraftTask[], report
   const found = new Set(tasks.map(({ id }) => id));
   for (const block of descendants(allBlocks(markdown))) {
     if (block.kind !== 'fence' && block.kind !== 'html') continue;
-    const isSlip = isUnclosed(markdown, block) || (block.kind === 'html' && !/^\s*<(!--|pre)/.test(block.text));
-    if (block.kind === 'html' && !isSlip) continue;
+    const isMistake = isUnclosed(markdown, block) || (block.kind === 'html' && !/^\s*<(!--|pre)/.test(block.text));
+    if (block.kind === 'html' && !isMistake) continue;
     const at = markdown.lines.slice(block.line, block.end - 1).findIndex((line) => {
       const heading = /^#{1,6} /.test(line) ? taskHeading(line.replace(/^#+ +/, '')) : undefined;
-      if (!heading || heading.style === 'other') return isSlip && isSpecKitLine(line);
+      if (!heading || heading.style === 'other') return isMistake && isSpecKitLine(line);
       const fillsAGap = !found.has(heading.id) && found.has(`T${Number(heading.id.slice(1)) + 1}`);
-      return isSlip || fillsAGap || tasks.length === 0;
+      return isMistake || fillsAGap || tasks.length === 0;
     });
     if (at < 0) continue;
     const advice = block.kind === 'fence' ? 'code fence. Close it' : 'HTML. Close it, and leave a blank line';

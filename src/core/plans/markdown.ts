@@ -111,7 +111,7 @@ export function bodyOf({ sections }: Markdown, index: number, endsAt: (section: 
   }
 }
 
-export interface CodeSpan {
+interface CodeSpan {
   code: string;
   start: number;
   end: number;

@@ -11,9 +11,7 @@ export function saysNothing(value: string): boolean {
   return NOTHING.test(unwrap(value));
 }
 
-/**
- * Returns each line's entries, from a list that is written with commas, on several lines, as bullets or in brackets.
- */
+/** Returns each line's entries. A list may be written with commas, on several lines, as bullets or in brackets. */
 export function entriesByLine(value: string): string[][] {
   return value
     .replace(/^\[([^[\]]*(?:\[[^[\]]*\][^[\]]*)*)\]$/, '$1')
@@ -95,8 +93,8 @@ function cleanPath(text: string): string {
 }
 
 const ONLY_CITED = /^(per|see|from|following|like)$/i;
-const PLACE_BEFORE = /^(in|under|into|at)$/i;
-const PLACE_AFTER = /^(package|directory|folder|module)\b/i;
+const BEFORE_FOLDER = /^(in|under|into|at)$/i;
+const AFTER_FOLDER = /^(package|directory|folder|module)\b/i;
 
 /**
  * Returns the paths that a sentence says to work in. Returns undefined if it names a file that is not clearly inside
@@ -115,9 +113,9 @@ export function pathsInSentence(sentence: string): string[] | undefined {
     if (pathProblem(path)) {
       if (EXTENSION.test(path)) return undefined;
     } else if (path.includes('/')) {
-      const isPlace = PLACE_BEFORE.test(before) || PLACE_AFTER.test(words[at + 1] ?? '');
+      const isFolder = BEFORE_FOLDER.test(before) || AFTER_FOLDER.test(words[at + 1] ?? '');
       const isNamed = EXTENSION.test(path) || BARE_NAME.test(path.split('/').at(-1) ?? '') || /[/*]$/.test(path);
-      if (isNamed || (isPlace && /^[a-z.]/.test(path))) paths.add(path);
+      if (isNamed || (isFolder && /^[a-z.]/.test(path))) paths.add(path);
     } else if (BARE_NAME.test(path) || PROJECT_FILE.test(path)) paths.add(path);
     // A source file that is named without its folder may be in any, and Node.js is no file.
     else if (SOURCE_FILE.test(path) && !/^[A-Z]\w*\.js$/.test(path)) paths.add(`**/${path}`);

@@ -13,9 +13,7 @@ import type { Plan } from './plan';
 import { isSpecKit, readSpecKit } from './spec-kit';
 import { listsFilesByVerb, readSuperpowers } from './superpowers';
 
-export { PLAN_LIMITS };
-
-export interface PlanOptions {
+interface PlanOptions {
   maxTasks?: number;
   /** A replan passes the ids of finished tasks here. `depends` may name them, and no new task may take one. */
   done?: string[];
@@ -34,10 +32,10 @@ export function readPlan(text: string, file: string, options: PlanOptions = {}):
   return { plan, problems: errorsFirst.slice(0, PLAN_LIMITS.problems).sort((a, b) => a.line - b.line) };
 }
 
-export function loadPlan(file: string, options?: PlanOptions): { text: string; plan: Plan; problems: Problem[] } {
+export function loadPlan(file: string): { text: string; plan: Plan; problems: Problem[] } {
   const read = readTextFile(file, PLAN_LIMITS.bytes);
   if ('problem' in read) return { text: '', plan: emptyPlan(file), problems: [read.problem] };
-  return { text: read.text, ...readPlan(read.text, file, options) };
+  return { text: read.text, ...readPlan(read.text, file) };
 }
 
 function emptyPlan(file: string): Plan {
@@ -55,7 +53,7 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
   const lines = text
     .replace(/^\uFEFF/, '')
     .split(/\r\n?|\n/)
-    .map(withoutPasteMarks);
+    .map(cleanPastedLine);
   if (lines.length > PLAN_LIMITS.lines) {
     return refuse(1, `This plan has more than ${PLAN_LIMITS.lines} lines, which is the limit.`);
   }
@@ -66,9 +64,9 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
   const format = formatOf(markdown);
   const { constraints, tasks } = READERS[format](markdown, report, maxTasks);
   const open = tasks.filter((task) => !task.done);
-  const beyond = open[maxTasks];
-  if (beyond)
-    return refuse(beyond.line, `This plan has ${open.length} tasks to do, and the limit is ${maxTasks}. Split it.`);
+  const excess = open[maxTasks];
+  if (excess)
+    return refuse(excess.line, `This plan has ${open.length} tasks to do, and the limit is ${maxTasks}. Split it.`);
   reportHiddenTasks(markdown, tasks, report);
   if (tasks.length === 0) {
     return refuse(
@@ -82,7 +80,7 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
 }
 
 /** Pasted text brings colour codes, and no-break spaces that would break a heading or a bullet. */
-function withoutPasteMarks(line: string): string {
+function cleanPastedLine(line: string): string {
   return (line.includes('\x1b') ? stripVTControlCharacters(line) : line).replace(/^(#.*|[\s*+-]+(\[.\]\s)?)/, (marks) =>
     marks.replaceAll('\u00a0', ' '),
   );

@@ -82,7 +82,7 @@ function readTask(markdown: Markdown, item: Block, context: string): Omit<Entry,
   return { task, parallel: /\[p\]/i.test(tags) };
 }
 
-/** Each step waits for the one before it. A step is one task, or the `[P]` tasks that follow each other under a heading. */
+/** Each step waits for the one before it. A step is one task, or adjacent `[P]` tasks under one heading. */
 function addOrder(entries: Entry[]): void {
   const steps: DraftTask[][] = [];
   for (const [at, { task, parallel, stage }] of entries.entries()) {

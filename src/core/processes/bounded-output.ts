@@ -10,9 +10,9 @@ export class BoundedOutput {
 
   add(chunk: Buffer): void {
     this.#bytes += chunk.length;
-    const room = END_BYTES - this.#head.length;
-    if (room > 0) this.#head = Buffer.concat([this.#head, chunk.subarray(0, room)]);
-    this.#tail = Buffer.concat([this.#tail, chunk.subarray(room).subarray(-END_BYTES)]).subarray(-END_BYTES);
+    const free = END_BYTES - this.#head.length;
+    if (free > 0) this.#head = Buffer.concat([this.#head, chunk.subarray(0, free)]);
+    this.#tail = Buffer.concat([this.#tail, chunk.subarray(free).subarray(-END_BYTES)]).subarray(-END_BYTES);
   }
 
   text(): string {

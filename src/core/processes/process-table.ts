@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { codeOf } from '../problem';
 
 /** A living process. A zombie has no row. */
@@ -42,18 +42,10 @@ export function startedSince(started: string, since: string): boolean {
 }
 
 const GONE_OR_HIDDEN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
-const statBuffer = Buffer.allocUnsafe(1024);
 let bootId: string | undefined;
 
 function linuxRow(pid: number): ProcessRow | undefined {
-  const stat = unlessGone(() => {
-    const file = openSync(`/proc/${pid}/stat`, 'r');
-    try {
-      return statBuffer.toString('latin1', 0, readSync(file, statBuffer));
-    } finally {
-      closeSync(file);
-    }
-  });
+  const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   if (!stat) return undefined;
   // The name before these fields may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);

@@ -15,7 +15,7 @@ interface Limits {
   signal?: AbortSignal;
 }
 
-export interface ShellResult {
+interface ShellResult {
   /** This is null if the command was killed, or never started. */
   exitCode: number | null;
   timedOut: boolean;

@@ -9,7 +9,7 @@ const GRACE_MS = 2000;
 /** A process stuck in the kernel outlasts SIGKILL, and must not hold up the caller for good. */
 const GIVE_UP_MS = 10_000;
 
-export interface ProcessTree {
+interface ProcessTree {
   /** Processes older than this one are not searched for the mark. */
   root?: ProcessId;
   /** A mark covers the marks below it: `abc` covers `abc/7`, and not `abcd`. */

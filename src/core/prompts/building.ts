@@ -36,14 +36,14 @@ ${RULES}
 
 ${REPLY}`;
 
-const LONGEST_GOAL = 8000;
+const MAX_GOAL_LENGTH = 8000;
 
 /** Returns the run's goal. A user's own plan is reduced to its headings, since it holds every other task in full. */
 export function goalOf({ assignment, plan: own }: RunSpec, plan?: Plan): string {
   const isPlan = own !== undefined && assignment.text.includes(own.text);
   const tasks = (plan ?? own?.plan)?.tasks.map(({ id, goal }) => `${id}: ${goal}`) ?? [];
   const goal = isPlan ? compose(assignment.title, bullets(tasks)) : assignment.text.trim() || assignment.title;
-  return goal.length > LONGEST_GOAL ? `${goal.slice(0, LONGEST_GOAL)}\n[…cut]` : goal;
+  return goal.length > MAX_GOAL_LENGTH ? `${goal.slice(0, MAX_GOAL_LENGTH)}\n[…cut]` : goal;
 }
 
 /** This says where an agent may write, and which commands Muster runs on its work. */
@@ -58,14 +58,14 @@ function judgedBy(verify: string[]): string {
 }
 
 /** These hold for every task of a run. `check` verifies a task that has no command of its own. */
-interface Setting {
+interface RunBrief {
   goal: string;
   constraints: string[];
   check?: string;
 }
 
 /** The brief is all that an implementer knows of the plan. */
-export function briefText(task: PlanTask, { goal, constraints, check }: Setting, dependencies: Task[]): string {
+export function briefText(task: PlanTask, { goal, constraints, check }: RunBrief, dependencies: Task[]): string {
   const command = task.verify ?? check;
   return compose(
     `# ${task.id}: ${task.goal}`,

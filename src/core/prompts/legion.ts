@@ -1,5 +1,5 @@
 import { describeScope } from '../scopes/scope';
-import type { LegionSkill, Teammate } from '../skills/skill';
+import type { LegionSkill, Teammate, WorkflowStep } from '../skills/skill';
 import {
   type Brief,
   changesSection,
@@ -89,10 +89,7 @@ function teamRules({ members, communication: { principles, patterns, broadcastPo
   );
 }
 
-function phaseStep({ phase, description, leadActions, exitCriteria }: LegionSkill['lifecycle'][number]): {
-  step: string;
-  action: string;
-} {
+function phaseStep({ phase, description, leadActions, exitCriteria }: LegionSkill['lifecycle'][number]): WorkflowStep {
   const lines = [description, labelled('What you do', leadActions), labelled('Move on when', exitCriteria)];
   return { step: phase, action: lines.filter(Boolean).join('\n') };
 }

@@ -1,6 +1,6 @@
 import type { RunSpec } from '../journal/events';
 import type { Finding } from '../journal/state';
-import type { PlanTask } from '../plans/plan';
+import { draftTask } from '../plans/draft';
 import type { Role } from '../roles';
 import { ANYWHERE } from '../scopes/scope';
 import type { Settings } from '../settings/settings';
@@ -27,9 +27,9 @@ export function promptsOf(spec: RunSpec, settings: Settings, changes: string | u
   });
 }
 
-type Planned = Preview & Parameters<typeof abilitiesOf>[0] & { continues?: boolean };
+type Call = Preview & Parameters<typeof abilitiesOf>[0] & { continues?: boolean };
 
-function callsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Planned[] {
+function callsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Call[] {
   const { skill, assignment: task, constraints, mode } = spec;
   const brief = { task, constraints, mode, changes };
   const access = skill.readonly ? 'read' : 'write';
@@ -46,11 +46,11 @@ function callsOf(spec: RunSpec, settings: Settings, changes: string | undefined)
   }
 }
 
-function reader(role: Role, text: string, toolBudget?: number, occasion = ''): Planned {
+function reader(role: Role, text: string, toolBudget?: number, occasion = ''): Call {
   return { title: role + occasion, role, access: 'read', toolBudget, text };
 }
 
-function squadPrompts(skill: SquadSkill, brief: Brief): Planned[] {
+function squadPrompts(skill: SquadSkill, brief: Brief): Call[] {
   const { members, divide } = skill;
   const debates = skill.debate.enabled && members.length > 1;
   const share = divide
@@ -64,7 +64,7 @@ function squadPrompts(skill: SquadSkill, brief: Brief): Planned[] {
   return [
     ...(divide ? [reader('divider', dividerPrompt(skill, brief))] : []),
     ...members.map(
-      (member): Planned => ({
+      (member): Call => ({
         title: `member ${member.id}`,
         role: 'member',
         access: member.readonly ? 'read' : 'write',
@@ -79,28 +79,25 @@ function squadPrompts(skill: SquadSkill, brief: Brief): Planned[] {
   ];
 }
 
-const SOME_TASK: PlanTask = {
-  ...{ id: 'T1', goal: '<a task of the plan>', details: '', accept: '<its acceptance>', verify: '<its command>' },
-  ...{
-    files: [],
-    readonly: false,
-    scope: { writable: ['<its files>'], forbidden: [] },
-    rules: [],
-    depends: [],
-    line: 1,
-  },
-};
+const SOME_TASK = draftTask({
+  id: 'T1',
+  goal: '<a task of the plan>',
+  accept: '<its acceptance>',
+  verify: '<its command>',
+  scope: { writable: ['<its files>'], forbidden: [] },
+  line: 1,
+});
 
 const SOME_FINDING: Finding = {
   ...{ id: 'F1', subject: '', severity: 'important', problem: '<a finding>' },
   ...{ state: 'open', commit: '', round: 0, by: 'reviewer' },
 };
 
-function pipelinePrompts(spec: RunSpec, { check }: Settings): Planned[] {
+function pipelinePrompts(spec: RunSpec, { check }: Settings): Call[] {
   const { skill, plan } = spec;
   const { reading, writing, fixing, reviewing } = budgetsOf(skill);
   const goal = goalOf(spec);
-  const writer = (role: Role, text: string, toolBudget: number, occasion: string, commands?: string[]): Planned => ({
+  const writer = (role: Role, text: string, toolBudget: number, occasion: string, commands?: string[]): Call => ({
     ...reader(role, text, toolBudget, occasion),
     access: 'write',
     commands,

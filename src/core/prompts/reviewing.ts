@@ -67,6 +67,8 @@ export interface Reviewable {
   left?: Finding[];
 }
 
+const briefSection = (brief: string): string => section('The Brief', fenced(brief, 'markdown'));
+
 function diffSection({ text, number, of }: DiffPart): string {
   const partial =
     of > 1 &&
@@ -92,7 +94,7 @@ export function reviewerPrompt(
     skill,
     role,
     role === 'reviewer' ? REVIEWER : FINAL_REVIEWER,
-    section('The Brief', fenced(work.brief, 'markdown')),
+    briefSection(work.brief),
     section('The Author’s Report', work.report && fenced(work.report)),
     section('Deferred and Parked Earlier', left && findingsText(left)),
     section('The Implementers’ Concerns', work.concerns),
@@ -120,7 +122,7 @@ export function reReviewerPrompt(skill: Skill, findings: Finding[], work: Review
     skill,
     're-reviewer',
     RE_REVIEWER,
-    section('The Brief', fenced(work.brief, 'markdown')),
+    briefSection(work.brief),
     section('Open Findings', findingsText(findings)),
     section('The Fixer’s Report', work.report && fenced(work.report)),
     evidenceSections(work, part),
@@ -128,13 +130,7 @@ export function reReviewerPrompt(skill: Skill, findings: Finding[], work: Review
 }
 
 export function verifierPrompt(skill: Skill, brief: string, doubt: string): string {
-  return rolePrompt(
-    skill,
-    'verifier',
-    VERIFIER,
-    section('The Brief', fenced(brief, 'markdown')),
-    section('The Doubt', doubt),
-  );
+  return rolePrompt(skill, 'verifier', VERIFIER, briefSection(brief), section('The Doubt', doubt));
 }
 
 export function judgePrompt(skill: Skill, brief: string, findings: Finding[], history: string[], why: string): string {
@@ -143,7 +139,7 @@ export function judgePrompt(skill: Skill, brief: string, findings: Finding[], hi
     'judge',
     JUDGE,
     section('Why You Are Asked', why),
-    section('The Brief', fenced(brief, 'markdown')),
+    briefSection(brief),
     section('What Has Been Tried', history),
     section('Findings to Rule On', findingsText(findings)),
   );

@@ -28,15 +28,13 @@ export function keepPrompt(paths: string[], howToAsk: string): string {
   );
 }
 
-export function widenedPrompt({
-  granted,
-  inPart,
-  refused,
-}: {
+interface ScopeDecision {
   granted: string[];
   inPart: string[];
   refused: { path: string; reason: string }[];
-}): string {
+}
+
+export function widenedPrompt({ granted, inPart, refused }: ScopeDecision): string {
   return compose(
     labelled('Your scope now includes', granted),
     granted.length > 0 && 'Another task may have changed these meanwhile, so read a file before you edit it.',

@@ -70,7 +70,7 @@ export function dividerPrompt(skill: SquadSkill, brief: Brief): string {
 export function memberPrompt(skill: SquadSkill, member: SquadMember, brief: Brief, share?: Share): string {
   const mode = modeOf(skill, brief);
   const stance = Object.entries(member.modeBehavior).find(([name]) => name === mode)?.[1];
-  const company =
+  const others =
     skill.members.length > 1 &&
     'The other members work at the same time, and you cannot see or reach them. A synthesizer will read all the reports, so go deep on your own part and leave theirs to them.';
   return compose(
@@ -78,7 +78,7 @@ export function memberPrompt(skill: SquadSkill, member: SquadMember, brief: Brie
     section('Role', roleText(skill.role)),
     section('Mode', compose(modeText(skill, brief), labelled('Your stance in this mode', stance))),
     principlesSection(skill),
-    section('Identity', compose(`You are ${member.name}, the member "${member.id}" of a squad.`, member.role, company)),
+    section('Identity', compose(`You are ${member.name}, the member "${member.id}" of a squad.`, member.role, others)),
     section('Scope', scopeText(member, share?.scope ?? member.scope)),
     contextSection(skill),
     section('Behavior', [...skill.behavior, ...member.behavior]),

@@ -26,13 +26,13 @@ const INSPECTORS: Role[] = [
   'judge',
 ];
 
-type Called = Pick<Abilities, 'access' | 'commands' | 'toolBudget'> & { role: Role };
+type CallRequest = Pick<Abilities, 'access' | 'commands' | 'toolBudget'> & { role: Role };
 
-export function accessOf({ role, access }: Called, permissions: Settings['permissions']): Access {
+export function accessOf({ role, access }: CallRequest, permissions: Settings['permissions']): Access {
   return access === 'read' && permissions === 'sandbox' && INSPECTORS.includes(role) ? 'inspect' : access;
 }
 
-export function abilitiesOf(call: Called, permissions: Settings['permissions'], { agent }: Settings): Abilities {
+export function abilitiesOf(call: CallRequest, permissions: Settings['permissions'], { agent }: Settings): Abilities {
   const { role, commands, toolBudget } = call;
   const [web, mcp] = [agent.web, agent.mcp].map((roles) => isAmongRoles(roles, role));
   return { access: accessOf(call, permissions), permissions, commands, toolBudget, web, mcp };

@@ -3,7 +3,7 @@ import { readTextFile } from '../documents/text-file';
 import { namesIn } from '../files';
 
 /** How one language's tools install and test a project. */
-export interface Toolchain {
+interface Toolchain {
   setup?: string;
   check?: string;
   /** These commands build, lint or test. An agent would otherwise have to ask before it runs them. */

@@ -5,7 +5,7 @@ import { type AgentDefinition, DEFAULT_AGENT, type Settings } from '../settings/
 import type { Skill, SquadMember } from './skill';
 
 /** A role that has no agent or model of its own takes those of its fallback. */
-const STANDS_IN_FOR: Partial<Record<Role, Role>> = {
+const FALLBACK_ROLES: Partial<Record<Role, Role>> = {
   fixer: 'implementer',
   resolver: 'implementer',
   're-reviewer': 'reviewer',
@@ -14,7 +14,7 @@ const STANDS_IN_FOR: Partial<Record<Role, Role>> = {
   debater: 'member',
 };
 
-export interface Casting {
+export interface AgentChoice {
   role: Role;
   skill: Skill;
   member?: Pick<SquadMember, 'agent' | 'model'>;
@@ -24,12 +24,12 @@ export interface Casting {
 }
 
 /** Chooses a call's agent and model. A model that was named for one vendor's agent is never passed to another's. */
-export function chooseAgent(settings: Settings, casting: Casting): { agent: string; model?: string } {
-  const { role, skill, member, escalate, modelFlag } = casting;
+export function chooseAgent(settings: Settings, choice: AgentChoice): { agent: string; model?: string } {
+  const { role, skill, member, escalate, modelFlag } = choice;
   const { models } = settings.agent;
   const agent = member?.agent ? agentNamed(settings, member.agent) : agentOf(settings, role);
   const roles = withFallback(role);
-  const offers: [model: string | undefined, meantFor: string][] = [
+  const candidates: [model: string | undefined, meantFor: string][] = [
     [modelFlag, DEFAULT_AGENT],
     [escalate ? models.escalation : undefined, agentOf(settings, 'implementer')],
     ...roles.map((each): [string | undefined, string] => [models[each], agentOf(settings, each)]),
@@ -42,7 +42,7 @@ export function chooseAgent(settings: Settings, casting: Casting): { agent: stri
   ];
   const fits = (meantFor: string): boolean =>
     meantFor === agent || (isClaude(settings, meantFor) && isClaude(settings, agent));
-  const model = offers.find(([offered, meantFor]) => offered && fits(meantFor))?.[0];
+  const model = candidates.find(([candidate, meantFor]) => candidate && fits(meantFor))?.[0];
   return model ? { agent, model } : { agent };
 }
 
@@ -77,7 +77,7 @@ export function isAmongRoles(roles: Role[], role: Role): boolean {
 }
 
 function withFallback(role: Role): Role[] {
-  const other = STANDS_IN_FOR[role];
+  const other = FALLBACK_ROLES[role];
   return other ? [role, other] : [role];
 }
 

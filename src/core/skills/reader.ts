@@ -2,14 +2,12 @@ import { parse } from 'node:path';
 import { type Report, validate } from '../documents/validation';
 import type { Problem } from '../problem';
 import { type Fields, skillSchema } from './schema';
-import type { Formation, Skill, UnitSkill } from './skill';
+import type { CommonSkill, Formation, Skill } from './skill';
 import { legionOf, squadOf, stepOf } from './teams';
 
 export const MAX_SKILL_BYTES = 256 * 1024;
 
-type Common = Omit<UnitSkill, 'formation'>;
-
-const BUILDERS: { [Of in Formation]: (fields: Fields<Of>, common: Common, report: Report) => Skill } = {
+const BUILDERS: { [Of in Formation]: (fields: Fields<Of>, common: CommonSkill, report: Report) => Skill } = {
   unit: (_, common) => ({ ...common, formation: 'unit' }),
   solo: ({ analysis_principles = [], perspectives = [] }, common) => ({
     ...common,
@@ -49,7 +47,7 @@ export function readSkill<Of extends Formation>(
   return value ? { skill: JSON.parse(JSON.stringify(value)), problems } : { problems };
 }
 
-function commonOf(fields: Fields<'unit'>, file: string): Common {
+function commonOf(fields: Fields<'unit'>, file: string): CommonSkill {
   return {
     name: parse(file).name,
     description: fields.description?.replace(/\s+/g, ' ') ?? '',

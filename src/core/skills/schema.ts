@@ -227,16 +227,16 @@ function pipeline() {
   });
 }
 
-const MAKERS = { unit, solo, squad, legion, legacy, pipeline };
+const SCHEMAS = { unit, solo, squad, legion, legacy, pipeline };
 
 /** A skill file's keys as the file spells them, all optional. */
-export type Fields<Of extends Formation> = z.infer<ReturnType<(typeof MAKERS)[Of]>>;
+export type Fields<Of extends Formation> = z.infer<ReturnType<(typeof SCHEMAS)[Of]>>;
 
-const made = new Map<Formation, z.ZodType>();
+const cache = new Map<Formation, z.ZodType>();
 
 export function skillSchema<Of extends Formation>(formation: Of): z.ZodType<Fields<Of>> {
-  if (!made.has(formation)) made.set(formation, MAKERS[formation]());
-  return made.get(formation) as z.ZodType<Fields<Of>>;
+  if (!cache.has(formation)) cache.set(formation, SCHEMAS[formation]());
+  return cache.get(formation) as z.ZodType<Fields<Of>>;
 }
 
 function toolCalls(description: string): z.ZodNumber {

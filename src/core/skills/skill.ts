@@ -18,7 +18,7 @@ export interface Output {
   secondary?: string;
 }
 
-interface CommonSkill {
+export interface CommonSkill {
   /** This is the file's name without its ending, which `--skill` takes. */
   name: string;
   description: string;
@@ -118,7 +118,7 @@ export interface PipelineSkill extends CommonSkill {
 }
 
 /** A budget limits the tool calls of one agent call. */
-export type ToolBudgets = Record<'reading' | 'writing' | 'fixing' | 'reviewing', number>;
+type ToolBudgets = Record<'reading' | 'writing' | 'fixing' | 'reviewing', number>;
 
 /** These only stop an agent that goes round in circles, so they lie well above what a real task takes. */
 const DEFAULT_BUDGETS: ToolBudgets = { reading: 80, writing: 200, fixing: 100, reviewing: 60 };

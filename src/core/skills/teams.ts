@@ -5,9 +5,8 @@ import type { Report } from '../documents/validation';
 import type { YamlPath } from '../documents/yaml-outline';
 import { folded, kebabCase, nameProblem } from './names';
 import type { Fields } from './schema';
-import type { LegionSkill, SquadMember, SquadSkill, UnitSkill, WorkflowStep } from './skill';
+import type { CommonSkill, LegionSkill, SquadMember, SquadSkill, WorkflowStep } from './skill';
 
-type Common = Omit<UnitSkill, 'formation'>;
 type Identity = Pick<SquadMember, 'id' | 'name' | 'role' | 'scope'>;
 type WrittenMember = NonNullable<Fields<'squad' | 'legion'>['members']>[number];
 
@@ -18,7 +17,7 @@ export function stepOf({ step = '', action = '' }: Partial<WorkflowStep>): Workf
   return { step, action };
 }
 
-export function squadOf(fields: Fields<'squad'>, common: Common, report: Report): SquadSkill {
+export function squadOf(fields: Fields<'squad'>, common: CommonSkill, report: Report): SquadSkill {
   const modes = Object.entries(fields.modes ?? {}).map(([name, mode]) => [name, mode.description ?? ''] as const);
   const modeNames = modes.map(([name]) => name);
   const members = identify(fields.members, report).map(([member, identity], index) => ({
@@ -49,7 +48,7 @@ export function squadOf(fields: Fields<'squad'>, common: Common, report: Report)
   };
 }
 
-export function legionOf(fields: Fields<'legion'>, common: Common, report: Report): LegionSkill {
+export function legionOf(fields: Fields<'legion'>, common: CommonSkill, report: Report): LegionSkill {
   const members = identify(fields.members, report);
   const ids = members.map(([, { id }]) => id);
   const prompts = new Map(

@@ -5,7 +5,7 @@ import { userEnvironment } from '../../processes/environment';
 import { type Confined, runConfined } from './confined';
 
 const EDITS_MESSAGE = ['prepare-commit-msg', 'commit-msg'];
-const STAGES = ['pre-commit', 'pre-merge-commit'];
+const STAGES_FILES = ['pre-commit', 'pre-merge-commit'];
 
 /** Runs a hook, and then lists in the file `$1` the paths that it has staged in its copy of the git folder. */
 const LISTING_STAGED = `list=$1 before=$2; shift 2; "$@" || exit
@@ -31,7 +31,7 @@ export async function runHook({ argv: [path = '', ...args], ...given }: Confined
     if (code === 0) writeFileSync(message, readResult());
     return code;
   }
-  if (!STAGES.includes(basename(hook))) return run('"$@"', hook, ...args);
+  if (!STAGES_FILES.includes(basename(hook))) return run('"$@"', hook, ...args);
   const code = await run(LISTING_STAGED, result, git(['write-tree']), hook, ...args);
   if (code === 0 && existsSync(result)) git(['update-index', '--add', '--remove', '-z', '--stdin'], readResult());
   return code;
