@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { asInterrupted } from '../../src/core/journal/fold';
 import { readPlan } from '../../src/core/plans/reader';
-import { reportText } from '../../src/core/workflows/report-texts';
+import { reportText } from '../../src/core/workflows/stages/report-texts';
 import { changesBetween } from '../../src/extension/panel/changes';
 import { panelModel, type Surroundings } from '../../src/extension/panel/panel-view';
 import { requestIn } from '../../src/extension/panel/requests';

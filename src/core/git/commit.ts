@@ -14,7 +14,7 @@ export interface CommitRequest {
   /** A change must be inside one of these. */
   scopes: Scope[];
   /** Files that Muster or the set-up command put there, which are nobody's work. */
-  furniture: string[];
+  setupFiles: string[];
   /** Files that a merge left conflicted. */
   conflicts: string[];
   /** Values that must reach no commit. */
@@ -47,7 +47,7 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
     await git.run(['update-ref', '--no-deref', 'HEAD', request.parent]);
   }
 
-  const changes = await withoutFurniture(git, await changesIn(git), request.furniture);
+  const changes = await withoutSetupFiles(git, await changesIn(git), request.setupFiles);
   const nested = changes.find(({ path }) => path.endsWith('/'));
   if (nested) return reject(`${nested.path} holds a git repository of its own. Remove ${nested.path}.git.`);
   const edited = await editedSubmodule(git, changes);
@@ -77,7 +77,7 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   if (result.exitCode === 0) return { kind: 'committed', head: await headOf(git) };
   // A hook's refusal is 1. Anything else, such as a missing signer, is for a person to mend.
   if (result.exitCode !== 1) throw new Error(`${gitFailure(args, result).message}\nThe edits are kept in ${git.dir}.`);
-  if (!merging && (await changesIn(git)).every(({ path }) => isAmong(path, request.furniture))) {
+  if (!merging && (await changesIn(git)).every(({ path }) => isAmong(path, request.setupFiles))) {
     return { kind: 'unchanged' };
   }
   return reject(`The commit was rejected:\n${gitSaid(result)}`);
@@ -95,8 +95,8 @@ async function editedSubmodule(git: Git, changes: Change[]): Promise<string | un
 }
 
 /** All that differs from `commit`, new files too. Like every patch here it is in Latin-1, which keeps any bytes. */
-export async function patchOfWork(git: Git, commit: string, furniture: string[]): Promise<string> {
-  const changes = await withoutFurniture(git, await changesIn(git), furniture);
+export async function patchOfWork(git: Git, commit: string, setupFiles: string[]): Promise<string> {
+  const changes = await withoutSetupFiles(git, await changesIn(git), setupFiles);
   await stage(
     git,
     changes.map(({ path }) => path),
@@ -109,11 +109,11 @@ async function patchOf(git: Git, range: string[]): Promise<string> {
   return patch && `${patch}\n`;
 }
 
-async function withoutFurniture(git: Git, changes: Change[], furniture: string[]): Promise<Change[]> {
-  const isFurniture = ({ path, state }: Change): boolean => /^[?A]/.test(state) && isAmong(path, furniture);
-  const staged = changes.filter((change) => isFurniture(change) && change.state !== '??').map(({ path }) => path);
+async function withoutSetupFiles(git: Git, changes: Change[], setupFiles: string[]): Promise<Change[]> {
+  const isSetupFile = ({ path, state }: Change): boolean => /^[?A]/.test(state) && isAmong(path, setupFiles);
+  const staged = changes.filter((change) => isSetupFile(change) && change.state !== '??').map(({ path }) => path);
   if (staged.length > 0) await git.run(...onPaths(['rm', '--cached', '--force', '--quiet'], staged));
-  return changes.filter((change) => !isFurniture(change) && !removedIfPlaceholder(git.dir, change));
+  return changes.filter((change) => !isSetupFile(change) && !removedIfPlaceholder(git.dir, change));
 }
 
 /** Claude Code's sandbox mounts over empty, read-only files of its own making, which stay if it is killed. */

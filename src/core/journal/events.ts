@@ -172,6 +172,8 @@ export interface Question {
   file?: string;
 }
 
+export type NewQuestion = Omit<Question, 'id' | 'key'>;
+
 export interface Choice {
   id: string;
   label: string;

@@ -3,6 +3,7 @@ import { InputError } from '../problem';
 import { type EventBody, JOURNAL_VERSION, type RunEvent, type RunSpec } from './events';
 import { applyEvent } from './fold';
 import { JournalReader } from './reader';
+import { redactor } from './redaction';
 import type { RunState } from './state';
 
 /**
@@ -27,24 +28,28 @@ export function createJournal(file: string, id: string, spec: RunSpec, settings:
 /** The journal as its one writer has it. Only the holder of the run's `owner` lock may open it. */
 export class Journal {
   readonly state: RunState;
-  private readonly file: string;
   private readonly fd: number;
   private length: number;
   private readonly listeners: ((event: RunEvent) => void)[] = [];
+  private replacer?: ReturnType<typeof redactor>;
 
-  constructor(file: string) {
+  constructor(private readonly file: string) {
     const reader = new JournalReader(file);
     reader.advance();
     if (!reader.state) throw new InputError(`${file} is empty: the run never started.`);
     this.state = reader.state;
     this.length = reader.length;
-    this.file = file;
     truncateSync(file, this.length);
     this.fd = openSync(file, 'a');
   }
 
+  /** Keeps these values out of every later line. The list may grow afterwards. */
+  hide(secrets: string[]): void {
+    this.replacer = redactor(this.state, secrets);
+  }
+
   append(body: EventBody): void {
-    const line = `${JSON.stringify({ ...body, at: Date.now() })}\n`;
+    const line = `${JSON.stringify({ ...body, at: Date.now() }, this.replacer)}\n`;
     try {
       writeFileSync(this.fd, line);
       // Each step of a scheduler leads to an effect outside its journal: on the backlog, or in another run.

@@ -1,21 +1,23 @@
 import { InputError, messageOf } from '../problem';
 import { JOURNAL_VERSION, type RunEvent } from './events';
 import { applyEvent, initialState } from './fold';
-import { checkShape } from './shapes';
+import { checkShape, unknownPart } from './shapes';
 import type { RunState } from './state';
 import { LineTail } from './tail';
+import { upgrade } from './upgrade';
+
+/** The journal is sound, but a newer release wrote it. */
+export class NewerJournal extends InputError {}
 
 /** Folds a journal as it grows. Damage anywhere but in an unfinished last line is an error, and the file is kept. */
 export class JournalReader {
-  private readonly file: string;
   private readonly tail: LineTail;
   private lines = 0;
   private damage?: InputError;
   /** Unset until the first line is there. The same object from then on, changed in place. */
   state?: RunState;
 
-  constructor(file: string) {
-    this.file = file;
+  constructor(private readonly file: string) {
     this.tail = new LineTail(file);
   }
 
@@ -34,7 +36,10 @@ export class JournalReader {
         if (line.trim() !== '') this.take(JSON.parse(line.trim()));
       } catch (error) {
         const problem = { file: this.file, line: this.lines, message: messageOf(error), severity: 'error' as const };
-        this.damage = new InputError("A run's journal cannot be read.", [problem]);
+        this.damage =
+          error instanceof NewerJournal
+            ? new NewerJournal('A newer release of Muster wrote this run. Update Muster to open it.', [problem])
+            : new InputError("A run's journal cannot be read.", [problem]);
         throw this.damage;
       }
     }
@@ -43,9 +48,12 @@ export class JournalReader {
 
   private take(event: RunEvent): void {
     if (event?.type === 'run.created' && event.version !== JOURNAL_VERSION) {
-      throw new Error(`its format is version ${event.version}; update Muster`);
+      throw new NewerJournal(`its format is version ${event.version}; update Muster`);
     }
     checkShape(event);
+    const unknown = unknownPart(event);
+    if (unknown) throw new NewerJournal(`this release does not know ${unknown}; update Muster`);
+    upgrade(event);
     if (this.state) applyEvent(this.state, event);
     else if (event.type === 'run.created') this.state = initialState(event);
     else throw new Error('the first line does not start a run');

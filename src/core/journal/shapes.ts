@@ -1,4 +1,4 @@
-import type { EventBody, Fact, RunEvent } from './events';
+import type { EventBody, Fact, Job, RunEvent } from './events';
 
 /** A `typeof`, a pattern for a string, a list of one shape, or fields. A name that ends in `?` may be missing or null. */
 type Shape = 'string' | 'number' | RegExp | [Shape] | { [field: string]: Shape };
@@ -40,6 +40,8 @@ const EVENTS: Record<EventBody['type'], Shape> = {
   'workspace.released': { key: S, holder: S },
 };
 
+const JOBS: Record<Job['kind'], true> = { work: true, changes: true, land: true, revert: true };
+
 const FACTS: Record<Fact['kind'], Shape> = {
   'branch.moved': { head: S },
   'member.changed': { id: S, name: S, status: S, 'reason?': S },
@@ -73,9 +75,16 @@ const FACTS: Record<Fact['kind'], Shape> = {
 
 /** Throws for a line that is JSON and still not what a runner writes. */
 export function checkShape(event: RunEvent): void {
-  if (typeof event?.at !== 'number' || Math.abs(event.at) > LAST_TIME) throw new Error('this line is no event');
+  const isEvent = typeof event?.at === 'number' && Math.abs(event.at) <= LAST_TIME && typeof event.type === 'string';
+  if (!isEvent) throw new Error('this line is no event');
   check(event, EVENTS[event.type] ?? {}, 'event');
   if (event.type === 'facts.recorded') for (const fact of event.facts) check(fact, FACTS[fact.kind] ?? {}, fact.kind);
+}
+
+/** Names what a newer release must have written. A fact of an unknown kind is skipped instead, as it steers nothing. */
+export function unknownPart(event: RunEvent): string | undefined {
+  if (!Object.hasOwn(EVENTS, event.type)) return `the event "${event.type}"`;
+  return event.type === 'job.added' && !Object.hasOwn(JOBS, event.job.kind) ? `the job "${event.job.kind}"` : undefined;
 }
 
 function check(value: unknown, shape: Shape, name: string): void {

@@ -5,6 +5,7 @@ import type { Ending, Fact, RunEvent } from '../journal/events';
 import { reportsDir, runPaths } from '../journal/paths';
 import type { RunState } from '../journal/state';
 import type { Project } from '../project';
+import { redact } from '../secrets';
 import { ledgerOf } from './ledger';
 import { makeOwnFolder } from './own-folder';
 import { summaryOf } from './summary';
@@ -13,14 +14,14 @@ const LEDGER_DELAY_MS = 300;
 
 /** The files that people read. They can all be made again, so failing to write one never fails the run. */
 export class ReportFolder {
-  private readonly project: Project;
-  private readonly state: RunState;
   private readonly dir: string;
   private ledgerTimer?: NodeJS.Timeout;
 
-  constructor(project: Project, state: RunState) {
-    this.project = project;
-    this.state = state;
+  constructor(
+    private readonly project: Project,
+    private readonly state: RunState,
+    private readonly secrets: string[],
+  ) {
     this.dir = reportsDir(project, state);
   }
 
@@ -35,12 +36,11 @@ export class ReportFolder {
   /** A file is whole or missing. Half a plan, or an older one, would be taken for a person's edit. */
   write(name: string, content: string | Buffer): void {
     const file = this.fileOf(name);
+    // The plan's file must stay as the journal has it, since any difference counts as a person's edit.
+    const text = name === 'plan.md' || typeof content !== 'string' ? content : redact(content, this.secrets);
     try {
       if (!existsSync(this.dir)) makeOwnFolder(this.project.root, this.dir);
-      writeFileSync(
-        `${file}.draft`,
-        name.endsWith('.md') && name !== 'plan.md' ? `${content.toString().trimEnd()}\n` : content,
-      );
+      writeFileSync(`${file}.draft`, name.endsWith('.md') && name !== 'plan.md' ? `${String(text).trimEnd()}\n` : text);
       renameSync(`${file}.draft`, file);
     } catch {
       for (const path of [`${file}.draft`, file]) if (existsSync(path)) rmSync(path);
@@ -54,7 +54,7 @@ export class ReportFolder {
 
   /** For a file that holds the only copy of an edit: it is kept beside the journal too, or this throws. */
   attach(name: string, patch: string): void {
-    const bytes = Buffer.from(patch, 'latin1');
+    const bytes = Buffer.from(redact(patch, this.secrets), 'latin1');
     const { attachments } = runPaths(this.project, this.state.id);
     mkdirSync(attachments, { recursive: true });
     writeFileSync(join(attachments, name), bytes, { flush: true });

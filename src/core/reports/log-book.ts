@@ -23,11 +23,7 @@ type Speaker = Pick<Call, 'name' | 'log'>;
 
 /** The run's transcript, each agent's log, and what each is doing now. Failing to write them never fails the run. */
 export class LogBook {
-  private readonly project: Project;
-  private readonly state: RunState;
   private readonly paths: RunPaths;
-  private readonly secrets: string[];
-  private readonly scheduler?: LogBook;
   private transcript = '';
   /** What each log that this runner has used still waits for. */
   private readonly unwritten = new Map<string, string>();
@@ -35,12 +31,13 @@ export class LogBook {
   private shownActivity = '';
   private timer?: NodeJS.Timeout;
 
-  constructor(project: Project, state: RunState, secrets: string[], scheduler?: LogBook) {
-    this.project = project;
-    this.state = state;
+  constructor(
+    private readonly project: Project,
+    private readonly state: RunState,
+    private readonly secrets: string[],
+    private readonly scheduler?: LogBook,
+  ) {
     this.paths = runPaths(project, state.id);
-    this.secrets = secrets;
-    this.scheduler = scheduler;
     this.add(null, [headerOf(state)]);
   }
 

@@ -20,7 +20,7 @@ export async function restoreFiles(given: Project, run: RunState): Promise<void>
   if (isLive(run) || !run.ending) return;
   const project = { ...given, root: checkoutOf(given, run) };
   const paths = runPaths(project, run.id);
-  const folder = new ReportFolder(project, run);
+  const folder = new ReportFolder(project, run, []);
   const isMissing = (name: string): boolean => !existsSync(join(reportsDir(project, run), name));
 
   if (run.status === 'interrupted' || ['summary.md', ...run.reports.keys()].some(isMissing)) folder.close(run.ending);

@@ -5,13 +5,12 @@ import { removePlaceholders } from '../agents/claude/placeholders';
 import type { AgentHost, AgentProgram, AgentResult, AgentSandbox, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
 import { type GuardRules, permittedBy } from '../agents/guard';
-import { type Call, grantsOf } from '../journal/state';
-import { compose } from '../prompts/sections';
-import { abilitiesOf, accessOf, budgetText, toolsSection } from '../prompts/tools';
+import type { Call } from '../journal/state';
+import { abilitiesOf, accessOf } from '../prompts/tools';
 import { replyText } from '../reports/log-lines';
-import { redact, redactAll } from '../secrets';
+import { redact } from '../secrets';
 import { chooseAgent, definitionOf } from '../skills/agent-choice';
-import { type AgentCall, type AgentOutcome, STOPPED_BY_USER } from '../workflows/run';
+import type { AgentCall, AgentOutcome } from '../workflows/run';
 import { guardFor, rulesFor } from './call-guard';
 import { permissionsOf, type RunContext } from './context';
 import { type Admission, Gate } from './gate';
@@ -20,7 +19,12 @@ import { isCalled } from './inbox';
 import { openingOf } from './opening';
 import type { Questions } from './questions';
 import { teamFacts } from './team';
-import type { Seat, Workbench } from './workbench';
+import type { AgentFolder, GitWorktrees } from './worktrees';
+
+type Context = Pick<
+  RunContext,
+  'session' | 'project' | 'paths' | 'state' | 'journal' | 'halt' | 'env' | 'sandbox' | 'mark' | 'secrets' | 'logs'
+>;
 
 const MINUTE = 60_000;
 
@@ -35,19 +39,17 @@ interface Serving {
 
 /** Turns a workflow's agent step into as many processes as it takes, and pays for none of them twice. */
 export class AgentCalls {
-  private readonly context: RunContext;
-  private readonly bench: Workbench;
-  private readonly questions: Questions;
   private readonly gate: Gate;
   private readonly working = new Map<RunningAgent, AgentCall>();
   /** Conversations that their agent no longer has. */
   private readonly lost = new Set<string>();
   private serial = 0;
 
-  constructor(context: RunContext, bench: Workbench, questions: Questions) {
-    this.context = context;
-    this.bench = bench;
-    this.questions = questions;
+  constructor(
+    private readonly context: Context,
+    private readonly worktrees: GitWorktrees,
+    private readonly questions: Questions,
+  ) {
     this.gate = new Gate(context);
     context.halt.stopSignal.addEventListener('abort', () => {
       for (const agent of this.working.keys()) agent.stop();
@@ -68,18 +70,18 @@ export class AgentCalls {
     const choice = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag });
     const serving = { key, call, ...choice, program: await this.programOf(choice.agent) };
     // Only Claude Code can be kept from writing without a sandbox, so any other agent reads a copy.
-    const throwaway = serving.program.protocol !== 'claude' && call.access === 'read' && !(sandbox && call.place);
-    const seated = (use: (seat: Seat) => Promise<void>): Promise<void> =>
-      this.bench.seat(call.place, { ready: call.access !== 'read', throwaway }, use);
+    const throwaway = serving.program.protocol !== 'claude' && call.access === 'read' && !(sandbox && call.commit);
+    const inFolder = (use: (folder: AgentFolder) => Promise<void>): Promise<void> =>
+      this.worktrees.forAgent(call, { ready: call.access !== 'read', throwaway }, use);
 
     // The agent may have finished in the moment before its runner died.
     const number = state.calls.findLastIndex((earlier) => earlier.key === key);
     const unrecorded = number >= 0 && state.calls[number]?.resumable === undefined;
     const finished = unrecorded && driverFor(serving.program.protocol).recover(this.streamOf(number));
-    if (finished && !finished.failure) await seated((seat) => this.settle(serving, seat, number, finished));
+    if (finished && !finished.failure) await inFolder((folder) => this.settle(serving, folder, number, finished));
 
     while (!state.steps.has(key)) {
-      await this.gate.admit((admission) => seated((seat) => this.attempt(serving, seat, admission)));
+      await this.gate.admit((admission) => inFolder((folder) => this.attempt(serving, folder, admission)));
     }
   }
 
@@ -97,36 +99,28 @@ export class AgentCalls {
     return join(paths.streams, `${state.calls[number]?.stream}.jsonl`);
   }
 
-  private async attempt(serving: Serving, seat: Seat, admission: Admission): Promise<void> {
+  private async attempt(serving: Serving, folder: AgentFolder, admission: Admission): Promise<void> {
     const { state, session, env, mark, paths, halt } = this.context;
     const { call, program, model } = serving;
     const { limits } = state.settings;
     const earlier = state.calls.filter(
       ({ agent, conversation }) => agent === serving.agent && !this.lost.has(conversation),
     );
-    const wasCutOff = state.calls.some(({ key }) => key === serving.key);
     const abilities = abilitiesOf(call, permissionsOf(this.context), state.settings);
-    const granted = call.access === 'write' ? grantsOf(state, call.subject).map(({ path }) => path) : [];
-    const opening = openingOf(serving.key, call, seat, earlier, wasCutOff);
-    const prompt = compose(
-      opening.prompt,
-      granted.length > 0 && `Besides your first scope, you have been granted: ${[...new Set(granted)].join(', ')}.`,
-      opening.resume ? call.toolBudget !== undefined && budgetText(call) : toolsSection(abilities, state.settings),
-    );
-    const sandbox = await this.context.sandbox?.agent(call.access, seat.git);
+    const opening = openingOf(state, serving.key, call, { folder, earlier, abilities });
+    const sandbox = await this.context.sandbox?.agent(call.access, folder.git);
     const stream = `${Date.now().toString(36)}-${this.serial++}`;
     halt.check();
     mkdirSync(paths.streams, { recursive: true });
     const agent = driverFor(program.protocol).start(
       {
         ...opening,
-        prompt,
         program,
         model,
-        cwd: seat.dir,
+        cwd: folder.dir,
         env: {
           ...(session.withoutApiKey && program.protocol === 'claude' ? withoutApiKey(env) : env),
-          ...(seat.port && { PORT: seat.port }),
+          ...(folder.port && { PORT: folder.port }),
           MUSTER_RUN: state.id,
           MUSTER_ROLE: call.role,
           MUSTER_SUBJECT: call.subject,
@@ -145,14 +139,14 @@ export class AgentCalls {
         budgetUsd: admission.budgetUsd,
         rawFile: join(paths.streams, `${stream}.jsonl`),
       },
-      this.hostFor(serving, seat, admission, stream, sandbox),
+      this.hostFor(serving, folder, admission, stream, sandbox),
     );
     this.working.set(agent, call);
     const result = await agent.result;
     this.working.delete(agent);
 
     const number = state.calls.findLastIndex((started) => started.stream === stream);
-    if (number >= 0) return this.settle(serving, seat, number, result, opening.resume);
+    if (number >= 0) return this.settle(serving, folder, number, result, opening.resume);
     // It never got as far as its prompt.
     halt.check();
     if (!this.goesOn(result, opening.resume)) {
@@ -162,14 +156,14 @@ export class AgentCalls {
 
   private hostFor(
     { key, call, agent, model }: Serving,
-    seat: Seat,
+    folder: AgentFolder,
     admission: Admission,
     stream: string,
     sandbox?: AgentSandbox,
   ): AgentHost {
     const { journal, state, logs, secrets, halt } = this.context;
     const { role, subject, name, log, teammates } = call;
-    const rules = (): GuardRules => rulesFor(this.context, call, seat.dir, this.questions.allowed, sandbox);
+    const rules = (): GuardRules => rulesFor(this.context, call, folder.dir, this.questions.allowed, sandbox);
     return {
       started: (process, conversation) =>
         journal.append({
@@ -184,24 +178,24 @@ export class AgentCalls {
           process,
           conversation,
           stream,
-          cwd: seat.dir,
+          cwd: folder.dir,
         }),
       activity: (activity) => {
         try {
           if (activity.kind === 'tool') admission.accountWorks();
           logs.activity(
             call,
-            'detail' in activity ? { ...activity, detail: shorten(activity.detail, seat) } : activity,
+            'detail' in activity ? { ...activity, detail: shorten(activity.detail, folder) } : activity,
           );
           const facts = teammates ? teamFacts(state, activity) : [];
-          if (facts.length > 0) journal.append({ type: 'facts.recorded', facts: redactAll(facts, secrets) });
+          if (facts.length > 0) journal.append({ type: 'facts.recorded', facts });
           // A lead that goes on after a power cut does not spawn its team again, so this is the only record of it.
           if (activity.kind === 'spawn') journal.sync();
         } catch (error) {
-          halt.fail(String(error));
+          halt.failOn(error);
         }
       },
-      guard: guardFor(this.context, seat.dir, rules),
+      guard: guardFor(this.context.env, folder.dir, rules),
       ask: (use, withdrawn) => this.questions.permit(call, use, permittedBy(rules()), withdrawn),
       redact: (text) => redact(text, secrets),
     };
@@ -216,19 +210,18 @@ export class AgentCalls {
   /** Records a call's end, and with it the step's outcome unless the step has to go on in another call. */
   private async settle(
     { call }: Serving,
-    seat: Seat,
+    folder: AgentFolder,
     number: number,
-    raw: AgentResult,
+    result: AgentResult,
     resumed?: string,
   ): Promise<void> {
-    const { journal, state, halt, secrets, logs } = this.context;
-    const result = redactAll(raw, secrets);
-    if (this.context.sandbox && seat.git) removePlaceholders(seat.dir);
+    const { journal, state, halt, logs } = this.context;
+    if (this.context.sandbox && folder.git) removePlaceholders(folder.dir);
     const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials } = result;
     const goesOn = this.goesOn(result, resumed);
     const outcome = outcomeOf(result);
     const reads = call.access === 'read' || call.access === 'inspect';
-    if (!halt.stopSignal.aborted && reads && (await seat.putBack(call.access === 'inspect')) && !failure) {
+    if (!halt.stopSignal.aborted && reads && (await folder.putBack(call.access === 'inspect')) && !failure) {
       outcome.failure = { kind: 'moved', message: 'it changed the files or the commit that it was only to read' };
     }
     const costUsd = costOf(state.calls, number, conversationUsd);
@@ -246,7 +239,7 @@ export class AgentCalls {
 }
 
 function outcomeOf({ failure, text, reply, conversation, denials, outOfTools }: AgentResult): AgentOutcome {
-  const message = failure?.kind === 'stopped' ? STOPPED_BY_USER : failure?.message;
+  const message = failure?.kind === 'stopped' ? 'interrupted by user' : failure?.message;
   return {
     failure: failure && { kind: failure.kind, message },
     text,
@@ -258,7 +251,7 @@ function outcomeOf({ failure, text, reply, conversation, denials, outOfTools }: 
 }
 
 /** Paths as the repository knows them. */
-function shorten(detail: string, { dir }: Seat): string {
+function shorten(detail: string, { dir }: AgentFolder): string {
   return detail.replaceAll(dir + sep, '');
 }
 

@@ -4,13 +4,14 @@ import type { MoveOptions } from '../backlog/edits';
 import type { TaskStatus } from '../backlog/task';
 import { digest } from '../digest';
 import { textOf } from '../files';
-import type { Ending } from '../journal/events';
+import type { Cause, Ending } from '../journal/events';
 import { Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { tryLock, unlock, withLock } from '../locks/lock';
 import { messageOf } from '../problem';
 import type { Project } from '../project';
+import { commandAdvice } from '../reports/advice';
 import type { RunContext } from './context';
 
 /** The file that names the run which took a task last. */
@@ -23,7 +24,7 @@ function holderNote({ gitDir, root }: Project, id: string): string {
  * task, and can be repeated after a crash.
  */
 export function takeTask(
-  { project, state }: RunContext,
+  { project, state }: Pick<RunContext, 'project' | 'state'>,
   id: string,
   holder: string,
   from?: 'backlog',
@@ -63,8 +64,16 @@ async function move(
   return (await moveTask(project.root, id, status, { ...run.settings.backlog, ...options })) !== undefined;
 }
 
+/** A task's file says why it is blocked, and gives the way on. */
+export function blockedReason(run: string, reason: string | undefined, cause: Cause | undefined): string {
+  return [reason, commandAdvice(run, cause)].filter(Boolean).join(' ');
+}
+
 /** Makes the backlog show how the run stands. A task file that cannot be changed is no reason to fail the run. */
-export async function followRun(context: RunContext, ending?: Ending): Promise<void> {
+export async function followRun(
+  context: Pick<RunContext, 'project' | 'state' | 'logs' | 'scheduled'>,
+  ending?: Ending,
+): Promise<void> {
   const { project, state, logs, scheduled } = context;
   const id = state.spec.assignment.backlogId;
   try {
@@ -72,7 +81,9 @@ export async function followRun(context: RunContext, ending?: Ending): Promise<v
     if (id === undefined || scheduled) return;
     if (!ending) await takeTask(context, id, state.id);
     else if (ending.status === 'failed')
-      await moveBacklogTask(project, state, id, 'blocked', { reason: ending.reason });
+      await moveBacklogTask(project, state, id, 'blocked', {
+        reason: blockedReason(state.id, ending.reason, ending.cause ?? state.tasks.find((task) => task.cause)?.cause),
+      });
     // Work that has landed settles the task, whoever has taken it since.
     else if (ending.status === 'done' && !awaitsLanding(state) && state.landed?.form !== 'pr')
       await move(project, state, id, 'done');
@@ -82,7 +93,7 @@ export async function followRun(context: RunContext, ending?: Ending): Promise<v
 }
 
 /** A scheduler's tasks are done once their work has landed, and so are their runs. */
-export async function fileLanded({ project, state }: RunContext): Promise<void> {
+export async function fileLanded({ project, state }: Pick<RunContext, 'project' | 'state'>): Promise<void> {
   const { readBacklog } = await import('../backlog/reader');
   const active = readBacklog(project.root, state.settings.backlog).tasks.filter(({ status }) => status === 'active');
   for (const { id } of active) {

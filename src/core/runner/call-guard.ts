@@ -3,15 +3,15 @@ import { isAbsolute, relative, resolve } from 'node:path';
 import { WEB_TOOLS } from '../agents/claude/tools';
 import type { AgentSandbox, ToolUse, Verdict } from '../agents/driver';
 import { createGuard, type GuardRules } from '../agents/guard';
-import { HOW_TO_ASK } from '../prompts/scope';
 import { isAmongRoles } from '../skills/agent-choice';
 import { scopesOf } from '../workflows/grants';
 import type { AgentCall } from '../workflows/run';
+import { howToAsk } from '../workflows/stages/report-forms';
 import { permissionsOf, type RunContext } from './context';
 
 /** The rules of one call in the folder `root`, as they stand now: a person can widen them while it works. */
 export function rulesFor(
-  context: RunContext,
+  context: Pick<RunContext, 'state' | 'sandbox'>,
   call: AgentCall,
   root: string,
   allowed: string[],
@@ -19,7 +19,7 @@ export function rulesFor(
 ): GuardRules {
   const { state } = context;
   const { allow, check, worktrees, agent } = state.settings;
-  const asks = call.schema ? HOW_TO_ASK.structured : call.role === 'member' && HOW_TO_ASK.text;
+  const asks = howToAsk(call);
   return {
     root,
     access: call.access,
@@ -38,7 +38,7 @@ export function rulesFor(
   };
 }
 
-export function guardFor({ env }: RunContext, root: string, rules: () => GuardRules): (use: ToolUse) => Verdict {
+export function guardFor(env: NodeJS.ProcessEnv, root: string, rules: () => GuardRules): (use: ToolUse) => Verdict {
   const committable = new Set<string>();
 
   /** An edit that no commit can hold would pass the tests here and then be lost. */

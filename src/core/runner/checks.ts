@@ -5,7 +5,6 @@ import { factsOf } from '../journal/state';
 import { runShell } from '../processes/shell-command';
 import { mendAdvice } from '../prompts/retries';
 import { homeOf } from '../sandbox/packages';
-import { redact } from '../secrets';
 import { mendText, type SandboxMend } from '../settings/settings';
 import { count, oneLine, plain } from '../wording';
 import { SetupFailure, type Worktree } from '../worktrees/worktree';
@@ -13,25 +12,17 @@ import type { RunContext } from './context';
 import { Halted } from './halt';
 import { findMend } from './sandbox-diagnosis';
 
-/** A worktree as one holder has it. */
-export interface Station {
-  worktree: Worktree;
-  port: string;
-  /** Known not to differ from its HEAD. */
-  clean: boolean;
-  /** A hook, or a runner that died in the middle of a command, may have left changes that no test should see. */
-  stale: boolean;
-}
+type Context = Pick<RunContext, 'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'logs'>;
 
 type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
 
-type InFreshWorktree = <T>(commit: string, use: (station: Station) => Promise<T>) => Promise<T>;
+type InFreshWorktree = <T>(commit: string, use: (worktree: Worktree) => Promise<T>) => Promise<T>;
 
 const GREEN_OUTPUT_CHARS = 2000;
 
 /** Runs the project's own commands: set-up, `verify` and `check`. */
 export class Checks {
-  private readonly context: RunContext;
+  private readonly context: Context;
   private readonly limit: LimitFunction;
   /** By command. */
   private readonly greens = new Map<string, CheckResult[]>();
@@ -41,7 +32,7 @@ export class Checks {
   private setupMend?: Promise<SandboxMend | undefined>;
   private serial = 0;
 
-  constructor(context: RunContext, inFreshWorktree: InFreshWorktree) {
+  constructor(context: Context, inFreshWorktree: InFreshWorktree) {
     this.context = context;
     this.inFreshWorktree = inFreshWorktree;
     this.limit = pLimit(context.state.settings.limits.maxChecks);
@@ -50,16 +41,16 @@ export class Checks {
     }
   }
 
-  async furnish(station: Station): Promise<void> {
+  async setUp(worktree: Worktree): Promise<void> {
     try {
-      await station.worktree.furnish((command) => {
+      await worktree.setUp((command) => {
         this.context.logs.note('Set-up', oneLine(command));
-        return this.shell(station, command);
+        return this.shell(worktree, command);
       });
     } catch (error) {
       const { setup: command } = this.context.state.settings.worktrees;
       if (!(error instanceof SetupFailure) || error.output === undefined || !command) throw error;
-      this.setupMend ??= this.mendFor(await headOf(station.worktree.git), { command, output: error.output });
+      this.setupMend ??= this.mendFor(await headOf(worktree.git), { command, output: error.output });
       const mend = await this.setupMend;
       if (!mend) throw error;
       throw new SetupFailure(`${mendAdvice(`The set-up command "${command}" fails`, mend)}\n${error.output.trim()}`);
@@ -75,13 +66,11 @@ export class Checks {
     if (commit !== state.spec.base || !sandbox?.command(command, project.root)) return undefined;
     // No agent has left anything in a fresh worktree. A scheduler's base holds agents' work, and is never unconfined.
     const attempt = (mend: SandboxMend): Promise<Ran> =>
-      this.inFreshWorktree(commit, async (station) => {
+      this.inFreshWorktree(commit, async (worktree) => {
         logs.note('Sandbox', `Trying your own commit with ${mendText(mend)}, to see if the sandbox makes it red`);
         const isSetup = command === state.settings.worktrees.setup;
-        await station.worktree.furnish(async (setup) =>
-          isSetup ? { green: true, output: '' } : this.shell(station, setup),
-        );
-        return this.shell(station, command, mend);
+        await worktree.setUp(async (setup) => (isSetup ? { green: true, output: '' } : this.shell(worktree, setup)));
+        return this.shell(worktree, command, mend);
       });
     return findMend({ command, output, home: homeOf(env), trusted: !state.spec.parent, attempt }).catch((error) => {
       if (error instanceof SetupFailure) return undefined;
@@ -89,31 +78,23 @@ export class Checks {
     });
   }
 
-  /** Drops what is not in `commit`, and says what there was. */
-  async restore(station: Station, commit: string): ReturnType<Worktree['differenceFrom']> {
-    const changed = await station.worktree.differenceFrom(commit);
-    if (changed) await station.worktree.resetTo(commit);
-    Object.assign(station, { clean: true, stale: false });
-    return changed;
-  }
-
   /** The first red result, or else a green one for them all. `commands` is not empty, and `commit` is checked out. */
-  async run(station: Station, commit: string, commands: string[]): Promise<CheckResult> {
+  async run(worktree: Worktree, commit: string, commands: string[]): Promise<CheckResult> {
     const known = await this.greenAt(commit, commands);
     const results: CheckResult[] = [];
     const unknown = commands.filter((command) => !known.has(command));
     if (unknown.length > 0) {
-      if (station.stale) await this.restore(station, commit);
-      const broken = await this.furnish(station).catch((error) => this.setupResult(error, commit));
+      if (worktree.stale) await worktree.restore(commit);
+      const broken = await this.setUp(worktree).catch((error) => this.setupResult(error, commit));
       if (broken) return broken;
-      station.clean = false;
+      worktree.clean = false;
       for (const command of unknown) {
-        const result = { ...(await this.limit(() => this.twiceIfRed(station, commit, command))), commit };
+        const result = { ...(await this.limit(() => this.twiceIfRed(worktree, commit, command))), commit };
         results.push(result);
         if (!result.green) break;
         this.remember(result);
       }
-      await this.restore(station, commit);
+      await worktree.restore(commit);
     }
     const last = results.at(-1) ?? { ...([...known.values()][0] as CheckResult), commit, flaky: false, ms: 0 };
     if (!last.green || commands.length === 1) return last;
@@ -163,31 +144,31 @@ export class Checks {
     };
   }
 
-  private async twiceIfRed(station: Station, commit: string, command: string): Promise<Omit<CheckResult, 'commit'>> {
-    const first = await this.shell(station, command);
+  private async twiceIfRed(worktree: Worktree, commit: string, command: string): Promise<Omit<CheckResult, 'commit'>> {
+    const first = await this.shell(worktree, command);
     if (first.green || first.timedOut) return { ...first, flaky: false };
-    await this.restore(station, commit);
-    station.clean = false;
-    const second = await this.shell(station, command);
+    await worktree.restore(commit);
+    worktree.clean = false;
+    const second = await this.shell(worktree, command);
     return { ...second, flaky: second.green };
   }
 
-  private async shell({ worktree, port }: Station, command: string, mend?: SandboxMend): Promise<Ran> {
-    const { env, mark, state, halt, secrets, sandbox } = this.context;
+  private async shell(worktree: Worktree, command: string, mend?: SandboxMend): Promise<Ran> {
+    const { env, mark, state, halt, sandbox } = this.context;
     const launcher = sandbox?.command(command, worktree.dir, mend);
     const began = performance.now();
     const { exitCode, timedOut, output } = await runShell({
       command,
       cwd: worktree.dir,
       through: launcher?.through,
-      env: { ...env, ...launcher?.env, CI: 'true', PORT: port },
+      env: { ...env, ...launcher?.env, CI: 'true', PORT: worktree.ports?.name },
       mark: `${mark}/command-${this.serial++}`,
       timeoutMs: state.settings.limits.checkMinutes * 60_000,
       signal: halt.stopSignal,
     });
     if (halt.stopSignal.aborted) throw new Halted();
     const green = exitCode === 0 && !timedOut;
-    const text = redact(plain(output), secrets);
+    const text = plain(output);
     const ms = Math.round(performance.now() - began);
     return { command, green, timedOut, exitCode, output: green ? lastLines(text) : text, ms };
   }

@@ -37,14 +37,12 @@ interface Surroundings {
 export class Confinement {
   /** `core.hooksPath`, once it has been read. */
   hooksPath?: string;
-  private readonly run: Surroundings;
-  private readonly tools: string;
   private fixed?: Pick<Policy, 'temp' | 'writable' | 'hosts'>;
 
-  constructor(tools: string, run: Surroundings) {
-    this.tools = tools;
-    this.run = run;
-  }
+  constructor(
+    private readonly tools: string,
+    private readonly run: Surroundings,
+  ) {}
 
   /** For `setup`, `verify` and `check`. Nothing for a command under `sandbox.outside`. */
   command(line: string, worktree: string, mend: SandboxMend = {}): Launcher | undefined {

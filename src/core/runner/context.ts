@@ -32,7 +32,7 @@ export interface Session {
   job?: number;
 }
 
-/** What the parts of one runner share. */
+/** The parts of one runner share these. Each part picks the fields that it uses. */
 export interface RunContext {
   session: Session;
   /** Its `root` is the checkout that the run was started in. */
@@ -64,6 +64,6 @@ export function markOf(project: Project, id: string): string {
 }
 
 /** Where no sandbox works, agents ask instead. */
-export function permissionsOf({ state, sandbox }: RunContext): Settings['permissions'] {
+export function permissionsOf({ state, sandbox }: Pick<RunContext, 'state' | 'sandbox'>): Settings['permissions'] {
   return sandbox ? 'sandbox' : state.settings.permissions === 'trust' ? 'trust' : 'ask';
 }

@@ -22,7 +22,6 @@ export interface Admission {
 
 /** Decides when an agent may start: the parallel limits, the run's budget and time, and the account's state. */
 export class Gate {
-  private readonly context: RunContext;
   private readonly limit: LimitFunction;
   /** After a usage limit or an outage, one agent tries the account before the others do. */
   private probing = false;
@@ -31,8 +30,7 @@ export class Gate {
   private workedMs = 0;
   private workingSince?: number = performance.now();
 
-  constructor(context: RunContext) {
-    this.context = context;
+  constructor(private readonly context: Pick<RunContext, 'project' | 'state' | 'journal' | 'halt'>) {
     this.limit = pLimit(context.state.settings.limits.maxParallel);
     context.journal.onEvent(() => this.keepTime());
   }
@@ -42,7 +40,7 @@ export class Gate {
     return this.limit(async () => {
       this.checkLimits();
       let probe = await this.waitOutHold();
-      const place = await takePlace(
+      const slot = await takePlace(
         join(project.gitDir, 'muster', 'agents'),
         state.settings.limits.maxAgents,
         halt.signal,
@@ -62,7 +60,7 @@ export class Gate {
         const { budgetUsd } = state.settings.limits;
         return await call({ budgetUsd: budgetUsd === null ? undefined : budgetUsd - state.costUsd, accountWorks });
       } finally {
-        place.giveBack();
+        slot.giveBack();
         if (halt.ending) endProbe();
         else accountWorks();
       }
@@ -91,7 +89,9 @@ export class Gate {
         }
         return true;
       default:
-        return isDiskFull(message) && !!halt.fail(`The disk is full. Make room, then resume. ${message}`);
+        if (!isDiskFull(message)) return false;
+        halt.fail(`The disk is full. Make room, then resume. ${message}`, { kind: 'disk-full' });
+        return true;
     }
   }
 
@@ -163,12 +163,12 @@ export class Gate {
   }
 }
 
-export function checkBudget(context: RunContext): void {
+export function checkBudget(context: Pick<RunContext, 'state' | 'halt'>): void {
   const { costUsd, settings } = context.state;
   if (settings.limits.budgetUsd !== null && costUsd >= settings.limits.budgetUsd) throw pauseForBudget(context);
 }
 
-export function pauseForBudget({ state, halt }: RunContext): Halted {
+export function pauseForBudget({ state, halt }: Pick<RunContext, 'state' | 'halt'>): Halted {
   const spent = `${dollars(state.costUsd)} of ${dollars(state.settings.limits.budgetUsd ?? 0)} is spent`;
   return halt.pause('budget', `The budget was reached (budgetUsd): ${spent}. Resume with a higher one.`);
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Ending, PauseKind } from '../journal/events';
+import type { Cause, Ending, PauseKind } from '../journal/events';
+import { isDiskFull, messageOf } from '../problem';
 
 /** Thrown inside a step that cannot go on for now. It is not recorded, so the step runs again on resume. */
 export class Halted extends Error {}
@@ -28,8 +29,15 @@ export class Halt {
     return this.end({ status: 'paused', pause, reason });
   }
 
-  fail(reason: string): Halted {
-    return this.end({ status: 'failed', reason });
+  fail(reason: string, cause?: Cause): Halted {
+    return this.end({ status: 'failed', reason, cause });
+  }
+
+  /** Fails the run for a fault, such as one in git or the disk. */
+  failOn(error: unknown): void {
+    if (error instanceof Halted) return;
+    const message = messageOf(error);
+    this.fail(message, isDiskFull(message) ? { kind: 'disk-full' } : undefined);
   }
 
   check(): void {

@@ -2,8 +2,6 @@ import { join } from 'node:path';
 import { smallText } from '../files';
 import { checkoutGit, filesToCopy, hooksPathOf } from '../git/checkout';
 import { Git } from '../git/git';
-import type { Ending } from '../journal/events';
-import { owesLanding, settledEnding, unfinishedJob } from '../journal/jobs';
 import { Journal } from '../journal/journal';
 import { checkoutOf, runPaths } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
@@ -14,43 +12,54 @@ import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
 import { clearSandboxTemp } from '../sandbox/temp';
-import { findSecrets, isDotenv, redact } from '../secrets';
-import { doJob } from '../workflows/jobs';
+import { findSecrets, isDotenv, redactAll } from '../secrets';
+import type { Services } from '../workflows/world';
 import { AgentCalls } from './agent-calls';
 import { followRun } from './backlog-status';
-import { Branch } from './branch';
+import { GitBranch } from './branch';
+import { GitCommits } from './commits';
 import { Confinement } from './confinement';
 import { markOf, type RunContext, type Session } from './context';
 import { Halt } from './halt';
 import { type Command, drain, watchInbox } from './inbox';
+import { doJobs, endingOf } from './jobs';
 import { endLeftovers } from './leftovers';
 import { Questions } from './questions';
-import { ReviewPackages } from './review-packages';
-import { Scheduling } from './scheduling';
-import { ScopeRequests } from './scope-requests';
+import { GitPackages } from './review-packages';
+import { Scheduler } from './scheduling';
+import { filesOnDisk, ScopeDecisions } from './scope-requests';
 import { Steps } from './steps';
-import { Target } from './target';
-import { Workbench } from './workbench';
-import type { Services } from './world';
+import { GitTarget } from './target';
+import { GitWorktrees } from './worktrees';
+import { worldFor } from './world';
 
 /** Does a run's jobs until they are done or it halts. This process must hold the run's lock, which is given up here. */
 export async function hostRun(session: Session, stop: AbortSignal, scheduler?: RunContext): Promise<RunState> {
   const context = openContext(session, scheduler);
   const { journal, state, halt, paths, logs, reports, secrets } = context;
   const questions = new Questions(context);
-  const scopeRequests = new ScopeRequests(context, questions);
-  const bench = new Workbench(context, scopeRequests);
-  const calls = new AgentCalls(context, bench, questions);
+  const scopeRequests = new ScopeDecisions(context, questions, filesOnDisk(context.git));
+  const worktrees = new GitWorktrees(context);
+  const branch = new GitBranch(context, worktrees);
+  const calls = new AgentCalls(context, worktrees, questions);
   const services: Services = {
-    bench,
-    questions,
+    worktrees,
+    branch,
     scopeRequests,
-    branch: new Branch(context, bench),
-    packages: new ReviewPackages(context),
-    target: new Target(context, bench),
-    scheduling: new Scheduling(context, (child) => hostRun(child, halt.stopSignal, context)),
+    commits: new GitCommits(context, worktrees, scopeRequests),
+    packages: new GitPackages(context),
+    target: new GitTarget(context, worktrees),
+    scheduling: new Scheduler(context, (child) => hostRun(child, halt.stopSignal, context)),
   };
-  const failOn = (error: unknown): unknown => halt.fail(redact(messageOf(error), secrets));
+  const steps = new Steps(context, {
+    worldAt: (key) => worldFor(context, services, questions, key),
+    agent: (key, call) => calls.make(key, call),
+    lease: (key, holder, commit) => worktrees.lease(key, holder, commit),
+    release: (key, worktree) => worktrees.release(key, worktree),
+    withdrawQuestion: (key) => questions.withdraw(key),
+    writeReports: (facts) => reports.writeFrom(facts),
+  });
+  const failOn = (error: unknown): void => halt.failOn(error);
   const readInbox = (): void => {
     try {
       drain(paths.inbox, journal, (command) => obey(context, calls, command));
@@ -61,17 +70,16 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
   const onStop = (): void => halt.stop();
   stop.addEventListener('abort', onStop);
   if (stop.aborted) halt.stop();
-  const closeInbox = watchInbox(paths.inbox, readInbox);
+  const closeInbox = watchInbox(readInbox);
 
   try {
-    await prepare(context, services).catch(failOn);
-    await doJobs(context, new Steps(context, services, calls), readInbox).catch(failOn);
+    await prepare(context, branch, worktrees).catch(failOn);
+    await doJobs(context, steps, readInbox).catch(failOn);
     closeInbox();
     await endProcesses({ mark: context.mark });
     clearSandboxTemp(context.mark);
-    await bench.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
-    const workIsLeft = unfinishedJob(state) !== undefined || owesLanding(state);
-    const ending: Ending = (workIsLeft && halt.ending) || settledEnding(state);
+    await worktrees.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
+    const ending = redactAll(endingOf(context), secrets);
     await followRun(context, ending);
     reports.close(ending);
     logs.close(ending);
@@ -95,8 +103,9 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
   const mark = markOf(project, state.id);
   const secrets = Object.values(state.settings.agents).flatMap((agent) => findSecrets(agent.env));
   secrets.push(...findSecrets(env));
+  journal.hide(secrets);
   const logs = new LogBook(project, state, secrets, scheduler?.logs);
-  const reports = new ReportFolder(project, state);
+  const reports = new ReportFolder(project, state, secrets);
   journal.onEvent((event) => {
     logs.event(event);
     reports.event(event);
@@ -126,7 +135,7 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
   };
 }
 
-async function prepare(context: RunContext, { branch, bench }: Services): Promise<void> {
+async function prepare(context: RunContext, branch: GitBranch, worktrees: GitWorktrees): Promise<void> {
   const { project, state, env, secrets, copies, session, sandbox, journal } = context;
   if (sandbox) sandbox.hooksPath = await hooksPathOf(checkoutGit(project.root, env));
   if (session.sandbox && 'missing' in session.sandbox && factsOf(state, 'sandbox.missing').length === 0) {
@@ -145,27 +154,8 @@ async function prepare(context: RunContext, { branch, bench }: Services): Promis
       [...dotenvs].map((path) => smallText(join(project.root, path))),
     ),
   );
-  if (state.ending) await bench.refuseUnclaimed();
+  if (state.ending) await worktrees.refuseUnclaimed();
   if (session.job === undefined) await followRun(context);
-}
-
-async function doJobs(
-  { state, journal, halt, session }: RunContext,
-  steps: Steps,
-  readInbox: () => void,
-): Promise<void> {
-  while (!halt.ending) {
-    if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge' } });
-    // A runner that was started to land or revert leaves earlier work that is paused or stopped alone.
-    const asked = session.job !== undefined && !state.jobs[session.job]?.outcome;
-    const number = asked ? session.job : unfinishedJob(state);
-    if (number === undefined || number < (session.job ?? 0)) return;
-    const { job } = state.jobs[number] as RunState['jobs'][0];
-    const outcome = await steps.drive(String(number), (run) => doJob(run, job));
-    if (!outcome) return;
-    journal.append({ type: 'job.ended', job: number, outcome });
-    readInbox();
-  }
 }
 
 function obey({ halt, logs }: RunContext, calls: AgentCalls, command: Command): void {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, renameSync, rmSync, watch, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, textOf } from '../files';
 import type { Answer, Fact, Job } from '../journal/events';
@@ -15,7 +15,7 @@ export type Entry = { type: 'answer'; question: string; answer: Answer } | { typ
 
 export type Request = Command | Entry;
 
-const POLL_MS = 250;
+const POLL_MS = 50;
 
 function isEntry(request: Request): request is Entry {
   return request.type === 'answer' || request.type === 'record';
@@ -61,18 +61,8 @@ function enter(journal: Journal, key: string, entry: Entry): void {
   }
 }
 
-/** Calls back when something may have arrived. Watchers miss events, so it also polls. Gives the way to end it. */
-export function watchInbox(inbox: string, look: () => void): () => void {
-  mkdirSync(inbox, { recursive: true });
+/** Polls, because file watchers miss events and can run out. Returns a function that ends the polling. */
+export function watchInbox(look: () => void): () => void {
   const timer = setInterval(look, POLL_MS);
-  try {
-    const watcher = watch(inbox, look).on('error', () => {});
-    return () => {
-      clearInterval(timer);
-      watcher.close();
-    };
-  } catch {
-    // The system is out of watchers.
-    return () => clearInterval(timer);
-  }
+  return () => clearInterval(timer);
 }

@@ -1,29 +1,47 @@
-import type { Call } from '../journal/state';
+import { type Call, grantsOf, type RunState } from '../journal/state';
 import { interruptedPrompt } from '../prompts/retries';
 import { compose } from '../prompts/sections';
+import { type Abilities, budgetText, toolsSection } from '../prompts/tools';
 import type { AgentCall } from '../workflows/run';
-import type { Seat } from './workbench';
 
-/** How a process begins: the conversation that it goes on with, if any, and its prompt. */
+/** An agent's process begins with a prompt, in a new conversation or in one that it resumes. */
 export interface Opening {
   resume?: string;
   prompt: string;
 }
 
-/** `calls` are the same agent's earlier calls, less those in conversations that it has lost. */
-export function openingOf(key: string, call: AgentCall, seat: Seat, calls: Call[], wasCutOff: boolean): Opening {
+interface Situation {
+  folder: { dir: string; emptied?: boolean };
+  /** These are the same agent's earlier calls, less those in conversations that it has lost. */
+  earlier: Call[];
+  abilities: Abilities;
+}
+
+export function openingOf(state: RunState, key: string, call: AgentCall, situation: Situation): Opening {
+  const { resume, prompt } = requestOf(state, key, call, situation);
+  const granted = call.access === 'write' ? grantsOf(state, call.subject).map(({ path }) => path) : [];
+  const grants =
+    granted.length > 0 && `Besides your first scope, you have been granted: ${[...new Set(granted)].join(', ')}.`;
+  const tools = resume
+    ? call.toolBudget !== undefined && budgetText(call)
+    : toolsSection(situation.abilities, state.settings);
+  return { resume, prompt: compose(prompt, grants, tools) };
+}
+
+function requestOf(state: RunState, key: string, call: AgentCall, { folder, earlier: calls }: Situation): Opening {
   const whole = call.continues ? compose(call.continues.recap, call.prompt) : call.prompt;
   const broken = calls.findLast((earlier) => earlier.key === key && earlier.resumable !== false);
   const last = broken ?? calls.findLast(({ conversation }) => conversation === call.continues?.conversation);
   if (!last) {
-    const editsRemain = wasCutOff && call.access === 'write' && !seat.emptied;
+    const editsRemain =
+      state.calls.some((earlier) => earlier.key === key) && call.access === 'write' && !folder.emptied;
     return { prompt: editsRemain ? compose(whole, 'An earlier attempt was cut off: its edits are in place.') : whole };
   }
   // The conversation is full of paths into its old worktree, which another task may have by now.
-  const moved = last.cwd !== undefined && last.cwd !== seat.dir;
-  const place = moved && `You now work in ${seat.dir}. Use no path in ${last.cwd}: that folder is no longer yours.`;
+  const moved = last.cwd !== undefined && last.cwd !== folder.dir;
+  const where = moved && `You now work in ${folder.dir}. Use no path in ${last.cwd}: that folder is no longer yours.`;
   // A broken call may have died before its prompt arrived, so it gets the prompt again.
   const request = last.conversation === call.continues?.conversation ? call.prompt : whole;
-  const prompt = broken || place ? compose(place, broken && interruptedPrompt(!!seat.emptied), request) : request;
+  const prompt = broken || where ? compose(where, broken && interruptedPrompt(!!folder.emptied), request) : request;
   return { resume: last.conversation, prompt };
 }

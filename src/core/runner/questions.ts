@@ -1,5 +1,5 @@
 import type { Decision, ToolUse } from '../agents/driver';
-import type { Answer, Choice, Question } from '../journal/events';
+import type { Answer, Choice, NewQuestion, Question } from '../journal/events';
 import type { QuestionState } from '../journal/state';
 import { messageOf } from '../problem';
 import { redact } from '../secrets';
@@ -7,7 +7,10 @@ import { type Permitted, patternsToSave } from '../shell/command-patterns';
 import { oneLine } from '../wording';
 import type { RunContext } from './context';
 
-export type NewQuestion = Omit<Question, 'id' | 'key'>;
+type Context = Pick<
+  RunContext,
+  'session' | 'project' | 'state' | 'journal' | 'halt' | 'secrets' | 'logs' | 'scheduled'
+>;
 
 interface Asking {
   subject: string;
@@ -41,11 +44,9 @@ function refusalAdvice(use: ToolUse, { patterns, exact = [] }: Permitted, missin
 export class Questions {
   /** The patterns that a person has allowed always since this runner started. */
   readonly allowed: string[] = [];
-  private readonly context: RunContext;
   private readonly waiting = new Map<string, () => void>();
 
-  constructor(context: RunContext) {
-    this.context = context;
+  constructor(private readonly context: Context) {
     context.journal.onEvent((event) => event.type === 'question.closed' && this.waiting.get(event.id)?.());
   }
 
@@ -85,6 +86,7 @@ export class Questions {
   async permit(who: Asking, use: ToolUse, permitted: Permitted, withdrawn: AbortSignal): Promise<Decision> {
     const { state, secrets } = this.context;
     const what = use.kind === 'shell' ? use.command : `${use.tool} ${use.kind === 'other' ? use.detail : use.paths}`;
+    // The question shows only the start of this, and half a secret could no longer be found.
     const detail = redact(what, secrets);
     const lasting = (answer?: Answer): boolean => answer?.choice === 'run' || answer?.choice === 'always';
     if (state.questions.some((earlier) => earlier.detail === what && lasting(earlier.answer))) return { allow: true };

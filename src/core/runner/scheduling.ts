@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Assignment } from '../backlog/task';
-import type { Fact, RunSpec } from '../journal/events';
+import type { Cause, RunSpec } from '../journal/events';
 import { unfinishedJob } from '../journal/jobs';
 import { createJournal, Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
@@ -8,49 +8,33 @@ import { newRunId } from '../journal/run-id';
 import { RunWatcher } from '../journal/runs';
 import { factsOf, isLive, type RunState } from '../journal/state';
 import { tryLock, unlock } from '../locks/lock';
-import { describeProblem, errorsIn, isDiskFull } from '../problem';
+import { describeProblem, errorsIn } from '../problem';
 import type { SchedulerSkill } from '../skills/skill';
-import { fileLanded, moveBacklogTask, takeTask } from './backlog-status';
+import type { Picked, Scheduling, TaskResult } from '../workflows/world';
+import { blockedReason, fileLanded, moveBacklogTask, takeTask } from './backlog-status';
 import type { RunContext, Session } from './context';
 import { checkBudget, pauseForBudget } from './gate';
 import { Halted } from './halt';
 
-/** A backlog task, and the id of the run that is to do it. */
-export interface Picked {
-  assignment: Assignment;
-  run: string;
-}
-
-export interface TaskResult {
-  blocked?: string;
-  /** Unset where it changed nothing. */
-  head?: string;
-  /** What is known to be green at `head`. */
-  checks: Fact[];
-}
-
 /** Runs another run in this process, until it ends. */
-export type HostRun = (session: Session, scheduler: RunContext) => Promise<RunState>;
+export type HostRun = (session: Session) => Promise<RunState>;
 
 /** How often an empty backlog is looked at, unless the interval is longer. */
 const IDLE_MS = 5000;
 
 /** What a scheduler does to the backlog, and the runs that it starts. They live and die with its runner. */
-export class Scheduling {
-  private readonly context: RunContext;
-  private readonly hostRun: HostRun;
+export class Scheduler implements Scheduling {
   private readonly reported = new Set<string>();
 
-  constructor(context: RunContext, hostRun: HostRun) {
-    this.context = context;
-    this.hostRun = hostRun;
-  }
+  constructor(
+    private readonly context: Pick<RunContext, 'session' | 'project' | 'state' | 'journal' | 'halt' | 'logs'>,
+    private readonly hostRun: HostRun,
+  ) {}
 
   timeAfter(ms: number): number {
     return Date.now() + ms;
   }
 
-  /** The next task at the time `due`. After the first, an empty backlog ends the scheduler without that wait. */
   async pick(due: number, config: SchedulerSkill['config'], first: boolean): Promise<Picked | undefined> {
     const { journal, state, halt } = this.context;
     if (!first && config.stopWhenEmpty && !(await this.next())) return undefined;
@@ -65,12 +49,10 @@ export class Scheduling {
     }
   }
 
-  /** False where someone else has taken the task. */
   claim({ assignment: { backlogId: id = '' }, run }: Picked): Promise<boolean> {
     return takeTask(this.context, id, run, 'backlog');
   }
 
-  /** Starts the task's run on `base`, or resumes it. The account's and the budget's pauses are the scheduler's too. */
   async run(pick: Picked, base: string | null): Promise<TaskResult> {
     const { project, session, journal, halt } = this.context;
     const watcher = new RunWatcher(project, pick.run);
@@ -78,35 +60,35 @@ export class Scheduling {
     let child = watcher.state;
     const host = (): Promise<RunState> => {
       this.takeOver(pick, base, child === undefined);
-      return this.hostRun({ ...session, id: pick.run, job: undefined }, this.context);
+      return this.hostRun({ ...session, id: pick.run, job: undefined });
     };
     // A fault of git or the disk may pass, and trying again repeats no agent call.
     const faulted = (run: RunState): boolean => run.status === 'failed' && unfinishedJob(run) !== undefined;
     if (!child || faulted(child) || (child.status !== 'done' && child.status !== 'failed')) child = await host();
     if (faulted(child)) child = await host();
-    const { costUsd, tokens, status, pause, reason = '', head } = child;
+    const { costUsd, tokens, status, pause, reason = '', cause, head } = child;
     journal.append({ type: 'facts.recorded', facts: [{ kind: 'queue.spent', run: pick.run, costUsd, tokens }] });
     if (status === 'stopped') halt.stop();
     if (status === 'stopped' || isLive(child)) throw new Halted();
-    if (faulted(child) && isDiskFull(reason)) throw halt.fail(reason);
+    if (cause?.kind === 'disk-full') throw halt.fail(reason, cause);
     if (pause === 'budget') throw pauseForBudget(this.context);
     if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit' || pause === 'outage')
       throw halt.pause(pause, reason);
     if (status === 'paused') {
       const why = pause === 'question' ? `It needs a person: ${reason}` : reason;
-      return { blocked: `${why} Its run goes on with "muster resume ${pick.run}".`, checks: [] };
+      return { blocked: why, cause: { kind: 'paused', run: pick.run }, checks: [] };
     }
-    if (status !== 'done') return { blocked: reason, checks: [] };
+    if (status !== 'done')
+      return { blocked: reason, cause: cause ?? child.tasks.find((task) => task.cause)?.cause, checks: [] };
     const checks = factsOf(child, 'work.checked').filter(({ of, result }) => of === 'merge' && result.commit === head);
     const green = checks.slice(-1).map(({ at: _, ...fact }) => ({ ...fact, subject: pick.assignment.backlogId ?? '' }));
     return { head: head === base ? undefined : head, checks: green };
   }
 
-  async file({ assignment: { backlogId: id = '' } }: Picked, blocked: string | undefined): Promise<void> {
-    const { project, state } = this.context;
-    if (blocked !== undefined)
-      await moveBacklogTask(project, state, id, 'blocked', { reason: blocked, from: 'active' });
-    else await fileLanded(this.context);
+  async file({ assignment: { backlogId: id = '' }, run }: Picked, blocked?: string, cause?: Cause): Promise<void> {
+    if (blocked === undefined) return fileLanded(this.context);
+    const reason = blockedReason(run, blocked, cause);
+    await moveBacklogTask(this.context.project, this.context.state, id, 'blocked', { reason, from: 'active' });
   }
 
   private async next(): Promise<Assignment | undefined> {

@@ -1,40 +1,48 @@
 import { join, sep } from 'node:path';
 import { smallText } from '../files';
+import type { Git } from '../git/git';
 import { changesIn } from '../git/status';
 import type { Member } from '../journal/state';
 import { changesChecks, scriptsOf } from '../scopes/judges';
 import { inScope, mayOverlap, type Scope } from '../scopes/scope';
 import { oneLine } from '../wording';
 import { type Answered, answerNeed, grantedTo, isGrantedInPart, type Need } from '../workflows/grants';
+import type { Asker, ScopeRequests } from '../workflows/world';
 import type { RunContext } from './context';
 import type { Questions } from './questions';
 
-/** Who asks for a wider scope. */
-export interface Asker {
-  subject: string;
-  scopes: Scope[];
-  /** The commands that judge its work, besides those of the settings. */
-  verify: string[];
-  /** Its worktree, and the commit that its edits there build on. */
-  dir: string;
-  head: string;
+/** A decision reads this much of the repository. */
+export interface RepositoryFiles {
+  /** Returns a file's text, which is empty if there is no such file. */
+  read(dir: string, path: string): string;
+  readAt(commit: string, path: string): Promise<string | undefined>;
+  changesIn(dir: string): Promise<{ path: string }[]>;
+}
+
+export function filesOnDisk(git: Git): RepositoryFiles {
+  return {
+    read: (dir, path) => smallText(join(dir, path)),
+    readAt: async (commit, path) => {
+      const { exitCode, stdout } = await git.attempt(['cat-file', 'blob', `${commit}:${path}`]);
+      return exitCode === 0 ? stdout : undefined;
+    },
+    changesIn: (dir) => changesIn(git.at(dir)),
+  };
 }
 
 /** Decides on the paths that agents ask for. */
-export class ScopeRequests {
-  private readonly context: RunContext;
-  private readonly questions: Questions;
+export class ScopeDecisions implements ScopeRequests {
   /** Two members may ask at once, before either's grant is in the journal. */
   private readonly claims: { subject: string; scope: Scope }[] = [];
 
-  constructor(context: RunContext, questions: Questions) {
-    this.context = context;
-    this.questions = questions;
-  }
+  constructor(
+    private readonly context: Pick<RunContext, 'project' | 'state' | 'halt' | 'sandbox'>,
+    private readonly questions: Questions,
+    private readonly files: RepositoryFiles,
+  ) {}
 
-  /** `changed` says that the agent has already made its change there. */
   async answer(asker: Asker, needs: Need[]): Promise<(Answered & { changed: boolean })[]> {
-    const { state, project, git } = this.context;
+    const { state, project } = this.context;
     const { subject, scopes, verify, dir } = asker;
     const { check, worktrees } = state.settings;
     const commands = [check, worktrees.setup, ...verify, ...state.tasks.map(({ planned }) => planned.verify)];
@@ -42,13 +50,13 @@ export class ScopeRequests {
     const scripts = [project.root, dir].flatMap((from) =>
       scriptsOf(
         commands.filter((command) => command !== undefined),
-        (path) => smallText(join(from, path)),
+        (path) => this.files.read(from, path),
       ),
     );
     const barred = [
       ...new Set([...scripts, ...(this.context.sandbox?.hooksPath ? [this.context.sandbox.hooksPath] : [])]),
     ];
-    const changes = await changesIn(git.at(dir));
+    const changes = await this.files.changesIn(dir);
     const paths = new Map(needs.map(({ path, why }) => [relativeTo(dir, path), oneLine(why, 300)]));
     const answers = [];
     for (const [path, why] of paths) {
@@ -62,13 +70,11 @@ export class ScopeRequests {
 
   /** Whether the agent has edited the check scripts of a manifest that it holds only for its dependencies. */
   async changesChecksOf({ subject, scopes, dir, head }: Omit<Asker, 'verify'>, path: string): Promise<boolean> {
-    const { state, git } = this.context;
-    if (!isGrantedInPart(state, subject, scopes, path)) return false;
-    const before = await git.attempt(['cat-file', 'blob', `${head}:${path}`]);
-    return before.exitCode === 0 && changesChecks(path, before.stdout, smallText(join(dir, path)));
+    if (!isGrantedInPart(this.context.state, subject, scopes, path)) return false;
+    const before = await this.files.readAt(head, path);
+    return before !== undefined && changesChecks(path, before, this.files.read(dir, path));
   }
 
-  /** Takes a path for a squad's member, or gives the other member that has it. */
   claim(subject: string, path: string, others: Member[]): string | undefined {
     const wanted = { writable: [path], forbidden: [] };
     const owner = others.find(({ id, scope }) => {
@@ -81,7 +87,6 @@ export class ScopeRequests {
     return owner?.id;
   }
 
-  /** Gives the reason where no person grants them. */
   async askPerson(subject: string, needs: Need[]): Promise<string | undefined> {
     const paths = oneLine(needs.map(({ path }) => path).join(', '), 200);
     const answer = await this.questions.askBriefly({

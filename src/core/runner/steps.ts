@@ -1,27 +1,31 @@
-import { messageOf } from '../problem';
-import { redact } from '../secrets';
-import type { AgentOutcome, Run } from '../workflows/run';
-import type { AgentCalls } from './agent-calls';
+import type { Fact } from '../journal/events';
+import type { AgentCall, AgentOutcome, Run } from '../workflows/run';
+import type { LeasedWorktree, World } from '../workflows/world';
 import type { RunContext } from './context';
 import { Halted } from './halt';
-import { type Services, worldFor } from './world';
+
+/** Steps have their effects through these. `agent`, `lease` and `release` append the event that ends their step. */
+export interface Effects {
+  worldAt(key: string): World;
+  agent(key: string, call: AgentCall): Promise<void>;
+  lease(key: string, holder: string, commit: string): Promise<void>;
+  release(key: string, worktree: LeasedWorktree): Promise<void>;
+  withdrawQuestion(key: string): void;
+  writeReports(facts: Fact[]): void;
+}
 
 const NEVER = new Promise<never>(() => {});
 
 /** Runs one job's workflow, with its steps memoised in the journal. */
 export class Steps {
-  private readonly context: RunContext;
-  private readonly services: Services;
-  private readonly calls: AgentCalls;
   private readonly used = new Set<string>();
   private busy = 0;
   private onIdle = (): void => {};
 
-  constructor(context: RunContext, services: Services, calls: AgentCalls) {
-    this.context = context;
-    this.services = services;
-    this.calls = calls;
-  }
+  constructor(
+    private readonly context: Pick<RunContext, 'state' | 'journal' | 'halt'>,
+    private readonly effects: Effects,
+  ) {}
 
   /** What the workflow returns, or nothing once the run has halted and all that could still finish has. */
   drive<T>(prefix: string, workflow: (run: Run) => Promise<T>): Promise<T | undefined> {
@@ -31,14 +35,14 @@ export class Steps {
       this.onIdle = () => setImmediate(() => this.busy === 0 && halt.ending && resolve(undefined));
       halt.signal.addEventListener('abort', this.onIdle, { once: true });
       workflow(this.runAt(prefix)).then(resolve, (error) => {
-        this.fault(error);
+        halt.failOn(error);
         this.onIdle();
       });
     });
   }
 
   private runAt(prefix: string): Run {
-    const { context, services } = this;
+    const { context, effects } = this;
     const { journal, state, halt } = context;
     const keyOf = (name: string): string => {
       const key = `${prefix}/${name}`;
@@ -54,10 +58,10 @@ export class Steps {
     };
     const step: Run['step'] = (name, action) =>
       once(name, async (key) => {
-        const value = await action(worldFor(context, services, key));
+        const value = await action(effects.worldAt(key));
         // What a stop cut short, such as a test that it killed, is no result.
         if (halt.stopSignal.aborted) throw new Halted();
-        services.questions.withdraw(key);
+        effects.withdrawQuestion(key);
         journal.append({ type: 'step.done', key, value });
       });
 
@@ -65,14 +69,14 @@ export class Steps {
       id: state.id,
       spec: state.spec,
       settings: state.settings,
-      scope: (name) => this.runAt(`${prefix}/${name}`),
+      nested: (name) => this.runAt(`${prefix}/${name}`),
       step,
-      look: (name, read) => step(name, () => read(state)),
-      derive: (action) => this.perform(() => action(worldFor(context, services, prefix))),
+      read: (name, read) => step(name, () => read(state)),
+      derive: (action) => this.perform(() => action(effects.worldAt(prefix))),
       record: (name, ...facts) => {
         const key = keyOf(name);
         if (facts.length === 0 || state.steps.has(key)) return;
-        context.reports.writeFrom(facts);
+        effects.writeReports(facts);
         journal.append({ type: 'facts.recorded', key, facts });
       },
       first: async (name, running) => {
@@ -87,12 +91,12 @@ export class Steps {
         running.delete(id);
         return winner;
       },
-      agent: (name, call) => once<AgentOutcome>(name, (key) => this.calls.make(key, call)),
+      agent: (name, call) => once<AgentOutcome>(name, (key) => effects.agent(key, call)),
       lease: async (name, holder, commit) => ({
-        ...(await once<Awaited<ReturnType<Run['lease']>>>(name, (key) => services.bench.lease(key, holder, commit))),
+        ...(await once<LeasedWorktree>(name, (key) => effects.lease(key, holder, commit))),
         holder,
       }),
-      release: (name, workspace) => once(name, (key) => services.bench.release(key, workspace)),
+      release: (name, worktree) => once(name, (key) => effects.release(key, worktree)),
       pause: (name, kind, reason) =>
         once(name, async (key) => {
           journal.append({ type: 'step.done', key });
@@ -107,14 +111,10 @@ export class Steps {
     try {
       return await action();
     } catch (error) {
-      this.fault(error);
+      this.context.halt.failOn(error);
       return NEVER;
     } finally {
       if (--this.busy === 0 && this.context.halt.ending) this.onIdle();
     }
-  }
-
-  private fault(error: unknown): void {
-    if (!(error instanceof Halted)) this.context.halt.fail(redact(messageOf(error), this.context.secrets));
   }
 }

@@ -1,52 +1,62 @@
-import type { Outcome } from '../journal/events';
+import type { Cause, Outcome } from '../journal/events';
 import { openFindings, type RunState } from '../journal/state';
 import { taskSections } from '../prompts/sections';
 import { ANYWHERE } from '../scopes/scope';
 import { count, oneLine } from '../wording';
-import { conversationOf } from './contribution';
-import { standingCommands } from './integration';
-import { reviewFinalFindings } from './pipeline/final-review';
-import { fixLoop } from './pipeline/fix-loop';
-import { briefOfTask, roundsSoFar } from './pipeline/implement';
-import { mergeFixes, reopenFindings } from './pipeline/passed';
-import { type Blocked, labelOf, leaveWorkspace, newWork, takeWorkspace, type Work } from './pipeline/work';
 import type { Run } from './run';
+import { reviewFinalFindings } from './stages/final-review';
+import { fixLoop } from './stages/fix-loop';
+import { standingCommands } from './stages/integration';
+import { mergeFixes, reopenFindings } from './stages/merge-fixes';
+import {
+  type Blocked,
+  briefOfTask,
+  conversationOf,
+  labelOf,
+  newWork,
+  releaseWorktree,
+  roundsSoFar,
+  takeWorktree,
+  type Work,
+} from './stages/work';
 
 /** A person's comments go through the same fix, verify and re-review as a reviewer's findings, on the run's head. */
 export async function changes(run: Run): Promise<Outcome> {
-  const subjects = await run.look('subjects', (state) => {
+  const subjects = await run.read('subjects', (state) => {
     // A task that is not merged gets its comments when it is tried again.
     const unmerged = state.tasks.filter(({ status }) => status !== 'done').map(({ id }) => id);
     const open = state.findings.filter(({ by, state }) => by === 'person' && state === 'open');
     return [...new Set(open.map(({ subject }) => subject))].filter((subject) => !unmerged.includes(subject));
   });
   const problems: string[] = [];
+  let cause: Cause | undefined;
   let settled = 0;
   for (const subject of subjects) {
-    const scope = run.scope(`on-${subject}`);
-    const { work, ids } = await scope.step('work', ({ state, branch }) => ({
+    const nested = run.nested(`on-${subject}`);
+    const { work, ids } = await nested.step('work', ({ state, branch }) => ({
       work: workOn(state, subject, branch.head),
       ids: openFindings(state, subject).map(({ id }) => id),
     }));
-    const blocked = await correct(scope, work);
+    const blocked = await correct(nested, work);
     if (!blocked) {
       settled += ids.length;
       continue;
     }
-    await reopenFindings(scope, work);
+    await reopenFindings(nested, work);
+    cause ??= blocked.cause;
     problems.push(`${subject || 'The run'}: ${oneLine(blocked.blocked, 300)}`);
   }
-  await reviewFinalFindings(run.scope('final'));
+  await reviewFinalFindings(run.nested('final'));
   if (problems.length > 0)
-    return { ok: false, message: `The requested changes were not all made. ${problems.join(' ')}` };
+    return { ok: false, message: `The requested changes were not all made. ${problems.join(' ')}`, cause };
   return { ok: true, message: `${count(settled, 'comment')} settled` };
 }
 
 async function correct(run: Run, work: Work): Promise<Blocked | undefined> {
-  const { head, base } = await takeWorkspace(run, work);
+  const { head, base } = await takeWorktree(run, work);
   Object.assign(work, { head, base, reviewed: base });
   const blocked = await fixLoop(run, work);
-  await leaveWorkspace(run, work);
+  await releaseWorktree(run, work);
   return mergeFixes(run, work, base, blocked);
 }
 

@@ -1,26 +1,25 @@
 import { whyNotMerged } from '../git/merge';
-import type { CheckResult, LandingForm, Outcome } from '../journal/events';
+import type { Cause, CheckResult, LandingForm, Outcome } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
 import { redText } from '../prompts/retries';
 import { taskSections } from '../prompts/sections';
 import { ANYWHERE } from '../scopes/scope';
 import { oneLine, short } from '../wording';
-import { changeBranch, checkFacts, standingCommands, usableCheck } from './integration';
-import { roundsSoFar } from './pipeline/implement';
-import { mergeAlone, repair } from './pipeline/merge-queue';
-import { newWork } from './pipeline/work';
 import type { Run } from './run';
+import { changeBranch, checkFacts, standingCommands, usableCheck } from './stages/integration';
+import { mergeAlone, repair } from './stages/merge-queue';
+import { type Blocked, newWork, roundsSoFar } from './stages/work';
 
 /** Brings the run's branch into the branch that it started from. A refusal changes nothing of the user's. */
 export async function land(run: Run, form: LandingForm): Promise<Outcome> {
   const { target, snapshot, assignment } = run.spec;
-  const refuse = (why: string): Outcome => ({ ok: false, message: `Not landed: ${why}` });
+  const refuse = (why: string, cause?: Cause): Outcome => ({ ok: false, message: `Not landed: ${why}`, cause });
   if (target === null) return refuse(`the run started on a detached HEAD. Merge ${branchOf(run.id)} yourself.`);
   const { own, since, standing, checked } = await run.step('look', async (world) => ({
     own: world.branch.head,
     since: world.state.landed?.form === 'edits' ? world.state.landed.head : snapshot,
-    standing: await world.target.standing(target, world.branch.head),
+    standing: await world.target.compare(target, world.branch.head),
     checked: isKnownGreen(world.state),
   }));
   if (!standing) return refuse(`the branch ${target} no longer exists.`);
@@ -40,8 +39,8 @@ export async function land(run: Run, form: LandingForm): Promise<Outcome> {
   }
 
   // A target that has moved is merged into the run's branch and checked there first.
-  const problem = mustCheck ? await catchUp(run.scope('catch-up'), target, standing.tip) : undefined;
-  if (problem) return refuse(problem);
+  const problem = mustCheck ? await catchUp(run.nested('catch-up'), target, standing.tip) : undefined;
+  if (problem) return refuse(problem.blocked, problem.cause);
   const head = await run.step('head', ({ branch }) => branch.head);
   const title = oneLine(assignment.title, 72);
 
@@ -82,13 +81,14 @@ function isKnownGreen(state: RunState): boolean {
 }
 
 /** Gives what is in the way, if anything is. */
-async function catchUp(run: Run, target: string, tip: string): Promise<string | undefined> {
+async function catchUp(run: Run, target: string, tip: string): Promise<Blocked | undefined> {
   const candidate = { subject: '', head: tip, name: `branch '${target}'`, verify: [] };
   const trial = await changeBranch(run, ({ branch, state }) => branch.tryMerges([candidate], standingCommands(state)));
   run.record('checked', ...checkFacts('', 0, 'merge', trial.check));
   const [refusal] = trial.refused;
-  if (!refusal) return trial.check?.green === false ? `together with ${target}, ${redText(trial.check)}` : undefined;
-  if ('rejected' in refusal) return refusal.rejected;
+  if (!refusal)
+    return trial.check?.green === false ? { blocked: `together with ${target}, ${redText(trial.check)}` } : undefined;
+  if ('rejected' in refusal) return { blocked: refusal.rejected };
 
   const why = `it conflicts with ${target} in ${refusal.conflicts.join(', ')}`;
   const resolve = await run.step('resolve', async ({ yes, canAsk, answer, ask }) => {
@@ -102,11 +102,10 @@ async function catchUp(run: Run, target: string, tip: string): Promise<string | 
       'resolve'
     );
   });
-  if (!resolve)
-    return `${why}. Land with --yes to have an agent resolve it, or merge ${target} into ${branchOf(run.id)} yourself.`;
+  if (!resolve) return { blocked: `${why}.`, cause: { kind: 'conflict', target } };
 
   const { assignment: task, constraints } = run.spec;
-  const { verify, round } = await run.look('terms', (state) => ({
+  const { verify, round } = await run.read('terms', (state) => ({
     verify: standingCommands(state),
     round: roundsSoFar(state, ''),
   }));
@@ -122,7 +121,6 @@ async function catchUp(run: Run, target: string, tip: string): Promise<string | 
     head: trial.head,
     round,
   });
-  const ground = { head: tip, scopes: work.scopes, others: [`The commits that ${target} has gained.`] };
-  const blocked = (await repair(run.scope('repair'), { work, why }, ground)) ?? (await mergeAlone(run, work));
-  return blocked?.blocked;
+  const repairBase = { head: tip, scopes: work.scopes, others: [`The commits that ${target} has gained.`] };
+  return (await repair(run.nested('repair'), { work, why }, repairBase)) ?? (await mergeAlone(run, work));
 }

@@ -3,14 +3,14 @@ import { resultOf } from '../journal/state';
 import { leadPrompt } from '../prompts/legion';
 import { ANYWHERE } from '../scopes/scope';
 import type { LegionSkill } from '../skills/skill';
-import { briefOf, contribute } from './contribution';
 import type { Run } from './run';
 import { conclude } from './single';
+import { briefOf, contribute } from './stages/contribution';
 
 /** A lead and named teammates in one process. The runner keeps the teammates' rows as it sees them spawned. */
 export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
   const brief = await briefOf(run, skill.readonly);
-  const known = await run.look('known', (state) => state.members.map(({ id }) => id));
+  const known = await run.read('known', (state) => state.members.map(({ id }) => id));
   run.record(
     'team',
     ...skill.members
@@ -19,7 +19,7 @@ export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
   );
 
   const contribution = await contribute(
-    run.scope('lead'),
+    run.nested('lead'),
     {
       role: 'lead',
       subject: '',
@@ -30,10 +30,11 @@ export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
       scopes: [ANYWHERE],
       teammates: skill.members,
     },
-    await run.look('failed-before', resultOf),
+    await run.read('failed-before', resultOf),
   );
 
-  const members = await run.look('members', (state) => state.members);
+  const finished = contribution.blocked === undefined;
+  const members = await run.read('members', (state) => state.members);
   const missing = members.filter(({ startedAt }) => startedAt === undefined);
   run.record(
     'ended',
@@ -41,12 +42,12 @@ export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
       if (startedAt === undefined)
         return [{ kind: 'member.changed', id, name, status: 'failed', reason: 'never spawned' }];
       if (status !== 'running') return [];
-      if (contribution.ok) return [{ kind: 'member.changed', id, name, status: 'done' }];
+      if (finished) return [{ kind: 'member.changed', id, name, status: 'done' }];
       return [{ kind: 'member.changed', id, name, status: 'failed', reason: 'it ended with the lead' }];
     }),
   );
   const outcome = await conclude(run, contribution);
-  if (!contribution.ok) return outcome;
+  if (!finished) return outcome;
   if (missing.length === 0) {
     const failed = members.filter(({ status }) => status === 'failed').map(({ id }) => id);
     return failed.length > 0 && outcome.ok

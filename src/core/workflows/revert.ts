@@ -3,12 +3,12 @@ import type { Outcome } from '../journal/events';
 import { factsOf, type RunState } from '../journal/state';
 import { redText } from '../prompts/retries';
 import { oneLine } from '../wording';
-import { changeBranch, checkFacts, standingCommands } from './integration';
 import type { Run } from './run';
+import { changeBranch, checkFacts, standingCommands } from './stages/integration';
 
 /** Undoes one task, and any later correction of it, with new commits. The run's branch stays green. */
 export async function revert(run: Run, subject: string): Promise<Outcome> {
-  const { ranges, goal, dependants } = await run.look('task', (state) => ({
+  const { ranges, goal, dependants } = await run.read('task', (state) => ({
     ranges: factsOf(state, 'work.merged').filter((merge) => merge.subject === subject),
     goal: state.tasks.find(({ id }) => id === subject)?.planned.goal ?? '',
     dependants: dependantsOf(state, subject),
@@ -16,7 +16,7 @@ export async function revert(run: Run, subject: string): Promise<Outcome> {
   const message = `Revert ${subject}: ${oneLine(goal, 80)}`;
   const trial = await changeBranch(
     run,
-    ({ branch, state }) => branch.tryReverts(subject, ranges.toReversed(), message, standingCommands(state, subject)),
+    ({ branch, state }) => branch.tryReverts(ranges.toReversed(), message, standingCommands(state, subject)),
     ({ check, refused }) => refused.length === 0 && check?.green !== false,
   );
   const depend = dependants.length > 0 ? ` These tasks depend on it: ${dependants.join(', ')}.` : '';

@@ -1,11 +1,11 @@
-import type { Fact, Outcome, QueuedStatus } from '../journal/events';
+import type { Cause, Fact, Outcome, QueuedStatus } from '../journal/events';
 import type { QueuedTask } from '../journal/state';
-import type { Picked } from '../runner/scheduling';
 import type { SchedulerSkill } from '../skills/skill';
 import { count, oneLine } from '../wording';
-import { changeBranch } from './integration';
 import { land } from './land';
 import type { Run } from './run';
+import { changeBranch } from './stages/integration';
+import type { Picked } from './world';
 
 const MAX_FAILURES_IN_A_ROW = 3;
 const MAX_LANDINGS = 5;
@@ -16,22 +16,22 @@ export async function scheduler(run: Run, { config }: SchedulerSkill): Promise<O
   let failures = 0;
   let waitMs = config.initialDelaySecs * 1000;
   for (let turn = 1, taken = 0; config.maxTasks === null || taken < config.maxTasks; turn++) {
-    const scope = run.scope(`turn-${turn}`);
-    const due = await scope.step('due', ({ scheduling }) => scheduling.timeAfter(waitMs));
-    const pick = await scope.step('pick', ({ scheduling }) => scheduling.pick(due, config, turn === 1));
+    const nested = run.nested(`turn-${turn}`);
+    const due = await nested.step('due', ({ scheduling }) => scheduling.timeAfter(waitMs));
+    const pick = await nested.step('pick', ({ scheduling }) => scheduling.pick(due, config, turn === 1));
     if (!pick) break;
     waitMs = 0;
     if (failures === MAX_FAILURES_IN_A_ROW) {
-      await scope.pause('pause', 'failures', `${failures} tasks in a row were blocked. Look at why, then resume.`);
+      await nested.pause('pause', 'failures', `${failures} tasks in a row were blocked. Look at why, then resume.`);
       failures = 0;
       continue;
     }
-    if (!(await scope.step('claim', ({ scheduling }) => scheduling.claim(pick)))) continue;
+    if (!(await nested.step('claim', ({ scheduling }) => scheduling.claim(pick)))) continue;
     taken++;
-    failures = (await work(scope, pick)) ? 0 : failures + 1;
+    failures = (await work(nested, pick)) ? 0 : failures + 1;
     waitMs = config.intervalMinutes * MINUTE;
   }
-  return tally(await run.look('queue', (state) => state.queue));
+  return tally(await run.read('queue', (state) => state.queue));
 }
 
 /** A task that a person sent back to the backlog counts by its last attempt. */
@@ -52,20 +52,21 @@ function tally(attempts: QueuedTask[]): Outcome {
 /** Says whether the task succeeded. */
 async function work(run: Run, pick: Picked): Promise<boolean> {
   const { title, backlogId: task = '' } = pick.assignment;
-  const changed = (status: QueuedStatus, reason?: string): Fact => ({
+  const changed = (status: QueuedStatus, reason?: string, cause?: Cause): Fact => ({
     kind: 'queue.changed',
     task,
     title,
     run: pick.run,
     status,
     reason,
+    cause,
   });
   run.record('started', changed('running'));
   const base = await baseForTask(run);
   const result = await run.step('run', ({ scheduling }) => scheduling.run(pick, base));
 
   let { blocked } = result;
-  const { head } = result;
+  const { head, cause } = result;
   if (!blocked && head) {
     const candidate = { subject: task, head, name: task, title, verify: [] };
     const trial = await changeBranch(run, ({ branch }) => branch.tryMerges([candidate], []));
@@ -73,9 +74,9 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
     else run.record('merged', ...result.checks);
   }
   const status = blocked ? 'blocked' : head ? 'awaiting-landing' : 'done';
-  run.record('ended', changed(status, blocked));
+  run.record('ended', changed(status, blocked, cause));
   if (status === 'awaiting-landing' && run.spec.land) await landTask(run, task);
-  await run.step('file', ({ scheduling }) => scheduling.file(pick, blocked));
+  await run.step('file', ({ scheduling }) => scheduling.file(pick, blocked, cause));
   return !blocked;
 }
 
@@ -89,7 +90,7 @@ function baseForTask(run: Run): Promise<string | null> {
     if (base === null) return null;
     const { head } = world.branch;
     // Work on a snapshot lands as edits, which must not hold the target's commits.
-    const standing = target === null || snapshot ? undefined : await world.target.standing(target, head);
+    const standing = target === null || snapshot ? undefined : await world.target.compare(target, head);
     if (!standing?.moved) return head;
     if (standing.holdsWork) return standing.tip;
     return (
@@ -101,12 +102,12 @@ function baseForTask(run: Run): Promise<string | null> {
 /** Tried again where the target moved meanwhile, as it does when another scheduler lands. A refusal loses nothing. */
 async function landTask(run: Run, task: string): Promise<void> {
   const tipAt = (name: string): Promise<string | undefined> =>
-    run.step(name, async ({ target, branch }) => (await target.standing(run.spec.target ?? '', branch.head))?.tip);
+    run.step(name, async ({ target, branch }) => (await target.compare(run.spec.target ?? '', branch.head))?.tip);
   for (let tries = 1; ; tries++) {
     const tip = await tipAt(`before-${tries}`);
-    const { ok, message } = await land(run.scope(`land-${tries}`), 'merge');
+    const { ok, message, cause } = await land(run.nested(`land-${tries}`), 'merge');
     if (ok) return;
     if (tries < MAX_LANDINGS && tip !== (await tipAt(`after-${tries}`))) continue;
-    return run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(message, 500) });
+    return run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(message, 500), cause });
   }
 }

@@ -2,25 +2,25 @@ import type { Brief } from '../prompts/sections';
 import { dividerPrompt, type Share } from '../prompts/squad';
 import { describeScope, mayOverlap, pathProblem, widens } from '../scopes/scope';
 import type { SquadMember, SquadSkill } from '../skills/skill';
-import { type Consulted, consult } from './consult';
-import { type ReportedShare, requiring, SHARES } from './replies';
 import type { Run } from './run';
+import { type Consulted, consult } from './stages/consult';
+import { type ReportedShare, requiring, SHARES } from './stages/replies';
 
-export interface Seated {
+export interface AssignedMember {
   member: SquadMember;
   share?: Share;
 }
 
 /** Who works, and on what. With `divide`, a member that the divider gives no share does not start. */
-export async function seatMembers(run: Run, skill: SquadSkill, brief: Brief): Promise<Consulted<Seated[]>> {
-  if (!skill.divide) return { ok: true, value: skill.members.map((member) => ({ member })) };
-  const earlier = await run.look('earlier-shares', (state) => state.members);
+export async function assignMembers(run: Run, skill: SquadSkill, brief: Brief): Promise<Consulted<AssignedMember[]>> {
+  if (!skill.divide) return { value: skill.members.map((member) => ({ member })) };
+  const earlier = await run.read('earlier-shares', (state) => state.members);
   if (earlier.length > 0) {
     const value = skill.members.flatMap((member) => {
       const { task, scope } = earlier.find(({ id }) => id === member.id) ?? {};
       return task !== undefined && scope ? [{ member, share: { task, scope } }] : [];
     });
-    return { ok: true, value };
+    return { value };
   }
   const divided = await consult(
     run,
@@ -35,10 +35,10 @@ export async function seatMembers(run: Run, skill: SquadSkill, brief: Brief): Pr
     },
     requiring(SHARES, ({ shares }) => problemWith(skill, shares)),
   );
-  return divided.ok ? { ok: true, value: seatsFor(skill, divided.value.shares) } : divided;
+  return 'blocked' in divided ? divided : { value: assignedBy(skill, divided.value.shares) };
 }
 
-function seatsFor(skill: SquadSkill, shares: ReportedShare[]): Required<Seated>[] {
+function assignedBy(skill: SquadSkill, shares: ReportedShare[]): Required<AssignedMember>[] {
   return skill.members.flatMap((member) => {
     const given = shares.find((share) => share.member === member.id);
     if (!given) return [];
@@ -55,7 +55,7 @@ function problemWith(skill: SquadSkill, shares: ReportedShare[]): string | undef
     const bad = writable.find(pathProblem);
     if (bad !== undefined) return `the path "${bad}" ${pathProblem(bad)}`;
   }
-  const writers = seatsFor(skill, shares).filter(({ member }) => !member.readonly);
+  const writers = assignedBy(skill, shares).filter(({ member }) => !member.readonly);
   for (const [index, { member, share }] of writers.entries()) {
     if (member.scope.writable.length > 0 && widens(share.scope, [member.scope])) {
       return `"${member.id}" may only be given ${describeScope(member.scope)}`;

@@ -3,15 +3,15 @@ import { resultOf } from '../journal/state';
 import { singlePrompt } from '../prompts/single';
 import { ANYWHERE } from '../scopes/scope';
 import type { SoloSkill, UnitSkill } from '../skills/skill';
-import { briefOf, type Contribution, contribute } from './contribution';
-import { integrate, testedText } from './integration';
 import type { Run } from './run';
+import { briefOf, type Contribution, contribute } from './stages/contribution';
+import { integrate, testedText } from './stages/integration';
 
 /** unit and solo: one agent. */
 export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Outcome> {
   const brief = await briefOf(run, skill.readonly);
   const contribution = await contribute(
-    run.scope('agent'),
+    run.nested('agent'),
     {
       role: 'agent',
       subject: '',
@@ -21,17 +21,17 @@ export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Ou
       access: skill.readonly ? 'read' : 'write',
       scopes: [ANYWHERE],
     },
-    await run.look('failed-before', resultOf),
+    await run.read('failed-before', resultOf),
   );
   return conclude(run, contribution);
 }
 
 /** Files the report of a run's only agent, and puts its work, finished or not, on the run's branch. */
 export async function conclude(run: Run, contribution: Contribution): Promise<Outcome> {
-  const { head, text } = contribution;
+  const { head, text, blocked, cause } = contribution;
   if (text) run.record('report', { kind: 'report.written', name: 'report.md', text });
-  const problem = head && (await integrate(run.scope('integrate'), [{ subject: '', head, name: 'the work' }]));
-  if (!contribution.ok) return { ok: false, message: `The agent did not finish: ${contribution.reason}` };
+  const problem = head && (await integrate(run.nested('integrate'), [{ subject: '', head, name: 'the work' }]));
+  if (blocked !== undefined) return { ok: false, message: `The agent did not finish: ${blocked}`, cause };
   if (problem) return problem;
   return { ok: true, message: head ? `Changes made; ${testedText(run)}` : 'Report written; no changes' };
 }

@@ -5,14 +5,15 @@ import { bullets, compose, section } from '../prompts/sections';
 import { debatePrompt, type MemberReport, memberPrompt, synthesisPrompt } from '../prompts/squad';
 import type { SquadSkill } from '../skills/skill';
 import { oneLine, short } from '../wording';
-import { hear } from './consult';
-import { briefOf, contribute, conversationOf, lastCommitOf } from './contribution';
-import { integrate, testedText } from './integration';
 import type { Run } from './run';
-import { type Seated, seatMembers } from './shares';
+import { type AssignedMember, assignMembers } from './shares';
+import { askForReport } from './stages/consult';
+import { briefOf, contribute, lastCommitOf } from './stages/contribution';
+import { integrate, testedText } from './stages/integration';
+import { conversationOf } from './stages/work';
 
 /** A member and all that it has given so far, in this job or an earlier one. */
-interface Voice extends Seated {
+interface MemberResult extends AssignedMember {
   report?: string;
   rebuttal?: string;
   /** Why there is no report. */
@@ -27,18 +28,18 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
     run,
     skill.members.some(({ readonly }) => readonly),
   );
-  const seats = await seatMembers(run, skill, brief);
-  if (!seats.ok) return { ok: false, message: `The task could not be divided: ${seats.reason}` };
-  const earlier = await run.look('earlier', (state) => seats.value.map(({ member }) => givenBy(state, member.id)));
-  const voices: Voice[] = seats.value.map((seat, index) => ({ ...seat, ...earlier[index] }));
-  const silent = voices.filter(({ member, report }) => report === undefined && (only ?? member.id) === member.id);
+  const assigned = await assignMembers(run, skill, brief);
+  if ('blocked' in assigned) return { ok: false, message: `The task could not be divided: ${assigned.blocked}` };
+  const earlier = await run.read('earlier', (state) => assigned.value.map(({ member }) => givenBy(state, member.id)));
+  const results: MemberResult[] = assigned.value.map((member, index) => ({ ...member, ...earlier[index] }));
+  const silent = results.filter(({ member, report }) => report === undefined && (only ?? member.id) === member.id);
 
-  await Promise.all(silent.map((voice) => answer(run.scope(`member-${voice.member.id}`), skill, brief, voice)));
-  const answered = voices.filter(({ report }) => report !== undefined);
-  const missing = voices
+  await Promise.all(silent.map((result) => runMember(run.nested(`member-${result.member.id}`), skill, brief, result)));
+  const answered = results.filter(({ report }) => report !== undefined);
+  const missing = results
     .filter(({ report }) => report === undefined)
     .map(({ member, reason }) => ({ name: member.name, reason: oneLine(reason ?? 'it did not run', 300) }));
-  const tally = `${answered.length} of ${voices.length} members answered`;
+  const tally = `${answered.length} of ${results.length} members answered`;
   const absences = missing.map(({ name, reason }) => `${name}: ${reason}`);
   const told = (...parts: (string | undefined)[]): string =>
     [tally, ...parts].filter(Boolean).join(', ') + (absences.length > 0 ? ` (${absences.join('; ')})` : '');
@@ -46,47 +47,48 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
 
   const debaters = skill.debate.enabled && answered.length > 1 ? answered.filter(({ rebuttal }) => !rebuttal) : [];
   await Promise.all(
-    debaters.map((voice) => debate(run.scope(`debate-${voice.member.id}`), skill, brief, voice, answered)),
+    debaters.map((result) => debate(run.nested(`debate-${result.member.id}`), skill, brief, result, answered)),
   );
 
   const commits = answered.flatMap(({ member, head }) =>
     head ? [{ subject: member.id, head, name: member.id, title: member.name }] : [],
   );
-  const problem = commits.length > 0 ? await integrate(run.scope('integrate'), commits) : undefined;
+  const problem = commits.length > 0 ? await integrate(run.nested('integrate'), commits) : undefined;
 
-  const { head, current } = await run.look('merged', (state) => ({
+  const { head, current } = await run.read('merged', (state) => ({
     head: state.head,
-    // One that counts fewer answers was written before an earlier job heard more, and then failed to replace it.
+    // One that counts fewer answers was written before an earlier job got more, and then failed to replace it.
     current: state.reports.get('synthesis.md')?.startsWith(tally),
   }));
-  const news = answered.some((voice) => silent.includes(voice) || (debaters.includes(voice) && voice.rebuttal));
+  const news = answered.some((result) => silent.includes(result) || (debaters.includes(result) && result.rebuttal));
   if (news || !current) {
-    const heard = await hear(run, 'synthesis', {
+    const answer = await askForReport(run, 'synthesis', {
       role: 'synthesizer',
       subject: '',
       name: 'Synthesizer',
       log: 'synthesis',
       access: 'read',
-      place: head === undefined ? undefined : { commit: head },
+      commit: head,
       prompt: compose(
         synthesisPrompt(skill, brief, answered.map(reportOf), missing),
         section('The Merge Failed', problem?.message),
       ),
     });
-    if (!heard.ok) return { ok: false, message: `${told('no synthesis')}. The synthesizer failed: ${heard.reason}` };
-    const text = compose(`${tally}.`, bullets(absences), heard.text);
+    if ('blocked' in answer)
+      return { ok: false, message: `${told('no synthesis')}. The synthesizer failed: ${answer.blocked}` };
+    const text = compose(`${tally}.`, bullets(absences), answer.value);
     run.record('synthesized', { kind: 'report.written', name: 'synthesis.md', text });
   }
   if (problem) return { ...problem, message: `${told()}. ${problem.message}` };
   // With a share unbuilt the task is not done, so nothing lands or leaves the backlog without a person's look.
-  const unbuilt = voices.some(({ member, report }) => !member.readonly && report === undefined);
+  const unbuilt = results.some(({ member, report }) => !member.readonly && report === undefined);
   if (unbuilt && commits.length > 0 && (run.spec.land || run.spec.assignment.backlogId))
     return { ok: false, message: told('so the work is incomplete') };
-  const writers = voices.some(({ member }) => !member.readonly);
+  const writers = results.some(({ member }) => !member.readonly);
   return { ok: true, message: told(commits.length > 0 ? testedText(run) : writers ? 'no changes' : undefined) };
 }
 
-function givenBy(state: RunState, id: string): Omit<Voice, keyof Seated> {
+function givenBy(state: RunState, id: string): Omit<MemberResult, keyof AssignedMember> {
   const member = state.members.find((known) => known.id === id);
   return {
     report: member?.status === 'done' ? state.reports.get(`${id}.md`) : undefined,
@@ -97,12 +99,12 @@ function givenBy(state: RunState, id: string): Omit<Voice, keyof Seated> {
   };
 }
 
-function reportOf({ member, report, rebuttal }: Voice): MemberReport {
+function reportOf({ member, report, rebuttal }: MemberResult): MemberReport {
   return { id: member.id, name: member.name, report: report ?? '', rebuttal };
 }
 
-async function answer(run: Run, skill: SquadSkill, brief: Brief, voice: Voice): Promise<void> {
-  const { member, share } = voice;
+async function runMember(run: Run, skill: SquadSkill, brief: Brief, result: MemberResult): Promise<void> {
+  const { member, share } = result;
   const { id, name } = member;
   const scope = share?.scope ?? member.scope;
   const changed = (status: MemberStatus, reason?: string): Fact => {
@@ -122,45 +124,55 @@ async function answer(run: Run, skill: SquadSkill, brief: Brief, voice: Voice): 
       scopes: [scope],
       prompt: memberPrompt(skill, member, brief, share),
     },
-    voice.reason,
+    result.reason,
   );
-  Object.assign(voice, { conversation: contribution.conversation, head: contribution.head });
-  const { text, head } = contribution;
+  Object.assign(result, { conversation: contribution.conversation, head: contribution.head });
+  const { text, head, blocked } = contribution;
   const report: Fact[] = text === undefined ? [] : [{ kind: 'report.written', name: `${id}.md`, text }];
-  if (contribution.ok) {
-    voice.report = contribution.text;
+  if (blocked === undefined) {
+    result.report = text;
     run.record('ended', ...report, changed('done'));
   } else {
-    voice.reason = `${oneLine(contribution.reason, 240)}${head ? ` (its edits are kept, unmerged, as ${short(head)})` : ''}`;
-    run.record('ended', ...report, changed('failed', voice.reason));
+    result.reason = `${oneLine(blocked, 240)}${head ? ` (its edits are kept, unmerged, as ${short(head)})` : ''}`;
+    run.record('ended', ...report, changed('failed', result.reason));
   }
 }
 
 /** A member that fails here keeps its first report. */
-async function debate(run: Run, skill: SquadSkill, brief: Brief, voice: Voice, answered: Voice[]): Promise<void> {
-  const { member, share, conversation, head } = voice;
+async function debate(
+  run: Run,
+  skill: SquadSkill,
+  brief: Brief,
+  result: MemberResult,
+  answered: MemberResult[],
+): Promise<void> {
+  const { member, share, conversation, head } = result;
   const others = answered
-    .filter((other) => other !== voice)
+    .filter((other) => other !== result)
     .map((other) => ({ ...reportOf(other), rebuttal: undefined }));
-  const heard = await hear(run, 'agent', {
+  const answer = await askForReport(run, 'agent', {
     role: 'debater',
     subject: member.id,
     name: member.name,
     log: member.id,
     member,
     access: 'read',
-    place: head === undefined ? undefined : { commit: head },
+    commit: head,
     prompt: debatePrompt(skill, member, others),
     continues: {
       conversation,
-      recap: compose(memberPrompt(skill, member, brief, share), section('Your Report', voice.report)),
+      recap: compose(memberPrompt(skill, member, brief, share), section('Your Report', result.report)),
     },
   });
-  if (heard.ok) voice.rebuttal = heard.text;
+  if ('value' in answer) result.rebuttal = answer.value;
   run.record(
     'ended',
-    heard.ok
-      ? { kind: 'report.written', name: `${member.id}-r2.md`, text: heard.text }
-      : { kind: 'remark.made', subject: member.id, text: `took no part in the debate: ${oneLine(heard.reason, 300)}` },
+    'value' in answer
+      ? { kind: 'report.written', name: `${member.id}-r2.md`, text: answer.value }
+      : {
+          kind: 'remark.made',
+          subject: member.id,
+          text: `took no part in the debate: ${oneLine(answer.blocked, 300)}`,
+        },
   );
 }

@@ -6,7 +6,7 @@ import { detachedAt, gitFile } from '../git/status';
 import { withLock } from '../locks/lock';
 import { type Project, privateGitDir } from '../project';
 import { removeWorktree, worktreeName, worktreesIn } from './location';
-import { type Furnishing, Worktree } from './worktree';
+import { Worktree, type WorktreeSetup } from './worktree';
 
 /** In a worktree's git folder once its checkout is whole. */
 const WHOLE = 'muster-whole';
@@ -16,7 +16,7 @@ export interface PoolOptions {
   run: string;
   folder: string;
   git: Git;
-  furnishing: Furnishing;
+  setup: WorktreeSetup;
   /** The worktrees that hold work in progress. Any other in `folder` is free, whatever is in it. */
   leased: string[];
 }
@@ -40,7 +40,7 @@ export class WorktreePool {
   }
 
   open(dir: string): Worktree {
-    return new Worktree(this.options.git.at(dir), this.options.furnishing);
+    return new Worktree(this.options.git.at(dir), this.options.setup);
   }
 
   /** A worktree at `commit` with nothing changed. */

@@ -4,9 +4,10 @@ import { digest } from '../digest';
 import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
+import type { Ticket } from '../locks/tickets';
 
 /** What makes a worktree ready to run, found once for a run. */
-export interface Furnishing {
+export interface WorktreeSetup {
   /** The user's checkout. */
   checkout: string;
   copies: string[];
@@ -15,7 +16,7 @@ export interface Furnishing {
   /** `core.hooksPath`. */
   hooks?: string;
   hasHooks: boolean;
-  setup?: string;
+  command?: string;
 }
 
 /** Kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
@@ -34,11 +35,19 @@ export class SetupFailure extends Error {
 /** One of Muster's own worktrees, always on a detached HEAD. */
 export class Worktree {
   readonly git: Git;
-  private readonly furnishing: Furnishing;
+  private readonly setup: WorktreeSetup;
+  /** Whoever holds the worktree has this range of ports. */
+  ports?: Ticket;
+  /** The worktree is known not to differ from its HEAD. */
+  clean = true;
+  /** A hook, or a runner that died in the middle of a command, may have left changes that no test should see. */
+  stale = false;
+  /** This resolves to true once a ref holds the last commit. */
+  kept?: Promise<boolean>;
 
-  constructor(git: Git, furnishing: Furnishing) {
+  constructor(git: Git, setup: WorktreeSetup) {
     this.git = git;
-    this.furnishing = furnishing;
+    this.setup = setup;
   }
 
   get dir(): string {
@@ -46,12 +55,12 @@ export class Worktree {
   }
 
   get hasHooks(): boolean {
-    return this.furnishing.hasHooks;
+    return this.setup.hasHooks;
   }
 
   /** Untracked files that are nobody's work: they are neither committed nor cleaned away. */
-  get furniture(): string[] {
-    return [...this.furnishing.copies, ...this.readiness().made];
+  get setupFiles(): string[] {
+    return [...this.setup.copies, ...this.readiness().made];
   }
 
   /** Whether HEAD is `commit` and nothing has been changed. */
@@ -62,10 +71,18 @@ export class Worktree {
   /** `new`: it only has files that git does not track. */
   async differenceFrom(commit: string): Promise<'tracked' | 'new' | undefined> {
     if ((await headOf(this.git)) !== commit) return 'tracked';
-    const { furniture } = this;
-    const changes = await changesIn(this.git, furniture.length > 0 ? 'all' : 'normal');
+    const { setupFiles } = this;
+    const changes = await changesIn(this.git, setupFiles.length > 0 ? 'all' : 'normal');
     if (changes.some(({ state }) => state !== '??')) return 'tracked';
-    return changes.every(({ path }) => isAmong(path, furniture)) ? undefined : 'new';
+    return changes.every(({ path }) => isAmong(path, setupFiles)) ? undefined : 'new';
+  }
+
+  /** Drops what is not in `commit`, and says what there was. */
+  async restore(commit: string): ReturnType<Worktree['differenceFrom']> {
+    const changed = await this.differenceFrom(commit);
+    if (changed) await this.resetTo(commit);
+    Object.assign(this, { clean: true, stale: false });
+    return changed;
   }
 
   /** Drops whatever is not committed. Ignored files, such as installed packages, stay. */
@@ -74,15 +91,15 @@ export class Worktree {
     if (clean) return;
     if (smallText(join(this.dir, '.gitmodules'))) {
       await this.git.run(['submodule', '--quiet', 'foreach', '--recursive', 'git reset --quiet --hard']);
-      await updateSubmodules(this.git, this.furnishing.checkout);
+      await updateSubmodules(this.git, this.setup.checkout);
     }
-    const spared = this.furniture.map((path) => `--exclude=/${path.replace(/[\\*?[\] !#]/g, '\\$&')}`);
+    const spared = this.setupFiles.map((path) => `--exclude=/${path.replace(/[\\*?[\] !#]/g, '\\$&')}`);
     await this.git.run(['clean', '--quiet', '-ffd', ...spared]);
   }
 
   /** Brings in submodules and copies, and runs the set-up command unless it has run on these dependencies. */
-  async furnish(runSetup: (command: string) => Promise<{ green: boolean; output: string }>): Promise<void> {
-    const { checkout, copies, dependencyFiles, hooks, setup } = this.furnishing;
+  async setUp(runSetup: (command: string) => Promise<{ green: boolean; output: string }>): Promise<void> {
+    const { checkout, copies, dependencyFiles, hooks, command: setup } = this.setup;
     await updateSubmodules(this.git, checkout);
     for (const path of copies.filter((copy) => !existsSync(join(this.dir, copy)) && existsSync(join(checkout, copy)))) {
       mkdirSync(dirname(join(this.dir, path)), { recursive: true });

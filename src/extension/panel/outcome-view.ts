@@ -10,7 +10,7 @@ import {
 import { hasChanges, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
 import { spendOf, tokenCount } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain } from '../../core/wording';
-import { concernsIn } from '../../core/workflows/report-texts';
+import { concernsIn } from '../../core/workflows/stages/report-texts';
 import { editorAdvice } from '../advice';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
 import { inOrder, present } from './grouping';

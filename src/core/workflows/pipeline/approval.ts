@@ -1,13 +1,13 @@
-import type { Choice, Fact } from '../../journal/events';
+import type { Choice, Fact, NewQuestion } from '../../journal/events';
 import type { RunState } from '../../journal/state';
 import type { Plan } from '../../plans/plan';
 import { compose, labelled } from '../../prompts/sections';
-import type { World } from '../../runner/world';
 import { widens } from '../../scopes/scope';
 import { count, oneLine } from '../../wording';
 import type { Run } from '../run';
-import { type Desk, type Draft, redraftPlan } from './planning';
-import type { Blocked } from './work';
+import type { Blocked } from '../stages/work';
+import type { World } from '../world';
+import { type Draft, type PlanningRound, redraftPlan } from './planning';
 
 const CHOICES: Choice[] = [
   { id: 'approve', label: 'Approve' },
@@ -16,22 +16,22 @@ const CHOICES: Choice[] = [
 ];
 
 /** A person approves the plan, edits it, or sends it back. An edited plan is checked again. */
-export async function approve(run: Run, desk: Desk, first: Draft): Promise<Blocked | undefined> {
+export async function approve(run: Run, planning: PlanningRound, first: Draft): Promise<Blocked | undefined> {
   let draft = first;
   /** The edit that could not run, and why. */
   let refused: { text: string; problems: string[] } | undefined;
 
   for (let number = 1; ; number++) {
-    const scope = run.scope(`approval-${number}`);
+    const nested = run.nested(`approval-${number}`);
     if (!refused) {
       const { text, plan } = draft;
-      scope.record(
+      nested.record(
         'proposed',
-        { kind: 'plan.proposed', text, plan, round: desk.round },
+        { kind: 'plan.proposed', text, plan, round: planning.round },
         { kind: 'report.written', name: 'plan.md', text },
       );
     }
-    const { answer, text } = await scope.step('answer', async (world) => {
+    const { answer, text } = await nested.step('answer', async (world) => {
       const edited = (): string => world.report('plan.md').text ?? draft.text;
       const agreed = !world.answer() && (world.yes || isCovered(world.state, draft.plan)) && edited() !== refused?.text;
       const answer = agreed ? { choice: 'approve' } : await world.ask(questionFor(world, draft, refused?.problems));
@@ -41,23 +41,24 @@ export async function approve(run: Run, desk: Desk, first: Draft): Promise<Block
     refused = undefined;
 
     if (answer.choice === 'send-back') {
-      const redraft = await redraftPlan(scope, desk, text, [
+      const redraft = await redraftPlan(nested, planning, text, [
         answer.text || 'A person rejected this plan. Take another approach.',
       ]);
       if ('blocked' in redraft) return redraft;
       draft = redraft;
       continue;
     }
-    const { plan, problems } = text === draft.text ? { ...draft, problems: [] } : await readEdit(scope, desk, text);
+    const { plan, problems } =
+      text === draft.text ? { ...draft, problems: [] } : await readEdit(nested, planning, text);
     if (problems.length > 0) {
       refused = { text, problems };
       continue;
     }
     const doubts = text === draft.text ? draft.doubts : [];
-    scope.record(
+    nested.record(
       'approved',
-      ...(await scope.look('leftovers', supersededFindings)),
-      { kind: 'plan.approved', text, plan, round: desk.round },
+      ...(await nested.read('leftovers', supersededFindings)),
+      { kind: 'plan.approved', text, plan, round: planning.round },
       { kind: 'report.written', name: 'plan.md', text },
       ...doubts.map(
         (doubt): Fact => ({ kind: 'remark.made', subject: '', text: `plan approved despite: ${oneLine(doubt, 500)}` }),
@@ -67,9 +68,9 @@ export async function approve(run: Run, desk: Desk, first: Draft): Promise<Block
   }
 }
 
-async function readEdit(run: Run, desk: Desk, text: string): Promise<{ plan: Plan; problems: string[] }> {
-  const { plan, problems } = await run.step('read', (world) => world.readPlan(text, desk.done));
-  const reused = plan.tasks.filter(({ id }) => desk.superseded.includes(id));
+async function readEdit(run: Run, planning: PlanningRound, text: string): Promise<{ plan: Plan; problems: string[] }> {
+  const { plan, problems } = await run.step('read', (world) => world.readPlan(text, planning.done));
+  const reused = plan.tasks.filter(({ id }) => planning.superseded.includes(id));
   return {
     plan,
     problems: [...problems, ...reused.map(({ id, line }) => `Line ${line}: an earlier plan has the id ${id}.`)],
@@ -89,7 +90,7 @@ function isCovered({ tasks }: RunState, plan: Plan): boolean {
   );
 }
 
-function questionFor(world: World, { plan, doubts }: Draft, problems?: string[]): Parameters<World['ask']>[0] {
+function questionFor(world: World, { plan, doubts }: Draft, problems?: string[]): NewQuestion {
   const { check, worktrees } = world.state.settings;
   const writers = plan.tasks.filter(({ readonly }) => !readonly);
   const commands = [...new Set([worktrees.setup, ...writers.map(({ verify }) => verify), check])];

@@ -1,9 +1,9 @@
-import type { CheckResult } from '../../journal/events';
+import type { CheckResult, NewQuestion } from '../../journal/events';
 import { factsOf } from '../../journal/state';
 import { redText } from '../../prompts/retries';
-import type { World } from '../../runner/world';
 import { mendText } from '../../settings/settings';
 import type { Run } from '../run';
+import type { World } from '../world';
 
 /**
  * Runs `check` on the base, and says whether to go on. A red base is asked about, and is checked again on each resume
@@ -13,11 +13,11 @@ export async function checkBase(run: Run): Promise<boolean> {
   const { check } = run.settings;
   // Named for the command, so that one which a resume has changed is run on the base too.
   const outcome = await run.step(`base-check#${check}`, (world) => judgeBase(world, check));
-  return outcome === 'mended' ? checkBase(run.scope('mended')) : outcome;
+  return outcome === 'mended' ? checkBase(run.nested('mended')) : outcome;
 }
 
 async function judgeBase(world: World, check: string | undefined): Promise<boolean | 'mended'> {
-  const { state, bench, note, ask, mendSandbox } = world;
+  const { state, worktrees, note, ask, mendSandbox } = world;
   const { base } = state.spec;
   let answer = world.answer();
   let result = factsOf(state, 'work.checked').findLast(
@@ -26,7 +26,7 @@ async function judgeBase(world: World, check: string | undefined): Promise<boole
   if (!answer) {
     const accepted = state.questions.some(({ kind, answer }) => kind === 'red-base' && answer?.choice === 'continue');
     if (!base || !check || result?.green || (result && accepted)) return true;
-    result = await bench.check({ commit: base }, [check]);
+    result = await worktrees.check(base, [check]);
     if (!result) return true;
     note({ kind: 'work.checked', subject: '', round: 0, of: 'base', result });
     if (result.green) return true;
@@ -37,7 +37,7 @@ async function judgeBase(world: World, check: string | undefined): Promise<boole
   return 'mended';
 }
 
-function questionOn({ mend, ...result }: CheckResult): Parameters<World['ask']>[0] {
+function questionOn({ mend, ...result }: CheckResult): NewQuestion {
   const red = `The check "${result.command}" is`;
   return {
     kind: 'red-base',

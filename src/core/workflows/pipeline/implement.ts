@@ -1,32 +1,28 @@
 import { factsOf, type RunState } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
-import { briefText, goalOf, implementerPrompt } from '../../prompts/building';
+import { implementerPrompt } from '../../prompts/building';
 import { explorerPrompt } from '../../prompts/planning';
 import { budgetsOf } from '../../skills/skill';
-import { consult } from '../consult';
-import { conversationOf } from '../contribution';
-import { usableCheck } from '../integration';
-import { REPORT, requiring } from '../replies';
 import type { Run } from '../run';
-import { reviewAndFix } from './fix-loop';
-import { type Blocked, callOn, labelOf, leaveWorkspace, newWork, takeWorkspace, type Work } from './work';
-import { fileReport, verify, type Written, write } from './write';
-
-/** The fix rounds that a subject has had in earlier jobs. */
-export function roundsSoFar(state: RunState, subject: string): number {
-  const facts = [...factsOf(state, 'work.committed'), ...factsOf(state, 'round.ended')];
-  return Math.max(0, ...facts.filter((fact) => fact.subject === subject).map(({ round }) => round));
-}
-
-export function briefOfTask(state: RunState, task: PlanTask): string {
-  const constraints = [state.plan?.plan.constraints ?? '', state.spec.constraints ?? ''];
-  const dependencies = state.tasks.filter(({ id }) => task.depends.includes(id));
-  return briefText(
-    task,
-    { goal: goalOf(state.spec, state.plan?.plan), constraints, check: usableCheck(state) },
-    dependencies,
-  );
-}
+import { consult } from '../stages/consult';
+import { reviewAndFix } from '../stages/fix-loop';
+import { usableCheck } from '../stages/integration';
+import { REPORT, type Report, requiring } from '../stages/replies';
+import { reportText } from '../stages/report-texts';
+import { verify } from '../stages/verify';
+import {
+  type Blocked,
+  briefOfTask,
+  callOn,
+  conversationOf,
+  labelOf,
+  newWork,
+  releaseWorktree,
+  roundsSoFar,
+  takeWorktree,
+  type Work,
+} from '../stages/work';
+import { type Written, write } from '../stages/write';
 
 /** A task as work that starts from `head`, the run's head, or from where an earlier job left it. */
 export function workFor(state: RunState, task: PlanTask, head: string): Work {
@@ -52,20 +48,23 @@ export async function implement(run: Run, task: PlanTask, work: Work): Promise<B
   run.record('brief', { kind: 'report.written', name: `${work.label}-brief.md`, text: work.brief });
   if (task.readonly) return explore(run, task, work);
 
-  const { failedBefore, written } = await run.look('earlier', (state) => earlierWork(state, work));
-  work.head = (await takeWorkspace(run, work)).head;
+  const { failedBefore, written } = await run.read('earlier', (state) => earlierWork(state, work));
+  work.head = (await takeWorktree(run, work)).head;
   Object.assign(work, written);
   const result: Pick<Written, 'rejected'> | Blocked = written ? {} : await writeFirst(run, task, work, failedBefore);
-  const blocked = 'blocked' in result ? result : await reviewAndFix(run, work, await verify(run, work, result));
-  await leaveWorkspace(run, work);
+  const blocked =
+    'blocked' in result ? result : await reviewAndFix(run, work, await verify(run, work, result.rejected));
+  await releaseWorktree(run, work);
   return blocked;
 }
 
 async function writeFirst(run: Run, task: PlanTask, work: Work, failedBefore?: string): Promise<Written | Blocked> {
-  const written = await write(run.scope('implement'), work, {
-    role: 'implementer',
-    prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
-    toolBudget: task.budget ?? budgetsOf(run.spec.skill).writing,
+  const written = await write(run.nested('implement'), work, {
+    call: {
+      role: 'implementer',
+      prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
+      toolBudget: task.budget ?? budgetsOf(run.spec.skill).writing,
+    },
     message: work.title,
   });
   if (!('blocked' in written)) fileReport(run, work, written.report);
@@ -102,7 +101,12 @@ async function explore(run: Run, task: PlanTask, work: Work): Promise<Blocked | 
       status.startsWith('DONE') ? undefined : `it replied ${status}: ${summary}`,
     ),
   );
-  if (!consulted.ok) return { blocked: consulted.reason };
+  if ('blocked' in consulted) return consulted;
   fileReport(run, work, consulted.value);
   return undefined;
+}
+
+function fileReport(run: Run, work: Work, report: Report): void {
+  work.report = reportText(report);
+  run.record('report', { kind: 'report.written', name: `${work.label}-report.md`, text: work.report });
 }

@@ -20,25 +20,25 @@ export function collide(a: Scope[], b: Scope[]): boolean {
 }
 
 /** What decides which tasks may start. */
-export interface Room {
+export interface Capacity {
   done: Set<string>;
   /** The tasks in the merge queue. */
   merging: Set<string>;
   claimed: Scope[];
-  places: number;
+  slots: number;
 }
 
 /**
- * Up to `places` of the pending tasks whose dependencies are merged and that can write beside `claimed`. A link of a
+ * Up to `slots` of the pending tasks whose dependencies are merged and that can write beside `claimed`. A link of a
  * chain that waits only for the merge queue keeps its place, since a lesser task would hold that for its whole length.
  */
-export function readyTasks(pending: PlanTask[], { done, merging, claimed, places }: Room): PlanTask[] {
+export function readyTasks(pending: PlanTask[], { done, merging, claimed, slots }: Capacity): PlanTask[] {
   const ready: PlanTask[] = [];
   const taken = [...claimed];
   const awaited = new Set(pending.flatMap(({ depends }) => depends));
   let kept = 0;
   for (const task of pending) {
-    if (ready.length + kept >= places) break;
+    if (ready.length + kept >= slots) break;
     const missing = task.depends.filter((id) => !done.has(id));
     if (missing.length > 0) {
       if (awaited.has(task.id) && missing.every((id) => merging.has(id))) kept++;

@@ -1,14 +1,14 @@
 import type { Fact, Job, Outcome } from '../../journal/events';
 import { factsOf, type RunState, type Task } from '../../journal/state';
 import { count, oneLine } from '../../wording';
-import { standingCommands, usableCheck } from '../integration';
 import type { Run } from '../run';
+import { finalReview } from '../stages/final-review';
+import { standingCommands, usableCheck } from '../stages/integration';
+import type { Blocked } from '../stages/work';
 import { approve } from './approval';
 import { checkBase } from './base-check';
-import { finalReview } from './final-review';
-import { type Desk, type Draft, draftPlan, recheckPlan } from './planning';
+import { type Draft, draftPlan, type PlanningRound, recheckPlan } from './planning';
 import { runTasks } from './schedule';
-import { type Blocked, isStoppedByUser } from './work';
 
 const MAX_REPLANS = 3;
 const RED_BASE = { blocked: 'the check was already red on the base' };
@@ -16,61 +16,61 @@ const RED_BASE = { blocked: 'the check was already red on the base' };
 /** From a goal to a planned, tested, reviewed branch. A later job goes on from whatever is finished. */
 export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): Promise<Outcome> {
   // Start, plan and approve.
-  const planned = await run.look('planned', (state) => state.tasks.length > 0);
-  const start = run.scope('plan');
+  const planned = await run.read('planned', (state) => state.tasks.length > 0);
+  const start = run.nested('plan');
   const unplanned = planned ? !(await checkBase(start)) && RED_BASE : await startAndPlan(start, job.replan === true);
   if (unplanned) return { ok: false, message: `Nothing was built: ${unplanned.blocked}` };
 
   // Implement, review and merge. When a task is blocked for good, replan what is unfinished.
   let noReplan: Blocked | undefined;
-  if (planned && job.replan) noReplan = await replan(run.scope('replan-0'));
-  else if (planned) run.record('reopened', ...(await run.look('to-reopen', (state) => reopening(state, job.only))));
+  if (planned && job.replan) noReplan = await replan(run.nested('replan-0'));
+  else if (planned) run.record('reopened', ...(await run.read('to-reopen', (state) => reopening(state, job.only))));
   for (let replans = 0; !noReplan; replans++) {
-    await runTasks(run.scope(`tasks-${replans}`));
-    const blocked = await run.look(`blocked-${replans}`, (state) =>
-      unfinished(state).flatMap(({ reason }) => reason ?? []),
+    await runTasks(run.nested(`tasks-${replans}`));
+    const blocked = await run.read(`blocked-${replans}`, (state) =>
+      unfinished(state).flatMap(({ reason, cause }) => (cause?.kind === 'stopped' ? [] : (reason ?? []))),
     );
     // A plan of the user's own, a retry of one task and an agent that a person stopped are theirs to decide on.
-    const mayReplan = (!run.spec.plan || job.replan) && job.only === undefined && !blocked.every(isStoppedByUser);
+    const mayReplan = (!run.spec.plan || job.replan) && job.only === undefined && blocked.length > 0;
     if (!mayReplan || replans === MAX_REPLANS) break;
-    const scope = run.scope(`replan-${replans + 1}`);
-    scope.record('round', { kind: 'remark.made', subject: '', text: `replan round ${replans + 1}/${MAX_REPLANS}` });
-    noReplan = await replan(scope);
+    const nested = run.nested(`replan-${replans + 1}`);
+    nested.record('round', { kind: 'remark.made', subject: '', text: `replan round ${replans + 1}/${MAX_REPLANS}` });
+    noReplan = await replan(nested);
   }
 
   // Finish.
-  const left = await run.look('left', (state) => unfinished(state).length);
-  const unreviewed = left === 0 ? await finalReview(run.scope('final')) : undefined;
-  return run.look('outcome', (state) => outcomeOf(state, noReplan, unreviewed));
+  const left = await run.read('left', (state) => unfinished(state).length);
+  const unreviewed = left === 0 ? await finalReview(run.nested('final')) : undefined;
+  return run.read('outcome', (state) => outcomeOf(state, noReplan, unreviewed));
 }
 
 /** The base is checked while the planner works, and no agent is paid before a worktree has been set up. */
 async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefined> {
-  const { desk, unapproved } = await run.step('start', async ({ state, branch, bench }) => {
+  const { desk: planning, unapproved } = await run.step('start', async ({ state, branch, worktrees }) => {
     const { head } = branch;
     const ready = run.spec.plan?.plan.tasks.filter(({ depends }) => depends.length === 0).length ?? 1;
     // Set-ups are slow, so they run side by side. With none, the most urgent task need not wait for the others' checkouts.
     const ahead = state.settings.worktrees.setup ? Math.min(ready, state.settings.limits.maxParallel) : 1;
-    await Promise.all([branch.move({ from: state.head, head }), bench.warmUp(head, ahead)]);
+    await Promise.all([branch.move({ from: state.head, head }), worktrees.warmUp(head, ahead)]);
     const rejected = state.questions.some(({ kind, answer }) => kind === 'plan' && answer?.choice === 'cancel');
-    return { desk: deskFor(state, head), unapproved: afresh || rejected ? undefined : state.plan?.text };
+    return { desk: planningRoundFor(state, head), unapproved: afresh || rejected ? undefined : state.plan?.text };
   });
   const drafting = async (): Promise<Draft | Blocked> => {
     if (run.spec.plan && !afresh) return { ...run.spec.plan, doubts: [] };
-    return unapproved ? recheckPlan(run, desk, unapproved) : draftPlan(run, desk);
+    return unapproved ? recheckPlan(run, planning, unapproved) : draftPlan(run, planning);
   };
   const [goOn, draft] = await Promise.all([checkBase(run), drafting()]);
   if (!goOn) return RED_BASE;
-  return 'blocked' in draft ? draft : approve(run, desk, draft);
+  return 'blocked' in draft ? draft : approve(run, planning, draft);
 }
 
 async function replan(run: Run): Promise<Blocked | undefined> {
-  const desk = await run.step('desk', ({ state, branch }) => deskFor(state, branch.head));
-  const draft = await draftPlan(run, desk);
-  return 'blocked' in draft ? draft : approve(run, desk, draft);
+  const planning = await run.step('desk', ({ state, branch }) => planningRoundFor(state, branch.head));
+  const draft = await draftPlan(run, planning);
+  return 'blocked' in draft ? draft : approve(run, planning, draft);
 }
 
-function deskFor(state: RunState, head: string): Desk {
+function planningRoundFor(state: RunState, head: string): PlanningRound {
   const { tasks } = state;
   const approved = factsOf(state, 'plan.approved').at(-1);
   const stands = ({ status, reverted }: Task): boolean => status === 'done' && !reverted;
@@ -112,5 +112,6 @@ function outcomeOf(state: RunState, noReplan?: Blocked, unreviewed?: Blocked): O
     ...(noReplan ? [`No new plan: ${oneLine(noReplan.blocked, 300)}`] : []),
     ...(unreviewed ? [`The final review did not pass: ${oneLine(unreviewed.blocked, 300)}`] : []),
   ];
-  return { ok: false, message: [tally, ...reasons.map((reason) => reason.replace(/\.$/, ''))].join('. ') };
+  const message = [tally, ...reasons.map((reason) => reason.replace(/\.$/, ''))].join('. ');
+  return { ok: false, message, cause: unreviewed?.cause };
 }

@@ -12,18 +12,18 @@ import {
 } from '../../prompts/planning';
 import type { Role } from '../../roles';
 import { budgetsOf } from '../../skills/skill';
-import { type Consulted, consult, continuing } from '../consult';
-import { PLAN_REVIEW, PLANNING, REPORT, requiring } from '../replies';
 import type { AgentCall, Run } from '../run';
+import { type Consulted, consult, continuing } from '../stages/consult';
+import { PLAN_REVIEW, PLANNING, REPORT, requiring } from '../stages/replies';
+import type { Blocked } from '../stages/work';
 import { firstTasks } from './order';
 import { withFreshIds, withOnly } from './plan-text';
-import type { Blocked } from './work';
 
 const MAX_SENT_BACK = 2;
 const A_PLAN = requiring(PLANNING, ({ plan }) => (plan?.trim() ? undefined : 'it must hold the plan now'));
 
 /** What every step of one planning round shares. */
-export interface Desk {
+export interface PlanningRound {
   /** 0 for the first plan. */
   round: number;
   head: string;
@@ -43,7 +43,7 @@ export interface Draft {
   doubts: string[];
 }
 
-function reader(desk: Desk, role: Role, prompt: string, log: string = role): AgentCall {
+function readerCall(planning: PlanningRound, role: Role, prompt: string, log: string = role): AgentCall {
   return {
     role,
     subject: '',
@@ -51,17 +51,17 @@ function reader(desk: Desk, role: Role, prompt: string, log: string = role): Age
     log,
     prompt,
     access: 'read',
-    place: { commit: desk.head },
+    commit: planning.head,
   };
 }
 
 /** The planner writes a plan, having first sent explorers if it wants to. */
-export async function draftPlan(run: Run, desk: Desk): Promise<Draft | Blocked> {
-  const call = reader(desk, 'planner', plannerPrompt(run.spec, desk.check, desk.replanning));
+export async function draftPlan(run: Run, planning: PlanningRound): Promise<Draft | Blocked> {
+  const call = readerCall(planning, 'planner', plannerPrompt(run.spec, planning.check, planning.replanning));
   let planned = await consult(run, 'planner', call, PLANNING);
-  if (planned.ok && !planned.value.plan?.trim()) {
+  if ('value' in planned && !planned.value.plan?.trim()) {
     const questions = planned.value.questions?.slice(0, MAX_QUESTIONS) ?? [];
-    const answers = await Promise.all(questions.map((question, index) => explore(run, desk, question, index + 1)));
+    const answers = await Promise.all(questions.map((question, index) => explore(run, planning, question, index + 1)));
     planned = await consult(
       run,
       'planner-informed',
@@ -69,75 +69,89 @@ export async function draftPlan(run: Run, desk: Desk): Promise<Draft | Blocked> 
       A_PLAN,
     );
   }
-  return checkAndRevise(run, desk, planned);
+  return checkAndRevise(run, planning, planned);
 }
 
 /** The planner changes a plan as it is told, and the result is checked like a new one. */
-export async function redraftPlan(run: Run, desk: Desk, text: string, problems: string[]): Promise<Draft | Blocked> {
-  return checkAndRevise(run, desk, await revise(run, desk, text, problems));
+export async function redraftPlan(
+  run: Run,
+  planning: PlanningRound,
+  text: string,
+  problems: string[],
+): Promise<Draft | Blocked> {
+  return checkAndRevise(run, planning, await revise(run, planning, text, problems));
 }
 
 /** For a plan that an earlier job wrote and did not get approved. */
-export function recheckPlan(run: Run, desk: Desk, plan: string): Promise<Draft | Blocked> {
-  return checkAndRevise(run, desk, { ok: true, value: { plan } });
+export function recheckPlan(run: Run, planning: PlanningRound, plan: string): Promise<Draft | Blocked> {
+  return checkAndRevise(run, planning, { value: { plan } });
 }
 
 async function explore(
   run: Run,
-  desk: Desk,
+  planning: PlanningRound,
   question: string,
   number: number,
 ): Promise<{ question: string; answer: string }> {
   const log = `explorer-${number}`;
   const call = {
-    ...reader(desk, 'explorer', explorerPrompt(run.spec, question, goalOf(run.spec)), log),
+    ...readerCall(planning, 'explorer', explorerPrompt(run.spec, question, goalOf(run.spec)), log),
     toolBudget: budgetsOf(run.spec.skill).reading,
   };
   const found = await consult(run, log, call, REPORT);
-  const answer = found.ok ? found.value.summary : `No answer: ${found.reason}`;
-  const name = `${desk.round > 0 ? `replan-${desk.round}-` : ''}${log}.md`;
+  const answer = 'value' in found ? found.value.summary : `No answer: ${found.blocked}`;
+  const name = `${planning.round > 0 ? `replan-${planning.round}-` : ''}${log}.md`;
   run.record(`${log}-report`, { kind: 'report.written', name, text: `${question}\n\n${answer}` });
   return { question, answer };
 }
 
-function revise(run: Run, desk: Desk, text: string, problems: string[]): Promise<Consulted<{ plan?: string }>> {
-  const call = reader(desk, 'planner', plannerPrompt(run.spec, desk.check, desk.replanning));
-  return consult(run, 'revision', continuing(call, desk.conversation, revisePrompt(text, problems)), A_PLAN);
+function revise(
+  run: Run,
+  planning: PlanningRound,
+  text: string,
+  problems: string[],
+): Promise<Consulted<{ plan?: string }>> {
+  const call = readerCall(planning, 'planner', plannerPrompt(run.spec, planning.check, planning.replanning));
+  return consult(run, 'revision', continuing(call, planning.conversation, revisePrompt(text, problems)), A_PLAN);
 }
 
 /** Code checks the plan, then a reviewer does. Problems go back to the planner, twice at most. */
-async function checkAndRevise(run: Run, desk: Desk, first: Consulted<{ plan?: string }>): Promise<Draft | Blocked> {
+async function checkAndRevise(
+  run: Run,
+  planning: PlanningRound,
+  first: Consulted<{ plan?: string }>,
+): Promise<Draft | Blocked> {
   for (let planned = first, sentBack = 0; ; sentBack++) {
-    if (!planned.ok) return { blocked: planned.reason };
-    const scope = run.scope(`draft-${sentBack + 1}`);
-    desk.conversation = planned.conversation ?? desk.conversation;
-    const { text, plan, problems } = await readDraft(scope, desk, planned.value.plan ?? '');
+    if ('blocked' in planned) return planned;
+    const nested = run.nested(`draft-${sentBack + 1}`);
+    planning.conversation = planned.conversation ?? planning.conversation;
+    const { text, plan, problems } = await readDraft(nested, planning, planned.value.plan ?? '');
     const runnable = problems.length === 0;
-    scope.record('written', { kind: 'report.written', name: 'plan.md', text });
+    nested.record('written', { kind: 'report.written', name: 'plan.md', text });
     if (runnable) {
-      scope.record('proposed', { kind: 'plan.proposed', text, plan, round: desk.round });
-      const prompt = planReviewerPrompt(run.spec, desk.check, text, desk.replanning);
-      const call = { ...reader(desk, 'plan-reviewer', prompt), toolBudget: budgetsOf(run.spec.skill).reading };
-      const reviewed = await consult(scope, 'plan-reviewer', call, PLAN_REVIEW);
-      if (!reviewed.ok) return { blocked: reviewed.reason };
+      nested.record('proposed', { kind: 'plan.proposed', text, plan, round: planning.round });
+      const prompt = planReviewerPrompt(run.spec, planning.check, text, planning.replanning);
+      const call = { ...readerCall(planning, 'plan-reviewer', prompt), toolBudget: budgetsOf(run.spec.skill).reading };
+      const reviewed = await consult(nested, 'plan-reviewer', call, PLAN_REVIEW);
+      if ('blocked' in reviewed) return reviewed;
       problems.push(...reviewed.value.problems.filter((problem) => problem.trim() !== ''));
     }
     if (runnable && (problems.length === 0 || sentBack === MAX_SENT_BACK)) return { text, plan, doubts: problems };
     if (sentBack === MAX_SENT_BACK) return { blocked: `the plan still cannot run:\n${problems.join('\n')}` };
-    planned = await revise(scope, desk, text, problems);
+    planned = await revise(nested, planning, text, problems);
   }
 }
 
 /** What a planner writes past the task limit is left out, as a ruling that the summary shows. */
 async function readDraft(
   run: Run,
-  desk: Desk,
+  planning: PlanningRound,
   given: string,
 ): Promise<{ text: string; plan: Plan; problems: string[] }> {
-  const whole = withFreshIds(given, desk.superseded, desk.done);
-  const read = await run.step('read', (world) => world.readPlan(whole, desk.done));
+  const whole = withFreshIds(given, planning.superseded, planning.done);
+  const read = await run.step('read', (world) => world.readPlan(whole, planning.done));
   if (read.problems.length > 0 || read.plan.tasks.length <= MAX_PLANNED_TASKS) return { text: whole, ...read };
-  const kept = firstTasks(read.plan.tasks, MAX_PLANNED_TASKS, desk.done);
+  const kept = firstTasks(read.plan.tasks, MAX_PLANNED_TASKS, planning.done);
   const left = read.plan.tasks.filter((task) => !kept.includes(task)).map(({ id, goal }) => `${id} (${goal})`);
   run.record('left-over', {
     kind: 'ruling.made',
@@ -150,5 +164,5 @@ async function readDraft(
     },
   });
   const text = withOnly(whole, read.plan, kept);
-  return { text, ...(await run.step('read-again', (world) => world.readPlan(text, desk.done))) };
+  return { text, ...(await run.step('read-again', (world) => world.readPlan(text, planning.done))) };
 }

@@ -3,10 +3,10 @@ import type { PlanTask } from '../../plans/plan';
 import type { Scope } from '../../scopes/scope';
 import { grantedTo } from '../grants';
 import type { Run } from '../run';
+import { mergeBatch, outOfRepairs, type RepairBase, repair, repairBaseFor, type SentBack } from '../stages/merge-queue';
+import type { Blocked, Work } from '../stages/work';
 import { implement, workFor } from './implement';
-import { type Ground, groundFor, mergeBatch, outOfRepairs, repair, type SentBack } from './merge-queue';
 import { byRemainingChain, collide, readyTasks } from './order';
-import type { Blocked, Work } from './work';
 
 /** A task that wants to write in paths beyond its scope. `goOn` lets it, and gives its next progress. */
 interface Wanting {
@@ -26,7 +26,7 @@ const QUEUE = 'merge queue';
  * finishes first is decided here, one turn at a time, so a replay takes the same turns.
  */
 export async function runTasks(run: Run): Promise<void> {
-  const tasks = await run.look('tasks', (state) => ({
+  const tasks = await run.read('tasks', (state) => ({
     pending: state.tasks.filter(({ status }) => status === 'pending').map(({ planned }) => planned),
     done: state.tasks.filter(({ status, reverted }) => status === 'done' && !reverted).map(({ id }) => id),
   }));
@@ -43,16 +43,16 @@ export async function runTasks(run: Run): Promise<void> {
   const heldBy = (work: Work): Scope[] => [...work.scopes, ...(granted.get(work) ?? [])];
 
   const crowded = pending.length > run.settings.limits.maxParallel && run.settings.limits.maxParallel > 1;
-  const spare = crowded && run.derive(({ bench, branch }) => bench.addSpare(branch.head));
+  const spare = crowded && run.derive(({ worktrees, branch }) => worktrees.addSpare(branch.head));
 
   const start = (task: PlanTask, work: Work): void => {
-    const scope = run.scope(`task-${task.id}`);
+    const nested = run.nested(`task-${task.id}`);
     pending = pending.filter((other) => other !== task);
     if (!task.readonly) open.add(work);
-    scope.record('started', { kind: 'task.started', subject: task.id, base: work.base });
+    nested.record('started', { kind: 'task.started', subject: task.id, base: work.base });
     running.set(
       task.id,
-      progressOf(work, task.readonly, () => implement(scope, task, work)),
+      progressOf(work, task.readonly, () => implement(nested, task, work)),
     );
   };
   const letIn = (waiter: Wanting): void => {
@@ -61,21 +61,21 @@ export async function runTasks(run: Run): Promise<void> {
     granted.set(work, [...(granted.get(work) ?? []), wanted]);
     running.set(work.subject, waiter.goOn());
   };
-  const startRepair = (sentBack: SentBack, ground: Ground): void => {
+  const startRepair = (sentBack: SentBack, repairBase: RepairBase): void => {
     const { work } = sentBack;
     toRepair = toRepair.filter((other) => other !== sentBack);
-    work.scopes = ground.scopes;
-    const scope = run.scope(`task-${work.subject}/repair-${work.repairs + 1}`);
+    work.scopes = repairBase.scopes;
+    const nested = run.nested(`task-${work.subject}/repair-${work.repairs + 1}`);
     running.set(
       work.subject,
-      progressOf(work, false, () => repair(scope, sentBack, ground)),
+      progressOf(work, false, () => repair(nested, sentBack, repairBase)),
     );
   };
   const end = (work: Work, blocked?: Blocked): void => {
     const { subject, report } = work;
-    const kept = work.workspace ? `\nIts uncommitted edits are kept in ${work.workspace.dir}.` : '';
+    const kept = work.worktree ? `\nIts uncommitted edits are kept in ${work.worktree.dir}.` : '';
     const fact: Fact = blocked
-      ? { kind: 'task.blocked', subject, reason: blocked.blocked + kept }
+      ? { kind: 'task.blocked', subject, reason: blocked.blocked + kept, cause: blocked.cause }
       : { kind: 'task.done', subject, report };
     run.record(`task-${subject}/ended`, fact);
     open.delete(work);
@@ -83,24 +83,26 @@ export async function runTasks(run: Run): Promise<void> {
   };
 
   for (let number = 1; ; number++) {
-    const turn = run.scope(`turn-${number}`);
+    const turn = run.nested(`turn-${number}`);
     if (queued.length > 0 && !running.has(QUEUE)) {
       const batch = queued;
       queued = [];
       running.set(
         QUEUE,
-        mergeBatch(turn.scope('merge'), batch).then((sentBack) => ({ batch, sentBack })),
+        mergeBatch(turn.nested('merge'), batch).then((sentBack) => ({ batch, sentBack })),
       );
     }
     // A repair writes in other tasks' scopes too, so it waits for whoever is writing there.
     for (const sentBack of toRepair) {
-      const ground = await turn.look(`ground-${sentBack.work.subject}`, (state) => groundFor(state, sentBack.work));
+      const repairBase = await turn.read(`ground-${sentBack.work.subject}`, (state) =>
+        repairBaseFor(state, sentBack.work),
+      );
       const writing = [...open].filter(({ subject }) => running.has(subject));
-      if (!writing.some((work) => collide(heldBy(work), ground.scopes))) startRepair(sentBack, ground);
+      if (!writing.some((work) => collide(heldBy(work), repairBase.scopes))) startRepair(sentBack, repairBase);
     }
     for (const waiter of wanting) {
       const others = [...open].filter((work) => work !== waiter.work);
-      const widened = await turn.look(`widened-${waiter.work.subject}`, (state) =>
+      const widened = await turn.read(`widened-${waiter.work.subject}`, (state) =>
         grantedTo(state, ...others.map(({ subject }) => subject)),
       );
       if (!collide([...others.flatMap(heldBy), ...widened], [waiter.wanted])) letIn(waiter);
@@ -110,7 +112,7 @@ export async function runTasks(run: Run): Promise<void> {
         const { maxParallel } = state.settings.limits;
         const working = running.size - Number(running.has(QUEUE));
         // A task in the merge queue holds no agent, so its place goes to the next, except when strictly serial.
-        const places = maxParallel - (maxParallel === 1 ? Math.max(working, open.size) : working);
+        const slots = maxParallel - (maxParallel === 1 ? Math.max(working, open.size) : working);
         const subjects = [...open].map(({ subject }) => subject);
         const claimed = [
           ...[...open].flatMap(heldBy),
@@ -120,7 +122,7 @@ export async function runTasks(run: Run): Promise<void> {
         const merging = new Set(
           subjects.filter((id) => !running.has(id) && !wanting.some(({ work }) => work.subject === id)),
         );
-        const ready = readyTasks(pending, { done, merging, claimed, places });
+        const ready = readyTasks(pending, { done, merging, claimed, slots });
         return ready.map((task) => workFor(state, task, branch.head));
       });
       for (const work of starts) start(pending.find(({ id }) => id === work.subject) as PlanTask, work);

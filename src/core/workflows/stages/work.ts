@@ -1,7 +1,12 @@
-import type { CheckResult } from '../../journal/events';
+import type { Cause, CheckResult } from '../../journal/events';
+import { factsOf, type RunState } from '../../journal/state';
+import type { PlanTask } from '../../plans/plan';
+import { briefText, goalOf } from '../../prompts/building';
 import type { Role } from '../../roles';
 import type { Scope } from '../../scopes/scope';
-import { type AgentCall, type Run, STOPPED_BY_USER, type Workspace } from '../run';
+import type { AgentCall, Run } from '../run';
+import type { LeasedWorktree } from '../world';
+import { usableCheck } from './integration';
 
 /** One subject's change on its way through writing, testing, review and the merge queue. Its steps update it in place. */
 export interface Work {
@@ -25,8 +30,8 @@ export interface Work {
   firstRound: number;
   /** How often the merge queue has sent it back. */
   repairs: number;
-  workspace?: Workspace;
-  /** Whether the workspace holds edits that could not be committed. */
+  worktree?: LeasedWorktree;
+  /** Whether the worktree holds edits that could not be committed. */
   uncommitted?: boolean;
   /** The implementer's. */
   conversation?: string;
@@ -44,11 +49,14 @@ export interface Work {
   mergedRound?: number;
   /** Set for a task that works beside others. Returns once none of them is writing in these paths. */
   waitForPaths?: (paths: string[]) => Promise<void>;
+  /** These members of a squad write beside it. They are merged with no resolver, so a path goes to only one. */
+  rivals?: string[];
 }
 
 /** Why work cannot go on. A step that gives none has succeeded. */
 export interface Blocked {
   blocked: string;
+  cause?: Cause;
 }
 
 export function newWork(given: Omit<Work, 'firstRound' | 'repairs' | 'history'>): Work {
@@ -59,33 +67,56 @@ export function labelOf(taskId: string): string {
   return `task-${taskId.replace(/^T(?=\d+$)/, '')}`;
 }
 
-export function isStoppedByUser(reason: string | undefined): boolean {
-  return reason === STOPPED_BY_USER;
+/** The fix rounds that a subject has had in earlier jobs. */
+export function roundsSoFar(state: RunState, subject: string): number {
+  const facts = [...factsOf(state, 'work.committed'), ...factsOf(state, 'round.ended')];
+  return Math.max(0, ...facts.filter((fact) => fact.subject === subject).map(({ round }) => round));
+}
+
+export function briefOfTask(state: RunState, task: PlanTask): string {
+  const constraints = [state.plan?.plan.constraints ?? '', state.spec.constraints ?? ''];
+  const dependencies = state.tasks.filter(({ id }) => task.depends.includes(id));
+  return briefText(
+    task,
+    { goal: goalOf(state.spec, state.plan?.plan), constraints, check: usableCheck(state) },
+    dependencies,
+  );
+}
+
+/** The conversation in which a subject's own agent last worked. */
+export function conversationOf(state: RunState, subject: string): string | undefined {
+  const roles = ['agent', 'member', 'lead', 'implementer', 'fixer'];
+  return state.calls.findLast((call) => call.subject === subject && call.resumable && roles.includes(call.role))
+    ?.conversation;
 }
 
 /** Who is called, and where. */
-export function callOn(work: Work, role: Role): Pick<AgentCall, 'role' | 'subject' | 'name' | 'log' | 'place'> {
-  const { subject, label, head: commit, workspace } = work;
+export function callOn(
+  work: Work,
+  role: Role,
+): Pick<AgentCall, 'role' | 'subject' | 'name' | 'log' | 'commit' | 'worktree'> {
+  const { subject, label, head: commit, worktree } = work;
   const who = subject || (role.startsWith(label) ? '' : label);
   return {
     role,
     subject,
     name: `${who} ${role}`.trim(),
     log: [who, role].filter(Boolean).join('-'),
-    place: { commit, workspace },
+    commit,
+    worktree,
   };
 }
 
 /** Gives the work a worktree at `commit` if it has none. One that was kept from an earlier job comes as it was left. */
-export async function takeWorkspace(run: Run, work: Work, commit = work.head): Promise<Workspace> {
-  if (work.workspace) return work.workspace;
-  work.workspace = await run.lease('lease', `work-${work.subject || work.label}`, commit);
-  return work.workspace;
+export async function takeWorktree(run: Run, work: Work, commit = work.head): Promise<LeasedWorktree> {
+  if (work.worktree) return work.worktree;
+  work.worktree = await run.lease('lease', `work-${work.subject || work.label}`, commit);
+  return work.worktree;
 }
 
 /** A worktree that holds uncommitted edits is kept. */
-export async function leaveWorkspace(run: Run, work: Work): Promise<void> {
-  if (!work.workspace || work.uncommitted) return;
-  await run.release('release', work.workspace);
-  work.workspace = undefined;
+export async function releaseWorktree(run: Run, work: Work): Promise<void> {
+  if (!work.worktree || work.uncommitted) return;
+  await run.release('release', work.worktree);
+  work.worktree = undefined;
 }

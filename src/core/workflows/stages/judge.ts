@@ -3,9 +3,9 @@ import type { Finding } from '../../journal/state';
 import { judgePrompt } from '../../prompts/reviewing';
 import { budgetsOf } from '../../skills/skill';
 import { oneLine } from '../../wording';
-import { consult } from '../consult';
-import { RULINGS, requiring } from '../replies';
 import type { Run } from '../run';
+import { consult } from './consult';
+import { RULINGS, requiring } from './replies';
 import { type Blocked, callOn, type Work } from './work';
 
 /** Gets a ruling on each finding. Those that are parked are settled, and those to be fixed stay open. */
@@ -25,7 +25,7 @@ export async function judge(run: Run, work: Work, findings: Finding[], why: stri
       return missing.length > 0 ? `there is no ruling on ${missing.map(({ id }) => id).join(', ')}` : undefined;
     }),
   );
-  if (!consulted.ok) return { blocked: consulted.reason };
+  if ('blocked' in consulted) return consulted;
   const rulings = findings.flatMap(({ id }) => consulted.value.rulings.find((ruling) => ruling.id === id) ?? []);
   run.record(
     'ruled',

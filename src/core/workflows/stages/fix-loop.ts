@@ -2,13 +2,14 @@ import { type Finding, openFindings } from '../../journal/state';
 import { fixerRecap, fixPrompt } from '../../prompts/building';
 import { budgetsOf } from '../../skills/skill';
 import { oneLine } from '../../wording';
-import { reportText } from '../report-texts';
 import type { Run } from '../run';
 import { judge } from './judge';
+import { reportText } from './report-texts';
 import { reReview, review } from './review';
-import { grantFindingFiles } from './task-scope';
+import { verify } from './verify';
+import { grantFindingFiles } from './widen';
 import type { Blocked, Work } from './work';
-import { verify, write } from './write';
+import { write } from './write';
 
 const MAX_ROUNDS = 5;
 /** Up to here the implementer fixes its own work. After that, fresh eyes do. */
@@ -17,7 +18,7 @@ const OWN_ROUNDS = 3;
 /** Takes written work through review and fixes until nothing is open. No reviewer is paid for work that is `red`. */
 export async function reviewAndFix(run: Run, work: Work, red: string | undefined): Promise<Blocked | undefined> {
   if (red) return fixLoop(run, work, red);
-  const open = work.reviewed ? await run.look('open-before', (state) => openFindings(state, work.subject)) : [];
+  const open = work.reviewed ? await run.read('open-before', (state) => openFindings(state, work.subject)) : [];
   return (await lookAt(run, work, open)) ?? fixLoop(run, work);
 }
 
@@ -30,19 +31,19 @@ export async function fixLoop(
   const { subject } = work;
   const lastRound = work.firstRound + rounds;
   let red = wasRed;
-  let open = await run.look('open', (state) => openFindings(state, subject));
+  let open = await run.read('open', (state) => openFindings(state, subject));
   const atFirst = open;
 
   while ((red || open.length > 0) && work.round < lastRound) {
     const round = ++work.round;
-    const scope = run.scope(`round-${round}`);
+    const nested = run.nested(`round-${round}`);
     const [base, before] = [work.head, open];
-    const result = await fix(scope, work, open, red, false);
+    const result = await fix(nested, work, open, red, false);
     if ('blocked' in result) return result;
     red = result.red;
-    open = await scope.look('open', (state) => openFindings(state, subject));
+    open = await nested.read('open', (state) => openFindings(state, subject));
     if (!red) notePassed(work, atFirst, open);
-    scope.record('ended', {
+    nested.record('ended', {
       kind: 'round.ended',
       subject,
       round,
@@ -54,7 +55,7 @@ export async function fixLoop(
     });
   }
   if (red) return { blocked: `still red after ${rounds} fix ${rounds === 1 ? 'round' : 'rounds'}: ${red}` };
-  return open.length > 0 ? lastResort(run.scope('last'), work, open, atFirst) : undefined;
+  return open.length > 0 ? lastResort(run.nested('last'), work, open, atFirst) : undefined;
 }
 
 function notePassed(work: Work, atFirst: Finding[], open: Finding[]): void {
@@ -75,14 +76,16 @@ async function fix(
   const own = work.round - work.firstRound <= OWN_ROUNDS && !last;
   await grantFindingFiles(run, work, open);
   const written = await write(run, work, {
-    role: 'fixer',
-    prompt: fixPrompt(skill, open, red, work, last),
-    continues: {
-      conversation: own ? work.conversation : undefined,
-      recap: fixerRecap(skill, work.brief, work.history),
+    call: {
+      role: 'fixer',
+      prompt: fixPrompt(skill, open, red, work, last),
+      continues: {
+        conversation: own ? work.conversation : undefined,
+        recap: fixerRecap(skill, work.brief, work.history),
+      },
+      escalate: !own,
+      toolBudget: budgetsOf(run.spec.skill).fixing,
     },
-    escalate: !own,
-    toolBudget: budgetsOf(run.spec.skill).fixing,
     message:
       work.head === work.base ? work.title : `Fix ${open.map(({ id }) => id).join(', ') || 'the tests'}: ${work.title}`,
   });
@@ -91,27 +94,27 @@ async function fix(
   work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);
   work.fixReport = reportText(written.report);
 
-  const stillRed = await verify(run, work, written);
+  const stillRed = await verify(run, work, written.rejected);
   return stillRed ? { red: stillRed } : ((await lookAt(run, work, open)) ?? {});
 }
 
 /** Work that no reviewer has seen gets a full review. With no change since the last one, there is nothing to look at. */
 async function lookAt(run: Run, work: Work, open: Finding[]): Promise<Blocked | undefined> {
-  if (work.reviewed === undefined) return review(run.scope('review'), work);
-  return work.reviewed === work.head ? undefined : reReview(run.scope('re-review'), work, work.reviewed, open);
+  if (work.reviewed === undefined) return review(run.nested('review'), work);
+  return work.reviewed === work.head ? undefined : reReview(run.nested('re-review'), work, work.reviewed, open);
 }
 
 /** The rounds are used up: the judge parks each finding, stops the work, or allows one last fix. */
 async function lastResort(run: Run, work: Work, findings: Finding[], atFirst: Finding[]): Promise<Blocked | undefined> {
   const stopped = await judge(run, work, findings, 'The fix rounds are used up, and these findings are still open.');
   if (stopped) return stopped;
-  const toFix = await run.look('to-fix', (state) => openFindings(state, work.subject));
+  const toFix = await run.read('to-fix', (state) => openFindings(state, work.subject));
   if (toFix.length === 0) return undefined;
   work.round++;
-  const result = await fix(run.scope('fix'), work, toFix, undefined, true);
+  const result = await fix(run.nested('fix'), work, toFix, undefined, true);
   if ('blocked' in result) return result;
   if (result.red) return { blocked: `the last fix is red: ${result.red}` };
-  const open = await run.look('left', (state) => openFindings(state, work.subject));
+  const open = await run.read('left', (state) => openFindings(state, work.subject));
   notePassed(work, atFirst, open);
   const [left] = open;
   return left && { blocked: `${left.id} is still open after the last fix: ${oneLine(left.problem, 500)}` };

@@ -1,11 +1,10 @@
-import { whyNotMerged } from '../git/merge';
-import type { CheckResult, Fact, Outcome } from '../journal/events';
-import { factsOf, type RunState } from '../journal/state';
-import { redText } from '../prompts/retries';
-import type { Candidate, Trial } from '../runner/branch';
-import type { World } from '../runner/world';
-import { short } from '../wording';
-import type { Run } from './run';
+import { whyNotMerged } from '../../git/merge';
+import type { CheckResult, Fact, Outcome } from '../../journal/events';
+import { factsOf, type RunState } from '../../journal/state';
+import { redText } from '../../prompts/retries';
+import { short } from '../../wording';
+import type { Run } from '../run';
+import type { Candidate, Trial, World } from '../world';
 
 /** The project's `check`, unless it was red before the run began. */
 export function usableCheck(state: RunState): string | undefined {
@@ -65,7 +64,7 @@ export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]):
   const { check } = trial;
   const { base } = run.spec;
   if (check && !check.green && base) {
-    const before = await run.step('base', ({ bench }) => bench.check({ commit: base }, [check.command]));
+    const before = await run.step('base', ({ worktrees }) => worktrees.check(base, [check.command]));
     if (before) run.record('base-checked', { kind: 'work.checked', subject: '', round: 0, of: 'base', result: before });
     problems.push(
       `The check is red${before?.green === false ? ', and was already red before the run' : ''}: ${redText({ ...check, mend: before?.mend })}`,

@@ -11,12 +11,12 @@ import {
 import type { Role } from '../../roles';
 import { budgetsOf } from '../../skills/skill';
 import { oneLine, short } from '../../wording';
-import { consult } from '../consult';
-import { RE_REVIEW, REVIEW, type Reply, type ReportedFinding, type Review, VERIFICATION } from '../replies';
-import { reReviewText, reviewText } from '../report-texts';
 import type { Run } from '../run';
+import { consult } from './consult';
 import { judge } from './judge';
-import { type Blocked, callOn, isStoppedByUser, type Work } from './work';
+import { RE_REVIEW, REVIEW, type Reply, type ReportedFinding, type Review, VERIFICATION } from './replies';
+import { reReviewText, reviewText } from './report-texts';
+import { type Blocked, callOn, type Work } from './work';
 
 /** A full review of `base..head`. What must be fixed is left as open findings. */
 export async function review(run: Run, work: Work, left?: Finding[]): Promise<Blocked | undefined> {
@@ -41,7 +41,7 @@ export async function review(run: Run, work: Work, left?: Finding[]): Promise<Bl
   work.reviewed = head;
 
   const doubts = parts.filter(({ spec }) => spec === 'cannot_verify').map(({ doubt, summary }) => doubt || summary);
-  const unsettled = doubts.length > 0 ? await settleDoubt(run.scope('doubt'), work, doubts.join('\n\n')) : undefined;
+  const unsettled = doubts.length > 0 ? await settleDoubt(run.nested('doubt'), work, doubts.join('\n\n')) : undefined;
   return unsettled ?? ruleOnMandated(run, work, findings);
 }
 
@@ -105,8 +105,8 @@ async function readInParts<T>(
       return consult(run, `${role}-${part.number}`, { ...call, prompt: promptFor(part, { points, grants }) }, reply);
     }),
   );
-  const failed = replies.find((consulted) => !consulted.ok);
-  return failed ? { blocked: failed.reason } : replies.flatMap((consulted) => (consulted.ok ? [consulted.value] : []));
+  const failed = replies.find((consulted) => 'blocked' in consulted);
+  return failed ?? replies.flatMap((consulted) => ('value' in consulted ? [consulted.value] : []));
 }
 
 function combine(parts: Review[]): Review {
@@ -129,7 +129,7 @@ async function raise(run: Run, work: Work, by: Role, reported: ReportedFinding[]
   const { subject, head: commit, round } = work;
   const findings = reported.map(({ file, line, ...rest }): NewFinding => {
     const inside =
-      work.workspace && file?.startsWith(work.workspace.dir) ? file.slice(work.workspace.dir.length + 1) : file;
+      work.worktree && file?.startsWith(work.worktree.dir) ? file.slice(work.worktree.dir.length + 1) : file;
     const place = {
       file: inside?.replaceAll('\\', '/').replace(/^\.\//, ''),
       line: line && line >= 1 ? Math.floor(line) : undefined,
@@ -140,7 +140,7 @@ async function raise(run: Run, work: Work, by: Role, reported: ReportedFinding[]
     'raised',
     ...findings.map((finding): Fact => ({ kind: 'finding.raised', finding, deferred: finding.severity === 'minor' })),
   );
-  return run.look('numbered', (state) =>
+  return run.read('numbered', (state) =>
     state.findings.filter((finding) => finding.subject === subject && finding.by === by).slice(-findings.length),
   );
 }
@@ -152,7 +152,7 @@ async function settleDoubt(run: Run, work: Work, doubt: string): Promise<Blocked
     'verifier',
     {
       ...callOn(work, 'verifier'),
-      place: { commit: work.head },
+      worktree: undefined,
       access: 'run',
       commands: work.verify,
       toolBudget: budgetsOf(run.spec.skill).reading,
@@ -160,9 +160,9 @@ async function settleDoubt(run: Run, work: Work, doubt: string): Promise<Blocked
     },
     VERIFICATION,
   );
-  if (!verdict.ok && isStoppedByUser(verdict.reason)) return { blocked: verdict.reason };
-  const evidence = verdict.ok ? verdict.value.evidence : verdict.reason;
-  if (verdict.ok && verdict.value.holds) {
+  if ('blocked' in verdict && verdict.cause?.kind === 'stopped') return verdict;
+  const { holds, evidence } = 'value' in verdict ? verdict.value : { holds: false, evidence: verdict.blocked };
+  if (holds) {
     run.record('holds', { kind: 'remark.made', subject: work.subject, text: `verified: ${oneLine(evidence, 300)}` });
   } else {
     await raise(run, work, 'verifier', [
@@ -177,5 +177,5 @@ async function ruleOnMandated(run: Run, work: Work, findings: Finding[]): Promis
   if (mandated.length === 0) return undefined;
   const why =
     'The reviewer says that the plan itself demands these faults, so a fixer that obeys the plan cannot mend them.';
-  return judge(run.scope('mandated'), work, mandated, why);
+  return judge(run.nested('mandated'), work, mandated, why);
 }

@@ -1,6 +1,6 @@
-import type { Finding } from '../journal/state';
-import { findingsText } from '../prompts/building';
-import { compose, section } from '../prompts/sections';
+import type { Finding } from '../../journal/state';
+import { findingsText } from '../../prompts/building';
+import { compose, section } from '../../prompts/sections';
 import type { Report, ReReview, Review } from './replies';
 
 // The report files that Muster writes from agents' structured replies.

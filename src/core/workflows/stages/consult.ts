@@ -1,8 +1,12 @@
-import { againPrompt, outOfTimePrompt } from '../prompts/retries';
+import type { Cause } from '../../journal/events';
+import { againPrompt, outOfTimePrompt } from '../../prompts/retries';
+import type { AgentCall, AgentOutcome, Run } from '../run';
 import type { Reply } from './replies';
-import type { AgentCall, AgentOutcome, Run } from './run';
+import type { Blocked } from './work';
 
-export type Consulted<T> = { ok: true; value: T; conversation?: string } | { ok: false; reason: string };
+export const NO_REPORT = 'it gave no report';
+
+export type Consulted<T> = { value: T; conversation?: string } | Blocked;
 
 /** The same call going on in its own conversation, with new words. */
 export function continuing(call: AgentCall, conversation: string | undefined, prompt: string): AgentCall {
@@ -12,6 +16,10 @@ export function continuing(call: AgentCall, conversation: string | undefined, pr
 
 export function readReply<T>(outcome: AgentOutcome, reply: Reply<T>): ReturnType<Reply<T>['read']> {
   return outcome.failure ? { problem: outcome.failure.message } : reply.read(outcome.reply);
+}
+
+export function causeOf({ failure }: AgentOutcome): Cause | undefined {
+  return failure?.kind === 'stopped' ? { kind: 'stopped' } : undefined;
 }
 
 export function noteTimeout(run: Run, name: string, subject: string, outcome: AgentOutcome): void {
@@ -25,29 +33,25 @@ export async function consult<T>(run: Run, name: string, first: AgentCall, reply
   for (let step = name; ; step = `${name}-again`) {
     const outcome = await run.agent(step, call);
     const read = readReply(outcome, reply);
-    if ('value' in read) return { ok: true, value: read.value, conversation: outcome.conversation };
+    if ('value' in read) return { value: read.value, conversation: outcome.conversation };
     noteTimeout(run, step, call.subject, outcome);
-    if (outcome.failure?.kind === 'stopped') return { ok: false, reason: read.problem };
-    if (step !== name) return { ok: false, reason: `the ${call.role} gave no usable answer: ${read.problem}` };
+    const cause = causeOf(outcome);
+    if (cause) return { blocked: read.problem, cause };
+    if (step !== name) return { blocked: `the ${call.role} gave no usable answer: ${read.problem}` };
     // An agent that has tampered with what it judges starts afresh.
     const conversation = outcome.failure?.kind === 'moved' ? undefined : outcome.conversation;
     call = continuing(call, conversation, againPrompt(read.problem));
   }
 }
 
-export type Heard = Pick<AgentOutcome, 'conversation' | 'denials'> &
-  ({ ok: true; text: string } | { ok: false; reason: string });
-
-/** Gets a report in free text. An agent that runs out of time gets one continuation. */
-export async function hear(run: Run, name: string, call: AgentCall): Promise<Heard> {
+/** Gets a reader's report in free text. An agent that runs out of time gets one continuation. */
+export async function askForReport(run: Run, name: string, call: AgentCall): Promise<Consulted<string>> {
   let outcome = await run.agent(name, call);
   if (outcome.failure?.kind === 'timeout') {
     const prompt = outOfTimePrompt(outcome.failure.message);
     outcome = await run.agent(`${name}-continued`, continuing(call, outcome.conversation, prompt));
   }
-  const { failure, text, conversation, denials } = outcome;
-  if (failure) return { ok: false, reason: failure.message, conversation, denials };
-  if (text.trim() === '' && call.access === 'read')
-    return { ok: false, reason: 'it gave no report', conversation, denials };
-  return { ok: true, text, conversation, denials };
+  const { failure, text, conversation } = outcome;
+  if (failure) return { blocked: failure.message, cause: causeOf(outcome) };
+  return text.trim() === '' ? { blocked: NO_REPORT } : { value: text, conversation };
 }

@@ -10,7 +10,7 @@ import type { Blocked, Work } from './work';
 export async function mergeFixes(run: Run, work: Work, start: string, blocked?: Blocked): Promise<Blocked | undefined> {
   if (!blocked) return work.head === start ? undefined : mergeAlone(run, work);
   const { passed } = work;
-  if (passed && (await mergeBatch(run.scope('passed'), [{ ...work, head: passed.head }])).length === 0) {
+  if (passed && (await mergeBatch(run.nested('passed'), [{ ...work, head: passed.head }])).length === 0) {
     work.mergedRound = passed.round;
   }
   return blocked;
@@ -18,7 +18,7 @@ export async function mergeFixes(run: Run, work: Work, start: string, blocked?: 
 
 /** For fixes that were not merged after all, and so have addressed nothing. */
 export async function reopenFindings(run: Run, { subject, firstRound, mergedRound = firstRound }: Work): Promise<void> {
-  const ids = await run.look('addressed', ({ findings }) =>
+  const ids = await run.read('addressed', ({ findings }) =>
     findings
       .filter(
         (finding) =>

@@ -1,17 +1,16 @@
 import { factsOf, isReviewedWhole, openFindings, type RunState } from '../../journal/state';
 import { compose, section, taskSections } from '../../prompts/sections';
-import { standingCommands } from '../integration';
-import { concernsIn } from '../report-texts';
 import type { Run } from '../run';
 import { fixLoop } from './fix-loop';
-import { roundsSoFar } from './implement';
-import { mergeFixes, reopenFindings } from './passed';
+import { standingCommands } from './integration';
+import { mergeFixes, reopenFindings } from './merge-fixes';
+import { concernsIn } from './report-texts';
 import { reReview, review } from './review';
-import { type Blocked, leaveWorkspace, newWork, type Work } from './work';
+import { type Blocked, newWork, releaseWorktree, roundsSoFar, type Work } from './work';
 
 /** With more than one writing task, the whole branch is read against the goal. What is found gets one fix. */
 export async function finalReview(run: Run): Promise<Blocked | undefined> {
-  const found = await run.look('branch', (state) => {
+  const found = await run.read('branch', (state) => {
     const work = wholeBranch(state);
     const left = state.findings.filter((finding) => finding.state === 'deferred' || finding.state === 'parked');
     const asked = isReviewedWhole(state) && lastReviewed(state) === state.head;
@@ -23,10 +22,10 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
 
   // A review of this very commit, by an earlier job, is not paid for again.
   if (asked) work.reviewed = head;
-  const unread = asked ? undefined : await review(run.scope('review'), work, left);
+  const unread = asked ? undefined : await review(run.nested('review'), work, left);
   work.base = head;
   const blocked = unread ?? (await fixLoop(run, work, undefined, 1));
-  await leaveWorkspace(run, work);
+  await releaseWorktree(run, work);
   const unmerged = await mergeFixes(run, work, head, blocked);
   if (unmerged) await reopenFindings(run, work);
   return unmerged;
@@ -34,7 +33,7 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
 
 /** What was changed for a person's comment may also have settled what the final review left open. */
 export async function reviewFinalFindings(run: Run): Promise<void> {
-  const found = await run.look('open', (state) => {
+  const found = await run.read('open', (state) => {
     const [work, since, open] = [wholeBranch(state), lastReviewed(state), openFindings(state, '')];
     return work && since && since !== work.head && open.length > 0 ? { work, since, open } : undefined;
   });

@@ -5,11 +5,12 @@ import { compose } from '../../prompts/sections';
 import type { Scope } from '../../scopes/scope';
 import { budgetsOf } from '../../skills/skill';
 import { oneLine } from '../../wording';
-import { changeBranch, checkFacts, mergedFacts, standingCommands, usableCheck } from '../integration';
 import type { Run } from '../run';
 import { reviewAndFix } from './fix-loop';
-import { type Blocked, leaveWorkspace, takeWorkspace, type Work } from './work';
-import { verify, type Writing, write } from './write';
+import { changeBranch, checkFacts, mergedFacts, standingCommands, usableCheck } from './integration';
+import { verify } from './verify';
+import { type Blocked, releaseWorktree, takeWorktree, type Work } from './work';
+import { type Writing, write } from './write';
 
 const MAX_REPAIRS = 2;
 
@@ -36,8 +37,8 @@ export async function mergeBatch(run: Run, batch: Work[]): Promise<SentBack[]> {
   const { check } = trial;
   if (check?.green === false && batch.length > 1) {
     const half = Math.ceil(batch.length / 2);
-    const sentBack = await mergeBatch(run.scope('first-half'), batch.slice(0, half));
-    return [...sentBack, ...(await mergeBatch(run.scope('second-half'), batch.slice(half)))];
+    const sentBack = await mergeBatch(run.nested('first-half'), batch.slice(0, half));
+    return [...sentBack, ...(await mergeBatch(run.nested('second-half'), batch.slice(half)))];
   }
   const tested = batch.filter(({ subject }) => trial.merged.some((merge) => merge.subject === subject));
   run.record(
@@ -58,14 +59,14 @@ export function outOfRepairs({ work, why }: SentBack): Blocked | undefined {
 }
 
 /** What a repair builds on, and what it may touch. */
-export interface Ground {
+export interface RepairBase {
   head: string;
   scopes: Scope[];
   /** The tasks merged since the work's base. */
   others: string[];
 }
 
-export function groundFor(state: RunState, work: Work): Ground {
+export function repairBaseFor(state: RunState, work: Work): RepairBase {
   const merges = factsOf(state, 'work.merged');
   const since = merges.slice(merges.findLastIndex(({ after }) => after === work.base) + 1);
   const others = state.tasks.filter(({ id }) => id !== work.subject && since.some(({ subject }) => subject === id));
@@ -77,10 +78,10 @@ export function groundFor(state: RunState, work: Work): Ground {
 }
 
 /** Rebuilds the work on top of the new head, with a resolver for a conflict and a fixer for a red result, and reviews that. */
-export async function repair(run: Run, { work, why }: SentBack, ground: Ground): Promise<Blocked | undefined> {
+export async function repair(run: Run, { work, why }: SentBack, repairBase: RepairBase): Promise<Blocked | undefined> {
   const { skill } = run.spec;
   const { subject, head: ownWork } = work;
-  const { head: onto, scopes } = ground;
+  const { head: onto, scopes } = repairBase;
   work.repairs++;
   run.record('sent-back', {
     kind: 'remark.made',
@@ -88,55 +89,58 @@ export async function repair(run: Run, { work, why }: SentBack, ground: Ground):
     text: `merge repair ${work.repairs}/${MAX_REPAIRS}: ${oneLine(why, 300)}`,
   });
 
-  const workspace = await takeWorkspace(run, work, onto);
-  const conflicts = await run.step('begin-merge', ({ bench }) => bench.beginMerge(workspace, onto, ownWork));
+  const worktree = await takeWorktree(run, work, onto);
+  const conflicts = await run.step('begin-merge', ({ commits }) => commits.beginMerge(worktree, onto, ownWork));
   // A conflict may lie in a file that the other side was granted.
   const conflicted = conflicts.length > 0 ? [{ writable: conflicts, forbidden: [] }] : [];
   const merge = { ...work, scopes: [...scopes, ...conflicted], base: onto, head: onto, reviewed: undefined };
   const red = `Your work is now on top of what was merged meanwhile, and ${why}`;
-  const recap = fixerRecap(skill, work.brief, [...work.history, ...ground.others]);
-  const writing: Writing = {
-    message: `Merge ${subject || work.label} into the newer head`,
-    conflicts,
-    toolBudget: budgetsOf(run.spec.skill).fixing,
-    ...(conflicts.length > 0
-      ? { role: 'resolver', prompt: resolverPrompt(skill, work.brief, conflicts, ground.others, merge) }
-      : {
-          role: 'fixer',
-          prompt: fixPrompt(skill, [], red, merge, false),
-          continues: { conversation: work.conversation, recap },
-        }),
-  };
-  let written = await write(run.scope('write'), merge, writing);
+  const recap = fixerRecap(skill, work.brief, [...work.history, ...repairBase.others]);
+  const { brief, conversation } = work;
+  const call: Writing['call'] =
+    conflicts.length > 0
+      ? { role: 'resolver', prompt: resolverPrompt(skill, brief, conflicts, repairBase.others, merge) }
+      : { role: 'fixer', prompt: fixPrompt(skill, [], red, merge, false), continues: { conversation, recap } };
+  const attempt = (name: string, prompt: string): ReturnType<typeof write> =>
+    write(run.nested(name), merge, {
+      call: { ...call, prompt, toolBudget: budgetsOf(skill).fixing },
+      message: `Merge ${subject || work.label} into the newer head`,
+      conflicts,
+    });
+  let written = await attempt('write', call.prompt);
   if (!('blocked' in written) && written.rejected) {
-    const prompt = compose(writing.prompt, rejectedPrompt(written.rejected));
-    written = await write(run.scope('write-again'), merge, { ...writing, prompt });
+    written = await attempt('write-again', compose(call.prompt, rejectedPrompt(written.rejected)));
   }
   if ('blocked' in written || written.rejected) {
     // The work itself is safe in its own commit, and half a merge would only mislead the next attempt.
-    await run.step('set-aside', ({ bench, key }) => bench.abandonMerge(key, workspace, subject, onto));
-    await leaveWorkspace(run, work);
-    return { blocked: `${why}, and the repair failed: ${'blocked' in written ? written.blocked : written.rejected}` };
+    await run.step('set-aside', ({ commits, key }) => commits.abandonMerge(key, worktree, subject, onto));
+    await releaseWorktree(run, work);
+    const failure = 'blocked' in written ? written : { blocked: written.rejected };
+    return { ...failure, blocked: `${why}, and the repair failed: ${failure.blocked}` };
   }
 
   Object.assign(work, merge, {
     report: `${work.report ?? ''}\n\nThen ${why}. The repair: ${written.report.summary}`.trim(),
   });
   run.record('rebased', { kind: 'work.rebased', subject, base: onto });
-  const blocked = await reviewAndFix(run, work, await verify(run, work, written));
-  await leaveWorkspace(run, work);
+  const blocked = await reviewAndFix(run, work, await verify(run, work));
+  await releaseWorktree(run, work);
   return blocked;
 }
 
 /** For work that has the queue to itself. */
 export async function mergeAlone(run: Run, work: Work): Promise<Blocked | undefined> {
   for (let tries = 1; ; tries++) {
-    const scope = run.scope(`merge-${tries}`);
-    const [sentBack] = await mergeBatch(scope, [work]);
+    const nested = run.nested(`merge-${tries}`);
+    const [sentBack] = await mergeBatch(nested, [work]);
     if (!sentBack) return undefined;
     const blocked =
       outOfRepairs(sentBack) ??
-      (await repair(scope.scope('repair'), sentBack, await scope.look('ground', (state) => groundFor(state, work))));
+      (await repair(
+        nested.nested('repair'),
+        sentBack,
+        await nested.read('ground', (state) => repairBaseFor(state, work)),
+      ));
     if (blocked) return blocked;
   }
 }

@@ -1,0 +1,249 @@
+import { join } from 'node:path';
+import { dataDir } from '../data-dir';
+import { checkoutGit, hooksPathOf, snapshot, uncommittedPaths } from '../git/checkout';
+import type { Git } from '../git/git';
+import { keep } from '../git/refs';
+import { headOf } from '../git/status';
+import type { CheckResult } from '../journal/events';
+import { takePorts } from '../locks/tickets';
+import { privateGitDir } from '../project';
+import { DEPENDENCY_FILES } from '../scopes/lockfiles';
+import { isDotenv } from '../secrets';
+import type { AgentCall } from '../workflows/run';
+import type { LeasedWorktree, Worktrees } from '../workflows/world';
+import { clearFolder, isMarkedLeased, markLeased, runFolder, worktreesIn } from '../worktrees/location';
+import { WorktreePool } from '../worktrees/pool';
+import type { Worktree } from '../worktrees/worktree';
+import { Checks } from './checks';
+import { hasOwnHooks } from './confinement';
+import type { RunContext } from './context';
+
+type Context = Pick<
+  RunContext,
+  'project' | 'state' | 'journal' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'copies' | 'logs'
+>;
+
+/** Long enough for the first tasks to have taken their worktrees. */
+const SPARE_DELAY_MS = 200;
+
+/** Where an agent works. */
+export interface AgentFolder {
+  dir: string;
+  port?: string;
+  /** Someone had removed the worktree, and its uncommitted edits with it. */
+  emptied?: boolean;
+  /** Unset in the person's checkout. */
+  git?: Git;
+  /** Undoes whatever a reader changed, and says whether there was anything. With `ranTests`, new files do not count. */
+  putBack(ranTests: boolean): Promise<boolean>;
+}
+
+/** Leases and lends the run's worktrees. */
+export class GitWorktrees implements Worktrees {
+  readonly checks: Checks;
+  private readonly revived = new Set<string>();
+  private pooling?: Promise<WorktreePool>;
+  private readonly byHolder = new Map<string, Promise<Worktree>>();
+
+  constructor(private readonly context: Context) {
+    this.checks = new Checks(context, (commit, use) => this.borrow(commit, use, { fresh: true }));
+  }
+
+  async lease(key: string, holder: string, commit: string): Promise<void> {
+    const { state, journal, git } = this.context;
+    const pool = await this.pool();
+    const kept = state.leases.get(holder);
+    if (kept) {
+      const head = await headOf((await this.open({ ...kept, holder }, commit)).git);
+      const base = await git.run(['merge-base', head, state.head ?? state.spec.base ?? commit]);
+      journal.append({ type: 'workspace.leased', key, holder, lease: { dir: kept.dir, head, base } });
+      return;
+    }
+    const worktree = await this.withPorts(await pool.take(commit));
+    try {
+      await this.checks.setUp(worktree);
+      const lease = { dir: worktree.dir, head: commit, base: commit };
+      journal.append({ type: 'workspace.leased', key, holder, lease });
+      markLeased(lease.dir, true);
+      this.byHolder.set(holder, Promise.resolve(worktree));
+    } catch (error) {
+      worktree.ports?.giveBack();
+      pool.give(worktree.dir, false);
+      throw error;
+    }
+  }
+
+  async release(key: string, leased: LeasedWorktree): Promise<void> {
+    const { journal, git, state } = this.context;
+    const worktree = await this.byHolder.get(leased.holder);
+    if (!(await worktree?.kept) && privateGitDir(leased.dir)) {
+      const head = await headOf(git.at(leased.dir));
+      if (head !== leased.base) await keep(git, state.id, head);
+    }
+    markLeased(leased.dir, false);
+    journal.append({ type: 'workspace.released', key, holder: leased.holder });
+    this.byHolder.delete(leased.holder);
+    worktree?.ports?.giveBack();
+    (await this.pool()).give(leased.dir, worktree?.clean ?? false);
+  }
+
+  /**
+   * Lends a worktree at `commit` for as long as `use` takes. What is not committed in it by then is dropped. A `throwaway` is
+   * removed afterwards, and a `fresh` one has never been used.
+   */
+  async borrow<T>(
+    commit: string,
+    use: (worktree: Worktree) => Promise<T>,
+    { fresh = false, throwaway = fresh }: { fresh?: boolean; throwaway?: boolean } = {},
+  ): Promise<T> {
+    const pool = await this.pool();
+    const worktree = await this.withPorts(await (fresh ? pool.make(commit) : pool.take(commit)));
+    try {
+      return await use(worktree);
+    } finally {
+      worktree.ports?.giveBack();
+      if (throwaway) await pool.destroy(worktree.dir);
+      else pool.give(worktree.dir, worktree.clean);
+    }
+  }
+
+  async warmUp(commit: string, count: number): Promise<void> {
+    const results = await Promise.allSettled(
+      Array.from({ length: count }, () => this.borrow(commit, (worktree) => this.checks.setUp(worktree))),
+    );
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  async addSpare(commit: string): Promise<void> {
+    const { state, halt } = this.context;
+    await halt.sleepUntil(Date.now() + SPARE_DELAY_MS);
+    const pool = await this.pool();
+    const worktree = await pool.add(commit, state.settings.limits.maxParallel + 1);
+    if (worktree) pool.give(worktree.dir, true);
+  }
+
+  /** `ready`: commands can run there. `throwaway`: it is nobody else's, before or after. */
+  async forAgent(
+    { commit: given, worktree: leased }: Pick<AgentCall, 'commit' | 'worktree'>,
+    { ready, throwaway }: { ready: boolean; throwaway: boolean },
+    use: (folder: AgentFolder) => Promise<void>,
+  ): Promise<void> {
+    if (!throwaway && !given) return use({ dir: this.context.project.root, putBack: async () => false });
+    const commit = given ?? (await this.checkoutAsItIs());
+    const useWorktree = (worktree: Worktree): Promise<void> => {
+      worktree.clean = false;
+      const { dir, git, ports } = worktree;
+      const putBack = async (ranTests: boolean): Promise<boolean> => {
+        const changed = await worktree.restore(commit);
+        return changed === 'tracked' || (changed === 'new' && !ranTests);
+      };
+      return use({ dir, git, port: ports?.name, emptied: this.revived.delete(dir), putBack });
+    };
+    if (!throwaway && leased) return useWorktree(await this.open(leased, commit));
+    const setUpAndUse = async (worktree: Worktree): Promise<void> => {
+      if (ready) await this.checks.setUp(worktree);
+      return useWorktree(worktree);
+    };
+    return this.borrow(commit, setUpAndUse, { throwaway });
+  }
+
+  async check(commit: string, commands: string[], leased?: LeasedWorktree): Promise<CheckResult | undefined> {
+    if (commands.length === 0) return undefined;
+    if (leased) return this.checks.run(await this.open(leased, commit), commit, commands);
+    const result = await this.borrow(commit, async (worktree) => {
+      await this.checks.setUp(worktree);
+      return this.checks.run(worktree, commit, commands);
+    });
+    const mend = result.green || result.timedOut ? undefined : await this.checks.mendFor(commit, result);
+    return mend ? { ...result, mend } : result;
+  }
+
+  /** Removes the worktrees that hold no work. */
+  async clear(): Promise<void> {
+    for (const worktree of this.byHolder.values()) (await worktree.catch(() => undefined))?.ports?.giveBack();
+    this.byHolder.clear();
+    const { project, state, env } = this.context;
+    const folder = runFolder(project, state.id, state.settings, env);
+    await clearFolder(project, folder, [...this.leased(), ...worktreesIn(folder).filter(isMarkedLeased)]);
+  }
+
+  /** A journal that has lost its end would take a worktree with work in it for a free one. */
+  async refuseUnclaimed(): Promise<void> {
+    const { project, state, env } = this.context;
+    const marked = worktreesIn(runFolder(project, state.id, state.settings, env)).filter(isMarkedLeased);
+    for (const dir of marked.filter((each) => !this.leased().includes(each))) {
+      const worktree = (await this.pool()).open(dir);
+      if (!(await worktree.isAt(await headOf(worktree.git)))) {
+        throw new Error(
+          `The journal has lost its end, and no longer names the edits in ${dir}. Save what you need, remove that folder, and resume.`,
+        );
+      }
+      markLeased(dir, false);
+    }
+  }
+
+  private leased(): string[] {
+    return [...this.context.state.leases.values()].map(({ dir }) => dir);
+  }
+
+  /** Opens a leased worktree. If someone has removed it, it is made again at `commit`. */
+  open({ holder, dir }: LeasedWorktree, commit: string): Promise<Worktree> {
+    const reopen = async (): Promise<Worktree> => {
+      const pool = await this.pool();
+      const revived = await pool.revive(dir, commit);
+      const worktree = Object.assign(await this.withPorts(pool.open(dir)), { clean: revived, stale: !revived });
+      if (revived) {
+        this.revived.add(dir);
+        await this.checks.setUp(worktree);
+      }
+      return worktree;
+    };
+    const worktree = this.byHolder.get(holder) ?? reopen();
+    this.byHolder.set(holder, worktree);
+    return worktree;
+  }
+
+  private async withPorts(worktree: Worktree): Promise<Worktree> {
+    worktree.ports = await takePorts(join(dataDir(this.context.env), 'ports'));
+    return worktree;
+  }
+
+  /** A commit of the user's checkout with its uncommitted work. */
+  async checkoutAsItIs(): Promise<string> {
+    const { project, env, copies } = this.context;
+    const git = checkoutGit(project.root, env);
+    const head = await git.commitOf('HEAD');
+    if (!head) throw new Error('This agent reads a copy of the repository, which needs a first commit.');
+    const paths = (await uncommittedPaths(git)).filter(
+      (path) => !copies.includes(path) && !isDotenv(path) && !path.endsWith('/'),
+    );
+    return paths.length > 0 ? snapshot(git, head, paths) : head;
+  }
+
+  private pool(): Promise<WorktreePool> {
+    const { project, state, env, git, copies, sandbox } = this.context;
+    const { setup } = state.settings.worktrees;
+    this.pooling ??= Promise.all([
+      setup ? git.list(['ls-files', '-z', '--', ...DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`)]) : [],
+      sandbox ? sandbox.hooksPath : hooksPathOf(git),
+    ]).then(
+      ([tracked, hooks]) =>
+        new WorktreePool({
+          project,
+          git,
+          run: state.id,
+          folder: runFolder(project, state.id, state.settings, env),
+          leased: this.leased(),
+          setup: {
+            checkout: project.root,
+            copies,
+            dependencyFiles: [...new Set([...DEPENDENCY_FILES, ...tracked])],
+            hooks,
+            hasHooks: hooks !== undefined || hasOwnHooks(project),
+            command: setup,
+          },
+        }),
+    );
+    return this.pooling;
+  }
+}

@@ -1,0 +1,94 @@
+import { factsOf, type RunState } from '../../journal/state';
+import { failedBeforePrompt, rejectedPrompt } from '../../prompts/retries';
+import { type Brief, compose } from '../../prompts/sections';
+import { oneLine } from '../../wording';
+import type { AgentCall, Run } from '../run';
+import { askForReport, continuing, NO_REPORT } from './consult';
+import { freeText } from './report-forms';
+import { type Blocked, conversationOf, newWork, releaseWorktree, takeWorktree } from './work';
+import { commit, deniedText, write } from './write';
+
+/** This is what an agent that reports in free text came back with. A blocked one may still have a text and a commit. */
+export interface Contribution extends Partial<Blocked> {
+  text?: string;
+  conversation?: string;
+  /** This is its last commit, if it has made any. */
+  head?: string;
+}
+
+const REWORD =
+  'If it is the commit message that was rejected, end with a line "Commit subject: " and a subject that would pass.';
+
+export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
+  const { assignment: task, constraints, mode } = run.spec;
+  const changes = forReaders ? await run.step('changes', ({ target }) => target.recentChanges()) : undefined;
+  return { task, constraints, mode, changes };
+}
+
+/** Of the subject's own agent. A correction reaches the branch through the merge queue or not at all. */
+export function lastCommitOf(state: RunState, subject: string): string | undefined {
+  return factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject && fact.round === 0)?.head;
+}
+
+/** A subject goes on from its own commit while that is unmerged, and else from the branch, where a person may have added. */
+function startOf(state: RunState, subject: string): string | null {
+  const last = state.history.findLast(
+    (fact) =>
+      ((fact.kind === 'work.committed' && fact.round === 0) || fact.kind === 'work.merged') && fact.subject === subject,
+  );
+  return last?.kind === 'work.committed' ? last.head : (state.head ?? state.spec.base);
+}
+
+/**
+ * One agent's part in a unit, solo, squad or legion. A writer works in its own worktree, and its edits are committed
+ * even when it fails. `failedBefore` is why an earlier job's attempt failed, which this one goes on from.
+ */
+export async function contribute(run: Run, first: AgentCall, failedBefore?: string): Promise<Contribution> {
+  const { subject } = first;
+  const earlier = await run.read('earlier', (state) => ({
+    conversation: failedBefore === undefined ? undefined : conversationOf(state, subject),
+    head: lastCommitOf(state, subject),
+    base: startOf(state, subject),
+  }));
+  const call = earlier.conversation
+    ? continuing(first, earlier.conversation, failedBeforePrompt(failedBefore ?? ''))
+    : first;
+  if (first.access === 'read' || earlier.base === null) {
+    const answer = await askForReport(run, 'agent', call);
+    return 'blocked' in answer ? answer : { text: answer.value, conversation: answer.conversation };
+  }
+
+  const { skill, assignment } = run.spec;
+  const members = skill.formation === 'squad' ? skill.members : undefined;
+  const work = newWork({
+    subject,
+    label: '',
+    title: oneLine(assignment.title, 72),
+    brief: first.prompt,
+    scopes: first.scopes ?? [],
+    verify: [],
+    base: earlier.base,
+    head: earlier.base,
+    round: 0,
+    rivals: members?.filter(({ id, readonly }) => id !== subject && !readonly).map(({ id }) => id),
+  });
+  work.head = work.base = (await takeWorktree(run, work)).head;
+  const terms = { message: work.title, body: subject && `By ${oneLine(first.name)}.` };
+  let written = await write(run, work, { ...terms, call, form: freeText('agent', 'commit') });
+
+  // There is no fix loop here, so an agent whose commit is rejected gets one call to put that right.
+  const [again, form] = [{ ...terms, mustCommit: true }, freeText('mend', 'commit-again')];
+  if (!('blocked' in written) && written.rejected) {
+    const mend = continuing(first, work.conversation, compose(rejectedPrompt(written.rejected), REWORD));
+    const mended = await write(run, work, { ...again, call: mend, form });
+    if (!('blocked' in mended)) written = mended;
+  } else if (work.uncommitted) await commit(run, form.stepNames('', 1, false), work, again);
+  await releaseWorktree(run, work);
+
+  const left = { conversation: work.conversation, head: work.head === work.base ? earlier.head : work.head };
+  if ('blocked' in written) return { ...written, ...left };
+  const { report, denials } = written;
+  const denied = denials.length > 0 ? `blocked, with no changes made: ${deniedText(denials)}` : undefined;
+  const blocked = left.head ? undefined : (denied ?? (report.summary.trim() === '' ? NO_REPORT : undefined));
+  return { ...left, text: report.summary, blocked };
+}

@@ -1,0 +1,147 @@
+import type { Denial } from '../../agents/driver';
+import { secondAttemptPrompt } from '../../prompts/building';
+import { againPrompt, outOfTimePrompt } from '../../prompts/retries';
+import { keepPrompt, widenedPrompt } from '../../prompts/scope';
+import { compose } from '../../prompts/sections';
+import { oneLine } from '../../wording';
+import type { AgentCall, Run } from '../run';
+import { causeOf, continuing, noteTimeout } from './consult';
+import type { Report } from './replies';
+import { howToAsk, type ReportForm, type Setback, STRUCTURED } from './report-forms';
+import { causeOfRefusals, type Refusal, widen } from './widen';
+import { type Blocked, callOn, takeWorktree, type Work } from './work';
+
+/** One piece of writing may come back for more paths this often. */
+const MAX_WIDENINGS = 6;
+
+export interface CommitTerms {
+  /** The commit has this subject and body, unless the agent's report names a subject. */
+  message: string;
+  body?: string;
+  /** These files conflict in the merge that the agent is to finish. */
+  conflicts?: string[];
+  /** If a hook rejects the commit, the run fails, and a resume tries the commit again with no agent call. */
+  mustCommit?: boolean;
+}
+
+export interface Writing extends CommitTerms {
+  call: Pick<AgentCall, 'role' | 'prompt'> & Partial<AgentCall>;
+  form?: ReportForm;
+}
+
+export interface Written {
+  report: Report;
+  denials: Denial[];
+  /** The commit was rejected for this reason, and the edits are still in the worktree. */
+  rejected?: string;
+}
+
+/** Has an agent write, and commits what it wrote, even where it ends up blocked. Every formation writes through this. */
+export async function write(run: Run, work: Work, writing: Writing): Promise<Written | Blocked> {
+  const { call: given, form = STRUCTURED, conflicts } = writing;
+  const { role } = given;
+  await takeWorktree(run, work);
+  const first = (): AgentCall => ({
+    ...callOn(work, role),
+    ...given,
+    access: 'write',
+    scopes: work.scopes,
+    commands: work.verify,
+    schema: form.schema?.(),
+  });
+  const asks = howToAsk(first());
+  const setbacks = new Set<Setback['kind']>();
+  const refused: Refusal[] = [];
+  const asked = new Set<string>();
+  let widenings = 0;
+  let askedToKeep = false;
+  let earlier: Report | undefined;
+
+  for (let call = first(), attempt = 1; ; attempt++) {
+    const names = form.stepNames(role, attempt, askedToKeep);
+    const outcome = await run.agent(names.call, call);
+    noteTimeout(run, names.call, work.subject, outcome);
+    if (role !== 'fixer' && role !== 'resolver') work.conversation = outcome.conversation ?? work.conversation;
+    let { report, setback } = form.read(outcome, earlier);
+    earlier = report ?? earlier;
+    const goOn = (prompt: string): AgentCall => ({
+      ...continuing(call, outcome.conversation, prompt),
+      commit: work.head,
+    });
+    const terms = report?.commitSubject ? { ...writing, message: report.commitSubject, body: undefined } : writing;
+
+    // A reply often repeats the needs of the one before.
+    const needs = report?.needs?.filter(({ path }) => asks && !asked.has(path)) ?? [];
+    if (needs.length > 0 && widenings++ < MAX_WIDENINGS) {
+      for (const { path } of needs) asked.add(path);
+      const widened = await widen(run.nested(`${names.call}-needs`), work, needs, { merging: conflicts !== undefined });
+      refused.push(...widened.refused);
+      for (const path of widened.inPart) asked.delete(path);
+      // Work that is done, and only wanted to keep what it had changed, needs no further call.
+      if (setback || widened.toWrite || widened.refused.length > 0) {
+        call = goOn(widenedPrompt(widened));
+        continue;
+      }
+    }
+    if (report && !setback) {
+      const { denials } = outcome;
+      const { rejected, outside } = await commit(run, names, work, terms, asks !== undefined && !askedToKeep);
+      if (outside && asks) {
+        askedToKeep = true;
+        call = goOn(keepPrompt(outside, asks));
+        continue;
+      }
+      if (role !== 'implementer' || rejected || work.head !== work.base) return { report, denials, rejected };
+      const what = `no changes made${denials.length > 0 ? `: ${deniedText(denials)}` : ''}`;
+      setback = { kind: 'gave-up', what: `${what}. It replied ${report.status}: ${report.summary}` };
+      if (setbacks.has(setback.kind)) return { blocked: setback.what };
+    }
+    const { kind, what } = setback as Setback;
+    // A second attempt would be refused the same paths.
+    const lacking = kind === 'gave-up' ? refused : [];
+    if (causeOf(outcome) || kind === 'failed' || setbacks.has(kind) || lacking.length > 0) {
+      // A merge that is half resolved must not be committed.
+      if (conflicts) work.uncommitted = true;
+      else await commit(run, names, work, terms);
+      const blocked = [...lacking.map(({ path, reason }) => `it needs ${path} (${reason})`), what].join('\n');
+      return { blocked, cause: causeOf(outcome) ?? causeOfRefusals(run, work.subject, lacking) };
+    }
+    setbacks.add(kind);
+    if (kind === 'gave-up') {
+      const prompt = secondAttemptPrompt(compose(given.continues?.recap, given.prompt), what);
+      call = { ...first(), continues: undefined, escalate: true, prompt };
+    } else if (kind === 'no-reply') call = { ...goOn(againPrompt(what)), escalate: true };
+    else call = goOn(outOfTimePrompt(what));
+  }
+}
+
+/** With `askFirst`, changes `outside` the scope keep the commit from being made, so that the agent can ask for them. */
+export async function commit(
+  run: Run,
+  names: { commit: string; committed: string },
+  work: Work,
+  { message: title, body, conflicts = [], mustCommit }: CommitTerms,
+  askFirst = false,
+): Promise<{ rejected?: string; outside?: string[] }> {
+  const worktree = await takeWorktree(run, work);
+  const { subject, scopes, head: parent, round } = work;
+  const request = { subject, parent, scopes, conflicts, askFirst, message: compose(oneLine(title, 100), body) };
+  const result = await run.step(names.commit, async ({ commits, key }) => {
+    const made = await commits.commit(key, worktree, request);
+    if (mustCommit && made.kind === 'rejected')
+      throw new Error(`${made.output}\nThe edits are kept in ${worktree.dir}.`);
+    return made;
+  });
+  work.uncommitted = result.kind === 'rejected' || result.kind === 'outside';
+  if (result.kind === 'committed') {
+    work.head = result.head;
+    run.record(names.committed, { kind: 'work.committed', subject, round, base: parent, head: result.head });
+  }
+  if (result.kind === 'outside') return { outside: result.paths };
+  return result.kind === 'rejected' ? { rejected: result.output } : {};
+}
+
+export function deniedText(denials: Denial[]): string {
+  const [first] = denials;
+  return first ? `${first.tool} was denied (${oneLine(first.detail)}): ${oneLine(first.reason, 300)}` : '';
+}
