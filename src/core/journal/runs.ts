@@ -8,7 +8,7 @@ import type { Project } from '../project';
 import type { RunEvent } from './events';
 import { asInterrupted } from './fold';
 import { branchOf, RUN_ID, type RunPaths, runPaths, runsDir } from './paths';
-import { JournalReader } from './reader';
+import { JournalReader, NewerJournal } from './reader';
 import { isLive, type RunState } from './state';
 import { LineTail } from './tail';
 
@@ -144,7 +144,7 @@ export function readRun(project: Project, name?: string): RunState {
   try {
     run = stateOf(project, id);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
+    if (!(error instanceof InputError) || error instanceof NewerJournal) throw error;
     throw unreadable(project, id, `The journal of run ${id} cannot be read.`, error.problems);
   }
   if (run) return run;
