@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { GOOD_ROLES, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
+import { GOOD_ROLES } from '../support/roles';
 import { writer } from './agents';
 
 test('land merges once, and then has nothing to do', async () => {

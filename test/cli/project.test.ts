@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { planOf } from '../support/pipeline';
 import { makeProject } from '../support/project';
+import { planOf } from '../support/roles';
 import { PAIR, writer } from './agents';
 
 const BROKEN_SKILL = { '.formation/unit/bad.yaml': 'description: Fine\nbehavior: [unclosed\n' };

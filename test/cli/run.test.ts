@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CLEAN, finding, inTurn, objecting, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { gate, makeProject, until } from '../support/project';
+import { CLEAN, finding, inTurn, objecting } from '../support/roles';
 import { ESCAPES, endless, PAIR, writer } from './agents';
 
 test('flags alone start a run, whose JSON is all that stdout holds', async () => {

@@ -3,8 +3,8 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { buildExport, LONG_PLAN } from '../panel/csv-export';
 import { editorOnLedger } from '../panel/in-editor';
 import { planText } from '../panel/made-up-run';
-import { CLEAN, DONE, planOf } from '../support/pipeline';
 import { routes, startRealClaude } from '../support/real-claude';
+import { CLEAN, DONE, planOf } from '../support/roles';
 import { task } from './support/repositories';
 import { gate } from './support/shared-window';
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { startTeammate } from '../formations/formation';
-import { GOOD_ROLES, planOf } from '../support/pipeline';
+import { GOOD_ROLES, planOf } from '../support/roles';
 import { type AgentHandler, type ScriptedAgent, startScriptedAgent } from '../support/scripted-agent';
 import { type Repository, task } from './support/repositories';
 import { gate, sharedWindow, treeText, type Workbench } from './support/shared-window';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { inTurn } from '../support/pipeline';
 import { until } from '../support/project';
+import { inTurn } from '../support/roles';
 import { backlogProject, doing, failing, hang, numberOf, statuses } from './formation';
 
 const FILE = (status: string) => `.collaboration/tasks/${status}/TASK_1_tester.yaml`;

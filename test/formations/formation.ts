@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { dump } from 'js-yaml';
 import { expect } from 'vitest';
 import { readBacklog } from '../../src/core/backlog/reader';
-import { GOOD_ROLES, planOf } from '../support/pipeline';
 import { makeProject, type ProjectOptions, type TestProject } from '../support/project';
+import { GOOD_ROLES, planOf } from '../support/roles';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 
 export const RUN = ['run', '--task', 'Tidy up', '--json'];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { inTurn } from '../support/pipeline';
 import { until } from '../support/project';
+import { inTurn } from '../support/roles';
 import type { AgentHandler } from '../support/scripted-agent';
 import {
   backlogProject,

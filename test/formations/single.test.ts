@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { inTurn } from '../support/pipeline';
 import { ASKING, makeProject } from '../support/project';
+import { inTurn } from '../support/roles';
 import { expectInOrder, flagOf, hang, RUN, writing } from './formation';
 
 const SKILL = `

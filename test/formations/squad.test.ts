@@ -1,8 +1,8 @@
 import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { factsOf } from '../../src/core/journal/state';
-import { inTurn } from '../support/pipeline';
 import { gate, makeProject, type ProjectOptions, until } from '../support/project';
+import { inTurn } from '../support/roles';
 import type { AgentHandler } from '../support/scripted-agent';
 import { expectInOrder, failing, flagOf, hang, RUN, writing } from './formation';
 

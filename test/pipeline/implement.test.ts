@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { gate, until, WRITING_HOME } from '../support/project';
+import { DONE, GOOD_ROLES, inTurn } from '../support/roles';
 
 const ONE = { T1: {} };
 const hang = () => new Promise(() => {});

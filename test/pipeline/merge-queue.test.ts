@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { CLEAN, DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { until, WRITING_HOME } from '../support/project';
+import { CLEAN, DONE, GOOD_ROLES, inTurn } from '../support/roles';
 
 /** Red where T1 and T2 are both there, unless one has been fixed. */
 const NOT_BOTH = 'test ! -f T1.txt || test ! -f T2.txt || grep -q fixed T1.txt T2.txt';

@@ -2,18 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
 import { openQuestions } from '../../src/core/journal/state';
-import {
-  CLEAN,
-  DONE,
-  finding,
-  findingsIn,
-  GOOD_ROLES,
-  inTurn,
-  objecting,
-  pipelineProject,
-  planOf,
-} from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { until } from '../support/project';
+import { CLEAN, DONE, finding, findingsIn, GOOD_ROLES, inTurn, objecting, planOf } from '../support/roles';
 
 const ONE = { T1: {} };
 const CYCLE = { T1: { depends: 'T2' }, T2: { depends: 'T1' } };

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { requestChanges } from '../../src/core/control/follow-up';
-import { CLEAN, DONE, finding, findingsIn, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { gate, until } from '../support/project';
+import { CLEAN, DONE, finding, findingsIn, GOOD_ROLES, inTurn, objecting } from '../support/roles';
 
 const needing = (...paths: string[]) => ({
   status: 'BLOCKED',

@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CLEAN, DONE, finding, findingsIn, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { WRITING_HOME } from '../support/project';
+import { CLEAN, DONE, finding, findingsIn, GOOD_ROLES, inTurn, objecting } from '../support/roles';
 
 const ONE = { T1: {} };
 const neverAddressed = ({ prompt }) => ({

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { CLEAN, DONE, finding, findingsIn, objecting, planOf } from '../support/pipeline';
 import { bash, read, reply, write } from '../support/real-claude';
+import { CLEAN, DONE, finding, findingsIn, objecting, planOf } from '../support/roles';
 import { castOf, claudeProject, ROLE, requestsWith } from './real-project';
 
 const rewrite = (path: string, content: string) => [read(path), write(path, content), reply(DONE)];

@@ -2,8 +2,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
-import { DONE, GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { gate, until } from '../support/project';
+import { DONE, GOOD_ROLES, inTurn } from '../support/roles';
 import type { AgentHandler } from '../support/scripted-agent';
 import { processesOf } from './audit';
 

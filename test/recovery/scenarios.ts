@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunRequest } from '../../src/core/control/request';
 import type { RunState } from '../../src/core/journal/state';
-import { CLEAN, DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/pipeline';
 import { until } from '../support/project';
+import { CLEAN, DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/roles';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 
 /** What a scenario's agents are given. */

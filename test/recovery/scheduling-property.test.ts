@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { identify } from '../../src/core/processes/identity';
-import { CLEAN, DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/pipeline';
 import { makeProject, type TestProject } from '../support/project';
+import { CLEAN, DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/roles';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 
 /** Red for a file that is broken, and for two that make the same claim. */

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
 import { identify, isAlive, type ProcessId } from '../../src/core/processes/identity';
-import { DONE, finding, GOOD_ROLES, inTurn, objecting, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { ASKING, gate, makeProject, type TestProject, until } from '../support/project';
+import { DONE, finding, GOOD_ROLES, inTurn, objecting } from '../support/roles';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 import { processesOf } from './audit';
 

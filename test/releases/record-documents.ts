@@ -7,8 +7,8 @@ import { moveTask } from '../../src/core/backlog/edits';
 import { listSkills } from '../../src/core/skills/catalog';
 import { FORMATIONS } from '../../src/core/skills/skill';
 import { copySkill, createSkill } from '../../src/core/skills/templates';
-import { GOOD_ROLES, planOf } from '../support/pipeline';
 import { makeProject, type TestProject } from '../support/project';
+import { GOOD_ROLES, planOf } from '../support/roles';
 import { BUILT_IN_SKILLS, readDocuments } from './documents';
 import { filesIn, pack } from './fixture';
 

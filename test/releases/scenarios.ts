@@ -1,6 +1,7 @@
 // Stored runs are resumed with the agents of their scenario. So add scenarios freely, but keep what these agents do.
-import { DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/pipeline';
+
 import { makeProject, type TestProject, until } from '../support/project';
+import { DONE, finding, GOOD_ROLES, objecting, planOf } from '../support/roles';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 
 interface Tools {

@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CLEAN, DONE, finding, GOOD_ROLES, objecting, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
+import { CLEAN, DONE, finding, GOOD_ROLES, objecting } from '../support/roles';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 

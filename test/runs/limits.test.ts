@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
 import { identify } from '../../src/core/processes/identity';
-import { GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { ASKING, gate, makeProject, until } from '../support/project';
+import { GOOD_ROLES, inTurn } from '../support/roles';
 
 const tasksUpTo = (count, keys = {}) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`T${index + 1}`, keys]));

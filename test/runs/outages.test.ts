@@ -3,9 +3,10 @@ import { expect, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
 import { claudeProject } from '../real/real-project';
 import { startMockApi } from '../support/mock-api';
-import { GOOD_ROLES, inTurn, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { until } from '../support/project';
 import { write } from '../support/real-claude';
+import { GOOD_ROLES, inTurn } from '../support/roles';
 
 const TASK = ['run', '--task', 'Do it', '--json'];
 const NO_RETRIES = { CLAUDE_CODE_MAX_RETRIES: '0' };

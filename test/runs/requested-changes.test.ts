@@ -3,8 +3,9 @@ import { describe, expect, test } from 'vitest';
 import { requestChanges } from '../../src/core/control/follow-up';
 import { dismissFinding } from '../../src/core/control/steer';
 import { backlogProject, playTeammate, RUN, SCHEDULE, statuses, writing } from '../formations/formation';
-import { finding, GOOD_ROLES, objecting, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { gate, until } from '../support/project';
+import { finding, GOOD_ROLES, objecting } from '../support/roles';
 
 describe('a person’s comments', () => {
   const comment = (p, subject, more = {}) => [

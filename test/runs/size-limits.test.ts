@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { splitPackage } from '../../src/core/git/review-package';
-import { DONE, pipelineProject, planOf } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
+import { DONE, planOf } from '../support/roles';
 
 /** Every Node process of Muster's dies past this heap, and the test's own time limit caps the time. */
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=128' };

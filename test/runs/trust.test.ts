@@ -9,8 +9,9 @@ import { openQuestions } from '../../src/core/journal/state';
 import { Halt } from '../../src/core/runner/halt';
 import { Questions } from '../../src/core/runner/questions';
 import { findSecrets } from '../../src/core/secrets';
-import { DONE, pipelineProject, planOf } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { ASKING, makeProject, until } from '../support/project';
+import { DONE, planOf } from '../support/roles';
 
 const attended = (p) => ({ ...p.host, person: { choose: async () => 'skip' } });
 

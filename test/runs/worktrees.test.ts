@@ -7,8 +7,9 @@ import { describe, expect, test } from 'vitest';
 import { checkoutGit, uncommittedPaths } from '../../src/core/git/checkout';
 import { recentChanges } from '../../src/core/git/recent-changes';
 import { identify } from '../../src/core/processes/identity';
-import { DONE, GOOD_ROLES, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { ASKING, CLI, gate, makeProject, until } from '../support/project';
+import { DONE, GOOD_ROLES } from '../support/roles';
 
 const writer = async (call) => (await call.write('new.txt', 'new\n')) && 'Done.';
 const doIt = (p, ...flags) => p.muster('run', '--task', 'Add it', '--json', ...flags);

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { claudeProject, ROLE } from '../real/real-project';
-import { CLEAN, DONE, planOf } from '../support/pipeline';
 import { INSTALLATION, type TestProject } from '../support/project';
 import { read, reply, write } from '../support/real-claude';
+import { CLEAN, DONE, planOf } from '../support/roles';
 import { connectTo, listening, plant, runningAll } from './support';
 
 const TASK = ['run', '--task', 'Try the shell', '--json'];

@@ -3,9 +3,10 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
 import { opencodeWith } from '../real/real-project';
-import { DONE, pipelineProject } from '../support/pipeline';
+import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
 import { opencode } from '../support/real-opencode';
+import { DONE } from '../support/roles';
 import { connectTo, listening, plant } from './support';
 
 const SANDBOX = { permissions: 'sandbox' };

@@ -66,7 +66,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
 }
 
 /** Nothing where a job is unfinished, or where only the run's last line is missing. */
-function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefined {
+export function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefined {
   if (replan && run.tasks.length > 0 && run.tasks.every(({ status }) => status === 'done' || status === 'superseded')) {
     throw new InputError(`Every task of run ${run.id} is done, so there is nothing to replan.`);
   }
