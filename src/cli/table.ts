@@ -1,7 +1,7 @@
 // The better-known string-width would add about 50 ms to "muster status".
 import widthOf from 'fast-string-width';
 
-/** Rows of one-line cells, which may be coloured, with their columns lined up. A column that is all empty is left out. */
+/** Lines up rows of one-line cells, which may be coloured. A column with only empty cells is left out. */
 export function table(rows: string[][], indent = ''): string[] {
   const widths: number[] = [];
   for (const row of rows) {

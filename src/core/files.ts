@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { codeOf } from './problem';
 
-/** The result of a read, or nothing where the file or folder is not there. Any other failure is thrown. */
+/** Returns the result of a read, or undefined if the file or folder is missing. Any other failure is thrown. */
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -19,7 +19,7 @@ export function namesIn(dir: string): string[] {
   return unlessMissing(() => readdirSync(dir)) ?? [];
 }
 
-/** Empty for anything but a file of up to a megabyte. Many Python projects have a folder called `.env`. */
+/** Returns '' for anything but a file of up to a megabyte. Many Python projects have a folder called `.env`. */
 export function smallText(path: string): string {
   const entry = unlessMissing(() => statSync(path));
   return entry?.isFile() && entry.size <= 1e6 ? readFileSync(path, 'utf8') : '';

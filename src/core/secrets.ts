@@ -1,7 +1,7 @@
 import { parse } from 'dotenv';
 
 const SECRET_NAME = /(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIAL)S?(_|$)|PASSWORD/i;
-/** These name a secret or say where it is. GIT_CONFIG_KEY_0 holds the name of a setting. */
+/** Such a variable holds a secret's name or location. GIT_CONFIG_KEY_0 holds the name of a setting. */
 const POINTER_NAME = /_(FILE|PATH|DIR|URL|URI|ENDPOINT|NAME)$|^GIT_CONFIG_KEY/i;
 const PATH = /^([~.]?\/[\w.-]+\/|\w:\\)[^+=]*$/;
 const URL_PASSWORD = /^[\w+.-]+:\/\/[^\s:/@]*:([^\s@]+)@/;
@@ -11,12 +11,12 @@ const VENDOR_KEY = /\bsk-(?:ant|proj)-[\w-]{16,}/g;
 /** dotenv drops a value whose name is set again, and all after a "#", so each value is also taken as it is written. */
 const AS_WRITTEN = /^[^\S\r\n]*(?:export\s+)?(\w+)\s*=[^\S\r\n]*["']?([^\s"']+)/gm;
 
-/** A file of variables for one machine, as opposed to the example that a project commits. */
+/** Tells whether a file holds variables for one machine. The example file that a project commits does not count. */
 export function isDotenv(path: string): boolean {
   return /(^|\/)(\.env(\.[^/]+)?|[^/]+\.env)$/.test(path) && !/example|sample|template|dist$/i.test(path);
 }
 
-/** The values that must not be printed or committed, from the environment and from the texts of `.env` files. */
+/** Returns the values that must not be printed or committed, from the environment and the texts of `.env` files. */
 export function findSecrets(env: NodeJS.ProcessEnv, dotenvTexts: string[] = []): string[] {
   const assigned = dotenvTexts.flatMap((text) => [
     ...Object.entries(parse(text, { fast: true })),
@@ -35,7 +35,7 @@ export function redact(text: string, secrets: string[]): string {
   return clean.replace(VENDOR_KEY, '[redacted]');
 }
 
-/** A copy of a JSON value with every string redacted. */
+/** Returns a copy of a JSON value with every string redacted. */
 export function redactAll<T>(value: T, secrets: string[]): T {
   return JSON.parse(JSON.stringify(value), (_, item) => (typeof item === 'string' ? redact(item, secrets) : item));
 }

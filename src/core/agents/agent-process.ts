@@ -8,38 +8,38 @@ import { LINE_LIMIT_BYTES, LineSplitter } from './lines';
 import { NOTE, RawStream } from './raw-stream';
 import { TimeLimits } from './time-limits';
 
-/** How long an interrupted turn may take to end, and say what it spent. */
+/** An interrupted turn has this long to end and report what it spent. */
 export const INTERRUPT_MS = 2000;
-/** How long a process may take to exit once its input is closed. */
+/** A process has this long to exit once its input is closed. */
 const EXIT_GRACE_MS = 2000;
 const BAD_LINES_SHOWN = 5;
-/** Of one field of an activity. The raw stream has the rest. */
+/** Each field of an activity is cut to this length. The raw stream has the rest. */
 const LONGEST_SHOWN = 20_000;
 
-/** What a driver hears from its process. Should one of these throw, the call fails. */
+/** A driver receives its process's events through this. If a method throws, the call fails. */
 export interface Listener {
   message(message: Json): void;
-  /** Whether a message is a piece of one that will also come whole. It shows that the agent is alive, and is dropped. */
+  /** A fragment is part of a message that will also arrive whole. It only shows that the agent is alive. */
   isFragment?(message: Json): boolean;
   toolOpen(): boolean;
-  /** The call cannot go on. */
+  /** Reports that the call cannot go on. */
   failed(failure: Failure): void;
 }
 
-/** A process that speaks JSON lines, with what every protocol needs: the raw stream, the time limits and redaction. */
+/** Runs an agent that prints JSON lines. It keeps the raw stream, applies the time limits and redacts secrets. */
 export class AgentProcess {
   readonly child: Child;
   readonly #host: AgentHost;
   readonly #listener: Listener;
   readonly #raw: RawStream;
   readonly #limits: TimeLimits;
-  readonly #complaints = new BoundedOutput();
+  readonly #errorOutput = new BoundedOutput();
   readonly #over = new AbortController();
   readonly #flushes: (() => void)[] = [];
   #badLines = 0;
   #listening = true;
 
-  /** Throws if nothing was started. */
+  /** Throws if the process could not be started. */
   constructor(
     request: AgentRequest,
     host: AgentHost,
@@ -51,7 +51,7 @@ export class AgentProcess {
     this.#listener = listener;
     this.#raw = new RawStream(request.rawFile);
     try {
-      // The line end closes any line that a crash left open.
+      // The first line end closes any line that a crash left unfinished.
       this.#raw.append(`\n${JSON.stringify({ type: NOTE, note: 'call', schema: request.schema !== undefined })}\n`);
       const env = { ...request.env, ...program.env, ...own.env };
       const [command = '', ...args] = [...(own.through ?? []), program.command, ...program.args, ...own.args];
@@ -63,10 +63,10 @@ export class AgentProcess {
     this.#limits = new TimeLimits(request, listener.toolOpen, (message) =>
       listener.failed({ kind: 'timeout', message }),
     );
-    // A process that will not read says why on stderr as it exits, and that is the message to show.
+    // A process that stops reading says why on stderr as it exits, and that is the better message to show.
     this.child.process.stdin?.on('error', () => {});
     this.#read('stdout', (lines) => this.#onOutput(lines));
-    this.#read('stderr', (lines) => this.#onComplaint(lines));
+    this.#read('stderr', (lines) => this.#onErrorOutput(lines));
   }
 
   send(message: object): void {
@@ -89,7 +89,7 @@ export class AgentProcess {
     this.#host.activity(Object.fromEntries(fields) as Activity);
   }
 
-  /** Asks a person, off the clock. Undefined when the question was withdrawn, or the call ended first. */
+  /** Asks a person, with the time limits paused. Returns undefined if the question is withdrawn or the call ends. */
   ask(use: ToolUse, withdrawn: AbortSignal): Promise<Decision | undefined> {
     if (withdrawn.aborted || this.#over.signal.aborted) return Promise.resolve(undefined);
     const question = new AbortController();
@@ -106,7 +106,7 @@ export class AgentProcess {
       .finally(() => answered.abort());
   }
 
-  /** Runs a step of the call. What it throws, such as a full disk, fails the call and never the runner. */
+  /** Runs part of the call. An error, such as a full disk, fails the call and never the runner. */
   attempt(step: () => void): void {
     try {
       step();
@@ -115,18 +115,18 @@ export class AgentProcess {
     }
   }
 
-  /** Stops the clocks and withdraws open questions. */
-  windDown(): void {
+  /** Stops the time limits and withdraws open questions. */
+  stopWaiting(): void {
     this.#limits.stop();
     this.#over.abort();
   }
 
-  /** Closes its input, gives it a moment to exit if `patient`, then ends it and all that it started. */
-  async close(patient: boolean): Promise<Exit | undefined> {
-    this.windDown();
+  /** Closes the process's input, waits briefly if `waitForExit` is set, then ends it and all that it started. */
+  async close(waitForExit: boolean): Promise<Exit | undefined> {
+    this.stopWaiting();
     this.child.process.stdin?.end();
-    const exited = await within(patient ? EXIT_GRACE_MS : 0, this.child.exited);
-    // What it says while it is being ended is kept, and changes nothing.
+    const exited = await within(waitForExit ? EXIT_GRACE_MS : 0, this.child.exited);
+    // What the process prints while it is being ended is saved, but not acted on.
     if (!exited) this.#listening = false;
     try {
       await this.child.end();
@@ -139,17 +139,17 @@ export class AgentProcess {
     return exited ? this.child.exited : undefined;
   }
 
-  /** The hosts that the sandbox has kept it from. */
+  /** Returns the hosts that the sandbox did not let the agent reach. */
   get refusedHosts(): string[] {
-    return refusedHostsIn(this.#complaints.text());
+    return refusedHostsIn(this.#errorOutput.text());
   }
 
-  /** Why there is no result, in the program's own words where it had any. */
+  /** Explains why there is no result, and quotes the program's error output if it has any. */
   describeExit(exit: Exit | undefined): string {
     if (exit?.error) return exit.error;
     const how =
       exit?.code == null ? `was ended${exit?.signal ? ` by ${exit.signal}` : ''}` : `exited with code ${exit.code}`;
-    const said = this.#complaints.text().trim();
+    const said = this.#errorOutput.text().trim();
     return `The agent ${how} before it finished${said ? `: ${said}` : '.'}`;
   }
 
@@ -159,7 +159,7 @@ export class AgentProcess {
       if (lines.length > 0) take(lines);
     };
     this.child.process[name]?.on('data', (chunk: Buffer) => {
-      this.#limits.heard();
+      this.#limits.resetIdle();
       this.attempt(() => pass(splitter.push(chunk)));
     });
     const flush = (): void => this.attempt(() => pass(splitter.flush()));
@@ -167,7 +167,7 @@ export class AgentProcess {
     this.#flushes.push(flush);
   }
 
-  /** Whole lines are redacted, and fragments are not kept, since either may end in the middle of a secret. */
+  /** Only whole lines are redacted and no fragment is saved, since a part may end in the middle of a secret. */
   #onOutput(all: string[]): void {
     const lines = all
       .map((line) => ({ line, message: parseObject(line) }))
@@ -188,15 +188,15 @@ export class AgentProcess {
       if (message && message.type !== NOTE) this.#listener.message(message);
       else if (line.trim()) {
         const text = this.#host.redact(line).slice(0, 200);
-        this.#complaints.add(Buffer.from(`${text}\n`));
+        this.#errorOutput.add(Buffer.from(`${text}\n`));
         this.#onBadLine(text);
       }
     }
   }
 
-  #onComplaint(lines: string[]): void {
+  #onErrorOutput(lines: string[]): void {
     const text = this.#host.redact(lines.join('\n'));
-    this.#complaints.add(Buffer.from(`${text}\n`));
+    this.#errorOutput.add(Buffer.from(`${text}\n`));
     this.note('stderr', { text });
   }
 
@@ -207,6 +207,6 @@ export class AgentProcess {
 
 function clip(text: string): string {
   if (text.length <= LONGEST_SHOWN) return text;
-  // The copy lets go of the long string, which a slice would keep alive.
+  // The text is copied because a slice would keep the long string in memory.
   return `${Buffer.from(text.slice(0, LONGEST_SHOWN))} [… ${text.length - LONGEST_SHOWN} more characters]`;
 }

@@ -1,6 +1,6 @@
 export interface BillingRoute {
   route: 'api-key' | 'subscription' | 'cloud';
-  /** Names the variable that decides, and never its value. */
+  /** Names the variable that decides the route, and never shows its value. */
   description: string;
 }
 
@@ -16,7 +16,7 @@ const CLOUDS = {
 /** Headless Claude Code uses either one in place of a subscription, without asking. */
 const KEYS = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'];
 
-/** Who pays for Claude Code in this environment. A key in Claude Code's own settings is not seen. */
+/** Tells who pays for Claude Code in this environment. It does not see a key in Claude Code's own settings. */
 export function billingRoute(env: NodeJS.ProcessEnv): BillingRoute {
   const cloud = Object.entries(CLOUDS).find(([name]) => /^(1|true|yes|on)$/i.test(env[name]?.trim() ?? ''));
   if (cloud) return { route: 'cloud', description: `Billed by ${cloud[1]}, since ${cloud[0]} is set.` };

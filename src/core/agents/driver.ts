@@ -2,73 +2,73 @@ import type { ProcessId } from '../processes/identity';
 import type { Policy } from '../sandbox/policy';
 import type { AgentDefinition } from '../settings/settings';
 
-/** One agent protocol. A driver never throws: whatever goes wrong is a failed result. */
+/** A driver speaks one agent protocol. It never throws: whatever goes wrong becomes a failed result. */
 export interface AgentDriver {
   /** Starts one process. When `result` settles, that process and all that it started are gone. */
   start(request: AgentRequest, host: AgentHost): RunningAgent;
-  /** The result of a call whose runner died, if its raw stream shows that it had finished. */
+  /** Returns the result of a call whose runner died, if its raw stream shows that it had finished. */
   recover(rawFile: string): AgentResult | undefined;
 }
 
-/** An agent's command after it has been found and has answered. */
+/** Describes an agent's command that has been found and has answered. */
 export interface AgentProgram extends AgentDefinition {
-  /** Absolute. */
+  /** This is an absolute path. */
   command: string;
-  /** What the definition sets, and what it takes to start the program, such as a longer PATH. */
+  /** Holds the definition's variables, and any that the program needs to start, such as a longer PATH. */
   env: Record<string, string>;
   version: string;
 }
 
 /**
- * `read`: no shell and no edits. `inspect`: a shell that the sandbox keeps from changing tracked files. `run`: a shell
- * in a worktree that is thrown away. `write`: edits too.
+ * `read` allows no shell and no edits. `inspect` adds a shell that the sandbox keeps from changing tracked files. `run`
+ * has a shell in a worktree that is thrown away. `write` also allows edits.
  */
 export type Access = 'read' | 'inspect' | 'run' | 'write';
 
 export interface AgentSandbox {
-  /** With no `worktree`, the agent only reads the person's checkout. */
+  /** If the policy has no `worktree`, the agent only reads the person's checkout. */
   policy: Policy;
-  /** The folder of the launcher and its scripts. */
+  /** This folder holds the launcher and its scripts. */
   tools: string;
-  /** A temp folder that stays with the worktree. */
+  /** This temp folder lasts as long as the worktree. */
   temp: string;
 }
 
 export interface AgentRequest {
   program: AgentProgram;
   cwd: string;
-  /** The whole environment. The driver adds only what its protocol needs, and `program.env`. */
+  /** This is the whole environment. The driver adds only `program.env` and what its protocol needs. */
   env: NodeJS.ProcessEnv;
   /** Marks the process and all that it starts, so that they can be found after a crash. */
   mark: string;
   prompt: string;
   access: Access;
-  /** Unset where nothing is confined. */
+  /** This is unset when the sandbox is off. */
   sandbox?: AgentSandbox;
-  /** Whether it gets web tools, and the person's MCP servers. */
+  /** These say whether the agent gets web tools, and the person's MCP servers. */
   web?: boolean;
   mcp?: boolean;
   model?: string;
-  /** The conversation to continue. */
+  /** Names the conversation to continue. */
   resume?: string;
-  /** A JSON Schema for the reply. The caller validates what arrives. */
+  /** The reply should fit this JSON Schema. The caller validates what arrives. */
   schema?: object;
-  /** Whether the agent leads named teammates. */
+  /** Is true when the agent leads named teammates. */
   team?: boolean;
   projectInstructions: boolean;
   /** Past this many tool calls the agent may only give its reply. */
   toolBudget?: number;
-  /** Neither limit counts time spent in `AgentHost.ask`. `idleMs` is silence with no tool call open. */
+  /** Neither limit counts time spent in `AgentHost.ask`. `idleMs` limits silence while no tool call is open. */
   agentMs: number;
   idleMs: number;
-  /** What this call may still spend. */
+  /** The call may spend this much. */
   budgetUsd?: number;
-  /** Gets all that the process prints, after `AgentHost.redact` and before it is acted on. */
+  /** This file gets all that the process prints, after `AgentHost.redact` and before it is acted on. */
   rawFile: string;
 }
 
 export interface AgentHost {
-  /** Called before the prompt is sent. If it throws, the prompt is not sent. */
+  /** The driver calls this before it sends the prompt. If this throws, the prompt is not sent. */
   started(process: ProcessId, conversation: string): void;
   activity(activity: Activity): void;
   /** Judges each tool call that could change something. */
@@ -80,7 +80,7 @@ export interface AgentHost {
 
 export interface RunningAgent {
   result: Promise<AgentResult>;
-  /** Passes a person's message on. False when the agent can no longer take one. */
+  /** Passes on a person's message. Returns false when the agent can no longer take one. */
   tell(text: string): boolean;
   stop(): void;
 }
@@ -91,11 +91,11 @@ export type ToolUse = { tool: string; teammate?: string } & (
   | { kind: 'other'; detail: string; reads?: string }
 );
 
-/** `outside`: the command is one that runs outside the sandbox. */
+/** `outside` is set for a command that runs outside the sandbox. */
 export type Decision = { allow: true; outside?: boolean } | { allow: false; reason: string };
 export type Verdict = Decision | 'ask';
 
-/** What a person sees of an agent at work. `teammate` is set when it is a teammate's doing, not the lead's. */
+/** An activity is what a person sees of an agent's work. `teammate` is set when a teammate did it, not the lead. */
 export type Activity = { teammate?: string } & (
   | { kind: 'start'; model: string; cwd: string }
   | { kind: 'text'; text: string }
@@ -106,7 +106,7 @@ export type Activity = { teammate?: string } & (
   | { kind: 'spawn'; name: string; type: string; prompt: string }
   | { kind: 'teammate-ended'; name: string; ok: boolean; summary: string }
   | { kind: 'message'; to: string; text: string }
-  /** Something about the call itself, such as an unreadable line or an ability that the agent lacks. */
+  /** A notice is about the call itself, such as an unreadable line or an ability that the agent lacks. */
   | { kind: 'notice'; text: string }
 );
 
@@ -124,21 +124,21 @@ export interface Denial {
 }
 
 export type FailureKind =
-  /** The account: these pause the run and cost no attempt. */
+  /** These three are problems with the account. They pause the run and cost no attempt. */
   | 'sign-in'
   | 'billing'
   | 'usage-limit'
-  /** The model's service or the network is away. This is waited out, and costs no attempt. */
+  /** The model's service or the network is down. The run waits for it, and this costs no attempt. */
   | 'outage'
   /** `budgetUsd` of the request was reached. */
   | 'budget'
   /** `agentMs` or `idleMs` was reached. */
   | 'timeout'
-  /** It kept calling tools past `toolBudget`. */
+  /** The agent kept calling tools past `toolBudget`. */
   | 'tool-budget'
   /** `resume` names a conversation that the agent does not have, or it cannot continue any. */
   | 'lost-conversation'
-  /** It could not give a reply that fits `schema`. */
+  /** The agent could not give a reply that fits `schema`. */
   | 'no-reply'
   /** `RunningAgent.stop` was called. */
   | 'stopped'
@@ -147,25 +147,24 @@ export type FailureKind =
 export interface Failure {
   kind: FailureKind;
   message: string;
-  /** When a usage limit ends, in milliseconds since 1970. */
+  /** The usage limit ends at this time, in milliseconds since 1970. */
   resetsAt?: number;
 }
 
 export interface AgentResult {
-  /** Unset on success. */
   failure?: Failure;
-  /** The last words of a call that succeeded. Never an error's text. */
+  /** Holds the agent's last message if the call succeeded. It never holds an error's text. */
   text: string;
-  /** The structured reply, not yet validated. */
+  /** The structured reply has not been validated yet. */
   reply?: unknown;
-  /** Set once the conversation exists and can be continued. */
+  /** This is set once the conversation exists and can be continued. */
   conversation?: string;
-  /** The total of the whole conversation, earlier calls included. Unset where the agent reported none. */
+  /** This covers the whole conversation, earlier calls included. It is unset if the agent reported no cost. */
   conversationUsd?: number;
-  /** Of this call alone. */
+  /** These count only this call. */
   tokens: Tokens;
   turns: number;
   denials: Denial[];
-  /** Whether a tool call was refused for being past `toolBudget`. */
+  /** Is true if a tool call was refused for being past `toolBudget`. */
   outOfTools: boolean;
 }

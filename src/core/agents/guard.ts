@@ -9,23 +9,23 @@ import { gitRefusal } from '../shell/git-commands';
 import type { Access, ToolUse, Verdict } from './driver';
 
 export interface GuardRules {
-  /** The agent's worktree. */
+  /** This is the agent's worktree. */
   root: string;
   access: Access;
   /** A write must be inside one of these. */
   scopes: Scope[];
-  /** A named teammate's write must also be inside its own. */
+  /** A named teammate's write must also be inside that teammate's scopes. */
   teammates?: Record<string, Scope[]>;
   trust: boolean;
-  /** Patterns in which `*` stands for any arguments. Read at each call, since a person's answer can add one. */
+  /** Returns patterns in which `*` stands for any arguments. It is a function because a person's answer can add one. */
   allow: () => string[];
-  /** Commands that pass only word for word. */
+  /** These commands are allowed only word for word. */
   exact: string[];
-  /** Set where commands are confined, so that none needs asking about. */
+  /** This is set when commands run in the sandbox, so that nobody needs to be asked about them. */
   sandbox?: Pick<Policy, 'hidden' | 'outside'>;
-  /** Whether a tool is one that the settings give this role. */
+  /** Tells whether the settings give a tool to this role. */
   isGiven?: (tool: string) => boolean;
-  /** Follows the refusal of a write outside the scopes. */
+  /** This text follows the refusal of a write outside the scopes. */
   advice?: string;
 }
 
@@ -52,16 +52,11 @@ function writeRefusal(rules: GuardRules, path: string, teammate = ''): string | 
     if (!file) return `${path} is outside your working folder. Write only below ${root}.`;
     if (/(^|\/)(\.git[. ]*|git~1)(\/|:|$)/i.test(file)) return `${file} is git's own data. Leave git to Muster.`;
     const broken = [own, scopes].find((each) => each && !mayWrite(each, file));
-    if (
-      broken &&
-      mayWrite(
-        broken.map((scope) => ({ ...scope, reserved: [] })),
-        file,
-      )
-    ) {
-      return `${file} configures the checks or the agents, so it needs a grant of its own. ${advice}`;
-    }
-    if (broken) return `${file} is outside your scope (${describeScopes(broken) || 'nothing'}). ${advice}`;
+    if (!broken) continue;
+    const unreserved = broken.map((scope) => ({ ...scope, reserved: [] }));
+    return mayWrite(unreserved, file)
+      ? `${file} configures the checks or the agents, so it needs a grant of its own. ${advice}`
+      : `${file} is outside your scope (${describeScopes(broken) || 'nothing'}). ${advice}`;
   }
   return undefined;
 }
@@ -87,7 +82,7 @@ function judgeOther({ root, trust, sandbox, isGiven }: GuardRules, use: ToolUse 
   );
 }
 
-/** What a command line is held against under `ask`. */
+/** Returns the rules that a command line is checked against when `permissions` is `ask`. */
 export function permittedBy({ root, allow, exact }: Pick<GuardRules, 'root' | 'allow' | 'exact'>): Permitted {
   return { patterns: allow(), exact, root, owns: (path) => pathWithin(root, path) !== undefined };
 }
@@ -99,7 +94,7 @@ function judgeShell(rules: GuardRules, command: string): Verdict {
   const isExact = exact.some((known) => command === known.trim() || command === `${known.trim()} 2>&1`);
   const reason = !isExact && gitRefusal(command, root, permitted.owns);
   if (reason) return refuse(reason);
-  // A reader's shell must not change the work, which nothing could promise outside the sandbox.
+  // An agent that only inspects must not change the work, and only the sandbox can ensure that.
   if (sandbox && access !== 'inspect' && runsOutside(command, sandbox.outside, root))
     return { allow: true, outside: true };
   return trust || sandbox || isAllowed(command, permitted) ? { allow: true } : 'ask';

@@ -1,4 +1,4 @@
-/** An object that an agent sent. Any field may be missing or of any type, so each is read through a function below. */
+/** An agent may leave out any field or give it any type, so each field is read through a function below. */
 export type Json = Record<string, unknown>;
 
 export function isObject(value: unknown): value is Json {
@@ -17,7 +17,7 @@ export function textOf(value: unknown): string {
   return typeof value === 'string' ? value : '';
 }
 
-/** A count or a sum of money. */
+/** Reads a count or a sum of money. */
 export function amountOf(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
 }

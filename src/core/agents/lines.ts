@@ -1,9 +1,9 @@
-/** The longest line that an agent may print. A longer one is dropped as it arrives. */
+/** A longer line from an agent is dropped as it arrives. */
 export const LINE_LIMIT_BYTES = 32 * 1024 * 1024;
 
 const LF = 10;
 
-/** Splits bytes on LF alone: `readline` also splits on separators that are legal inside JSON strings. */
+/** Splits bytes on LF only. `readline` also splits on separators that are legal inside JSON strings. */
 export class LineSplitter {
   #pieces: Buffer[] = [];
   #bytes = 0;
@@ -15,7 +15,7 @@ export class LineSplitter {
     this.#limit = limit;
   }
 
-  /** The lines that this chunk completes, without the empty ones. The chunk must not be reused. */
+  /** Returns the non-empty lines that this chunk completes. The caller must not reuse the chunk. */
   push(chunk: Buffer): string[] {
     const lines: string[] = [];
     let start = 0;
@@ -28,7 +28,7 @@ export class LineSplitter {
     return lines;
   }
 
-  /** The last line, when the stream ended without an LF. */
+  /** Returns the last line of a stream that ended without an LF. */
   flush(): string[] {
     const line = (this.#pieces.length === 1 ? this.#pieces[0] : Buffer.concat(this.#pieces))?.toString();
     this.#pieces = [];

@@ -12,15 +12,15 @@ export interface AgentAbilities {
 const RESUME = 'continue a conversation';
 const CLAUDE_ONLY = ['lead a legion', 'read a message in the middle of a turn'];
 
-/** What an agent can do, found without paying for a call. Throws an `InputError` if it does not answer. */
+/** Finds out what an agent can do, without a paid call. Throws an `InputError` if it does not answer. */
 export async function probeAgent(
   program: AgentProgram,
-  surroundings = { cwd: process.cwd(), env: userEnvironment() },
+  options = { cwd: process.cwd(), env: userEnvironment() },
 ): Promise<AgentAbilities> {
   if (program.protocol === 'claude') {
     return { abilities: [RESUME, 'have every write checked beforehand', 'report its cost', ...CLAUDE_ONLY], lacks: [] };
   }
-  const resumes = resumeMethod(await handshake(program, surroundings)) !== undefined;
+  const resumes = resumeMethod(await handshake(program, options)) !== undefined;
   return {
     abilities: ['take any role', ...(resumes ? [RESUME] : [])],
     lacks: [

@@ -10,8 +10,8 @@ import type { AgentProgram } from './driver';
 import { locate } from './program-search';
 
 /**
- * The first whose cost total goes on across a resume, which budgets rest on. It also honours `client_composed` (2.1.248),
- * without which an `@path` in one agent's report is read into the next prompt.
+ * This is the first version whose cost total carries on across a resume, which budgets depend on. It also honours
+ * `client_composed` (2.1.248), without which an `@path` in one agent's report is read into the next prompt.
  */
 const OLDEST_CLAUDE = '2.1.277';
 
@@ -23,13 +23,13 @@ const ADVICE = {
   acp: 'Install it, or give its full path as its command under "agents" in .formation/config.yaml.',
 };
 
-interface Surroundings {
+interface ProcessOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
 }
 
 /** Finds an agent's command and proves that it starts. Throws an `InputError` that says what to do. */
-export async function findProgram(definition: AgentDefinition, { cwd, env }: Surroundings): Promise<AgentProgram> {
+export async function findProgram(definition: AgentDefinition, { cwd, env }: ProcessOptions): Promise<AgentProgram> {
   const advice = ADVICE[definition.protocol];
   const { file, path } = await locate(definition.command, cwd, { ...env, ...definition.env }, advice);
   let found = { ...definition, command: file, env: { ...definition.env, ...(path && { [pathVariable(env)]: path }) } };
@@ -61,7 +61,7 @@ export async function findProgram(definition: AgentDefinition, { cwd, env }: Sur
   return { ...found, version: version ?? (output.trim().split(/\r?\n/)[0]?.slice(0, 80) || 'unknown') };
 }
 
-async function forWindows(found: AgentDefinition, { cwd, env }: Surroundings): Promise<AgentDefinition> {
+async function forWindows(found: AgentDefinition, { cwd, env }: ProcessOptions): Promise<AgentDefinition> {
   const whole = { ...env, ...found.env };
   const bash = found.protocol === 'claude' ? findGitBash(whole) : undefined;
   const program = { ...found, env: { ...found.env, ...(bash && { CLAUDE_CODE_GIT_BASH_PATH: bash }) } };

@@ -4,10 +4,10 @@ import { messageOf } from '../problem';
 import { type Json, parseObject } from './json';
 import { LineSplitter } from './lines';
 
-/** The `type` of the lines that Muster adds among an agent's own, for what its output alone does not tell. */
+/** Muster adds lines of this `type` among the agent's own, to record what the agent's output does not show. */
 export const NOTE = 'muster';
 
-/** The file that keeps what an agent printed. Each write has reached the system when it returns. */
+/** Saves what an agent prints to a file. Each write has reached the operating system when it returns. */
 export class RawStream {
   readonly #path: string;
   #file: number | undefined;
@@ -34,7 +34,7 @@ export class RawStream {
   }
 }
 
-/** The readable lines of a raw stream, in bounded memory. A file that cannot be read has none. */
+/** Yields the readable lines of a raw stream, in bounded memory. It yields nothing if the file cannot be read. */
 export function* readRawStream(path: string): Generator<Json> {
   let file: number | undefined;
   try {

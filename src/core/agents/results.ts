@@ -7,11 +7,11 @@ export const NO_REPLY: Failure = {
   message: 'The agent ended without the structured reply that was asked for.',
 };
 
-/** The words in which agents pass on that a service is down, or that the network is. */
+/** Matches the messages with which agents report that a service or the network is down. */
 export const OUTAGE =
   /overloaded|internal server error|service unavailable|bad gateway|gateway time-?out|(API Error|status|HTTP):? 5\d\d\b|(unable to|cannot) connect to API|connection error|fetch failed|request timed out|\b(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ENETUNREACH)\b/i;
 
-/** A driver never throws: a call that could not start is one that failed. */
+/** A driver never throws, so a call that cannot start gets a failed result. */
 export function startOrFail(start: () => RunningAgent): RunningAgent {
   try {
     return start();
@@ -32,7 +32,7 @@ export function resultOfError(error: unknown): AgentResult {
   };
 }
 
-/** The result with each text that the agent wrote redacted, as `recover` would find it. */
+/** Redacts each text that the agent wrote, so that the result equals the one that `recover` would return. */
 export function redactResult(result: AgentResult, host: AgentHost): AgentResult {
   return JSON.parse(JSON.stringify(result), (key, value) =>
     typeof value === 'string' && key !== 'kind' && key !== 'conversation' ? host.redact(value) : value,

@@ -3,13 +3,13 @@ import type { AgentRequest } from './driver';
 
 type Limits = Pick<AgentRequest, 'agentMs' | 'idleMs'>;
 
-/** The two clocks of a call. Both stand still while a person is being asked. */
+/** Limits a call's total time and its silence. Both limits are paused while a person is being asked. */
 export class TimeLimits {
   readonly #limits: Limits;
   readonly #toolOpen: () => boolean;
   readonly #reached: (message: string) => void;
   #began = performance.now();
-  #heard = this.#began;
+  #lastOutputAt = this.#began;
   #questions = 0;
   #pausedAt = 0;
   #stopped = false;
@@ -22,8 +22,8 @@ export class TimeLimits {
     this.#schedule();
   }
 
-  heard(): void {
-    this.#heard = performance.now();
+  resetIdle(): void {
+    this.#lastOutputAt = performance.now();
   }
 
   async pausedFor<T>(question: () => Promise<T>): Promise<T> {
@@ -34,7 +34,7 @@ export class TimeLimits {
     } finally {
       if (--this.#questions === 0) {
         this.#began += performance.now() - this.#pausedAt;
-        this.heard();
+        this.resetIdle();
         this.#schedule();
       }
     }
@@ -48,20 +48,21 @@ export class TimeLimits {
   #schedule(): void {
     clearTimeout(this.#timer);
     if (this.#stopped) return;
-    const due = Math.min(this.#began + this.#limits.agentMs, this.#heard + this.#limits.idleMs);
+    const due = Math.min(this.#began + this.#limits.agentMs, this.#lastOutputAt + this.#limits.idleMs);
     const wait = Math.min(Math.max(due - performance.now(), 1), LONGEST_TIMER_MS);
-    // Output that is already waiting is read first, so that a busy runner does not take an agent for silent.
+    // Waiting output is read first, so that a busy runner does not mistake an agent for a silent one.
     this.#timer = setTimeout(() => setImmediate(() => this.#check()), wait);
   }
 
   #check(): void {
     if (this.#stopped || this.#questions > 0) return;
-    if (this.#toolOpen()) this.heard();
+    if (this.#toolOpen()) this.resetIdle();
     const { agentMs, idleMs } = this.#limits;
     const now = performance.now();
     if (now - this.#began >= agentMs)
       this.#reached(`The agent was still working after ${minutes(agentMs)} (agentMinutes).`);
-    else if (now - this.#heard >= idleMs) this.#reached(`The agent was silent for ${minutes(idleMs)} (idleMinutes).`);
+    else if (now - this.#lastOutputAt >= idleMs)
+      this.#reached(`The agent was silent for ${minutes(idleMs)} (idleMinutes).`);
     else this.#schedule();
   }
 }

@@ -12,7 +12,7 @@ import type { TaskStatus } from './task';
 import { errorAt, failed, idInName, namesInFolder, type Parsed, type TaskFile } from './task-file';
 import { REASON_KEY, withKey, yamlSource } from './yaml-source';
 
-/** The columns of the project's board, from its `config.yml`. */
+/** Holds the columns of the project's board, which its `config.yml` lists. */
 interface Board {
   columns: string[];
   initial: string;
@@ -21,7 +21,7 @@ interface Board {
 const USUAL_BOARD: Board = { columns: ['To Do', 'In Progress', 'Done'], initial: 'To Do' };
 const USUAL_NAMES = { active: 'In Progress', done: 'Done', blocked: 'Blocked' };
 const TASK_NAME = /^[a-z]+-\d+(\.\d+)*( - |\.md$)/i;
-/** Stands in for "@", with which YAML lets no plain value begin. It has the same length, so offsets hold. */
+/** Stands in for "@", which cannot begin a plain YAML value. It has the same length, so offsets stay right. */
 const AT = '\uf8f0';
 
 export function* backlogMdFiles(root: string, problems: Problem[]): Steps<TaskFile[]> {
@@ -51,7 +51,7 @@ function readBoard(file: string, problems: Problem[]): Board {
   return { columns, initial: textIn(document.value, 'default_status') || (columns[0] ?? '') };
 }
 
-/** A name tells the most. Otherwise the first column waits, the last is done, and those between are under way. */
+/** A known name decides. Otherwise the first column is the backlog, the last is done, and the others are active. */
 function statusOn({ columns, initial }: Board, word: string): TaskStatus | undefined {
   const at = columns.findIndex((column) => plainWord(column) === plainWord(word));
   const named = statusOfWord(word);
@@ -62,14 +62,14 @@ function statusOn({ columns, initial }: Board, word: string): TaskStatus | undef
 }
 
 /**
- * A board with no column for it still gets the usual name. Backlog.md keeps a status that it does not know when it
- * rewrites a task, while it drops unknown keys, so nothing else would keep a blocked task from being taken again.
+ * If the board has no column for the status, the usual name is used. When Backlog.md rewrites a task it keeps an
+ * unknown status but drops unknown keys, so nothing else would keep a blocked task from being taken again.
  */
 function columnFor(board: Board, status: TaskStatus): string {
   const fitting = [board.initial, ...board.columns].filter((column) => statusOn(board, column) === status);
   if (status === 'backlog') return fitting[0] ?? USUAL_BOARD.initial;
   const usual = fitting.find((column) => plainWord(column) === plainWord(USUAL_NAMES[status]));
-  // Blocked work is not cancelled.
+  // A blocked task must not be put in a column such as "Cancelled".
   const other = fitting.find((column) => status !== 'blocked' || /hold|wait/i.test(column));
   return usual ?? other ?? USUAL_NAMES[status];
 }

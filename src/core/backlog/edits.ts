@@ -24,7 +24,7 @@ import {
 } from './reader';
 import { inSlices } from './steps';
 import { type BacklogTask, PRIORITIES, type Priority, TASK_STATUSES, type TaskStatus } from './task';
-import { errorAt, placeProblem, type TaskFile } from './task-file';
+import { accessProblem, errorAt, type TaskFile } from './task-file';
 
 export interface NewTask {
   title: string;
@@ -33,7 +33,7 @@ export interface NewTask {
 }
 
 export interface MoveOptions extends BacklogOptions {
-  /** Why the task is blocked. */
+  /** Says why the task is blocked. */
   reason?: string;
   /** Makes the move a claim, which only one of several callers wins. */
   from?: TaskStatus;
@@ -61,15 +61,15 @@ export async function addTask(repository: string, task: NewTask, options: Backlo
       throw new InputError(`The backlog has no task ${id} to depend on.`, brokenFilesFor(id, backlog));
     });
     const id = nextId(root, backlog);
-    const file = freePlace(root, `${MUSTER_TASKS}/backlog`, `${id}_${user}.yaml`);
+    const file = unusedPath(root, `${MUSTER_TASKS}/backlog`, `${id}_${user}.yaml`);
     writeFileAtomic.sync(file, dump({ id, title, priority, dependencies }, { lineWidth: -1 }));
     return listed(root, id, options);
   });
 }
 
 /**
- * Gives the task in its new status. With `from` it gives nothing, and changes nothing, unless the task is in that
- * status; without, a task that is missing or cannot be read is an `InputError`.
+ * Returns the task in its new status. With `from`, it returns undefined and changes nothing unless the task is in that
+ * status. Without `from`, it throws an `InputError` for a task that is missing or cannot be read.
  */
 export async function moveTask(
   repository: string,
@@ -95,7 +95,7 @@ export async function moveTask(
   });
 }
 
-/** The text is written before the file moves. The folder is the status, so a crash in between leaves the old one. */
+/** The text is written before the file moves. The folder decides the status, so a crash between keeps the old one. */
 async function rewrite(
   root: string,
   source: TaskFile,
@@ -104,7 +104,7 @@ async function rewrite(
   options: MoveOptions,
 ): Promise<boolean> {
   const { file } = source;
-  // The list may come from the cache, and a claim must rest on the bytes that it replaces.
+  // The list may come from the cache, and a claim must be based on the bytes that it replaces.
   const read = readTextFile(file, source.maxBytes);
   if ('problem' in read) throw new InputError(UNCHANGED, [read.problem]);
   const { tasks, problems } = await inSlices(source.parse(read.text));
@@ -123,13 +123,13 @@ async function rewrite(
   if (Buffer.byteLength(bom + text) > source.maxBytes) {
     throw new InputError(UNCHANGED, [errorAt(file, 1, 'This file would grow past its size limit.')]);
   }
-  const target = folder && task.status !== status ? freePlace(root, folder, basename(file)) : undefined;
+  const target = folder && task.status !== status ? unusedPath(root, folder, basename(file)) : undefined;
   if (text !== read.text) writeFileAtomic.sync(file, bom + text);
   if (target) renameSync(file, target);
   return true;
 }
 
-/** The lock lives with the user's data, so none is ever left in the repository. */
+/** The lock is kept in the user's data folder, so that none is ever left in the repository. */
 function locked<T>(root: string, action: () => Promise<T>): Promise<T> {
   const name = createHash('sha256').update(realpathSync.native(root)).digest('hex').slice(0, 16);
   return withLock(join(dataDir(), 'locks', `backlog-${name}`), action);
@@ -142,9 +142,9 @@ async function listed(root: string, id: string, options: BacklogOptions): Promis
   return task;
 }
 
-/** Makes the folder, and gives a path in it that nothing has. */
-function freePlace(root: string, folder: string, name: string): string {
-  const problem = placeProblem(root, folder);
+/** Creates the folder, and returns the file's path in it. Throws an `InputError` if that path is taken. */
+function unusedPath(root: string, folder: string, name: string): string {
+  const problem = accessProblem(root, folder);
   if (problem) throw new InputError(UNCHANGED, [problem]);
   const file = join(root, folder, name);
   try {
@@ -160,7 +160,7 @@ function freePlace(root: string, folder: string, name: string): string {
   return file;
 }
 
-/** Goes by names and raw text too, so that a file that does not parse keeps its number. */
+/** This also reads file names and raw text, so that a file that does not parse keeps its number. */
 function nextId(root: string, { tasks }: Backlog): string {
   const folders = [...TASK_STATUSES.map((status) => `${MUSTER_TASKS}/${status}`), PIPELINE.completed, PIPELINE.tasks];
   const queue = readTextFile(join(root, PIPELINE.queue), BACKLOG_LIMITS.listBytes);

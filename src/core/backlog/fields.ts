@@ -5,12 +5,12 @@ import type { BacklogTask, Priority } from './task';
 
 export type Mapping = Record<string, unknown>;
 
-/** A task's keys and values, from YAML or JSON. */
+/** Holds a task's keys and values, from YAML or JSON. */
 export interface TaskSource {
   file: string;
   values: Mapping;
   lineOf(key: string): number;
-  /** A number as it was typed, so that 007 and 1.10 stay what they are. */
+  /** Returns a number as it was typed, so that 007 and 1.10 stay what they are. */
   typed?(path: (string | number)[]): string | undefined;
 }
 
@@ -25,7 +25,7 @@ export function isMapping(value: unknown): value is Mapping {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** The key as the file spells it, in any letter case and with any separator. */
+/** Returns the key as the file spells it, in any letter case and with any separator. */
 export function keyIn(values: Mapping, name: string): string | undefined {
   if (Object.hasOwn(values, name)) return name;
   const wanted = plainWord(name);
@@ -59,7 +59,7 @@ function scalarText(value: unknown): string | undefined {
 
 export type CommonFields = Pick<BacklogTask, 'id' | 'title' | 'priority' | 'dependencies' | 'file' | 'line'>;
 
-/** The keys that all formats share. Unset when a problem keeps the task from being used. */
+/** Reads the keys that all formats share. Returns undefined when a problem keeps the task from being used. */
 export function commonFields(source: TaskSource, fallbackId: string, problems: Problem[]): CommonFields | undefined {
   const { file, values } = source;
   const report = (key: string, message: string, severity: Problem['severity'] = 'error'): undefined => {

@@ -6,30 +6,30 @@ import { BACKLOG_LIMITS } from './limits';
 import type { Steps } from './steps';
 import { errorAt } from './task-file';
 
-/** Where an object or a list begins. */
-export interface Place {
+export interface Position {
   offset: number;
   line: number;
 }
 
 export interface JsonDocument {
   value: unknown;
-  /** For an object or a list at most three levels down. */
-  placeOf(path: (string | number)[]): Place;
+  /** Returns where an object or a list begins. It knows those that are at most three levels down. */
+  positionOf(path: (string | number)[]): Position;
 }
 
 /** Parses a JSON file of tasks, which may have comments. */
 export function* parseJsonList(text: string, file: string): Steps<JsonDocument | { problem: Problem }> {
-  const places = new Map<string, Place>();
+  const positions = new Map<string, Position>();
   const path: (string | number)[] = [];
   const scanner = createScanner(text, true);
-  // A syntax tree would give the same places, but cannot be paused and overflows the stack on deep nesting.
+  // A syntax tree would give the same positions, but it cannot be paused and overflows the stack on deep nesting.
   for (let tokens = 0, lastString = ''; scanner.getPosition() < text.length; tokens++) {
     scanner.scan();
     const [offset, line] = [scanner.getTokenOffset(), scanner.getTokenStartLine() + 1];
     const [mark, step] = [text[offset], path.at(-1)];
     if (mark === '{' || mark === '[') {
-      if (path.length <= 3 && places.size < 10 * BACKLOG_LIMITS.tasks) places.set(path.join('\n'), { offset, line });
+      if (path.length <= 3 && positions.size < 10 * BACKLOG_LIMITS.tasks)
+        positions.set(path.join('\n'), { offset, line });
       if (path.push(mark === '[' ? 0 : '') > BACKLOG_LIMITS.jsonDepth) {
         const message = `This is nested more than ${BACKLOG_LIMITS.jsonDepth} levels deep, which is the limit.`;
         return { problem: errorAt(file, line, message) };
@@ -40,14 +40,14 @@ export function* parseJsonList(text: string, file: string): Steps<JsonDocument |
     else if (mark === ',' && typeof step === 'number') path[path.length - 1] = step + 1;
     if (tokens % 200 === 0) yield;
   }
-  const placeOf = (at: (string | number)[]): Place =>
-    places.get(at.join('\n')) ?? (at.length > 0 ? placeOf(at.slice(0, -1)) : { offset: 0, line: 1 });
+  const positionOf = (at: (string | number)[]): Position =>
+    positions.get(at.join('\n')) ?? (at.length > 0 ? positionOf(at.slice(0, -1)) : { offset: 0, line: 1 });
   try {
-    return { value: JSON.parse(text), placeOf };
+    return { value: JSON.parse(text), positionOf };
   } catch {
-    // Many times slower, but it takes comments and says where a mistake is.
+    // This parser is many times slower, but it accepts comments and says where a mistake is.
     const problem = firstMistake(text, file);
-    return problem ? { problem } : { value: parse(text), placeOf };
+    return problem ? { problem } : { value: parse(text), positionOf };
   }
 }
 
@@ -83,7 +83,7 @@ function describeMistake(text: string, file: string, code: ParseErrorCode, offse
   return errorAt(file, line, `This is not valid JSON: ${words.toLowerCase()} at ${found}`);
 }
 
-/** A task from a JSON file, as an agent should read it. */
+/** Formats a task from a JSON file for an agent to read. */
 export function asText(task: Mapping): string {
   return dump(task, { lineWidth: -1 }).trimEnd();
 }

@@ -1,10 +1,10 @@
 export const BACKLOG_LIMITS = {
-  /** A file that holds one task. */
+  /** This limits a file that holds one task. */
   taskBytes: 1024 * 1024,
-  /** A JSON file that holds many. */
+  /** This limits a JSON file that holds many tasks. */
   listBytes: 32 * 1024 * 1024,
   jsonDepth: 50,
-  /** In one folder or one JSON file. */
+  /** This limits one folder or one JSON file. */
   tasks: 20_000,
   dependencies: 1000,
   idLength: 100,

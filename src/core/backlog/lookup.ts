@@ -11,7 +11,7 @@ import { PIPELINE } from './paths';
 import { type Backlog, type BacklogOptions, brokenFilesFor, readBacklog } from './reader';
 import { atOnce } from './steps';
 import type { Assignment, BacklogTask } from './task';
-import { errorAt, isNamedFor, namesInFolder, placeProblem } from './task-file';
+import { accessProblem, errorAt, isNamedFor, namesInFolder } from './task-file';
 
 const LOOKS_LIKE_ID = /^(([a-z]\w*[_-]|[a-z]{1,4})?\d+[a-z]?(\.\d+)*|task_\w+)$/i;
 const TITLE_LENGTH = 80;
@@ -21,7 +21,7 @@ interface Resolved {
   warnings: string[];
 }
 
-/** What to work on: the task with this id, the text itself, or, with nothing given, the backlog's next task. */
+/** Returns the task with this id, or else the text itself as a task. Given nothing, it returns the next task. */
 export function resolveAssignment(root: string, idOrText: string | undefined, options: BacklogOptions = {}): Resolved {
   if (idOrText === undefined) return takeNext(readBacklog(root, options));
   const id = idOrText.trim();
@@ -73,7 +73,7 @@ function warningsAbout(task: BacklogTask, { tasks, problems }: Backlog): string[
   ];
 }
 
-/** The search ends at a file that should hold the task but cannot be read: a later place may have an older version. */
+/** The search ends at a file that should hold the task but cannot be read, since a later one may be out of date. */
 function inPipeline(root: string, id: string, problems: Problem[]): Assignment | undefined {
   for (const folder of [PIPELINE.completed, PIPELINE.tasks]) {
     for (const name of namesInFolder(root, folder, YAML_NAME, problems).filter((each) => isNamedFor(each, id))) {
@@ -108,7 +108,7 @@ function inQueue(root: string, id: string, problems: Problem[]): Assignment | un
 }
 
 function textAt(root: string, path: string, maxBytes: number, problems: Problem[]): string | undefined {
-  const problem = placeProblem(root, path);
+  const problem = accessProblem(root, path);
   const read = problem ? { problem } : readTextFile(join(root, path), maxBytes);
   if ('text' in read) return read.text;
   problems.push(read.problem);

@@ -3,7 +3,7 @@ import type { BacklogTask } from './task';
 
 const indexes = new WeakMap<BacklogTask[], Map<string, BacklogTask>>();
 
-/** The task to take now. Ids in `met` count as done; neither they nor those in `skip` are taken. */
+/** Returns the task to take now. Ids in `met` count as done, and neither they nor those in `skip` are taken. */
 export function nextTask(
   tasks: BacklogTask[],
   { met, skip }: { met?: Set<string>; skip?: Set<string> } = {},
@@ -18,7 +18,7 @@ export function nextTask(
   return best?.task;
 }
 
-/** The dependencies that are not done. The list is indexed once, so pass the same array and do not change it. */
+/** Returns the dependencies that are not done. The list is indexed once, so pass the same, unchanged array. */
 export function waitsFor(task: BacklogTask, tasks: BacklogTask[]): string[] {
   const byId = indexes.get(tasks) ?? new Map(tasks.map((each) => [each.id, each]));
   indexes.set(tasks, byId);
@@ -26,8 +26,8 @@ export function waitsFor(task: BacklogTask, tasks: BacklogTask[]): string[] {
 }
 
 /**
- * The tasks whose status is `backlog`, as a scheduler would take them if each succeeded. Those it would never reach,
- * since they wait for an active, blocked or missing task or for each other, come last.
+ * Returns the tasks whose status is `backlog`, in the order that a scheduler would take them if each succeeded. Tasks
+ * that wait for an active, blocked or missing task, or for each other, come last.
  */
 export function queueOrder(tasks: BacklogTask[]): BacklogTask[] {
   return atOnce(queueInSteps(tasks));
@@ -45,7 +45,7 @@ export function* queueInSteps(tasks: BacklogTask[]): Steps<BacklogTask[]> {
     }
     yield;
   }
-  // Places in `ranked`, with the best at the end.
+  // This holds indexes into `ranked`, with the best at the end.
   const ready = [...unmet.keys()].filter((place) => unmet[place] === 0).reverse();
   const queue: BacklogTask[] = [];
   for (let place = ready.pop(); place !== undefined; place = ready.pop()) {
@@ -60,7 +60,7 @@ export function* queueInSteps(tasks: BacklogTask[]): Steps<BacklogTask[]> {
   return queue.concat(ranked.filter((_, place) => unmet[place] !== 0));
 }
 
-/** By priority, then by the number in the id. */
+/** Sorts by priority, then by the number in the id. */
 export function* byRank(tasks: BacklogTask[]): Steps<BacklogTask[]> {
   const ranked: { task: BacklogTask; rank: string }[] = [];
   for (const task of tasks) {

@@ -1,4 +1,4 @@
-// All relative to the repository, with forward slashes.
+// These paths are relative to the repository, with forward slashes.
 export const MUSTER_TASKS = '.collaboration/tasks';
 export const TASK_MASTER_FILE = '.taskmaster/tasks/tasks.json';
 export const BACKLOG_MD = { config: 'backlog/config.yml', tasks: 'backlog/tasks', completed: 'backlog/completed' };
@@ -8,7 +8,7 @@ export const PIPELINE = {
   queue: 'dev/pipeline/TASK_QUEUE.json',
 };
 
-/** All that the list of tasks is read from. No glob holds braces, so they can be joined into one. */
+/** The backlog is read from these files. No glob holds braces, so they can be joined into one. */
 export const BACKLOG_GLOBS: string[] = [
   `${MUSTER_TASKS}/**`,
   TASK_MASTER_FILE,
@@ -21,7 +21,7 @@ export const BACKLOG_GLOBS: string[] = [
 const TASK_FILE =
   /^(\.collaboration\/tasks\/(backlog|active|done|blocked)\/[^/]+\.ya?ml|\.taskmaster\/tasks\/tasks\.json|backlog\/(tasks|completed)\/[^/]+\.md)(\.\d+)?$/i;
 
-/** Whether a change of status may write this file, or the numbered draft beside it that an atomic write goes through. */
+/** Tells whether a change of status may write this file. That includes the numbered temp file of an atomic write. */
 export function isBacklogPath(relativePath: string): boolean {
   return TASK_FILE.test(relativePath);
 }

@@ -26,18 +26,18 @@ export interface BacklogOptions {
 }
 
 export interface Backlog {
-  /** By status, then in the order in which they would be taken. */
+  /** These are sorted by status, then in the order in which they would be taken. */
   tasks: BacklogTask[];
   problems: BacklogProblem[];
 }
 
 type Cache = Map<string, { stamp: string; parsed: Parsed }>;
 
-/** By repository. Each read replaces its cache, so files that are gone are forgotten. */
+/** Each repository has a cache. Each read replaces it, so files that are gone are forgotten. */
 const caches = new Map<string, Cache>();
-/** A file's times move in ticks, so one that changed this recently could change again and look the same. */
+/** File times are coarse, so a file that changed this recently could change again and look the same. */
 const TICK_MS = 20;
-/** What a file holds that another process moved after its folder was listed. */
+/** This is the result for a file that another process moved after its folder was listed. */
 const MOVED: Parsed = { tasks: [], problems: [] };
 
 export function readBacklog(root: string, options: BacklogOptions = {}): Backlog {
@@ -74,7 +74,7 @@ function* backlogInSteps(root: string, options: BacklogOptions): Steps<Backlog> 
   return { tasks, problems };
 }
 
-/** Whether an id is among the completed tasks of `dev/pipeline`. The folder is read on the first question. */
+/** Returns a test for whether `dev/pipeline` has completed a task. The folder is read on first use. */
 export function completedIn(root: string): (id: string) => boolean {
   let ids: Set<string | undefined> | undefined;
   return (id) => {
@@ -106,7 +106,7 @@ function* readCached(source: TaskFile, known: Cache | undefined, cache: Cache): 
   }
 }
 
-/** The errors in files that should hold this id, and from which no task could be read. */
+/** Returns the errors of the files that should hold this id, but from which no task could be read. */
 export function brokenFilesFor(id: string, { tasks, problems }: Backlog): Problem[] {
   const isListBroken = /^\d+$/.test(id) && !tasks.some(({ format }) => format === 'task-master');
   return errorsIn(problems).filter(

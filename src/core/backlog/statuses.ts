@@ -9,13 +9,13 @@ const WORDS: Record<TaskStatus, RegExp> = {
   blocked: /^(blocked|deferred|cancell?ed|onhold|waiting|wontdo|wontfix|draft)$/,
 };
 
-/** What another tool's name for a status means here. */
+/** Translates another tool's name for a status. */
 export function statusOfWord(word: string): TaskStatus | undefined {
   const plain = plainWord(word);
   return TASK_STATUSES.find((status) => WORDS[status].test(plain));
 }
 
-/** The status and reason of another tool's task. One whose status is not understood must not be taken, so it is blocked. */
+/** Reads the status and reason of another tool's task. An unknown status counts as blocked, so it is not taken. */
 export function statusFields(
   { file, values, lineOf }: TaskSource,
   understood: TaskStatus | undefined,

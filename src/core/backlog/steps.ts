@@ -1,4 +1,4 @@
-/** Work that yields wherever it can be paused, so that one piece of code serves the terminal and the editor. */
+/** This work yields wherever it can be paused, so the terminal can run it at once and the editor in slices. */
 export type Steps<T> = Generator<void, T, void>;
 
 const SLICE_MS = 2;

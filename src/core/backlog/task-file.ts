@@ -11,14 +11,14 @@ export interface Parsed {
   problems: Problem[];
 }
 
-/** A file that holds tasks, with its format's way to read and to change it. */
+/** Describes a file that holds tasks, and how its format is read and changed. */
 export interface TaskFile {
   file: string;
   maxBytes: number;
-  /** All that `parse` depends on, apart from the path and the text. */
+  /** Holds everything else that `parse` depends on, besides the path and the text. The cache compares it. */
   context: string;
   parse(text: string): Steps<Parsed>;
-  /** For a task that `parse` found in this text: the text with its new status, and the folder for that status. */
+  /** Returns the text with the task's new status, and its folder. `parse` must have found the task in this text. */
   change(
     text: string,
     task: BacklogTask,
@@ -38,8 +38,8 @@ export function failed(problem: Problem): Parsed {
   return { tasks: [], problems: [problem] };
 }
 
-/** What is wrong with a path that exists in part or in whole: a link on the way, or a folder that cannot be read. */
-export function placeProblem(root: string, relativePath: string): Problem | undefined {
+/** Reports a symbolic link or an unreadable folder along a path. The path need not exist. */
+export function accessProblem(root: string, relativePath: string): Problem | undefined {
   let path = root;
   try {
     for (const name of relativePath.split('/')) {
@@ -52,7 +52,7 @@ export function placeProblem(root: string, relativePath: string): Problem | unde
   }
 }
 
-/** The names in a folder that match, in order. Hidden files are those of editors and file managers. */
+/** Returns the sorted names in a folder that match. Hidden files belong to editors and file managers. */
 export function namesInFolder(root: string, folder: string, pattern: RegExp, problems: Problem[]): string[] {
   const path = join(root, folder);
   try {
@@ -61,7 +61,7 @@ export function namesInFolder(root: string, folder: string, pattern: RegExp, pro
     );
     const tooMany = `This folder has ${names.length} task files, and the limit is ${BACKLOG_LIMITS.tasks}.`;
     if (names.length === 0) return [];
-    const problem = names.length > BACKLOG_LIMITS.tasks ? errorAt(path, 1, tooMany) : placeProblem(root, folder);
+    const problem = names.length > BACKLOG_LIMITS.tasks ? errorAt(path, 1, tooMany) : accessProblem(root, folder);
     if (!problem) return names.sort();
     if (!problems.some(({ file }) => file === problem.file)) problems.push(problem);
   } catch (error) {
@@ -70,7 +70,7 @@ export function namesInFolder(root: string, folder: string, pattern: RegExp, pro
   return [];
 }
 
-/** Whether a file's name starts with the whole id: TASK_1 names neither TASK_10_ann.yaml nor TASK_1.2.yaml. */
+/** Tells whether a name starts with the whole id: TASK_1 names neither TASK_10_ann.yaml nor TASK_1.2.yaml. */
 export function isNamedFor(name: string, id: string): boolean {
   return name.toLowerCase().startsWith(id.toLowerCase()) && /^([\s_-]|\.\D)/.test(name.slice(id.length));
 }

@@ -9,7 +9,7 @@ import { TASK_MASTER_FILE } from './paths';
 import { statusFields, statusOfWord } from './statuses';
 import type { Steps } from './steps';
 import type { BacklogTask, TaskStatus } from './task';
-import { errorAt, failed, type Parsed, placeProblem, type TaskFile } from './task-file';
+import { accessProblem, errorAt, failed, type Parsed, type TaskFile } from './task-file';
 
 const NAMES: Record<TaskStatus, string> = {
   backlog: 'pending',
@@ -18,13 +18,13 @@ const NAMES: Record<TaskStatus, string> = {
   blocked: 'blocked',
 };
 const DEFAULT_TAG = 'master';
-/** Where each task's object begins in the text that it was parsed from. */
+/** Records where each task's object begins in the text that it was parsed from. */
 const offsets = new WeakMap<BacklogTask, number>();
 
 export function taskMasterFiles(root: string, problems: Problem[], tag = DEFAULT_TAG): TaskFile[] {
   const file = join(root, TASK_MASTER_FILE);
   if (!existsSync(file)) return [];
-  const problem = placeProblem(root, TASK_MASTER_FILE);
+  const problem = accessProblem(root, TASK_MASTER_FILE);
   if (problem) {
     problems.push(problem);
     return [];
@@ -46,7 +46,7 @@ function* parseTasks(text: string, file: string, tag: string): Steps<Parsed> {
   if ('problem' in document) return failed(document.problem);
   const top = isMapping(document.value) ? document.value : {};
   const tagKey = keyIn(top, tag);
-  // Files from before tags hold the list at the top.
+  // Files written before Task Master had tags hold the list at the top.
   const holder = tagKey !== undefined ? top[tagKey] : tag === DEFAULT_TAG && top;
   const listKey = (isMapping(holder) && keyIn(holder, 'tasks')) || 'tasks';
   const list = isMapping(holder) ? holder[listKey] : undefined;
@@ -58,12 +58,12 @@ function* parseTasks(text: string, file: string, tag: string): Steps<Parsed> {
   const path = tagKey === undefined ? [listKey] : [tagKey, listKey];
   if (list.length > BACKLOG_LIMITS.tasks) {
     const message = `This list has ${list.length} tasks, and the limit is ${BACKLOG_LIMITS.tasks}.`;
-    return failed(errorAt(file, document.placeOf(path).line, message));
+    return failed(errorAt(file, document.positionOf(path).line, message));
   }
   const result: Parsed = { tasks: [], problems: [] };
   for (const [at, values] of list.entries()) {
     yield;
-    const { line, offset } = document.placeOf([...path, at]);
+    const { line, offset } = document.positionOf([...path, at]);
     if (!isMapping(values)) {
       result.problems.push(
         errorAt(file, line, `Item ${at + 1} of this list is no task. A task has an "id" and a "title".`),
@@ -73,7 +73,7 @@ function* parseTasks(text: string, file: string, tag: string): Steps<Parsed> {
     const source = { file, values, lineOf: () => line };
     const fields = commonFields(source, '', result.problems);
     if (!fields) continue;
-    // Subtasks are no rows of their own, so to wait for 3.2 is to wait for 3.
+    // Subtasks are not listed on their own, so a task that waits for 3.2 waits for 3.
     const parents = fields.dependencies
       .filter((id) => !id.startsWith(`${fields.id}.`))
       .map((id) => id.replace(/^(\d+)\.\d+$/, '$1'));

@@ -7,22 +7,22 @@ export const PRIORITIES = ['P0', 'P1', 'P2', 'P3'] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
 export interface BacklogTask {
-  /** Unique in the backlog. */
+  /** No other task in the backlog has this id. */
   id: string;
   title: string;
   status: TaskStatus;
   priority: Priority;
-  /** Ids as they stand in this backlog, where the task that is meant could be found. */
+  /** Each id is spelled as its task spells it, if that task was found. */
   dependencies: string[];
-  /** Those of `dependencies` that are not in the backlog but among the completed tasks of `dev/pipeline`. */
+  /** Lists the dependencies that are not in the backlog but among the completed tasks of `dev/pipeline`. */
   metElsewhere?: string[];
   format: 'muster' | 'task-master' | 'backlog-md';
-  /** Absolute. */
+  /** This is an absolute path. */
   file: string;
   line: number;
-  /** The whole task as an agent should read it, unknown keys included. */
+  /** Holds the whole task as an agent should read it, including unknown keys. */
   text: string;
-  /** Why it is blocked. */
+  /** Says why the task is blocked. */
   reason?: string;
 }
 
@@ -31,10 +31,10 @@ export interface BacklogProblem extends Problem {
   duplicateId?: string;
 }
 
-/** What a run was asked to do. */
+/** Describes what a run was asked to do. */
 export interface Assignment {
   title: string;
   text: string;
-  /** Set when it is a backlog task, whose status then follows the run. */
+  /** This is set for a backlog task, whose status then follows the run. */
   backlogId?: string;
 }

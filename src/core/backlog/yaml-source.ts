@@ -12,7 +12,7 @@ type Parse = (text: string) => YamlSource | { problem: Problem };
 export const REASON_KEY = 'blocked_reason';
 
 export function yamlSource(text: string, file: string, firstLine = 1): YamlSource | { problem: Problem } {
-  // A pasted no-break space after a key would unmake the key. A space keeps every offset.
+  // YAML sees no key before a pasted no-break space. A plain space in its place keeps every offset.
   const document = parseYaml(text.replace(/^(\w+:)\u00a0/gm, '$1 '), file, firstLine);
   if ('problem' in document) return document;
   const { value, outline, lineOf } = document;

@@ -17,7 +17,7 @@ const FILES_SHOWN = 30;
 export interface Checkout {
   head: string | null;
   target: string | null;
-  /** The uncommitted files that a worktree would not hold. Empty for a run that only reads. */
+  /** Lists the uncommitted files that a worktree would not hold. It is empty for a run that only reads. */
   uncommitted: string[];
 }
 
@@ -59,7 +59,7 @@ export async function inspectCheckout(
   };
 }
 
-/** The commit that the run builds on. Uncommitted work is included, as a snapshot, only where the person says so. */
+/** Returns the commit that the run builds on. It includes uncommitted work only if the person says so. */
 export async function chooseBase(
   project: Project,
   { head, uncommitted }: Checkout,

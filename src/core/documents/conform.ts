@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { leeways, quote } from './fields';
+import { otherForms, quote } from './fields';
 import { knownName } from './spelling';
 import { NO_BREAK_SPACE } from './yaml-mistakes';
 import type { Outline, YamlPath } from './yaml-outline';
 
-/** A value, and where it was written. The outline is unset for what a merge key brought in. */
+/** Holds a value and where it was written. The outline is unset for a value that a merge key brought in. */
 export interface Written {
   value: unknown;
   path: YamlPath;
@@ -13,14 +13,14 @@ export interface Written {
 
 export interface Conformer {
   source: string;
-  /** Says that what stands at `path` in the result was written at `writtenAt`. */
+  /** Records that the value at `path` in the result was written at `writtenAt`. */
   moved(path: YamlPath, writtenAt: YamlPath): void;
   report(severity: 'error' | 'warning', writtenAt: YamlPath, message: string): void;
 }
 
 /**
  * Turns the ways in which people write a value into the one way that the schema takes, and leaves out what is unknown
- * or empty. What it cannot make fit it passes on, for the schema to refuse.
+ * or empty. A value that cannot be converted is passed on, so that the schema refuses it.
  */
 export function conform(schema: z.core.$ZodType, written: Written, path: YamlPath, conformer: Conformer): unknown {
   const { value } = written;
@@ -50,7 +50,7 @@ export function conform(schema: z.core.$ZodType, written: Written, path: YamlPat
     return Object.fromEntries(entries);
   }
   if (schema instanceof z.ZodString) {
-    return typeof value !== 'object' || value === null || leeways.has(schema)
+    return typeof value !== 'object' || value === null || otherForms.has(schema)
       ? textOf(written, conformer.source)
       : value;
   }
@@ -61,25 +61,22 @@ export function conform(schema: z.core.$ZodType, written: Written, path: YamlPat
 function conformGroup(schema: z.ZodObject, written: Written, path: YamlPath, conformer: Conformer): unknown {
   const { value } = written;
   if (isBlank(value)) return {};
-  const leeway = leeways.get(schema);
-  if (!isMap(value) && !(leeway && 'shorthand' in leeway)) return value;
+  const otherForm = otherForms.get(schema);
+  if (!isMap(value) && !(otherForm && 'shorthand' in otherForm)) return value;
 
   const known = Object.keys(schema.shape);
   const parts: [string, Written][] =
-    leeway && 'shorthand' in leeway && !isMap(value) ? [[leeway.shorthand, written]] : partsOf(written);
+    otherForm && 'shorthand' in otherForm && !isMap(value) ? [[otherForm.shorthand, written]] : partsOf(written);
   const result: Record<string, unknown> = {};
   const seen = new Set<string>();
   for (const [spelling, part] of parts) {
     const key = knownName(known, spelling);
     if (spelling.startsWith('\u00A0')) {
-      // YAML does not count it as indentation, so the key has landed in the wrong group.
+      // YAML does not count this space as indentation, so the key has landed in the wrong group.
       conformer.report('error', part.path, `This line holds ${NO_BREAK_SPACE}.`);
     } else if (key === undefined) {
-      conformer.report(
-        'warning',
-        part.path,
-        `Unknown key ${quote(spelling)} is ignored. Known here: ${known.join(', ')}.`,
-      );
+      const message = `Unknown key ${quote(spelling)} is ignored. Known here: ${known.join(', ')}.`;
+      conformer.report('warning', part.path, message);
     } else if (seen.has(key)) {
       conformer.report('error', part.path, `Duplicate key ${quote(spelling)}: it is set above in another spelling.`);
     } else {
@@ -114,7 +111,7 @@ function textOf(written: Written, source: string): string {
   return lines.join('\n');
 }
 
-/** Any value, with a number as text where printing the number would change it. */
+/** Returns the value, with each number as text if printing the number would change its spelling. */
 function asSpelled(written: Written, source: string): unknown {
   const { value } = written;
   if (typeof value === 'number') {

@@ -4,19 +4,19 @@ import { NO_BREAK_SPACE } from './yaml-mistakes';
 
 const MAX_ITEMS = 500;
 
-/** How a field may be written besides its plain form. */
-export type Leeway = { prose: true } | { shorthand: string };
+/** Describes how a field may be written besides its plain form. */
+export type OtherForm = { prose: true } | { shorthand: string };
 
-export const leeways = new WeakMap<z.core.$ZodType, Leeway>();
+export const otherForms = new WeakMap<z.core.$ZodType, OtherForm>();
 
-/** Words for an agent. A list or a map is read as its lines, so that `- Note: this` needs no quotes. */
+/** Declares text for an agent. A list or a map is read as its lines, so that `- Note: this` needs no quotes. */
 export function prose(description?: string): z.ZodString {
   const schema = description ? z.string().describe(description) : z.string();
-  leeways.set(schema, { prose: true });
+  otherForms.set(schema, { prose: true });
   return schema;
 }
 
-/** A name, a path or a command. */
+/** Declares a name, a path or a command. */
 export function word(description: string): z.ZodString {
   return z
     .string()
@@ -28,7 +28,7 @@ export function flag(description: string): z.ZodBoolean {
   return z.boolean().describe(description);
 }
 
-/** A single item is accepted too. */
+/** Declares a list. A single item is accepted too. */
 export function list<Item extends z.ZodType>(description: string, item: Item, most = MAX_ITEMS): z.ZodArray<Item> {
   return z.array(item).max(most).describe(description);
 }
@@ -37,7 +37,7 @@ export function proseList(description: string): z.ZodArray<z.ZodString> {
   return list(description, prose());
 }
 
-/** Paths or globs that stay inside the repository. */
+/** Declares paths or globs that must stay inside the repository. */
 export function pathList(description: string): z.ZodArray<z.ZodString> {
   const path = z.string().superRefine((entry, context) => {
     const problem = pathProblem(entry);
@@ -48,18 +48,18 @@ export function pathList(description: string): z.ZodArray<z.ZodString> {
 
 export type Group<Shape extends z.ZodRawShape> = z.ZodObject<{ [Key in keyof Shape]: z.ZodOptional<Shape[Key]> }>;
 
-/** Keys that are all optional. Text in the group's place is taken as the value of the key `shorthand`. */
+/** Declares keys that are all optional. Text in the group's place is taken as the value of the key `shorthand`. */
 export function group<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
   shorthand?: keyof Shape & string,
 ): Group<Shape> {
   const schema = z.object(shape).partial().describe(description);
-  if (shorthand) leeways.set(schema, { shorthand });
+  if (shorthand) otherForms.set(schema, { shorthand });
   return schema as Group<Shape>;
 }
 
-/** Keys that the person chooses. */
+/** Declares a map whose keys the person chooses. */
 export function named<Value extends z.ZodType>(
   description: string,
   value: Value,
@@ -72,7 +72,7 @@ export function named<Value extends z.ZodType>(
     .describe(description);
 }
 
-/** The same field under each of the keys. */
+/** Declares one field for each of the keys. */
 export function shapeOf<Key extends string, Field>(
   keys: readonly Key[],
   field: (key: Key) => Field,
@@ -80,7 +80,7 @@ export function shapeOf<Key extends string, Field>(
   return Object.fromEntries(keys.map((key) => [key, field(key)])) as Record<Key, Field>;
 }
 
-/** Text from a file as it stands in a message: short, and on one line. */
+/** Quotes text from a file for a message, shortened and on one line. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }

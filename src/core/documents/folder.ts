@@ -5,17 +5,17 @@ import { pathWithin } from '../path-within';
 import { InputError } from '../problem';
 
 export interface YamlFile {
-  /** Without its ending. */
+  /** This is the file's name without its extension. */
   name: string;
   file: string;
 }
 
-/** Where a project keeps its settings and skills. */
+/** A project keeps its settings and skills in this folder. */
 export function formationDir(root: string): string {
   return join(root, '.formation');
 }
 
-/** The YAML files in a folder by name, in any letter case, with `.yaml` before `.yml`. Hidden files are left out. */
+/** Lists a folder's YAML files by name, in any letter case, with `.yaml` before `.yml`. Hidden files are left out. */
 export function yamlFilesIn(dir: string): YamlFile[] {
   return namesIn(dir)
     .flatMap((entry) => {

@@ -6,7 +6,7 @@ import { tooLarge } from './text-file';
 import { parseYaml } from './yaml';
 import type { YamlPath } from './yaml-outline';
 
-/** Of each severity, in one file. */
+/** One file reports at most this many errors, and this many warnings. */
 const MAX_PROBLEMS = 100;
 
 /** Records a problem at the line of a path, which is spelled as the schema spells it. */
@@ -56,7 +56,7 @@ export function validate<Fields, Value>(
   return errorsIn(problems).length > 0 ? { problems } : { value, problems };
 }
 
-/** Of a field with several forms, only what is wrong with the form that was written. */
+/** For a field with several forms, this keeps only the issues of the form that was written. */
 function narrow(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== 'invalid_union') return [issue];
   const fits = (issues: z.core.$ZodIssue[]): boolean =>

@@ -1,6 +1,6 @@
 export const NO_BREAK_SPACE = 'a no-break space, as text copied from a web page does. Type a plain space';
 
-/** Enough of a line to tell its mistake, and short enough that no pattern below can take long. */
+/** This much of a line is enough to find its mistake, and short enough that no pattern below can take long. */
 const LONGEST_LINE = 1000;
 
 /**

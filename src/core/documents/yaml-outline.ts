@@ -2,27 +2,27 @@ import { COLLECTION_STYLE, EVENT_ID, type Event, getScalarValue } from 'js-yaml'
 
 export type YamlPath = readonly (string | number)[];
 
-/** Where a value stands in the source. Offsets are -1 for a value that is left out, as in `key:`. */
+/** Records where a value is in the source. Offsets are -1 for a value that is left out, as in `key:`. */
 export interface Outline {
   kind: 'scalar' | 'list' | 'map' | 'alias';
-  /** In brackets or braces. */
+  /** Is true for a collection in brackets or braces. */
   flow: boolean;
   start: number;
-  /** Just past a scalar's text, which like `start` lies inside its quotes. -1 for any other kind. */
+  /** Points just past a scalar's text, inside its quotes as `start` is. It is -1 for any other kind. */
   end: number;
-  /** The offset of the value's key, if it has one. */
+  /** Points at the value's key, if it has one. */
   keyStart: number;
-  /** By key, or by index written as text. An alias shares the children of what it names. */
+  /** A list's keys are its indexes as text. An alias shares the children of the value that it names. */
   children: ReadonlyMap<string, Outline>;
-  /** The values and characters that it holds once aliases are replaced by what they name. */
+  /** Counts the values and characters that the node holds once its aliases are expanded. */
   weight: number;
-  /** Its levels of nesting, counted in the same way. */
+  /** Counts the node's levels of nesting once its aliases are expanded. */
   depth: number;
 }
 
 const NO_CHILDREN: ReadonlyMap<string, Outline> = new Map();
 
-/** The outline of each document in the events. An alias inside the value that it names weighs `Infinity`. */
+/** Returns the outline of each document in the events. An alias inside the value that it names weighs `Infinity`. */
 export function outlinesOf(events: Event[], source: string): Outline[] {
   const anchors = new Map<string, Outline>();
   let next = 0;
@@ -89,7 +89,7 @@ export function outlinesOf(events: Event[], source: string): Outline[] {
   return documents;
 }
 
-/** The offset of the key or item at the path, or of the nearest one above it that the source has. */
+/** Returns the offset of the key or item at the path, or of the nearest one above it that the source has. */
 export function offsetOf(root: Outline, path: YamlPath): number {
   let node = root;
   let offset = Math.max(root.start, 0);

@@ -5,18 +5,18 @@ import { lineFinder, type Outline, offsetOf, outlinesOf, type YamlPath } from '.
 
 const MAX_YAML_DEPTH = 50;
 const MAX_YAML_ALIASES = 1000;
-/** How many characters aliases may add to a document. A count of aliases alone would let ten lines grow to gigabytes. */
+/** Aliases may add this many characters. A limit on their number alone would let ten lines grow to gigabytes. */
 const MAX_ALIAS_GROWTH = 1_000_000;
 
 const TOO_DEEP = `This is nested more than ${MAX_YAML_DEPTH} levels deep, which is the limit.`;
 const TOO_MANY_ALIASES = `This file has more than ${MAX_YAML_ALIASES} aliases, which is the limit.`;
 
 export interface YamlDocument {
-  /** Plain JSON values, apart from `.inf` and `.nan`. Dates stay text. `null` when there is nothing but comments. */
+  /** Holds plain JSON values, and `.inf` and `.nan`. Dates stay text. It is `null` if the text has only comments. */
   value: unknown;
-  /** The line of the key or item at the path, or of the nearest one above it that the file has. */
+  /** Returns the line of the key or item at the path, or of the nearest one above it that the file has. */
   lineOf(path: YamlPath): number;
-  /** Offsets into the text, for changing it in place. Unset when `value` is `null` for lack of content. */
+  /** Holds offsets into the text, for changing it in place. It is unset if the text has only comments. */
   outline?: Outline;
 }
 
@@ -55,7 +55,7 @@ export function parseYaml(text: string, file: string, firstLine = 1): YamlDocume
 }
 
 function excessIn(root: Outline, length: number): { offset: number; message: string } | undefined {
-  // An empty value weighs one and may take no character, hence twice the length.
+  // The length is doubled because an empty value weighs one and may take no character.
   const measure =
     root.weight > 2 * length + MAX_ALIAS_GROWTH ? 'weight' : root.depth > MAX_YAML_DEPTH ? 'depth' : undefined;
   if (!measure) return undefined;

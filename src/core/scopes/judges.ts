@@ -2,33 +2,16 @@ import { parseShell } from '../shell/syntax';
 import { nameOf } from './lockfiles';
 import { inScope, pathProblem } from './scope';
 
-// What judges the work: the scripts that the checks run, and their configuration.
+// This module finds the files that decide whether work passes: the checks' scripts and their configuration.
 
 /** Claude Code starts the programs that these name outside the sandbox. */
 export const AGENT_SETTINGS = ['.claude/settings.json', '.claude/settings.local.json', '.claude/agents', '.mcp.json'];
 
 const ANYWHERE_BELOW = [
-  ...[
-    'Makefile',
-    'GNUmakefile',
-    'justfile',
-    'tox.ini',
-    'noxfile.py',
-    'pytest.ini',
-    'setup.cfg',
-    'conftest.py',
-    'mypy.ini',
-  ],
-  ...[
-    '{,.}ruff.toml',
-    'tsconfig*.json',
-    'biome.{json,jsonc}',
-    '.gitlab-ci.yml',
-    '.gitattributes',
-    'phpunit.xml*',
-    '.rspec',
-  ],
-  ...['.{eslintrc,eslintignore,prettierrc,prettierignore,mocharc,nycrc,c8rc,golangci,pre-commit-config,lintstagedrc}*'],
+  ...['Makefile', 'GNUmakefile', 'justfile'],
+  ...['tox.ini', 'noxfile.py', 'pytest.ini', 'setup.cfg', 'conftest.py', 'mypy.ini', '{,.}ruff.toml'],
+  ...['tsconfig*.json', 'biome.{json,jsonc}', '.gitlab-ci.yml', '.gitattributes', 'phpunit.xml*', '.rspec'],
+  '.{eslintrc,eslintignore,prettierrc,prettierignore,mocharc,nycrc,c8rc,golangci,pre-commit-config,lintstagedrc}*',
   ...['{jest,vitest,eslint,prettier,playwright}.config.*', '{,.}lefthook.{yml,yaml}', '.npmrc', '.yarnrc*', '.cargo'],
 ];
 
@@ -40,7 +23,7 @@ export const CHECK_FILES = [
 const SCRIPT_KEYS =
   'scripts wireit jest mocha ava tap c8 nyc xo eslintConfig prettier lint-staged husky simple-git-hooks';
 
-/** A manifest lists dependencies, which are work, and also configures the checks. These give that second part. */
+/** A manifest lists dependencies, which agents may change, and also configures the checks. These extract the latter. */
 const CHECK_PARTS: Record<string, (text: string) => string> = {
   'package.json': (text) => JSON.stringify(SCRIPT_KEYS.split(' ').map((key) => manifestOf(text)[key])),
   'composer.json': (text) => JSON.stringify([manifestOf(text).scripts]),
@@ -66,7 +49,7 @@ export function isManifestWithChecks(path: string): boolean {
   return Object.hasOwn(CHECK_PARTS, nameOf(path));
 }
 
-/** Whether two versions of a manifest differ in the part that configures the checks. */
+/** Tells whether two versions of a manifest differ in the part that configures the checks. */
 export function changesChecks(path: string, before: string, after: string): boolean {
   const partOf = CHECK_PARTS[nameOf(path)];
   return isManifestWithChecks(path) && partOf?.(before) !== partOf?.(after);
@@ -80,7 +63,7 @@ const INTERPRETER = /^(sh|bash|zsh|dash|source|\.|node|tsx|ts-node|deno|bun|pyth
 const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|npm-run-all|run-[sp])$/;
 const MOST_SCRIPTS = 200;
 
-/** The files that these commands start as scripts, through package scripts, a Makefile and other shell scripts too. */
+/** Returns the script files that these commands run, directly or through package scripts, a Makefile or a script. */
 export function scriptsOf(commands: string[], read: (path: string) => string): string[] {
   const packageScripts = Object.entries({ ...(manifestOf(read('package.json')).scripts as Record<string, unknown>) });
   const found = new Set<string>();
@@ -112,7 +95,7 @@ function scriptIn(words: string[]): string | undefined {
     (word) => !/^(\w+=|(exec|env|time|if|then|do|!|npx|uv|poetry|run)$)/.test(word),
   );
   if (!INTERPRETER.test(program ?? '')) return program?.includes('/') ? program : undefined;
-  // With these an interpreter is a test runner, and the files after them are tests, which are the work's own.
+  // These arguments make an interpreter a test runner. The files after them are tests, which agents may change.
   if (args.some((arg) => /^(--test|-m|test|-[ce])$/.test(arg))) return undefined;
   return args.find((arg) => !arg.startsWith('-'));
 }

@@ -1,6 +1,6 @@
 import { inScope, type Scope } from './scope';
 
-/** Each manifest with the lockfiles that its package manager writes. */
+/** Maps each manifest to the lockfiles that its package manager writes. */
 const LOCKFILES_OF: Record<string, string[]> = {
   'package.json': [
     'package-lock.json',
@@ -29,7 +29,7 @@ const LOCKFILES_OF: Record<string, string[]> = {
 
 export const LOCKFILES = [...new Set(Object.values(LOCKFILES_OF).flat())];
 
-/** The files whose change calls for the set-up command again. A project may have a manifest and no lockfile. */
+/** The set-up command runs again when one of these changes. A project may have a manifest and no lockfile. */
 export const DEPENDENCY_FILES = [
   ...LOCKFILES,
   ...Object.keys(LOCKFILES_OF),
@@ -41,8 +41,8 @@ export function nameOf(path: string): string {
 }
 
 /**
- * Whether a path is in one of the scopes, or is the lockfile of a manifest that is. The manifest is the one beside it,
- * or in a workspace one of `changed` below it.
+ * Tells whether a path is in one of the scopes, or is the lockfile of a manifest that is. The manifest is the one
+ * beside the lockfile or, in a workspace, one of the `changed` files below it.
  */
 export function mayWrite(scopes: Scope[], path: string, changed: string[] = []): boolean {
   if (scopes.some((scope) => inScope(scope, path))) return true;

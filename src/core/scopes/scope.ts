@@ -2,34 +2,34 @@ import { expand } from 'brace-expansion';
 import picomatch from 'picomatch';
 
 /**
- * Where an agent may write. Entries are paths or globs relative to the repository, with forward slashes, and a folder
- * covers all below it. An empty `writable` means anywhere.
+ * A scope says where an agent may write. Entries are paths or globs relative to the repository, with forward slashes,
+ * and a folder covers all below it. An empty `writable` means anywhere.
  */
 export interface Scope {
   writable: string[];
   forbidden: string[];
-  /** Further paths that are out, and that only a person can grant. Muster adds them, and they are never listed. */
+  /** These paths are forbidden too, and only a person can grant them. Muster adds them, and they are never listed. */
   reserved?: string[];
 }
 
 export const ANYWHERE: Scope = { writable: [], forbidden: [] };
 
-/** False for a path that leaves the repository or lies in `.git`, whatever the scope. */
+/** Returns false for a path that leaves the repository or lies in `.git`, whatever the scope. */
 export function inScope(scope: Scope, relativePath: string): boolean {
-  if (placeProblem(relativePath)) return false;
+  if (locationProblem(relativePath)) return false;
   const path = namesIn(relativePath).map(literal);
   const barred = [...scope.forbidden, ...(scope.reserved ?? [])];
   if (patternsOf(barred).some((pattern) => covers(pattern, path, true))) return false;
   return writableBy(scope).some((pattern) => covers(pattern, path, false));
 }
 
-/** False only where no path can be writable in both, even on a disk that ignores letter case. */
+/** Returns false only if no path can be writable in both, even on a disk that ignores letter case. */
 export function mayOverlap(a: Scope, b: Scope): boolean {
   const others = writableBy(b);
   return writableBy(a).some((pattern) => others.some((other) => mayMeet(pattern, other)));
 }
 
-/** False only where all that `next` may write is certain to be writable in one of the approved scopes. */
+/** Returns false only if all that `next` may write is certain to be writable in one of the approved scopes. */
 export function widens(next: Scope, approved: Scope[]): boolean {
   const stillForbidden = patternsOf(next.forbidden);
   const allows = (scope: Scope, wanted: Pattern): boolean =>
@@ -40,13 +40,13 @@ export function widens(next: Scope, approved: Scope[]): boolean {
   return !writableBy(next).every((wanted) => approved.some((scope) => allows(scope, wanted)));
 }
 
-/** Whether one of the forbidden entries rules out all that a writable entry stands for. */
+/** Tells whether the forbidden entries rule out every path that a writable entry matches. */
 export function forbidsAllOf(forbidden: string[], entry: string): boolean {
   const patterns = patternsOf(forbidden);
   return compile(entry).every((wanted) => patterns.some((pattern) => covers(pattern, wanted, true)));
 }
 
-/** Why an entry cannot stand in a scope, as words that follow it: `../x` "leaves the repository". */
+/** Returns why a scope cannot hold an entry, in words that follow the entry: `../x` "leaves the repository". */
 export function pathProblem(entry: string): string | undefined {
   const text = entry.trim();
   if (text === '') return 'is empty';
@@ -56,7 +56,7 @@ export function pathProblem(entry: string): string | undefined {
   if (text.split('/').some((name) => name.split(/\*+/).length > MAX_STARS + 1)) {
     return `has more than ${MAX_STARS} wildcards in one name`;
   }
-  return expandBraces(text).map(placeProblem).find(Boolean);
+  return expandBraces(text).map(locationProblem).find(Boolean);
 }
 
 /** Completes "You may write …". */
@@ -77,19 +77,19 @@ const MAX_ALTERNATIVES = 256;
 const MAX_CACHED = 20_000;
 const NOT_RELATIVE = 'is absolute; write it relative to the repository';
 
-/** One name in a path. Every name matches itself, so that `[id]` and `(group)` need no escaping. */
+/** A path is a list of names. Every name matches itself, so that `[id]` and `(group)` need no escaping. */
 interface Name {
   text: string;
   lowerCase: string;
   glob?: { exact: (name: string) => boolean; anyCase: (name: string) => boolean };
 }
 
-/** Stands for the paths that match it and for all below them. */
+/** A pattern stands for the paths that match it and for all below them. */
 type Pattern = Name[];
 
 const compiled = new Map<string, Pattern[]>();
 
-function placeProblem(path: string): string | undefined {
+function locationProblem(path: string): string | undefined {
   if (/^([\\/]|[a-z]:)/i.test(path)) return NOT_RELATIVE;
   const names = path.split(/[\\/]/);
   if (names.includes('..')) return 'leaves the repository through ".."';
@@ -120,7 +120,7 @@ function compile(entry: string): Pattern[] {
   return patterns;
 }
 
-/** Runs before a glob is split into names, since an alternative may hold a slash. Too many are left unexpanded. */
+/** This runs before a glob is split into names, since an alternative may hold a slash. Too many stay unexpanded. */
 function expandBraces(entry: string): string[] {
   const alternatives = expand(entry.replaceAll('\\', '/'), { max: MAX_ALTERNATIVES + 1 });
   return alternatives.length > MAX_ALTERNATIVES ? [entry] : alternatives;
@@ -155,7 +155,7 @@ function isAnyDepth(name: Name): boolean {
   return name.glob !== undefined && name.text === '**';
 }
 
-/** Whether every path that `inner` stands for is certain to be one of `outer`'s. */
+/** Tells whether every path that `inner` stands for is certain to be one of `outer`'s. */
 function covers(outer: Pattern, inner: Pattern, anyCase: boolean): boolean {
   let retry: { outerAt: number; innerAt: number } | undefined;
   for (let outerAt = 0, innerAt = 0; ; ) {
@@ -198,7 +198,7 @@ function namesMayMeet(a: Name, b: Name): boolean {
   );
 }
 
-/** The text that every match starts and ends with. Nothing is claimed about a glob with more than `*` and `?`. */
+/** Returns the text that every match starts and ends with. Both are empty for a glob with more than `*` and `?`. */
 function fixedEnds({ lowerCase }: Name): { start: string; end: string } {
   const parts = /^[\w.*? -]+$/.test(lowerCase) ? lowerCase.split(/[*?]/) : [];
   return { start: parts[0] ?? '', end: parts.at(-1) ?? '' };

@@ -30,7 +30,7 @@ export function proposeSettings(root: string): Proposal {
 }
 
 /**
- * Adds to the settings file what it lacks of the proposal, and returns the file. All that is there stays as it is.
+ * Adds the missing parts of the proposal to the settings file, and returns its path. What is there stays as it is.
  * Throws an `InputError`, and writes nothing, when the file has an error.
  */
 export function saveProposal(root: string, { setup, check, allow }: Proposal): string {
@@ -47,7 +47,7 @@ export function saveMend(root: string, { hosts, writable, outside, sockets }: Sa
   addToSettings(root, { ...lists, 'sandbox.sockets': sockets });
 }
 
-/** By a key's dotted path: a value for it if it has none, or items for its list. */
+/** Maps a key's dotted path to items for its list, or to a value that is used if the key has none. */
 type Additions = Record<string, string | boolean | string[] | undefined>;
 
 function addToSettings(root: string, additions: Additions): string {

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { parseShell, type ShellLine, shellLine } from './syntax';
 
-/** What a command line is held against. */
+/** A command line is checked against these rules. */
 export interface Permitted {
   /** A `*` stands for any arguments, or none. */
   patterns: string[];
-  /** Commands that pass only word for word. */
+  /** These commands are allowed only word for word. */
   exact?: string[];
-  /** Where the line starts, and whether a path is in the agent's own folder. */
+  /** The line starts in `root`, and `owns` tells whether a path is in the agent's own folder. */
   root: string;
   owns(path: string): boolean;
 }
@@ -15,7 +15,7 @@ export interface Permitted {
 /** These only join commands or drop their output. */
 const HARMLESS_OPERATOR = /^(&&|\|\||;|\||\n|[12&]?>\/dev\/null)$/;
 const NEVER = /(?!)/;
-/** Programs that only read, each with the arguments that would make it write or start another. */
+/** These programs only read, unless their arguments match the pattern: then they write or start another program. */
 const READERS = new Map<string, RegExp>([
   ...'basename cat cmp cut diff dirname echo egrep false grep head ls nl pwd stat tail tr true wc which'
     .split(' ')
@@ -30,8 +30,8 @@ const READERS = new Map<string, RegExp>([
 ]);
 
 /**
- * The parts of a line that neither fit nor only read in the agent's folder. Undefined for a line that cannot be judged
- * part by part, since it has a redirect, a variable or a substitution. `fitting` counts the parts that fit.
+ * Returns the commands of a line that neither fit a pattern nor only read in the agent's folder, and counts those that
+ * fit. Returns undefined if a redirect, a variable or a substitution keeps them from being checked one by one.
  */
 function partsOf(command: string, permitted: Permitted): { unknown: string[][]; fitting: number } | undefined {
   const { patterns, exact = [], root, owns } = permitted;
@@ -67,12 +67,12 @@ function partsOf(command: string, permitted: Permitted): { unknown: string[][]; 
   return parts;
 }
 
-/** Whether each part of a line fits or only reads. */
+/** Tells whether each command of a line fits a pattern or only reads. */
 export function isAllowed(command: string, permitted: Permitted): boolean {
   return partsOf(command.trim(), permitted)?.unknown.length === 0;
 }
 
-/** Whether a line is one of `sandbox.outside`. Beside such a command it may only filter the output. */
+/** Tells whether a line runs a command of `sandbox.outside`. Its other commands may only filter the output. */
 export function runsOutside(command: string, patterns: string[], root: string): boolean {
   // No file may be named: in the worktree it could be a link to one that the sandbox hides.
   const parts = partsOf(command.trim(), { patterns, root, owns: () => false });
@@ -88,7 +88,7 @@ const INTERPRETERS = /^(node|python3?|ruby|php|perl|sh|bash|zsh|tsx)$/;
 const TEST_TOOLS =
   /^(pytest|tox|nox|mypy|pyright|black|tsc|jest|vitest|mocha|eslint|prettier|biome|rspec|gofmt|ctest)$/;
 
-/** What "always" saves for a line: a pattern for each part that is not allowed yet, or else the line itself. */
+/** Returns what "always" saves for a line: a pattern for each command that is not allowed yet, or else the line. */
 export function patternsToSave(command: string, permitted: Permitted): string[] {
   const parts = partsOf(command.trim(), permitted)?.unknown.map(patternFor) ?? [undefined];
   if (parts.every((pattern) => pattern !== undefined)) return [...new Set(parts)];

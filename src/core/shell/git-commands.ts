@@ -11,7 +11,7 @@ const READS = words(
 );
 /** These change only the files and the index of the worktree in which they run. */
 const EDITS = words('add apply checkout-index clean clone init merge-file mv restore rm stage update-index');
-/** The forms that only read, of commands that can also change what every worktree shares. */
+/** These commands can change what all worktrees share. The patterns match their forms that only read. */
 const READING_FORMS: Record<string, RegExp> = {
   bisect: /^log\b/,
   config: /^(--(local|global|system|show-\w+) )*((--get\S*|--list|-l|get|list)( |$)|[\w-]+\.\S+$)/,
@@ -28,57 +28,57 @@ const LISTING = /^(-l|--list|--(no-)?(contains|merged)|--points-at)(=|$)/;
 const LIST_OPTION = /^(-[arvl]+|-n\d*|--(all|remotes|verbose|show-current|sort|format|(no-)?(color|column))(=.*)?)$/;
 
 const SHELLS = words('sh bash zsh dash ksh');
-/** Words after which another command follows. */
+/** Another command follows these words. */
 const WRAPPERS = words(
   '! { builtin command do doas elif else env exec find if ionice nice nohup setsid stdbuf sudo then time timeout until watch while xargs',
 );
 const ASSIGNMENT = /^\w+=/;
 const OPTIONS_WITH_VALUE = words('-C -c --git-dir --work-tree --namespace --config-env');
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 
-/** Where a command line has got to, and how to tell whether a folder is the agent's own. */
-interface Place {
+/** Tracks the folder that a command line is in as its commands run. */
+interface Position {
   folder: string;
-  /** Set once it has named a folder that cannot be known beforehand, or a repository elsewhere. */
-  astray: boolean;
+  /** Becomes true once the line names a folder that cannot be known beforehand, or a repository elsewhere. */
+  leftWorktree: boolean;
   owns(folder: string): boolean;
 }
 
 /**
- * Why a command line is refused, if git in it would change the stash, a ref, the configuration or another worktree, or
- * would push. A git command that is not known, as an alias is not, counts as one that would.
+ * Returns why a command line is refused, if git in it would push, or change the stash, a ref, the configuration or
+ * another worktree. An unknown git command, such as an alias, is refused too.
  */
-export function gitRefusal(command: string, root: string, owns: Place['owns']): string | undefined {
-  return scriptRefusal(command, { folder: root, astray: false, owns }, 0);
+export function gitRefusal(command: string, root: string, owns: Position['owns']): string | undefined {
+  return scriptRefusal(command, { folder: root, leftWorktree: false, owns }, 0);
 }
 
-function scriptRefusal(script: string, place: Place, depth: number): string | undefined {
-  if (depth > DEEPEST) return 'This command is nested too deeply to be checked. Write it more plainly.';
+function scriptRefusal(script: string, position: Position, depth: number): string | undefined {
+  if (depth > MAX_DEPTH) return 'This command is nested too deeply to be checked. Write it more plainly.';
   const { commands, inputs } = parseShell(script);
   for (const command of commands) {
-    const [program, ...args] = unwrap(command, place);
+    const [program, ...args] = unwrap(command, position);
     const name = programName(program ?? '');
     let refusal: string | undefined;
-    if (name === 'cd' || name === 'pushd') move(place, args.find((arg) => !/^-./.test(arg)) ?? '~');
-    else if (name === 'export') unwrap(args, place);
-    else if (name === 'git') refusal = refusalOf(args, { ...place });
-    else if (name === 'eval') refusal = scriptRefusal(args.join(' '), place, depth + 1);
+    if (name === 'cd' || name === 'pushd') changeFolder(position, args.find((arg) => !/^-./.test(arg)) ?? '~');
+    else if (name === 'export') unwrap(args, position);
+    else if (name === 'git') refusal = refusalOf(args, { ...position });
+    else if (name === 'eval') refusal = scriptRefusal(args.join(' '), position, depth + 1);
     else if (SHELLS.has(name)) {
       const flag = args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg));
       const inner = flag < 0 ? inputs.join('\n') : args.slice(flag + 1).find((arg) => !arg.startsWith('-'));
-      refusal = scriptRefusal(inner ?? '', { ...place }, depth + 1);
+      refusal = scriptRefusal(inner ?? '', { ...position }, depth + 1);
     }
     if (refusal) return refusal;
   }
   return undefined;
 }
 
-/** The command behind any assignments and wrappers. */
-function unwrap(command: string[], place: Place): string[] {
+/** Returns the command that follows any assignments and wrappers. */
+function unwrap(command: string[], position: Position): string[] {
   let wrapped = false;
   for (const [index, word] of command.entries()) {
     const name = programName(word);
-    if (/^GIT_(DIR|WORK_TREE|INDEX_FILE)=/.test(word)) point(place, word.slice(word.indexOf('=') + 1));
+    if (/^GIT_(DIR|WORK_TREE|INDEX_FILE)=/.test(word)) useRepository(position, word.slice(word.indexOf('=') + 1));
     if (ASSIGNMENT.test(word)) continue;
     if (WRAPPERS.has(name)) wrapped = true;
     else if (!wrapped || SHELLS.has(name) || ['git', 'eval', 'cd'].includes(name)) return command.slice(index);
@@ -90,22 +90,22 @@ function programName(word: string): string {
   return (word.split(/[\\/]/).at(-1) ?? '').replace(/\.exe$/i, '');
 }
 
-function move(place: Place, folder: string): void {
-  if (/^[~-]|\$/.test(folder)) place.astray = true;
-  place.folder = resolve(place.folder, folder);
+function changeFolder(position: Position, folder: string): void {
+  if (/^[~-]|\$/.test(folder)) position.leftWorktree = true;
+  position.folder = resolve(position.folder, folder);
 }
 
-function point(place: Place, path: string): void {
-  if (/^~|\$/.test(path) || !place.owns(resolve(place.folder, path))) place.astray = true;
+function useRepository(position: Position, path: string): void {
+  if (/^~|\$/.test(path) || !position.owns(resolve(position.folder, path))) position.leftWorktree = true;
 }
 
-function refusalOf(args: string[], place: Place): string | undefined {
+function refusalOf(args: string[], position: Position): string | undefined {
   const rest = [...args];
   while (rest[0]?.startsWith('-')) {
     const [option = '', ...attached] = (rest.shift() ?? '').split('=');
     const value = attached.length === 0 && OPTIONS_WITH_VALUE.has(option) ? (rest.shift() ?? '') : attached.join('=');
-    if (option === '-C') move(place, value);
-    if (option === '--git-dir' || option === '--work-tree') point(place, value);
+    if (option === '-C') changeFolder(position, value);
+    if (option === '--git-dir' || option === '--work-tree') useRepository(position, value);
   }
   const name = rest.shift();
   if (name === undefined || reads(name, rest)) return undefined;
@@ -116,7 +116,7 @@ function refusalOf(args: string[], place: Place): string | undefined {
       'with git restore, and copy the old code elsewhere with git archive.'
     );
   }
-  if (!place.astray && place.owns(place.folder)) return undefined;
+  if (!position.leftWorktree && position.owns(position.folder)) return undefined;
   return `"git ${name}" is refused outside your own worktree. Run it from your working folder, without cd or -C.`;
 }
 
@@ -130,7 +130,7 @@ function reads(name: string, args: string[]): boolean {
 }
 
 function edits(name: string, args: string[]): boolean {
-  // Given paths, these two leave HEAD where it is.
+  // When these two are given paths, they leave HEAD where it is.
   const paths = args.slice(0, -1).includes('--');
   if (name === 'checkout') return paths || args.some((arg) => ['.', '--ours', '--theirs'].includes(arg));
   if (name === 'reset') return paths || args[0] === 'HEAD' || args.every((arg) => /^(-.*|HEAD|\.)$/.test(arg));

@@ -1,16 +1,16 @@
-/** As much of a POSIX command line as it takes to tell which programs it runs. */
+/** Holds as much of a POSIX command line as it takes to tell which programs it runs. */
 export interface ShellLine {
-  /** The words of each simple command, unquoted. Those inside substitutions are among them. */
+  /** Holds the unquoted words of each simple command, including those inside substitutions. */
   commands: string[][];
-  /** What joins and redirects them, in order. A redirect holds its target; `2>&1` is left out. */
+  /** Holds what joins and redirects the commands, in order. A redirect includes its target; `2>&1` is left out. */
   operators: string[];
-  /** Whether some part is decided only when it runs, or could not be read. */
+  /** Is true when some part is decided only as the line runs, or could not be read. */
   dynamic: boolean;
-  /** The text of here-documents and here-strings. */
+  /** Holds the text of here-documents and here-strings. */
   inputs: string[];
 }
 
-const DEEPEST = 20;
+const MAX_DEPTH = 20;
 const REDIRECT = /\d*(<<<|<<-|<<|&>>|&>|>>|>&|<&|>\||<>|>|<)(?!\()/y;
 const OPERATOR = /&&|\|\||\|&|[;&|()\n]/y;
 
@@ -20,7 +20,7 @@ export function parseShell(source: string): ShellLine {
   return line;
 }
 
-/** The command line that a shell reads as exactly these words. */
+/** Returns the command line that a shell reads as exactly these words. */
 export function shellLine(words: string[]): string {
   return words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
 }
@@ -111,7 +111,7 @@ class Scanner {
     }
   }
 
-  /** Text in which only substitutions and escapes count, as between double quotes. */
+  /** Reads text in which only substitutions and escapes are special, as between double quotes. */
   #expanded(closer?: string): string {
     let text = '';
     while (this.#at < this.#source.length && this.#source[this.#at] !== closer) {
@@ -134,7 +134,7 @@ class Scanner {
 
   #substitution(closer: string): string {
     this.#line.dynamic = true;
-    if (this.#depth < DEEPEST) {
+    if (this.#depth < MAX_DEPTH) {
       this.#depth++;
       this.script(closer);
       this.#depth--;

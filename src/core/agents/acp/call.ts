@@ -14,7 +14,7 @@ import { extractReply, replyInstruction } from './reply';
 import { openSession, type Session, selectModel } from './session';
 import { Updates } from './updates';
 
-/** How often an agent that ends its turn at a refusal is told why, and asked to go on. */
+/** An agent that ends its turn at a refusal is told why, and asked to go on, at most this many times. */
 const MOST_EXPLANATIONS = 10;
 const BUDGET_SPENT = 'The agent has spent what was left of the budget.';
 
@@ -28,7 +28,7 @@ export const acpDriver: AgentDriver = {
       return new AcpCall(request, host);
     }),
 
-  /** A call is several turns, and only Muster knows which was the last, so it notes the result itself. */
+  /** A call has several turns and only Muster knows which was the last, so Muster writes the result to the stream. */
   recover(rawFile) {
     let result: unknown;
     for (const line of readRawStream(rawFile)) {
@@ -47,9 +47,9 @@ class AcpCall implements RunningAgent {
   readonly #permissions: Permissions;
   readonly #messages: string[] = [];
   #connection: Connection | undefined;
-  #offer: InitializeResponse | undefined;
+  #initialized: InitializeResponse | undefined;
   #session: Session | undefined;
-  /** Set while a prompt is unanswered. Updates at other times, such as a replay, are not this call's. */
+  /** This is set while a prompt is unanswered. Updates at other times, such as a replay, belong to another call. */
   #turn: Promise<unknown> | undefined;
   #turns = 0;
   #usdBefore: number | undefined;
@@ -88,7 +88,7 @@ class AcpCall implements RunningAgent {
     this.#end({ failure, text: '' });
   }
 
-  /** The first outcome counts. */
+  /** Ends the call. If this is called again, the first outcome stays. */
   #end(outcome: Outcome): void {
     this.#over = true;
     this.#permissions.close();
@@ -99,13 +99,13 @@ class AcpCall implements RunningAgent {
     const settled = new Promise<Outcome>((resolve) => {
       this.#settle = resolve;
     });
-    this.#converse().catch((error) => this.#halt(failureOf(error, this.#offer, 'error')));
+    this.#converse().catch((error) => this.#halt(failureOf(error, this.#initialized, 'error')));
     // An answer printed just before the exit may still be on its way through the connection.
     const gone = this.#process.child.exited.then(async () => ((await within(250, settled)) ? settled : undefined));
     const outcome = await Promise.race([settled, gone]);
     this.#over = true;
     this.#permissions.close();
-    this.#process.windDown();
+    this.#process.stopWaiting();
     const interrupted = outcome && this.#turn;
     if (interrupted) {
       this.#cancelTurn();
@@ -115,8 +115,8 @@ class AcpCall implements RunningAgent {
       this.#process.attempt(() => this.#process.note('result', { result: this.#resultOf(outcome) }));
     const exit = await this.#process.close(!outcome?.failure);
     this.#connection?.close();
-    const died: Outcome = { failure: failureOf(this.#process.describeExit(exit), this.#offer, 'error'), text: '' };
-    const result = this.#resultOf(outcome ?? died);
+    const failure = failureOf(this.#process.describeExit(exit), this.#initialized, 'error');
+    const result = this.#resultOf(outcome ?? { failure, text: '' });
     const hosts = this.#process.refusedHosts.join(', ');
     if (result.failure && result.failure.kind !== 'stopped' && hosts) {
       const advice = `The sandbox kept it from ${hosts}. If it needs one of those, add it to sandbox.hosts.`;
@@ -129,17 +129,17 @@ class AcpCall implements RunningAgent {
     const { usd, tokens } = this.#updates;
     const { denials, outOfTools } = this.#permissions;
     const conversation =
-      this.#turns > 0 && this.#offer && resumeMethod(this.#offer) ? this.#session?.conversation : undefined;
+      this.#turns > 0 && this.#initialized && resumeMethod(this.#initialized) ? this.#session?.conversation : undefined;
     return { ...outcome, conversation, conversationUsd: usd, tokens, turns: this.#turns, denials, outOfTools };
   }
 
   async #converse(): Promise<void> {
     const connection = await this.#connect();
-    const offer = await connection.initialize();
-    this.#offer = offer;
+    const initialized = await connection.initialize();
+    this.#initialized = initialized;
     const { resume, model: wanted, cwd, projectInstructions } = this.#request;
-    const session = await openSession(connection, offer, this.#request).catch((error) =>
-      this.#halt(failureOf(error, offer, resume === undefined ? 'error' : 'lost-conversation')),
+    const session = await openSession(connection, initialized, this.#request).catch((error) =>
+      this.#halt(failureOf(error, initialized, resume === undefined ? 'error' : 'lost-conversation')),
     );
     if (!session) return;
     this.#session = session;
@@ -148,9 +148,9 @@ class AcpCall implements RunningAgent {
     if (this.#over || !id) return;
 
     this.#host.started(id, session.conversation);
-    this.#process.show({ kind: 'start', model: model ?? offer.agentInfo?.name ?? 'unknown', cwd });
+    this.#process.show({ kind: 'start', model: model ?? initialized.agentInfo?.name ?? 'unknown', cwd });
     if (!offered) this.#updates.notice(`This agent does not offer the model "${wanted}", so it uses its own choice.`);
-    if (!resumeMethod(offer))
+    if (!resumeMethod(initialized))
       this.#updates.notice('This agent cannot continue a conversation, so each call starts afresh.');
     if (!projectInstructions)
       this.#updates.notice("This agent cannot be kept from reading the project's instructions.");
@@ -189,7 +189,7 @@ class AcpCall implements RunningAgent {
     let [explanations, reminded] = [0, false];
     for (;;) {
       const stopReason = await this.#prompt(connection, sessionId, [...parts, ...instruction].join('\n\n'));
-      const text = this.#updates.lastWords.trim();
+      const text = this.#updates.lastMessage.trim();
       const reply = schema && extractReply(text, prompt);
       const reasons = this.#permissions.takeReasons();
       const answered =
@@ -218,7 +218,7 @@ class AcpCall implements RunningAgent {
   }
 
   async #prompt({ agent }: Connection, sessionId: string, text: string): Promise<string> {
-    this.#updates.lastWords = '';
+    this.#updates.lastMessage = '';
     this.#turns++;
     const turn = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
     this.#turn = turn;
@@ -241,7 +241,7 @@ class AcpCall implements RunningAgent {
     return usd - (this.#usdBefore ?? usd) >= (this.#request.budgetUsd ?? Number.POSITIVE_INFINITY);
   }
 
-  /** Updates are folded as they arrive. The connection would queue them, a flood too, and take one each tick. */
+  /** Updates bypass the connection, which would queue a flood of them and handle only one each tick. */
   #onMessage(message: Json): void {
     if (message.method !== 'session/update') {
       this.#connection?.receive(message);
@@ -258,7 +258,7 @@ class AcpCall implements RunningAgent {
     const { ignored } = this.#permissions.budget;
     if (this.#overspent) this.#halt({ kind: 'budget', message: BUDGET_SPENT });
     else if (ignored) this.#halt({ kind: 'tool-budget', message: ignored });
-    // It does not ask before it reads, so ending its turn is the one way to tell it.
+    // The agent does not ask before it reads, so the only way to stop its tool calls is to end its turn.
     else if (hadTools && this.#permissions.outOfTools) this.#cancelTurn();
   }
 }

@@ -11,12 +11,12 @@ export interface Connection {
   close(): void;
 }
 
-/** A client over messages, not bytes: the caller owns the process, its lines and their record. */
+/** Makes a client that exchanges parsed messages. The caller runs the process, and reads and records its output. */
 export async function connect(
   send: (message: object) => void,
   handle: (client: ClientApp, refusal: (reason: string) => Error) => ClientApp = (client) => client,
 ): Promise<Connection> {
-  // Its schemas are built as it loads, which a run with Claude Code alone should not pay for.
+  // The SDK builds its schemas as it loads. A run that uses only Claude Code should not wait for that.
   const { client, PROTOCOL_VERSION, RequestError } = await import('@agentclientprotocol/sdk');
   let inbox: ReadableStreamDefaultController<AnyMessage> | undefined;
   const refusal = (reason: string): Error => RequestError.invalidParams(undefined, reason);
@@ -45,7 +45,7 @@ export async function connect(
   };
 }
 
-/** The method by which an agent continues a conversation. `session/load` also replays it, so it comes second. */
+/** Returns the method that continues a conversation. `session/load` also replays it, so it is the second choice. */
 export function resumeMethod({ agentCapabilities }: InitializeResponse): 'session/resume' | 'session/load' | undefined {
   if (agentCapabilities?.sessionCapabilities?.resume) return 'session/resume';
   return agentCapabilities?.loadSession ? 'session/load' : undefined;

@@ -5,7 +5,7 @@ import { objectOf, textOf } from '../json';
 import { OUTAGE } from '../results';
 
 const AUTH_REQUIRED = -32000;
-/** The protocol has a code for sign-in alone. For the rest, agents pass on their provider's words. */
+/** The protocol has an error code only for sign-in. Other failures are recognised by the provider's message. */
 const BY_WORDS: [RegExp, FailureKind][] = [
   [/credit balance|insufficient[ _](quota|credits?|funds)|payment required/i, 'billing'],
   [/\b429\b|(rate|usage)[ _-]?limit|too many requests|quota exceeded|resource_exhausted/i, 'usage-limit'],
@@ -16,7 +16,7 @@ const BY_WORDS: [RegExp, FailureKind][] = [
   [OUTAGE, 'outage'],
 ];
 
-/** `otherwise` is the kind of an error that is not about the account. */
+/** Classifies an agent's error. An error that is not recognised gets the kind `otherwise`. */
 export function failureOf(error: unknown, agent: InitializeResponse | undefined, otherwise: FailureKind): Failure {
   const { code, data } = objectOf(error);
   const details = textOf(data) || textOf(objectOf(data).details) || textOf(objectOf(data).message);

@@ -7,10 +7,10 @@ import { parseObject } from '../json';
 import { LineSplitter } from '../lines';
 import { connect } from './connection';
 
-/** Room for a command such as `npx` to fetch the agent first. */
+/** This leaves time for a command such as `npx` to fetch the agent first. */
 const HANDSHAKE_MS = 60_000;
 
-/** Starts an agent only to hear what it can do. No conversation begins, so nothing is paid. */
+/** Starts an agent only to learn what it can do. No conversation begins, so this costs nothing. */
 export async function handshake(
   { command, args, env: own }: AgentDefinition,
   { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },

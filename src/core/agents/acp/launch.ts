@@ -6,7 +6,7 @@ import { runsOutside } from '../../shell/command-patterns';
 import { shellLine } from '../../shell/syntax';
 import type { AgentRequest } from '../driver';
 
-/** In the sandbox, unless `sandbox.outside` names the agent's own command. */
+/** The agent runs in the sandbox, unless `sandbox.outside` names its command. */
 export function launchFor({ sandbox, program, env, cwd }: AgentRequest): {
   args: string[];
   env: NodeJS.ProcessEnv;

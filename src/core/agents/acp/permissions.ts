@@ -13,7 +13,7 @@ import type { Updates } from './updates';
 
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
-/** Judges what an agent asks to do, and keeps the reasons: ACP has no way to send one with a refusal. */
+/** Answers an agent's requests for permission. It keeps the reasons, since ACP cannot send one with a refusal. */
 export class Permissions {
   readonly denials: Denial[] = [];
   readonly budget: ToolBudget;
@@ -22,7 +22,7 @@ export class Permissions {
   readonly #host: AgentHost;
   readonly #process: AgentProcess;
   readonly #updates: Updates;
-  /** By the id of the call, why it is past the budget. */
+  /** Maps the id of each tool call that is past the budget to the reason for refusing it. */
   readonly #pastBudget = new Map<string, string>();
   readonly #reasons = new Set<string>();
   #closed = false;
@@ -49,7 +49,7 @@ export class Permissions {
     this.#reasons.add(reason);
   }
 
-  /** Why calls were refused since this was last asked. */
+  /** Returns the reasons for the refusals since this method was last called. */
   takeReasons(): string[] {
     const reasons = [...this.#reasons];
     this.#reasons.clear();
@@ -66,13 +66,13 @@ export class Permissions {
     if (pastBudget) this.#process.show({ kind: 'denial', tool: use.tool, reason: pastBudget });
     const decision = pastBudget ? { allow: false } : await this.#decide(use, withdrawn);
     if (!decision || this.#closed) return CANCELLED;
-    // "Always" comes last, since it would keep later calls from the guard.
+    // "Always" is the second choice, since the agent would then stop asking the guard.
     const kinds = decision.allow ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always'];
     const option = kinds.map((kind) => options.find((offered) => offered.kind === kind)).find(Boolean);
     return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : CANCELLED;
   }
 
-  /** Gives the reason if the write is refused. */
+  /** Writes a file for the agent, or returns the reason why the write is refused. */
   async write({ path, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<string | undefined> {
     const file = resolve(this.#cwd, path);
     const decision = this.#closed

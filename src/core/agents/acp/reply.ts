@@ -1,9 +1,9 @@
 import { type Json, parseObject } from '../json';
 
-/** How many lines that open with a brace are tried as the start of the reply. */
+/** At most this many lines that begin with a brace are tried as the start of the reply. */
 const MOST_STARTS = 20;
 
-/** ACP has no structured replies, so they are asked for in words. */
+/** ACP has no structured replies, so the prompt asks for one. */
 export function replyInstruction(schema: object): string {
   return (
     'Give your reply as your last message: one JSON object that fits this JSON Schema, with nothing before or after ' +
@@ -12,8 +12,8 @@ export function replyInstruction(schema: object): string {
 }
 
 /**
- * The object that a message is, or ends with on lines of its own, fenced or not. One that follows prose is no reply if
- * it stands in the prompt: the agent may be quoting a verdict from the diff that it was given.
+ * Returns the JSON object that a message ends with, on lines of its own, fenced or not. An object that follows prose is
+ * ignored if the prompt holds it too: the agent may be quoting a verdict from the diff that it was given.
  */
 export function extractReply(message: string, prompt: string): Json | undefined {
   const text = message.trim().replace(/```$/, '');

@@ -5,7 +5,7 @@ import { type Connection, resumeMethod } from './connection';
 
 export interface Session {
   id: string;
-  /** Its name outside the driver: the id, and a digest of the folder that it is tied to. */
+  /** Names the session outside the driver. It joins the id and a digest of the session's folder. */
   conversation: string;
   options: SessionConfigOption[];
 }
@@ -13,25 +13,25 @@ export interface Session {
 /** Begins a conversation, or continues the one that the request names. */
 export async function openSession(
   { agent }: Connection,
-  offer: InitializeResponse,
+  initialized: InitializeResponse,
   request: AgentRequest,
 ): Promise<Session> {
-  const place: NewSessionRequest = { cwd: request.cwd, mcpServers: [] };
+  const params: NewSessionRequest = { cwd: request.cwd, mcpServers: [] };
   const folder = `@${createHash('sha256').update(request.cwd).digest('hex').slice(0, 8)}`;
   if (request.resume === undefined) {
-    const { sessionId, configOptions } = await agent.request('session/new', place);
+    const { sessionId, configOptions } = await agent.request('session/new', params);
     return { id: sessionId, conversation: sessionId + folder, options: configOptions ?? [] };
   }
-  const method = resumeMethod(offer);
+  const method = resumeMethod(initialized);
   if (!method) throw new Error('This agent cannot continue a conversation.');
   // opencode accepts another folder, and then goes on in the old one.
   if (!request.resume.endsWith(folder)) throw new Error('This conversation was begun in another folder.');
   const id = request.resume.slice(0, -folder.length);
-  const response = await agent.request(method, { ...place, sessionId: id });
+  const response = await agent.request(method, { ...params, sessionId: id });
   return { id, conversation: request.resume, options: response?.configOptions ?? [] };
 }
 
-/** Selects `wanted` if the agent offers it, by id, by name or without its provider. Gives the model now in use. */
+/** Selects `wanted` if the agent offers it, by id, by name or without its provider. Returns the model in use. */
 export async function selectModel(
   { agent }: Connection,
   session: Session,

@@ -3,7 +3,7 @@ import { shellLine } from '../../shell/syntax';
 import type { ToolUse } from '../driver';
 import { type Json, objectOf, objectsOf, textOf } from '../json';
 
-/** What is known of a tool call. Each update may add to it. */
+/** Holds what is known of a tool call so far. Each update may add to it. */
 export interface ToolCall {
   kind: string;
   title: string;
@@ -48,7 +48,7 @@ export function detailOf(use: ToolUse): string {
   return use.kind === 'write' ? use.paths.join(', ') : use.kind === 'shell' ? use.command : use.detail;
 }
 
-/** Some agents give the words of a command, often a shell's own `-c`, in place of a line. */
+/** Some agents give a command as a list of words, often in the form `sh -c LINE`. */
 function commandOf(command: unknown): string {
   if (!Array.isArray(command)) return textOf(command);
   const words = command.map(textOf);

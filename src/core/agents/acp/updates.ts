@@ -15,13 +15,13 @@ const UNASKED = {
   shell: 'This agent runs commands without asking, so "allow" and the rules for git do not hold it.',
 };
 
-/** What an agent's `session/update` notifications add up to. */
+/** Builds the state of a call from the agent's `session/update` notifications. */
 export class Updates {
   readonly tokens: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-  /** Of the whole conversation. */
+  /** This is the cost of the whole conversation. */
   usd: number | undefined;
-  /** What it has said in this turn since its last tool call. */
-  lastWords = '';
+  /** Holds what the agent has said in this turn since its last tool call. */
+  lastMessage = '';
   readonly #cwd: string;
   readonly #show: (activity: Activity) => void;
   readonly #onNewCall: (id: string) => void;
@@ -51,7 +51,7 @@ export class Updates {
     }
   }
 
-  /** The call for which permission is asked, with all that earlier updates told of it. */
+  /** Records that the agent asked for permission, and returns all that is known of the tool call. */
   asked(update: Json): ToolCall {
     const open = this.#track(update);
     open.asked = true;
@@ -59,18 +59,18 @@ export class Updates {
     return open.call;
   }
 
-  /** The agent wrote this file through Muster, so the edit that names it was judged. */
+  /** The agent wrote this file through Muster, so the guard has checked the edit that names it. */
   wrote(path: string): void {
     for (const open of this.#open.values()) open.asked ||= open.call.paths.includes(path);
   }
 
-  /** Says a thing once in a call. */
+  /** Shows a notice, unless this call has shown it before. */
   notice(text: string): void {
     if (!this.#noticed.has(text)) this.#show({ kind: 'notice', text });
     this.#noticed.add(text);
   }
 
-  /** `usage` is not yet a stable part of the protocol, and some agents give it. */
+  /** Some agents report `usage`, though it is not yet a stable part of the protocol. */
   turnEnded(usage: Json): void {
     this.#showText();
     this.#open.clear();
@@ -83,16 +83,16 @@ export class Updates {
   #onText(text: string, message: unknown): void {
     if (message !== this.#message) this.#endMessage();
     this.#message = message;
-    this.lastWords += text;
+    this.lastMessage += text;
     this.#unshown += text;
-    if (this.lastWords.length > LINE_LIMIT_BYTES) throw new Error('The agent wrote a message of more than 32 MB.');
+    if (this.lastMessage.length > LINE_LIMIT_BYTES) throw new Error('The agent wrote a message of more than 32 MB.');
     // Text arrives a few letters at a time, and is shown by the paragraph.
     if (text.endsWith('\n\n')) this.#showText();
   }
 
   #endMessage(): void {
     this.#showText();
-    this.lastWords = '';
+    this.lastMessage = '';
   }
 
   #showText(): void {

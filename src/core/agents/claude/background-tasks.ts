@@ -2,21 +2,21 @@ import type { Activity } from '../driver';
 import { type Json, textOf } from '../json';
 
 interface Subagent {
-  /** The teammate whose doing its work is: itself if it has a name, else the one that started it. */
+  /** Its work is shown under this teammate: itself if it has a name, or else the one that started it. */
   teammate?: string;
-  /** Set until it is known to have started. */
+  /** This is shown, and then cleared, once the subagent is known to have started. */
   spawn?: Activity;
   named: boolean;
 }
 
-/** Subagents, teammates and background commands: which are open, and whose is whose. */
+/** Tracks which subagents, teammates and background commands are running, and whom each belongs to. */
 export class BackgroundTasks {
-  /** Whether any was started. */
+  /** Is true once any background task has started. */
   used = false;
-  /** One that was stopped before its end, and not by the agent. */
+  /** Describes the first task that was stopped early without the agent asking for it. */
   lost: string | undefined;
   readonly #show: (activity: Activity) => void;
-  /** By the id of the tool call that started it, and by its own. */
+  /** Each subagent is stored under its own id, and under the id of the tool call that started it. */
   readonly #subagents = new Map<string, Subagent>();
   readonly #open = new Map<string, { description: string; background: boolean }>();
   readonly #dismissed = new Set<string>();
@@ -25,7 +25,7 @@ export class BackgroundTasks {
     this.#show = show;
   }
 
-  /** The description of a task that is still open. */
+  /** Returns the description of a task that is still running. */
   get open(): string | undefined {
     return this.#open.values().next().value?.description;
   }
@@ -41,7 +41,7 @@ export class BackgroundTasks {
     this.#subagents.set(toolUseId, name ? { teammate: name, spawn, named: true } : { teammate: by, named: false });
   }
 
-  /** A teammate counts as spawned only now: the request for it may have been refused. */
+  /** A teammate counts as spawned only now, because the request for it could have been refused. */
   confirmed(toolUseId: string): void {
     const subagent = this.#subagents.get(toolUseId);
     if (!subagent?.spawn) return;
@@ -49,7 +49,7 @@ export class BackgroundTasks {
     subagent.spawn = undefined;
   }
 
-  /** A message can restart a teammate of an earlier call. Its receipt is all that ties that teammate's id to its name. */
+  /** A message can restart a teammate of an earlier call. Only its receipt links that teammate's id to its name. */
   addressed(recipient: Json): void {
     const [id, name] = [textOf(recipient.id), textOf(recipient.name)];
     if (!id || !name || name === id || this.#subagents.has(id)) return;
@@ -57,7 +57,7 @@ export class BackgroundTasks {
     this.#show({ kind: 'spawn', name, type: 'continued', prompt: '' });
   }
 
-  /** The agent itself asked for this task, named by id or by name, to be stopped. */
+  /** Records that the agent itself asked to stop this task, by its id or its name. */
   dismissed(task: string): void {
     this.#dismissed.add(task);
   }
@@ -73,7 +73,7 @@ export class BackgroundTasks {
     this.#open.set(id, { description: this.teammateOf(id) ?? (textOf(event.description) || id), background });
   }
 
-  /** True if the agent will be told of it, and so take another turn. */
+  /** Returns true if the agent will be told that the task ended, and so will take another turn. */
   ended(event: Json): boolean {
     const id = textOf(event.task_id);
     const task = this.#open.get(id);

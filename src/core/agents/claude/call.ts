@@ -12,7 +12,7 @@ import { launchFor } from './launch';
 import { INITIALIZE, Permissions } from './permissions';
 import { Transcript } from './transcript';
 
-/** How long to wait for a turn that should follow a result, before that result is taken as the last. */
+/** If a turn should follow a result but does not begin within this time, that result is taken as the last. */
 const RESTING_MS = 10_000;
 const USAGE_REQUEST = 'usage';
 
@@ -38,7 +38,7 @@ class ClaudeCall implements RunningAgent {
   readonly #transcript: Transcript;
   readonly #permissions: Permissions;
   readonly #budget: ToolBudget;
-  /** Once it is not `open`, the outcome is settled. */
+  /** The outcome is settled once this is no longer `open`. */
   #phase: 'open' | 'finished' | 'halted' = 'open';
   #halted: Failure | undefined;
   #resting: NodeJS.Timeout | undefined;
@@ -64,13 +64,13 @@ class ClaudeCall implements RunningAgent {
       if (!id) return;
       host.started(id, conversation);
       this.#control(INITIALIZE);
-      this.#say(request.prompt);
+      this.#sendMessage(request.prompt);
     });
   }
 
   tell = (text: string): boolean => {
     if (this.#phase !== 'open' || !this.#process.child.process.stdin?.writable) return false;
-    this.#process.attempt(() => this.#say(text));
+    this.#process.attempt(() => this.#sendMessage(text));
     return this.#phase === 'open';
   };
 
@@ -80,15 +80,15 @@ class ClaudeCall implements RunningAgent {
     await this.#woken();
     clearTimeout(this.#resting);
     this.#permissions.close();
-    this.#process.windDown();
-    const patient = this.#phase !== 'halted';
-    if (!patient && this.#transcript.started) {
+    this.#process.stopWaiting();
+    const waitForExit = this.#phase !== 'halted';
+    if (!waitForExit && this.#transcript.started) {
       // A lead that waits for its teammates has no turn to interrupt, and so would give no result.
       if (this.#transcript.working) this.#control({ subtype: 'interrupt', cancel_queued: true });
       else this.#control({ subtype: 'get_usage', skip_behaviors: true }, USAGE_REQUEST);
       await within(INTERRUPT_MS, this.#woken());
     }
-    const exit = await this.#process.close(patient);
+    const exit = await this.#process.close(waitForExit);
     const unfinished = classify({ message: this.#process.describeExit(exit) });
     // A process that died in a later turn leaves an earlier result, which was not its answer.
     const died = this.#phase === 'open' && this.#transcript.working;
@@ -146,7 +146,7 @@ class ClaudeCall implements RunningAgent {
     this.#phase = 'halted';
     this.#halted = failure;
     this.#permissions.close();
-    // Whatever it says from here on was said with its tools refused, and must not be recovered.
+    // Anything that the agent says from now on is said with its tools refused, and must not be recovered.
     this.#process.attempt(() => this.#transcript.take(this.#process.note('halted', failure)));
     this.#wake();
   }
@@ -156,7 +156,7 @@ class ClaudeCall implements RunningAgent {
   }
 
   /** `client_composed` keeps the CLI from reading `@path` into the text, or running `/name` as a command. */
-  #say(content: string): void {
+  #sendMessage(content: string): void {
     const uuid = randomUUID();
     this.#transcript.take(this.#process.note('told', { id: uuid }));
     const message = { role: 'user', content };

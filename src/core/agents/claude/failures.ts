@@ -18,7 +18,7 @@ const BY_ERROR = new Map<string, FailureKind>([
   ['gateway_signin_required', 'sign-in'],
 ]);
 const BY_STATUS: Record<number, FailureKind> = { 401: 'sign-in', 402: 'billing', 403: 'sign-in', 429: 'usage-limit' };
-/** For wrappers and start-up errors, which give words alone. */
+/** Wrappers and start-up errors give only a message, which these patterns classify. */
 const BY_WORDS: [RegExp, FailureKind][] = [
   [/no conversation found/i, 'lost-conversation'],
   [/not logged in|run \/login|invalid api key|oauth token (has )?(expired|revoked)|API Error: 40[13]\b/i, 'sign-in'],
@@ -33,10 +33,10 @@ const ADVICE: Partial<Record<FailureKind, string>> = {
 
 export interface Evidence {
   message: string;
-  /** The CLI's names for what went wrong. */
+  /** Holds the CLI's names for what went wrong. */
   errors?: string[];
   status?: number;
-  /** The last `rate_limit_info`, if it said that requests are rejected. */
+  /** Holds the last `rate_limit_info`, if it said that requests are rejected. */
   limit?: Json;
 }
 
@@ -52,7 +52,7 @@ export function classify({ message, errors = [], status, limit }: Evidence): Fai
   return kind === 'usage-limit' && seconds > 0 ? { ...failure, resetsAt: seconds * 1000 } : failure;
 }
 
-/** An API error arrives with the subtype `success`, so `is_error` is what counts. */
+/** An API error arrives with the subtype `success`, so `is_error` decides. */
 export function failureOfResult(result: Json, apiError: string, limit: Json | undefined): Failure | undefined {
   const subtype = textOf(result.subtype);
   if (!result.is_error && !subtype.startsWith('error')) return undefined;

@@ -20,7 +20,7 @@ interface ToolCall {
   use: ToolUse;
 }
 
-/** Answers the CLI's two questions about a tool call: the hook, for all of them, and `can_use_tool`, where it would prompt. */
+/** Answers the CLI about tool calls: through the hook for every call, and `can_use_tool` where it would prompt. */
 export class Permissions {
   readonly #process: AgentProcess;
   readonly #host: AgentHost;
@@ -85,7 +85,7 @@ export class Permissions {
     return { id: textOf(fields.tool_use_id), input, use: toolUseOf(textOf(fields.tool_name), input, teammate) };
   }
 
-  /** Undefined leaves it to the CLI, which runs what it knows to be harmless and prompts for the rest. */
+  /** Returns undefined to let the CLI decide. It runs what it knows to be harmless and prompts for the rest. */
   #beforeTool(call: ToolCall): Decision | undefined {
     const { tool } = call.use;
     if (this.#closed) return ENDED;

@@ -1,9 +1,9 @@
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-// Claude Code's sandbox keeps a command from making these, by mounting a device in the place of each that is missing.
-// A tool that walks the tree, such as "prettier --check .", then fails on it. An empty folder is guarded as it is, and
-// neither git nor such a tool sees it.
+// Claude Code's sandbox keeps a command from creating these by mounting a device in place of each missing one. A tool
+// that walks the tree, such as "prettier --check .", then fails. The sandbox protects an empty folder as it is, and
+// neither git nor such a tool notices one.
 
 const FOLDERS = ['.claude', '.idea', '.vscode'];
 const FILES = '.bash_profile .bashrc .gitconfig .gitmodules .mcp.json .profile .ripgreprc .zprofile .zshrc'.split(' ');
@@ -19,7 +19,7 @@ export function removePlaceholders(worktree: string): void {
   for (const name of ['.claude/.cc-writes', ...FOLDERS, ...FILES]) unlessTaken(rmdirSync, join(worktree, name));
 }
 
-/** It fails where the name is the project's own, which is then left alone. */
+/** The change fails if the project has its own file of that name, which is then left alone. */
 function unlessTaken(change: (dir: string) => void, dir: string): void {
   try {
     change(dir);

@@ -9,8 +9,8 @@ import { type Json, textOf } from '../json';
 import { addPlaceholders } from './placeholders';
 
 /**
- * Claude Code confines its shell commands itself. What it starts besides goes through the script `claude-shell`: hooks,
- * and the commands that the person's or the repository's own settings exclude from its sandbox.
+ * Claude Code confines its shell commands itself. The script `claude-shell` confines the rest of what it starts: hooks,
+ * and the commands that the person's or the repository's settings exclude from its sandbox.
  */
 export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentRequest): {
   settings: object;
@@ -26,7 +26,7 @@ export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentReque
   const rules = runtimeRules({
     ...policy,
     writable: [...policy.writable, join(temp, 'git')],
-    // As a whole, so that nothing in it needs a placeholder.
+    // The whole folder is read-only, so that nothing in it needs a placeholder.
     readOnly: [...policy.readOnly, join(policy.worktree, '.claude')],
   });
   const shell = { CLAUDE_CODE_SHELL: '/bin/bash', CLAUDE_CODE_SHELL_PREFIX: join(tools, SCRIPTS.shell) };
@@ -34,7 +34,7 @@ export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentReque
   for (const dir of ['git', 'passes']) mkdirSync(join(temp, dir), { recursive: true });
   const own = join(temp, 'claude');
   mkdirSync(own, { recursive: true });
-  // After a command, Claude Code has the shell write its folder into a file there. Its settings are one level down.
+  // After a command, Claude Code has the shell write its working folder to a file here. Its settings are below.
   const forScript = {
     ...policy,
     writable: [...policy.writable, own],
@@ -43,7 +43,7 @@ export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentReque
   return {
     settings: {
       permissions,
-      // Here they also beat an `env` in the person's settings.
+      // Set here, these variables also override an `env` in the person's settings.
       env: shell,
       sandbox: {
         ...rules,
@@ -67,7 +67,7 @@ export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentReque
   };
 }
 
-/** The input of a shell command. Muster alone decides whether it leaves the sandbox, whatever the model asked for. */
+/** Returns the input for a shell command. Only Muster decides whether it leaves the sandbox, never the model. */
 export function shellInput(input: Json, { temp }: AgentSandbox, outside: boolean): Json {
   if (!outside) return { ...input, dangerouslyDisableSandbox: false };
   const pass = `muster-pass-${randomBytes(16).toString('hex')}`;

@@ -1,7 +1,7 @@
 import type { ToolUse } from '../driver';
 import { type Json, textOf } from '../json';
 
-/** The tool through which a structured reply arrives. */
+/** A structured reply arrives through this tool. */
 export const REPLY_TOOL = 'StructuredOutput';
 
 const WRITES = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
@@ -29,7 +29,7 @@ export function toolUseOf(tool: string, input: Json, teammate: string | undefine
   return { ...who, kind: 'other', detail: detailOf(input), ...(reads && { reads }) };
 }
 
-/** What a tool call is about, for a person: its command, path or pattern. */
+/** Returns what a person is shown of a tool call, such as its command, path or pattern. */
 export function detailOf(input: Json): string {
   const fields = ['command', 'file_path', 'notebook_path', 'pattern', 'name', 'description', 'url', 'query', 'task_id'];
   return fields.map((field) => textOf(input[field])).find(Boolean) ?? '';

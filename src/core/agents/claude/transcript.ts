@@ -8,19 +8,19 @@ import { detailOf, REPLY_TOOL, spawns } from './tools';
 
 const MOST_DENIALS = 200;
 
-/** What the events of one call add up to. The same fold serves a live call and a saved one. */
+/** Builds the state of a call from its events, whether they arrive live or are read from the raw stream. */
 export class Transcript {
   readonly tasks: BackgroundTasks;
-  /** Whether the CLI has got as far as a turn. */
+  /** Is true once the CLI has begun its first turn. */
   started = false;
-  /** Whether a turn has begun and has not yet given its result. */
+  /** Is true while a turn has begun and has not yet given its result. */
   working = false;
   readonly #show: (activity: Activity) => void;
   readonly #wantsReply: boolean;
   readonly #tokens: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-  /** By the id of the tool call. Null for one that was past the tool budget. */
+  /** The key is the id of the tool call. The value is null for a call that was past the tool budget. */
   readonly #denials = new Map<string, Denial | null>();
-  /** By agent, the calls of its latest message that have no result yet. */
+  /** Holds, for each agent, the tool calls of its latest message that have no result yet. */
   readonly #openTools = new Map<string, { message: unknown; ids: Set<string> }>();
   readonly #unreadMessages = new Set<string>();
   #last: Pick<AgentResult, 'failure' | 'text' | 'reply'> | undefined;
@@ -46,12 +46,12 @@ export class Transcript {
   }
 
   /**
-   * `finished`: the last result is the answer. `resting`: nothing is open, but another turn should follow, since a task
-   * has ended or a message is unread.
+   * `finished` means that the last result is the answer. `resting` means that nothing is running but another turn
+   * should follow, since a task has ended or a message is unread.
    */
   get progress(): 'working' | 'resting' | 'finished' {
     if (!this.#last || this.working) return 'working';
-    // Teammates would only meet the same account or budget.
+    // Teammates share the account and the budget, so they would fail in the same way.
     if (this.#last.failure && this.#last.failure.kind !== 'error') return 'finished';
     if (this.tasks.open !== undefined) return 'working';
     if (this.#confirmsMessages && this.#unreadMessages.size > 0) return 'resting';
@@ -227,7 +227,7 @@ export class Transcript {
     if (usd !== undefined && (usd > 0 || !failed)) this.#usd = Math.max(usd, this.#usd ?? 0);
   }
 
-  /** `usage` leaves out subagents, so it serves only where the count by model is missing. */
+  /** `usage` leaves out subagents, so it is used only when the count by model is missing. */
   #addTokens({ usage, model_usage_since_last_result: byModel }: Json): void {
     for (const used of objectsOf(isObject(byModel) ? Object.values(byModel) : [usage])) {
       this.#tokens.input += amountOf(used.inputTokens ?? used.input_tokens) ?? 0;
