@@ -9,10 +9,10 @@ export const MAX_MINUTES = 20_160;
 const MAX_AT_ONCE = 1000;
 
 /** A group of settings. It must have a field for each default, and it adds each single default to its description. */
-function withDefaults<Defaults extends object, Shape extends Record<keyof Defaults, z.ZodType> & z.ZodRawShape>(
+function withDefaults<Defaults extends object, Shape extends z.ZodRawShape>(
   defaults: Defaults,
   description: string,
-  shape: Shape,
+  shape: Shape & Record<keyof Defaults, z.ZodType>,
 ): Group<Shape> {
   const described = Object.entries(defaults).flatMap(([key, value]) => {
     const field = shape[key as keyof Defaults];
