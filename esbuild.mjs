@@ -133,8 +133,8 @@ function optionsOf(name, ...morePlugins) {
 async function buildOnce(names) {
   const results = await Promise.allSettled(names.map((name) => build({ ...optionsOf(name), minify: true })));
   for (const { reason } of results.filter(({ status }) => status === 'rejected')) {
-    // esbuild has printed its own errors.
-    if (!reason.errors) console.error(reason);
+    // esbuild has printed the errors in the source, but not those that a plugin threw, as on a full disk.
+    if (!reason.errors || reason.errors.some(({ pluginName }) => pluginName)) console.error(reason.message);
     process.exitCode = 1;
   }
 }
