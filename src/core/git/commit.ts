@@ -6,22 +6,22 @@ import { type Git, gitFailure, gitSaid, onPaths, PLAIN_DIFF } from './git';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 
 export interface CommitRequest {
-  /** Where HEAD was when the agent started. */
+  /** HEAD was here when the agent started. */
   parent: string;
   message: string;
   /** Names the step, so that a commit made just before a crash is found and not made again. */
   step: string;
   /** A change must be inside one of these. */
   scopes: Scope[];
-  /** Files that Muster or the set-up command put there, which are nobody's work. */
+  /** Muster or the set-up command put these files there, so they are never committed. */
   setupFiles: string[];
-  /** Files that a merge left conflicted. */
+  /** A merge left these files conflicted. */
   conflicts: string[];
-  /** Values that must reach no commit. */
+  /** These values must reach no commit. */
   secrets: string[];
-  /** Whether changes outside the scopes are only named, so that the agent can ask to keep them. */
+  /** Changes outside the scopes are only named, so that the agent can ask to keep them. */
   askFirst?: boolean;
-  /** Why the change of a path that is in scope cannot be committed, if it cannot. */
+  /** Returns the reason if the change of a path that is in scope cannot be committed. */
   objection(path: string): Promise<string | undefined>;
   /** Gets the changes outside the scopes as a patch, before they are taken out. */
   setAside(paths: string[], patch: string): void;
@@ -30,14 +30,14 @@ export interface CommitRequest {
 export type CommitResult =
   | { kind: 'committed'; head: string }
   | { kind: 'unchanged' }
-  /** Only with `askFirst`. Nothing has been taken out or committed. */
+  /** This comes only with `askFirst`. Nothing has been taken out or committed. */
   | { kind: 'outside'; paths: string[] }
-  /** Something that an agent can put right. The edits are still there. */
+  /** An agent can put this right. The edits are still there. */
   | { kind: 'rejected'; output: string };
 
 const TRAILER = 'Muster-Step';
 
-/** Commits what is in a worktree, with the user's hooks and signing. Safe to repeat. */
+/** Commits what is in a worktree, with the user's hooks and signing. It is safe to repeat. */
 export async function commitWork(git: Git, request: CommitRequest): Promise<CommitResult> {
   const head = await headOf(git);
   if (head !== request.parent) {
@@ -94,7 +94,7 @@ async function editedSubmodule(git: Git, changes: Change[]): Promise<string | un
   return undefined;
 }
 
-/** All that differs from `commit`, new files too. Like every patch here it is in Latin-1, which keeps any bytes. */
+/** Returns all that differs from `commit`, new files too. Every patch here is in Latin-1, which keeps any bytes. */
 export async function patchOfWork(git: Git, commit: string, setupFiles: string[]): Promise<string> {
   const changes = await withoutSetupFiles(git, await changesIn(git), setupFiles);
   await stage(

@@ -10,7 +10,7 @@ import type { Skill } from '../skills/skill';
 /** Journals are kept for good: add fields and events freely, but raise this and migrate to change what one means. */
 export const JOURNAL_VERSION = 1;
 
-/** A line of the journal. `at` is in milliseconds since 1970. */
+/** Each line of the journal is one event. `at` is in milliseconds since 1970. */
 export type RunEvent = EventBody & { at: number };
 
 export type EventBody =
@@ -23,7 +23,7 @@ export type EventBody =
   | { type: 'job.added'; job: Job }
   | { type: 'job.ended'; job: number; outcome: Outcome }
   | { type: 'step.done'; key: string; value?: unknown }
-  /** With a `key`, a workflow's step: replaying it records nothing again. */
+  /** With a `key`, the facts are a workflow's step, and a replay does not record them again. */
   | { type: 'facts.recorded'; key?: string; facts: Fact[] }
   | ({ type: 'agent.started' } & CallStart)
   /** With an `outcome`, it also ends the call's step. Without one the call is to be continued. */
@@ -34,37 +34,37 @@ export type EventBody =
   | { type: 'workspace.leased'; key: string; holder: string; lease: Lease }
   | { type: 'workspace.released'; key: string; holder: string };
 
-/** What a run freezes when it starts. */
+/** A run freezes this when it starts. */
 export interface RunSpec {
   skill: Skill;
   assignment: Assignment;
-  /** The checkout that it was started in. */
+  /** The run was started in this checkout. */
   root: string;
-  /** The branch that it started from and lands on. Null on a detached HEAD. */
+  /** The run started from this branch and lands on it. It is null on a detached HEAD. */
   target: string | null;
-  /** The commit that it builds on: `snapshot` where there is one. Null in a repository with no commit. */
+  /** The run builds on this commit, which is `snapshot` if there is one. It is null in a repository with no commit. */
   base: string | null;
-  /** A commit of the uncommitted work that was included. */
+  /** This commit holds the uncommitted work that was included. */
   snapshot?: string;
   mode?: string;
   constraints?: string;
   model?: string;
-  /** A plan of the user's own. */
+  /** The user gave this plan. */
   plan?: { file: string; text: string; plan: Plan };
-  /** Whether plans are approved unasked. */
+  /** Plans are approved without asking. */
   yes?: boolean;
   land: boolean;
   /** On a subscription nobody is charged the dollars that an agent reports, so they are shown as estimates. */
   estimatedCost: boolean;
-  /** For a scheduler, the skill that it runs each task with. */
+  /** A scheduler runs each task with this skill. */
   taskSkill?: Skill;
-  /** The scheduler that started this run. */
+  /** This scheduler started the run. */
   parent?: string;
 }
 
 export type LandingForm = 'merge' | 'squash' | 'pr';
 
-/** One thing that a runner is asked to do. A run begins with one `work` job, and people add others. */
+/** A job is one thing that a runner is asked to do. A run begins with one `work` job, and people add others. */
 export type Job =
   /** Does whatever is not done yet. `only` narrows that to one member or task. */
   | { kind: 'work'; only?: string; replan?: boolean }
@@ -91,7 +91,7 @@ export type Cause =
 export interface Outcome {
   ok: boolean;
   cause?: Cause;
-  /** One line for a person: the result, or why there is none. */
+  /** This tells a person the result, or why there is none. */
   message: string;
   /** It failed only because the check is red, so a correction that turns it green mends the run. */
   red?: boolean;
@@ -109,43 +109,43 @@ export interface Ending {
 export interface Hold {
   kind: 'usage-limit' | 'outage' | 'schedule';
   until: number;
-  /** For an outage, what the agent said of it. */
+  /** The agent said this of an outage. */
   cause?: string;
 }
 
 export interface Lease {
   dir: string;
-  /** Its HEAD when it was handed out, and the commit of the run's branch that this builds on. */
+  /** The worktree was leased with HEAD at `head`, which builds on the commit `base` of the run's branch. */
   head: string;
   base: string;
 }
 
 export interface CallStart {
-  /** The step that it serves. A step that is interrupted or has to wait takes several calls. */
+  /** The call serves this step. A step that is interrupted or has to wait takes several calls. */
   key: string;
   role: Role;
-  /** The member's or task's id, else empty. */
+  /** The subject is a member's or task's id, or is empty. */
   subject: string;
-  /** As logs and trees show it. */
+  /** Logs and trees show this name. */
   name: string;
   /** See `logFile`. */
   log: string;
-  /** Its name in the settings. */
+  /** The settings know the agent by this name. */
   agent: string;
   model?: string;
   process: ProcessId;
   conversation: string;
-  /** Names its file among the run's raw streams. */
+  /** This names the call's file among the run's raw streams. */
   stream?: string;
   cwd?: string;
 }
 
 export interface CallEnd {
   failure?: Failure;
-  /** Of this call alone. Unset where the agent reports no cost. */
+  /** This is the cost of this call alone. Some agents report none. */
   costUsd?: number;
   conversationUsd?: number;
-  /** Whether the conversation exists and can be continued. */
+  /** The conversation exists and can be continued. */
   resumable: boolean;
   tokens: Tokens;
   turns: number;
@@ -153,22 +153,22 @@ export interface CallEnd {
 }
 
 export interface Question {
-  /** Q1, Q2, … */
+  /** Questions are numbered Q1, Q2, … */
   id: string;
-  /** The step that waits for it. Unset for a permission or a scope, which is asked for a while only. */
+  /** This step waits for the answer. A permission or a scope has none, as it is asked only for a while. */
   key?: string;
   kind: 'permission' | 'scope' | 'plan' | 'red-base' | 'conflict';
   subject: string;
-  /** One line. */
+  /** The text is one line. */
   text: string;
-  /** Plain text: the command, the commands that a plan will run, a check's output. */
+  /** The detail is plain text, such as a command or a check's output. */
   detail?: string;
   /**
    * permission: once, run, always, deny. scope: grant, deny. plan: approve, send-back, cancel.
    * red-base: mend (where the sandbox is the cause), continue, cancel. conflict: resolve, cancel.
    */
   choices: Choice[];
-  /** A file that the person may edit before answering. */
+  /** The person may edit this file before answering. */
   file?: string;
 }
 
@@ -177,7 +177,7 @@ export type NewQuestion = Omit<Question, 'id' | 'key'>;
 export interface Choice {
   id: string;
   label: string;
-  /** If it takes words with it, what to ask for. */
+  /** A choice that takes words asks for them with this. */
   asks?: string;
 }
 
@@ -189,7 +189,7 @@ export interface Answer {
 export type Severity = 'critical' | 'important' | 'minor';
 
 export interface NewFinding {
-  /** The task or member, or empty for the run as a whole. */
+  /** The subject is a task or member, or is empty for the run as a whole. */
   subject: string;
   severity: Severity;
   problem: string;
@@ -197,9 +197,9 @@ export interface NewFinding {
   line?: number;
   fix?: string;
   planMandated?: boolean;
-  /** The commit in which `file` and `line` hold. */
+  /** `file` and `line` refer to this commit. */
   commit: string;
-  /** The fix round after which it was raised: 0 for the first review. */
+  /** The finding was raised after this fix round, which is 0 for the first review. */
   round: number;
   by: Role | 'person';
 }
@@ -213,35 +213,35 @@ export interface Ruling {
   by: 'judge' | 'person' | 'muster';
 }
 
-/** A run of `verify` or `check` by Muster itself. */
+/** Muster ran `verify` or `check` itself, and got this. */
 export interface CheckResult {
   command: string;
   commit: string;
   green: boolean;
-  /** Red, then green on the same tree. */
+  /** The command was red, then green on the same tree. */
   flaky: boolean;
   timedOut: boolean;
   exitCode: number | null;
   output: string;
   ms: number;
-  /** Set where it is red only inside the sandbox. */
+  /** The command is red only inside the sandbox, and passes with this setting. */
   mend?: SandboxMend;
 }
 
-/** A path that a subject may write besides its own scope. */
+/** A grant lets a subject write a path besides its own scope. */
 export interface Grant {
   subject: string;
   path: string;
   why: string;
   by: 'muster' | 'person';
-  /** What stays out of a folder or a glob that Muster has granted. */
+  /** These stay out of a folder or a glob that Muster has granted. */
   except?: string[];
 }
 
 export type MemberStatus = 'pending' | 'running' | 'done' | 'failed';
 export type QueuedStatus = 'running' | 'awaiting-landing' | 'done' | 'blocked';
 
-/** What happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
+/** A fact says what happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
 export type Fact =
   | { kind: 'branch.moved'; head: string }
   | {
@@ -272,7 +272,7 @@ export type Fact =
       round: number;
       base: string;
       head: string;
-      /** Unset for a re-review. */
+      /** A re-review gives no verdict on the spec. */
       spec?: 'met' | 'unmet' | 'cannot_verify';
       summary: string;
     }
@@ -282,7 +282,7 @@ export type Fact =
       kind: 'round.ended';
       subject: string;
       round: number;
-      /** The last round that it may have. */
+      /** The work may have rounds up to this one. */
       of?: number;
       addressed: number;
       open: string[];
@@ -303,10 +303,10 @@ export type Fact =
   /** No sandbox works on this machine, so the run asks instead. */
   | { kind: 'sandbox.missing'; text: string }
   | { kind: 'ruling.made'; ruling: Ruling }
-  /** A line for the ledger, such as `timeout`. */
+  /** A remark is a line for the ledger, such as `timeout`. */
   | { kind: 'remark.made'; subject: string; text: string; cause?: Cause }
   | { kind: 'report.written'; name: string; text: string }
-  /** A report that is made from git, and so is not kept here. */
+  /** This report is made from git, so its text is not kept here. */
   | { kind: 'diff.packaged'; name: string; base: string; head: string }
   | {
       kind: 'queue.changed';
@@ -317,6 +317,6 @@ export type Fact =
       reason?: string;
       cause?: Cause;
     }
-  /** What a run that the scheduler started has cost in all. */
+  /** A run that the scheduler started has cost this much in all. */
   | { kind: 'queue.spent'; run: string; costUsd: number; tokens: Tokens }
   | { kind: 'run.landed'; form: LandingForm | 'edits'; head: string; url?: string };

@@ -105,7 +105,7 @@ export function applyEvent(run: RunState, event: RunEvent): void {
   }
 }
 
-/** How a run looks whose runner died. No event says so, and `run` itself is left as it is. */
+/** Returns a copy of a run as it stands after its runner has died. No event records that. */
 export function asInterrupted(run: RunState): RunState {
   const copy = {
     ...run,

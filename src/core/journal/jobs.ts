@@ -6,13 +6,13 @@ export function isAside({ kind }: Job): boolean {
   return kind === 'land' || kind === 'revert';
 }
 
-/** The number of the job that a runner should take up, if any is unfinished. Work comes before a job on the side. */
+/** Returns the number of the next unfinished job, if there is one. Work comes before a job on the side. */
 export function unfinishedJob({ jobs }: RunState): number | undefined {
   const open = jobs.flatMap(({ job, outcome }, number) => (outcome ? [] : [{ job, number }]));
   return (open.find(({ job }) => !isAside(job)) ?? open[0])?.number;
 }
 
-/** Where every job has ended: the one that failed and so makes the run a failure, which a resume does again. */
+/** Once every job has ended, this finds the one that makes the run a failure, which a resume does again. */
 export function failedJob(run: RunState): ({ job: Job } & Outcome) | undefined {
   const lastWork = run.jobs.findLastIndex(({ job }) => job.kind === 'work');
   const since = run.jobs.slice(lastWork);
@@ -24,13 +24,13 @@ export function failedJob(run: RunState): ({ job: Job } & Outcome) | undefined {
   return undefined;
 }
 
-/** Whether a run that is to land by itself has finished its work, and has not tried to land it yet. */
+/** Says whether a run that is to land by itself has finished its work, and has not tried to land it yet. */
 export function owesLanding(run: RunState): boolean {
   const tried = run.jobs.slice(-1).some(({ job }) => isAside(job));
   return run.spec.land && awaitsLanding(run) && !tried && unfinishedJob(run) === undefined && !failedJob(run);
 }
 
-/** How the run stands when a runner has nothing more to do. */
+/** Says how the run stands when a runner has nothing more to do. */
 export function settledEnding(run: RunState): Ending {
   if (unfinishedJob(run) !== undefined) {
     return run.ending && run.ending.status !== 'done'

@@ -19,13 +19,13 @@ const SYNCED = new Set<EventBody['type']>([
   'run.ended',
 ]);
 
-/** Only for the holder of the run's lock, and only where the journal has no whole line yet. */
+/** Only the holder of the run's lock may call this, and only while the journal has no whole line. */
 export function createJournal(file: string, id: string, spec: RunSpec, settings: RunState['settings']): void {
   const event: RunEvent = { type: 'run.created', at: Date.now(), version: JOURNAL_VERSION, id, spec, settings };
   writeFileSync(file, `${JSON.stringify(event)}\n`, { flush: true });
 }
 
-/** The journal as its one writer has it. Only the holder of the run's `owner` lock may open it. */
+/** Appends to a journal. Only the holder of the run's `owner` lock may open one. */
 export class Journal {
   readonly state: RunState;
   private readonly fd: number;

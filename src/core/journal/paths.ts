@@ -8,18 +8,18 @@ export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{4}$/;
 export interface RunPaths {
   dir: string;
   journal: string;
-  /** The lock that the run's one writer holds. */
+  /** The run's one writer holds this lock. */
   owner: string;
-  /** Names the last runner. */
+  /** This file names the last runner. */
   runner: string;
   inbox: string;
-  /** What each agent process printed, a file per call. */
+  /** This folder holds what each agent process printed, in a file for each call. */
   streams: string;
-  /** Every log line of the run in order, each after its log's name and a tab. */
+  /** The transcript holds every log line of the run in order, each after its log's name and a tab. */
   transcript: string;
-  /** What each working agent is doing now. */
+  /** This file says what each working agent is doing now. */
   activity: string;
-  /** Patches of edits that were taken out. */
+  /** This folder holds patches of edits that were taken out. */
   attachments: string;
 }
 
@@ -42,7 +42,7 @@ export function runPaths(project: Project, id: string): RunPaths {
   };
 }
 
-/** The checkout that the run was started in, or this one if that has been moved or removed. */
+/** Returns the checkout that the run was started in, or this one if that has been moved or removed. */
 export function checkoutOf(project: Project, run: RunState): string {
   return run.spec.root === project.root || existsSync(join(run.spec.root, '.git')) ? run.spec.root : project.root;
 }

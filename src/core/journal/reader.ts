@@ -14,14 +14,14 @@ export class JournalReader {
   private readonly tail: LineTail;
   private lines = 0;
   private damage?: InputError;
-  /** Unset until the first line is there. The same object from then on, changed in place. */
+  /** The state appears with the first line, and is changed in place from then on. */
   state?: RunState;
 
   constructor(private readonly file: string) {
     this.tail = new LineTail(file);
   }
 
-  /** Where the whole lines end. */
+  /** The whole lines end at this byte. */
   get length(): number {
     return this.tail.offset;
   }

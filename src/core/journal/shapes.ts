@@ -1,6 +1,6 @@
 import type { EventBody, Fact, Job, RunEvent } from './events';
 
-/** A `typeof`, a pattern for a string, a list of one shape, or fields. A name that ends in `?` may be missing or null. */
+/** A shape is a `typeof`, a pattern, a list of one shape, or fields. A name that ends in `?` may be missing or null. */
 type Shape = 'string' | 'number' | RegExp | [Shape] | { [field: string]: Shape };
 
 const [S, N] = ['string', 'number'] as const;
@@ -11,7 +11,7 @@ const TOKENS = { input: N, output: N, cacheRead: N, cacheWrite: N };
 const RANGE = { base: S, head: S };
 const PLAN: Shape = { text: S, plan: { title: S, tasks: [{ id: S, goal: S, depends: [S] }] } };
 
-// The fields that a run is shown by. A schema library would double the time that `muster status` takes.
+// Only the fields that a run is shown by are checked. A schema library would double the time of `muster status`.
 const EVENTS: Record<EventBody['type'], Shape> = {
   'run.created': {
     id: ID,

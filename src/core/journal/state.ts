@@ -27,47 +27,47 @@ import type {
 /** `running` and `waiting` have a runner; the others have none. */
 export type RunStatus = 'running' | 'waiting' | Ending['status'];
 
-/** All that is known about a run: the fold of its journal. */
+/** The state is all that is known about a run. It is folded from the journal. */
 export interface RunState {
   id: string;
   spec: RunSpec;
   settings: Settings;
   status: RunStatus;
-  /** Set unless running or done. */
+  /** A run that is running or done has no reason. */
   reason?: string;
   cause?: Cause;
   pause?: PauseKind;
   hold?: Hold;
-  /** How the last runner left it. */
+  /** The last runner left the run like this. */
   ending?: Ending;
   startedAt: number;
-  /** The time of the last event, which is when it ended if it has no runner. */
+  /** This is the time of the last event, which is when the run ended if it has no runner. */
   updatedAt: number;
-  /** The head of the run's branch. Unset while it has none. */
+  /** This is the head of the run's branch, once there is one. */
   head?: string;
   landed?: { form: LandingForm | 'edits'; head: string; url?: string };
   costUsd: number;
   tokens: Tokens;
   jobs: JobState[];
-  /** A call's number is its place here. */
+  /** A call's number is its index here. */
   calls: Call[];
   questions: QuestionState[];
-  /** A squad's members or a legion's teammates. */
+  /** A legion's teammates count as members too. */
   members: Member[];
-  /** The latest plan. `round` is 0 for the first and counts replans. */
+  /** This is the latest plan. `round` is 0 for the first, and counts replans. */
   plan?: { text: string; plan: Plan; round: number; approved: boolean };
   tasks: Task[];
   findings: Finding[];
   rulings: Ruling[];
-  /** The backlog tasks that a scheduler has taken. */
+  /** A scheduler has taken these backlog tasks. */
   queue: QueuedTask[];
-  /** Texts by file name, such as `synthesis.md`. */
+  /** Each text is under its file's name, such as `synthesis.md`. */
   reports: Map<string, string>;
-  /** Every fact in order, but for the texts of reports. */
+  /** The history holds every fact in order, but for the texts of reports. */
   history: (Fact & { at: number })[];
-  /** What finished steps returned, by key. */
+  /** This holds what each finished step returned. */
   steps: Map<string, unknown>;
-  /** The worktrees that hold work in progress, by holder. */
+  /** This holds the worktrees that have work in progress, by holder. */
   leases: Map<string, Lease>;
 }
 
@@ -77,7 +77,7 @@ export interface JobState {
 }
 
 export interface Call extends CallStart, Partial<CallEnd> {
-  /** `interrupted`: its runner died or was stopped, or it has to wait. The step goes on in a later call. */
+  /** A call is `interrupted` if its runner died or was stopped, or it had to wait. Its step goes on in a later call. */
   status: 'running' | 'done' | 'failed' | 'interrupted';
   startedAt: number;
   endedAt?: number;
@@ -89,14 +89,14 @@ export interface QuestionState extends Question {
   answer?: Answer;
 }
 
-/** Its reports are `<id>.md` and `<id>-r2.md`, and its log's name is its id. */
+/** A member's reports are `<id>.md` and `<id>-r2.md`, and its log is named by its id. */
 export interface Member {
   id: string;
   name: string;
   status: MemberStatus;
   reason?: string;
   scope?: Scope;
-  /** Its share, where the task was divided. */
+  /** The divider gave the member this share of the task. */
   task?: string;
   startedAt?: number;
   endedAt?: number;
@@ -112,7 +112,7 @@ export interface Task {
   /** `base..head` is its own work. */
   base?: string;
   head?: string;
-  /** What a read-only task found, or what an implementer says of its work. */
+  /** The report says what a read-only task found, or what an implementer did. */
   report?: string;
   reverted?: boolean;
   startedAt?: number;
@@ -120,11 +120,11 @@ export interface Task {
 }
 
 export interface Finding extends NewFinding {
-  /** F1, F2, … within its subject. */
+  /** Findings are numbered F1, F2, … within their subject. */
   id: string;
   /** A finding that a person dismissed is parked, with their ruling. */
   state: 'open' | 'addressed' | 'deferred' | 'parked';
-  /** The fix round that settled it. */
+  /** This fix round settled the finding. */
   settledIn?: number;
   evidence?: string;
   ruling?: Ruling;
@@ -157,12 +157,11 @@ export function grantsOf(run: RunState, subject: string): Grant[] {
   return factsOf(run, 'scope.granted').filter((grant) => grant.subject === subject);
 }
 
-/** Whether the run's branch holds work that has not been landed. */
+/** Says whether the run's branch holds work that has not been landed. */
 export function awaitsLanding(run: RunState): boolean {
   return run.head !== undefined && run.head !== run.spec.base && run.landed?.head !== run.head;
 }
 
-/** The facts of one kind, in order. */
 export function factsOf<K extends Fact['kind']>(
   run: RunState,
   kind: K,
@@ -170,7 +169,7 @@ export function factsOf<K extends Fact['kind']>(
   return run.history.filter((fact): fact is Extract<RunState['history'][0], { kind: K }> => fact.kind === kind);
 }
 
-/** One line on what the work came to, such as "3 of 4 members answered", once it has ended. */
+/** Says what the work came to once it has ended, such as "3 of 4 members answered". */
 export function resultOf(run: RunState): string | undefined {
   const outcome = run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome;
   const mended = outcome?.red
@@ -181,7 +180,7 @@ export function resultOf(run: RunState): string | undefined {
   return undone.length > 0 ? said?.replace(/$/m, () => ` (${undone.join(', ')} reverted since)`) : said;
 }
 
-/** Whether work that failed only its check, or only its final review, has since been corrected. */
+/** Says whether work that failed only its check, or only its final review, has since been corrected. */
 export function isMended(run: RunState, { ok, red }: Outcome): boolean {
   if (ok) return false;
   if (red) {
@@ -195,7 +194,7 @@ export function isMended(run: RunState, { ok, red }: Outcome): boolean {
   return raised.length > 0 && allDone && openFindings(run, '').length === 0 && isReviewedWhole(run);
 }
 
-/** Whether the final reviewer has given a verdict since the last task was merged. */
+/** Says whether the final reviewer has given a verdict since the last task was merged. */
 export function isReviewedWhole({ history }: RunState): boolean {
   const since = history.slice(history.findLastIndex(({ kind }) => kind === 'task.done'));
   return since.some((fact) => fact.kind === 'work.reviewed' && !fact.subject && /met$/.test(fact.spec ?? ''));

@@ -5,7 +5,7 @@ const LF = 10;
 /** Follows a file that only grows, a whole line at a time. A last line with no line end is not there yet. */
 export class LineTail {
   private readonly file: string;
-  /** The bytes of whole lines handed out so far. */
+  /** This counts the bytes of the whole lines that have been returned. */
   offset: number;
 
   constructor(file: string, offset = 0) {
@@ -13,7 +13,7 @@ export class LineTail {
     this.offset = offset;
   }
 
-  /** The lines added since the last call: about `maxBytes` of them, but at least one. */
+  /** Returns the lines added since the last call: about `maxBytes` of them, but at least one. */
   read(maxBytes = Number.POSITIVE_INFINITY): string[] {
     const waiting = (statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) - this.offset;
     if (waiting <= 0) return [];

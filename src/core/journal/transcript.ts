@@ -1,7 +1,7 @@
-/** A line of a run's transcript. `log` is null for a line about the run itself; see `logFile` for the others. */
+/** In a transcript's line, `log` is null if the line is about the run itself. See `logFile` for the others. */
 export interface TranscriptLine {
   log: string | null;
-  /** `[HH:MM:SS][Agent][Tool] detail`, with no control characters. */
+  /** The text has the form `[HH:MM:SS][Agent][Tool] detail`, with no control characters. */
   text: string;
 }
 

@@ -2,7 +2,7 @@ import type { RunEvent } from './events';
 
 const STOPPED = 'interrupted by user';
 
-/** Changes an event of an earlier release in place. Those told a stopped agent from a failed one by these words alone. */
+/** Changes an event of an earlier release in place. There, only its words told a stopped agent from a failed one. */
 export function upgrade(event: RunEvent): void {
   if (event.type === 'facts.recorded') {
     for (const fact of event.facts) {

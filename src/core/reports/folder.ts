@@ -12,7 +12,7 @@ import { summaryOf } from './summary';
 
 const LEDGER_DELAY_MS = 300;
 
-/** The files that people read. They can all be made again, so failing to write one never fails the run. */
+/** Writes the files that people read. They can all be made again, so failing to write one never fails the run. */
 export class ReportFolder {
   private readonly dir: string;
   private ledgerTimer?: NodeJS.Timeout;
@@ -47,12 +47,12 @@ export class ReportFolder {
     }
   }
 
-  /** To be called before the facts are recorded, so that a crash in between writes them again. */
+  /** Call this before the facts are recorded, so that a crash in between writes the files again. */
   writeFrom(facts: Fact[]): void {
     for (const fact of facts) if (fact.kind === 'report.written') this.write(fact.name, fact.text);
   }
 
-  /** For a file that holds the only copy of an edit: it is kept beside the journal too, or this throws. */
+  /** A patch holds the only copy of an edit, so it is kept beside the journal too. This throws if that fails. */
   attach(name: string, patch: string): void {
     const bytes = Buffer.from(redact(patch, this.secrets), 'latin1');
     const { attachments } = runPaths(this.project, this.state.id);

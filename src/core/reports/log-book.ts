@@ -15,17 +15,17 @@ import { makeOwnFolder } from './own-folder';
 
 const FLUSH_MS = 50;
 const FLUSH_CHARS = 64_000;
-/** How much of a red command's output the log shows. */
+/** The log shows this many lines of a red command's output. */
 const RED_LINES = 12;
 const MUSTER = { name: 'Muster', log: null };
 
 type Speaker = Pick<Call, 'name' | 'log'>;
 
-/** The run's transcript, each agent's log, and what each is doing now. Failing to write them never fails the run. */
+/** Writes the transcript, each agent's log, and what each is doing now. Failing to write never fails the run. */
 export class LogBook {
   private readonly paths: RunPaths;
   private transcript = '';
-  /** What each log that this runner has used still waits for. */
+  /** This holds the text that is not yet written, for each log that this runner has used. */
   private readonly unwritten = new Map<string, string>();
   private readonly doing: LiveActivity = {};
   private shownActivity = '';
@@ -63,7 +63,7 @@ export class LogBook {
     this.say(call, resultEntry(call, text));
   }
 
-  /** Something that Muster itself did. */
+  /** Logs something that Muster itself did. */
   note(tag: string, detail: string): void {
     this.say(MUSTER, { tag, detail });
   }

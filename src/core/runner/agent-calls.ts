@@ -28,7 +28,7 @@ type Context = Pick<
 
 const MINUTE = 60_000;
 
-/** One agent step as it is being served. */
+/** An agent step is served by this agent and model. */
 interface Serving {
   key: string;
   call: AgentCall;
@@ -41,7 +41,7 @@ interface Serving {
 export class AgentCalls {
   private readonly gate: Gate;
   private readonly working = new Map<RunningAgent, AgentCall>();
-  /** Conversations that their agent no longer has. */
+  /** Their agents no longer have these conversations. */
   private readonly lost = new Set<string>();
   private serial = 0;
 
@@ -56,7 +56,7 @@ export class AgentCalls {
     });
   }
 
-  /** The agents at work that a person's word for one stands for. */
+  /** Finds the working agents that a person means by `subject`. */
   find(subject: string): [RunningAgent, AgentCall][] {
     return [...this.working].filter(([, call]) => isCalled(call, subject));
   }
@@ -147,7 +147,7 @@ export class AgentCalls {
 
     const number = state.calls.findLastIndex((started) => started.stream === stream);
     if (number >= 0) return this.settle(serving, folder, number, result, opening.resume);
-    // It never got as far as its prompt.
+    // The process ended before its prompt was sent.
     halt.check();
     if (!this.goesOn(result, opening.resume)) {
       this.context.journal.append({ type: 'step.done', key: serving.key, value: outcomeOf(result) });
@@ -201,7 +201,7 @@ export class AgentCalls {
     };
   }
 
-  /** Whether the failure is not the agent's own, so that the step goes on in another call. */
+  /** Returns true if the failure is not the agent's own, so that the step goes on in another call. */
   private goesOn({ failure }: AgentResult, resumed: string | undefined): boolean {
     if (failure?.kind === 'lost-conversation' && resumed !== undefined) return !!this.lost.add(resumed);
     return failure !== undefined && (this.context.halt.stopSignal.aborted || this.gate.absorb(failure));
@@ -250,7 +250,7 @@ function outcomeOf({ failure, text, reply, conversation, denials, outOfTools }: 
   } as AgentOutcome;
 }
 
-/** Paths as the repository knows them. */
+/** Makes paths relative to the repository. */
 function shorten(detail: string, { dir }: AgentFolder): string {
   return detail.replaceAll(dir + sep, '');
 }

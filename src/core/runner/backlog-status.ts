@@ -14,7 +14,7 @@ import type { Project } from '../project';
 import { commandAdvice } from '../reports/advice';
 import type { RunContext } from './context';
 
-/** The file that names the run which took a task last. */
+/** Returns the file that names the last run to take a task. */
 function holderNote({ gitDir, root }: Project, id: string): string {
   return join(gitDir, 'muster', 'claims', digest(`${root}\n${id}`, 16));
 }

@@ -23,7 +23,7 @@ export class GitBranch implements RunBranch {
     return commit;
   }
 
-  /** Git is right about the branch: a crash can lose the record of a move, and a person may commit on it. */
+  /** Brings the journal up to git: a crash can lose the record of a move, and a person may commit on the branch. */
   async catchUp(): Promise<void> {
     const { git, state, journal } = this.context;
     const head = await git.commitOf(branchRef(state.id));

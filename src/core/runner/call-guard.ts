@@ -9,7 +9,7 @@ import type { AgentCall } from '../workflows/run';
 import { howToAsk } from '../workflows/stages/report-forms';
 import { permissionsOf, type RunContext } from './context';
 
-/** The rules of one call in the folder `root`, as they stand now: a person can widen them while it works. */
+/** Returns a call's rules as they stand now, since a person can widen them while the agent works in `root`. */
 export function rulesFor(
   context: Pick<RunContext, 'state' | 'sandbox'>,
   call: AgentCall,

@@ -24,7 +24,7 @@ const GREEN_OUTPUT_CHARS = 2000;
 export class Checks {
   private readonly context: Context;
   private readonly limit: LimitFunction;
-  /** By command. */
+  /** This holds the green results of each command. */
   private readonly greens = new Map<string, CheckResult[]>();
   private readonly trees = new Map<string, string>();
   private readonly inFreshWorktree: InFreshWorktree;
@@ -57,7 +57,7 @@ export class Checks {
     }
   }
 
-  /** For a command that is red on the run's base: the setting that mends it, if the sandbox is the cause. */
+  /** Finds the setting that makes a command pass on the run's base, if the sandbox is why it is red there. */
   async mendFor(
     commit: string,
     { command, output }: Pick<Ran, 'command' | 'output'>,
@@ -78,7 +78,7 @@ export class Checks {
     });
   }
 
-  /** The first red result, or else a green one for them all. `commands` is not empty, and `commit` is checked out. */
+  /** Returns the first red result, or one green result for all. `commands` is not empty, and `commit` is checked out. */
   async run(worktree: Worktree, commit: string, commands: string[]): Promise<CheckResult> {
     const known = await this.greenAt(commit, commands);
     const results: CheckResult[] = [];
@@ -111,7 +111,7 @@ export class Checks {
     this.greens.set(result.command, [...(this.greens.get(result.command) ?? []), result]);
   }
 
-  /** The commands that have been green on this commit's tree. Git is asked only where there is something to compare. */
+  /** Finds the commands that have been green on this commit's tree. It asks git only if there is something to compare. */
   private async greenAt(commit: string, commands: string[]): Promise<Map<string, CheckResult>> {
     const earlier = commands.flatMap((command) => this.greens.get(command) ?? []);
     const unread = [...new Set([commit, ...earlier.map((result) => result.commit)])].filter(
@@ -174,7 +174,7 @@ export class Checks {
   }
 }
 
-/** The end of a green command's output, where its totals are. */
+/** Keeps the end of a green command's output, where its totals are. */
 function lastLines(text: string): string {
   return text.length > GREEN_OUTPUT_CHARS ? text.slice(-GREEN_OUTPUT_CHARS).replace(/^.*\n(?=.)/, '') : text;
 }

@@ -15,12 +15,12 @@ import { AGENT_SETTINGS } from '../scopes/judges';
 import { type SandboxMend, withMend } from '../settings/settings';
 import { runsOutside } from '../shell/command-patterns';
 
-/** How deep in a worktree an ignored folder can be, for a reader's tests still to write in it. */
+/** A reader's tests can write in an ignored folder that is at most this deep in the worktree. */
 const DEEPEST_IGNORED = 3;
 
-/** How a command is started so that it is confined. */
+/** A command that is started through this is confined. */
 export interface Launcher {
-  /** The program and arguments to put before it. */
+  /** This program and its arguments go before the command. */
   through: string[];
   env: Record<string, string>;
 }
@@ -33,9 +33,9 @@ interface Surroundings {
   mark: string;
 }
 
-/** The sandbox of one run: what its agents, commands and hooks may reach. */
+/** Decides what one run's agents, commands and hooks may reach. */
 export class Confinement {
-  /** `core.hooksPath`, once it has been read. */
+  /** This holds `core.hooksPath`, once it has been read. */
   hooksPath?: string;
   private fixed?: Pick<Policy, 'temp' | 'writable' | 'hosts'>;
 
@@ -44,7 +44,7 @@ export class Confinement {
     private readonly run: Surroundings,
   ) {}
 
-  /** For `setup`, `verify` and `check`. Nothing for a command under `sandbox.outside`. */
+  /** Confines `setup`, `verify` or `check`. Returns undefined for a command under `sandbox.outside`. */
   command(line: string, worktree: string, mend: SandboxMend = {}): Launcher | undefined {
     const policy = this.policy(worktree, mend);
     if (runsOutside(line, policy.outside, worktree)) return undefined;
@@ -59,7 +59,7 @@ export class Confinement {
     return { policy, tools: this.tools, temp: join(policy.temp, basename(git?.dir ?? 'checkout')) };
   }
 
-  /** Hooks run the project's scripts, which an agent may have edited. With no hook, git is spared the stand-ins. */
+  /** Hooks run scripts that an agent may have edited, so they are confined. With no hooks, this returns undefined. */
   hooks = (): GitHooks | undefined => {
     const { project, env } = this.run;
     const any =
@@ -115,7 +115,7 @@ export function hasOwnHooks({ gitDir }: Project): boolean {
   return namesIn(join(gitDir, 'hooks')).some((name) => !name.endsWith('.sample'));
 }
 
-/** The fewest paths that cover a worktree's tracked files and leave its ignored folders, where tests and builds write. */
+/** Lists the fewest paths that cover a worktree's tracked files but not its ignored folders, where builds write. */
 async function allButIgnored(git: Git): Promise<string[]> {
   const [tracked, ignored] = await Promise.all([
     git.list(['ls-files', '-z']),

@@ -12,23 +12,23 @@ import type { Settings } from '../settings/settings';
 import type { Confinement } from './confinement';
 import type { Halt } from './halt';
 
-/** What a runner is told by whoever starts it. It holds for this runner only, and is not journalled. */
+/** Whoever starts a runner tells it this. It holds for this runner only, and is not in the journal. */
 export interface Session {
   project: Project;
   id: string;
-  /** Whether a terminal or an editor was there, so that a question may get an answer. */
+  /** A terminal or an editor was there, so a question may get an answer. */
   attended: boolean;
-  /** Approve plans, and let a resolver settle a conflict with the target. */
+  /** The person approves plans beforehand, and lets a resolver settle a conflict with the target. */
   yes: boolean;
-  /** The agents that have been found already, by name. */
+  /** These agents have been found already. */
   programs: Record<string, AgentProgram>;
   /** The person chose their subscription over a key in the environment. */
   withoutApiKey: boolean;
   /** The run was left to itself, and a person may come back to answer. */
   detached?: boolean;
-  /** Unset unless `permissions` is `sandbox`. */
+  /** This is set only where `permissions` is `sandbox`. */
   sandbox?: SandboxSupport;
-  /** The one job to do, where it is a landing or a revert. Otherwise the runner does all that is unfinished. */
+  /** A landing or a revert is the runner's only job. Otherwise the runner does all that is unfinished. */
   job?: number;
 }
 
@@ -41,21 +41,20 @@ export interface RunContext {
   journal: Journal;
   state: RunState;
   halt: Halt;
-  /** The user's environment. */
+  /** This is the user's environment. */
   env: NodeJS.ProcessEnv;
-  /** For worktrees and refs. Its commands end with the run. */
+  /** This git serves worktrees and refs. A stop ends its commands. */
   git: Git;
-  /** Unset where nothing is confined. */
   sandbox?: Confinement;
-  /** The mark of the run's processes. */
+  /** Each process of the run has this mark in its environment. */
   mark: string;
-  /** Values that are never printed, recorded or committed. */
+  /** These values are never printed, recorded or committed. */
   secrets: string[];
-  /** The untracked files that each worktree gets. */
+  /** Each worktree gets a copy of these untracked files. */
   copies: string[];
   logs: LogBook;
   reports: ReportFolder;
-  /** Whether a scheduler is running it. */
+  /** A scheduler is hosting this run. */
   scheduled: boolean;
 }
 

@@ -14,9 +14,9 @@ const LONGEST_RETRY_MS = { outage: 2 * MINUTE, 'usage-limit': 15 * MINUTE };
 const RESET_MARGIN_MS = 1000;
 
 export interface Admission {
-  /** What may still be spent. */
+  /** The call may spend this much. */
   budgetUsd?: number;
-  /** To be called once the agent has shown that the account works. */
+  /** Call this once the agent has shown that the account works. */
   accountWorks(): void;
 }
 
@@ -25,7 +25,7 @@ export class Gate {
   private readonly limit: LimitFunction;
   /** After a usage limit or an outage, one agent tries the account before the others do. */
   private probing = false;
-  /** The waits with no known end since the model last answered. */
+  /** This counts the waits with no known end since the model last answered. */
   private waits = { count: 0, ms: 0 };
   private workedMs = 0;
   private workingSince?: number = performance.now();
@@ -67,7 +67,7 @@ export class Gate {
     });
   }
 
-  /** Holds or pauses the run for a failure that is the account's, the service's, the budget's or the disk's. False for any other. */
+  /** Holds or pauses the run if the account, the service, the budget or the disk failed. Returns false otherwise. */
   absorb({ kind, message, resetsAt }: Failure): boolean {
     const { halt, state } = this.context;
     switch (kind) {

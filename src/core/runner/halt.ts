@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cause, Ending, PauseKind } from '../journal/events';
 import { isDiskFull, messageOf } from '../problem';
 
-/** Thrown inside a step that cannot go on for now. It is not recorded, so the step runs again on resume. */
+/** A step throws this when it cannot go on for now. It is not recorded, so the step runs again on resume. */
 export class Halted extends Error {}
 
-/** Why a runner is ending early, if it is. After a pause or a fault working agents finish; a stop ends them. */
+/** Records why a runner is ending early. After a pause or a fault, working agents finish. A stop ends them. */
 export class Halt {
   ending?: Ending;
   private readonly halting = new AbortController();

@@ -6,11 +6,11 @@ import type { Answer, Fact, Job } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import type { Call } from '../journal/state';
 
-/** For a live runner only: left behind by one that died, it means nothing to the next. */
+/** A command is only for a live runner. If that runner dies, the next one does not need it. */
 export type Command =
   { type: 'stop' } | { type: 'stop-agent'; subject: string } | { type: 'tell'; subject: string; text: string };
 
-/** For the journal, so whoever owns the run can take it in. */
+/** An entry goes into the journal, so whoever owns the run can take it. */
 export type Entry = { type: 'answer'; question: string; answer: Answer } | { type: 'record'; facts: Fact[]; job?: Job };
 
 export type Request = Command | Entry;
@@ -21,12 +21,12 @@ function isEntry(request: Request): request is Entry {
   return request.type === 'answer' || request.type === 'record';
 }
 
-/** Whether a person's word for an agent stands for this one. */
+/** A person may name an agent by its subject, its role, its log or its name. */
 export function isCalled(call: Pick<Call, 'subject' | 'role' | 'log' | 'name'>, word: string): boolean {
   return [call.subject, call.role, call.log, call.name].some((name) => name.toLowerCase() === word.toLowerCase());
 }
 
-/** Gives the file, which is gone once the request has been taken. */
+/** Returns the request's file, which is gone once the request has been taken. */
 export function post(inbox: string, request: Request): string {
   mkdirSync(inbox, { recursive: true });
   const draft = join(inbox, `${Date.now()}-${randomBytes(4).toString('hex')}`);
@@ -35,7 +35,7 @@ export function post(inbox: string, request: Request): string {
   return `${draft}.json`;
 }
 
-/** Takes each request in turn. Only for the run's owner. Without `obey`, commands are dropped. */
+/** Takes each request in turn. Only the run's owner may call this. Without `obey`, commands are dropped. */
 export function drain(inbox: string, journal: Journal, obey?: (command: Command) => void): void {
   for (const name of namesIn(inbox).sort()) {
     const text = name.endsWith('.json') ? textOf(join(inbox, name)) : undefined;

@@ -4,7 +4,7 @@ import { endProcesses } from '../processes/tree';
 import type { Project } from '../project';
 import { markOf } from './context';
 
-/** Ends whatever an earlier runner of this run left running. Only for the run's owner, before it does anything else. */
+/** Ends whatever an earlier runner left running. The run's owner calls this before it does anything else. */
 export async function endLeftovers(project: Project, run: RunState): Promise<void> {
   const mark = markOf(project, run.id);
   const unended = run.calls.filter(({ resumable }) => resumable === undefined);

@@ -7,7 +7,7 @@ import { findSecrets, redact } from '../secrets';
 import type { Session } from './context';
 import { hostRun } from './host-run';
 
-// The runner. Whoever starts it takes the run's lock in its name, and then sends the session and closes its input.
+// Whoever starts a runner takes the run's lock in its name, then sends the session and closes its input.
 
 async function main(): Promise<void> {
   const handed = await text(process.stdin);

@@ -42,7 +42,7 @@ function refusalAdvice(use: ToolUse, { patterns, exact = [] }: Permitted, missin
 
 /** Puts questions in the journal, and waits for the answers that the inbox brings. */
 export class Questions {
-  /** The patterns that a person has allowed always since this runner started. */
+  /** A person has chosen to always allow these patterns since this runner started. */
   readonly allowed: string[] = [];
   private readonly waiting = new Map<string, () => void>();
 
@@ -68,13 +68,13 @@ export class Questions {
     throw halt.pause('question', `${question.text} (question ${question.id})`);
   }
 
-  /** For a step that has ended without needing the answer. Steps whose names differ only after a `#` are one. */
+  /** Withdraws the question of a step that ended without it. Step names that differ only after a `#` count as one. */
   withdraw(key: string): void {
     const stem = (name?: string): string | undefined => name?.split('#', 1)[0];
     for (const question of this.context.state.questions) if (stem(question.key) === stem(key)) this.close(question);
   }
 
-  /** For what an agent waits on: the question is put for five minutes, and only where someone could answer. */
+  /** Asks on behalf of an agent that is waiting: for five minutes at most, and only if someone could answer. */
   async askBriefly(draft: NewQuestion, withdrawn = this.context.halt.signal): Promise<Answer | undefined> {
     if (!this.mayBeAnswered) return undefined;
     const question = this.pose(draft);

@@ -3,7 +3,7 @@ import type { ReviewPackages } from '../workflows/world';
 import type { RunContext } from './context';
 
 export class GitPackages implements ReviewPackages {
-  /** At most one for each subject. */
+  /** Each subject has at most one package prepared. */
   private readonly ahead = new Map<string, { range: string; text: Promise<string | undefined> }>();
 
   constructor(private readonly context: Pick<RunContext, 'git' | 'reports'>) {}

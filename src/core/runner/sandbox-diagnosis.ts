@@ -6,16 +6,16 @@ const MOST_GUESSES = 4;
 
 export interface Diagnosis {
   command: string;
-  /** Of its red run in the sandbox. */
+  /** The command printed this when it was red in the sandbox. */
   output: string;
   home: string;
-  /** Whether the code is the person's own, so that it may be tried unconfined. */
+  /** The code is the person's own, so it may be tried unconfined. */
   trusted: boolean;
   /** Runs the command again, with the sandbox widened by `mend`. */
   attempt(mend: SandboxMend): Promise<{ green: boolean; output: string }>;
 }
 
-/** The narrowest setting found under which a red command is seen to pass. Nothing if the sandbox is not the cause. */
+/** Finds the narrowest setting that makes a red command pass. Returns undefined if the sandbox is not the cause. */
 export async function findMend({
   command,
   output,

@@ -19,10 +19,10 @@ import { Halted } from './halt';
 /** Runs another run in this process, until it ends. */
 export type HostRun = (session: Session) => Promise<RunState>;
 
-/** How often an empty backlog is looked at, unless the interval is longer. */
+/** An empty backlog is read again after this long, unless the scheduler's interval is longer. */
 const IDLE_MS = 5000;
 
-/** What a scheduler does to the backlog, and the runs that it starts. They live and die with its runner. */
+/** Takes tasks from the backlog, and hosts their runs, which live and die with the scheduler's runner. */
 export class Scheduler implements Scheduling {
   private readonly reported = new Set<string>();
 

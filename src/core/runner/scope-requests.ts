@@ -68,7 +68,7 @@ export class ScopeDecisions implements ScopeRequests {
     return answers;
   }
 
-  /** Whether the agent has edited the check scripts of a manifest that it holds only for its dependencies. */
+  /** Says whether the agent has edited the check scripts of a manifest that it holds only for its dependencies. */
   async changesChecksOf({ subject, scopes, dir, head }: Omit<Asker, 'verify'>, path: string): Promise<boolean> {
     if (!isGrantedInPart(this.context.state, subject, scopes, path)) return false;
     const before = await this.files.readAt(head, path);
@@ -106,7 +106,7 @@ export class ScopeDecisions implements ScopeRequests {
   }
 }
 
-/** A path as the repository knows it. Agents also give absolute ones. */
+/** Makes a path relative to the repository, since agents also give absolute ones. */
 function relativeTo(dir: string, path: string): string {
   const trimmed = path.trim();
   return (trimmed.startsWith(dir + sep) ? trimmed.slice(dir.length + 1) : trimmed)

@@ -27,11 +27,11 @@ export class Steps {
     private readonly effects: Effects,
   ) {}
 
-  /** What the workflow returns, or nothing once the run has halted and all that could still finish has. */
+  /** Returns the workflow's result, or undefined once the run has halted and its last busy step has ended. */
   drive<T>(prefix: string, workflow: (run: Run) => Promise<T>): Promise<T | undefined> {
     const { halt } = this.context;
     return new Promise((resolve) => {
-      // A step that has just ended lets its workflow start the next, so idleness counts only once that has had its turn.
+      // A step that has just ended may let its workflow start another, so this looks one turn later.
       this.onIdle = () => setImmediate(() => this.busy === 0 && halt.ending && resolve(undefined));
       halt.signal.addEventListener('abort', this.onIdle, { once: true });
       workflow(this.runAt(prefix)).then(resolve, (error) => {

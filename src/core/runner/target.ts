@@ -16,7 +16,7 @@ import type { GitWorktrees } from './worktrees';
 
 /** Changes the branch that the run lands on, and the user's checkout. */
 export class GitTarget implements TargetBranch {
-  /** Not ended by a stop, which would leave the user's checkout half changed. */
+  /** A stop does not end these commands, since that would leave the user's checkout half changed. */
   private readonly git: Git;
 
   constructor(

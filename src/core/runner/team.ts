@@ -4,7 +4,7 @@ import { teammateId } from '../journal/paths';
 import type { RunState } from '../journal/state';
 import { oneLine } from '../wording';
 
-/** What a legion's activity says about its team. */
+/** Turns a legion's activity into facts about its team. */
 export function teamFacts(state: RunState, activity: Activity): Fact[] {
   const changed = (name: string, status: MemberStatus, reason?: string): Fact[] => {
     const id = teammateId(name);

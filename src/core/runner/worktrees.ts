@@ -23,16 +23,16 @@ type Context = Pick<
   'project' | 'state' | 'journal' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'copies' | 'logs'
 >;
 
-/** Long enough for the first tasks to have taken their worktrees. */
+/** This is long enough for the first tasks to have taken their worktrees. */
 const SPARE_DELAY_MS = 200;
 
-/** Where an agent works. */
+/** An agent works in a worktree, or reads the person's checkout. */
 export interface AgentFolder {
   dir: string;
   port?: string;
   /** Someone had removed the worktree, and its uncommitted edits with it. */
   emptied?: boolean;
-  /** Unset in the person's checkout. */
+  /** The person's checkout has no `git` here. */
   git?: Git;
   /** Undoes whatever a reader changed, and says whether there was anything. With `ranTests`, new files do not count. */
   putBack(ranTests: boolean): Promise<boolean>;
@@ -88,8 +88,8 @@ export class GitWorktrees implements Worktrees {
   }
 
   /**
-   * Lends a worktree at `commit` for as long as `use` takes. What is not committed in it by then is dropped. A `throwaway` is
-   * removed afterwards, and a `fresh` one has never been used.
+   * Lends a worktree at `commit` for as long as `use` takes. What is not committed in it by then is dropped. A
+   * `throwaway` is removed afterwards, and a `fresh` one has never been used.
    */
   async borrow<T>(
     commit: string,
@@ -122,7 +122,7 @@ export class GitWorktrees implements Worktrees {
     if (worktree) pool.give(worktree.dir, true);
   }
 
-  /** `ready`: commands can run there. `throwaway`: it is nobody else's, before or after. */
+  /** With `ready`, the folder is set up for commands. With `throwaway`, it is a copy that is removed afterwards. */
   async forAgent(
     { commit: given, worktree: leased }: Pick<AgentCall, 'commit' | 'worktree'>,
     { ready, throwaway }: { ready: boolean; throwaway: boolean },
@@ -167,7 +167,7 @@ export class GitWorktrees implements Worktrees {
     await clearFolder(project, folder, [...this.leased(), ...worktreesIn(folder).filter(isMarkedLeased)]);
   }
 
-  /** A journal that has lost its end would take a worktree with work in it for a free one. */
+  /** Refuses to go on if a journal that has lost its end no longer names a worktree with edits in it. */
   async refuseUnclaimed(): Promise<void> {
     const { project, state, env } = this.context;
     const marked = worktreesIn(runFolder(project, state.id, state.settings, env)).filter(isMarkedLeased);
@@ -208,7 +208,7 @@ export class GitWorktrees implements Worktrees {
     return worktree;
   }
 
-  /** A commit of the user's checkout with its uncommitted work. */
+  /** Returns a commit of the user's checkout with its uncommitted work. */
   async checkoutAsItIs(): Promise<string> {
     const { project, env, copies } = this.context;
     const git = checkoutGit(project.root, env);

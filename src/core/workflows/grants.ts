@@ -4,7 +4,7 @@ import { AGENT_SETTINGS, CHECK_FILES, isManifestWithChecks } from '../scopes/jud
 import { mayWrite } from '../scopes/lockfiles';
 import { forbidsAllOf, mayOverlap, pathProblem, type Scope, widens } from '../scopes/scope';
 
-/** A path outside its scope that an agent asks for. */
+/** A need is a path outside its scope that an agent asks for. */
 export interface Need {
   path: string;
   why: string;
@@ -16,7 +16,7 @@ function backlogOf({ spec }: RunState): string[] {
   return [MUSTER_TASKS, TASK_MASTER_FILE, BACKLOG_MD.tasks, BACKLOG_MD.completed];
 }
 
-/** Where a subject may write now: its own scopes and all that it has been granted. `grants` narrows those. */
+/** Lists where a subject may write now: its own scopes and its grants. Pass `grants` to count only some. */
 export function scopesOf(state: RunState, subject: string, own: Scope[], grants = grantsOf(state, subject)): Scope[] {
   const backlog = backlogOf(state);
   const reserved = state.settings.permissions === 'sandbox' ? AGENT_SETTINGS : [];
@@ -30,13 +30,13 @@ export function scopesOf(state: RunState, subject: string, own: Scope[], grants 
   ];
 }
 
-/** The paths that these subjects have been granted, as at most one scope. */
+/** Returns the paths that these subjects have been granted, as at most one scope. */
 export function grantedTo(state: RunState, ...subjects: string[]): Scope[] {
   const writable = subjects.flatMap((subject) => grantsOf(state, subject)).map(({ path }) => path);
   return writable.length > 0 ? [{ writable: [...new Set(writable)], forbidden: [] }] : [];
 }
 
-/** The scopes that a person has approved, in a plan, a skill or a grant of their own. */
+/** Lists the scopes that a person has approved, in a plan, a skill or a grant of their own. */
 export function approvedScopesOf(state: RunState, subject: string, own: Scope[]): Scope[] {
   const granted = grantsOf(state, subject).filter(({ by }) => by === 'person');
   return scopesOf(state, subject, own, granted);
@@ -46,11 +46,11 @@ export type Answered = Need &
   (
     | { verdict: 'held' | 'person' }
     | { verdict: 'grant'; except: string[] }
-    /** `final`: not even a person can grant it. */
+    /** `final` means that not even a person can grant it. */
     | { verdict: 'refused'; reason: string; final?: boolean }
   );
 
-/** What becomes of a need. `scripts` are the files that the checks start. */
+/** Decides what becomes of a need. `scripts` are the files that the checks start. */
 export function answerNeed(state: RunState, subject: string, own: Scope[], scripts: string[], need: Need): Answered {
   const { path } = need;
   const refused = (reason: string, final?: boolean): Answered => ({ ...need, verdict: 'refused', reason, final });
@@ -72,7 +72,7 @@ export function answerNeed(state: RunState, subject: string, own: Scope[], scrip
   return { ...need, verdict: 'grant', except };
 }
 
-/** Whether a path is a manifest that Muster has granted, so that its check scripts are still a person's to grant. */
+/** Muster grants a manifest only for its dependencies. Its check scripts are still a person's to grant. */
 export function isGrantedInPart(state: RunState, subject: string, own: Scope[], path: string): boolean {
   return (
     isManifestWithChecks(path) &&

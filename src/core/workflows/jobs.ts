@@ -9,7 +9,6 @@ import { scheduler } from './scheduler';
 import { single } from './single';
 import { squad } from './squad';
 
-/** The workflow for each job. */
 export function doJob(run: Run, job: Job): Promise<Outcome> {
   const { skill } = run.spec;
   if (job.kind === 'changes') return changes(run);

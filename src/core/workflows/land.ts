@@ -80,7 +80,7 @@ function isKnownGreen(state: RunState): boolean {
   );
 }
 
-/** Gives what is in the way, if anything is. */
+/** Merges the target into the run's branch and checks the result. Returns what is in the way, if anything is. */
 async function catchUp(run: Run, target: string, tip: string): Promise<Blocked | undefined> {
   const candidate = { subject: '', head: tip, name: `branch '${target}'`, verify: [] };
   const trial = await changeBranch(run, ({ branch, state }) => branch.tryMerges([candidate], standingCommands(state)));

@@ -7,7 +7,7 @@ import type { Run } from './run';
 import { conclude } from './single';
 import { briefOf, contribute } from './stages/contribution';
 
-/** A lead and named teammates in one process. The runner keeps the teammates' rows as it sees them spawned. */
+/** Runs a lead and its named teammates in one process. The runner records each teammate as it sees it spawned. */
 export async function legion(run: Run, skill: LegionSkill): Promise<Outcome> {
   const brief = await briefOf(run, skill.readonly);
   const known = await run.read('known', (state) => state.members.map(({ id }) => id));

@@ -11,7 +11,7 @@ const MAX_FAILURES_IN_A_ROW = 3;
 const MAX_LANDINGS = 5;
 const MINUTE = 60_000;
 
-/** legacy: works through the backlog, each task in a run of its own that builds on the scheduler's branch. */
+/** Runs the legacy formation. Each backlog task gets a run of its own, which builds on the scheduler's branch. */
 export async function scheduler(run: Run, { config }: SchedulerSkill): Promise<Outcome> {
   let failures = 0;
   let waitMs = config.initialDelaySecs * 1000;
@@ -81,7 +81,7 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
 }
 
 /**
- * The scheduler's branch together with what the target has gained, which may be a dependency that someone else has
+ * Merges what the target has gained into the scheduler's head, since it may be a dependency that someone else has
  * landed. The branch itself moves only with the task's work. Where the two conflict, landing will say so.
  */
 function baseForTask(run: Run): Promise<string | null> {
@@ -99,7 +99,7 @@ function baseForTask(run: Run): Promise<string | null> {
   });
 }
 
-/** Tried again where the target moved meanwhile, as it does when another scheduler lands. A refusal loses nothing. */
+/** Tries again if the target moved meanwhile, as it does when another scheduler lands. A refusal loses nothing. */
 async function landTask(run: Run, task: string): Promise<void> {
   const tipAt = (name: string): Promise<string | undefined> =>
     run.step(name, async ({ target, branch }) => (await target.compare(run.spec.target ?? '', branch.head))?.tip);

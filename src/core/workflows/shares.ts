@@ -11,7 +11,7 @@ export interface AssignedMember {
   share?: Share;
 }
 
-/** Who works, and on what. With `divide`, a member that the divider gives no share does not start. */
+/** Decides which members work, and on what. With `divide`, a member that gets no share does not start. */
 export async function assignMembers(run: Run, skill: SquadSkill, brief: Brief): Promise<Consulted<AssignedMember[]>> {
   if (!skill.divide) return { value: skill.members.map((member) => ({ member })) };
   const earlier = await run.read('earlier-shares', (state) => state.members);

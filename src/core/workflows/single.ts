@@ -7,7 +7,7 @@ import type { Run } from './run';
 import { briefOf, type Contribution, contribute } from './stages/contribution';
 import { integrate, testedText } from './stages/integration';
 
-/** unit and solo: one agent. */
+/** Runs a unit or a solo, which have one agent each. */
 export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Outcome> {
   const brief = await briefOf(run, skill.readonly);
   const contribution = await contribute(

@@ -12,17 +12,17 @@ import { briefOf, contribute, lastCommitOf } from './stages/contribution';
 import { integrate, testedText } from './stages/integration';
 import { conversationOf } from './stages/work';
 
-/** A member and all that it has given so far, in this job or an earlier one. */
+/** This holds all that a member has produced so far, in this job or an earlier one. */
 interface MemberResult extends AssignedMember {
   report?: string;
   rebuttal?: string;
-  /** Why there is no report. */
+  /** This says why there is no report. */
   reason?: string;
   conversation?: string;
   head?: string;
 }
 
-/** Members in parallel, again for the debate, one synthesis. A later job does only what is still missing. */
+/** Runs the members side by side, then their debate, then one synthesis. A later job does only what is missing. */
 export async function squad(run: Run, skill: SquadSkill, only?: string): Promise<Outcome> {
   const brief = await briefOf(
     run,
@@ -57,7 +57,7 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
 
   const { head, current } = await run.read('merged', (state) => ({
     head: state.head,
-    // One that counts fewer answers was written before an earlier job got more, and then failed to replace it.
+    // A synthesis that counts fewer answers is out of date: an earlier job got more, and failed to replace it.
     current: state.reports.get('synthesis.md')?.startsWith(tally),
   }));
   const news = answered.some((result) => silent.includes(result) || (debaters.includes(result) && result.rebuttal));
@@ -80,7 +80,7 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
     run.record('synthesized', { kind: 'report.written', name: 'synthesis.md', text });
   }
   if (problem) return { ...problem, message: `${told()}. ${problem.message}` };
-  // With a share unbuilt the task is not done, so nothing lands or leaves the backlog without a person's look.
+  // If a writer did not finish, the task is not done, so nothing lands or leaves the backlog by itself.
   const unbuilt = results.some(({ member, report }) => !member.readonly && report === undefined);
   if (unbuilt && commits.length > 0 && (run.spec.land || run.spec.assignment.backlogId))
     return { ok: false, message: told('so the work is incomplete') };
@@ -110,7 +110,7 @@ async function runMember(run: Run, skill: SquadSkill, brief: Brief, result: Memb
   const changed = (status: MemberStatus, reason?: string): Fact => {
     return { kind: 'member.changed', id, name, status, reason, scope, task: share?.task };
   };
-  // It reads as running once its agent starts, which may have to wait for a place.
+  // A member shows as running only once its agent starts, which may have to wait for a free slot.
   run.record('started', changed('pending'));
   const contribution = await contribute(
     run,

@@ -13,7 +13,7 @@ export function worktreesRoot(project: Project, settings: Settings, env: NodeJS.
   return resolve(project.root, settings.worktrees.root ?? join(dataDir(env), 'worktrees'));
 }
 
-/** Short, and made from ids alone: Windows limits a path's length, and a title can change. */
+/** The name is short and made from ids alone, since Windows limits a path's length, and a title can change. */
 export function runFolder(project: Project, run: string, settings: Settings, env: NodeJS.ProcessEnv): string {
   return join(worktreesRoot(project, settings, env), `${run}-${digest(project.gitDir, 4)}`);
 }

@@ -8,7 +8,7 @@ import { type Project, privateGitDir } from '../project';
 import { removeWorktree, worktreeName, worktreesIn } from './location';
 import { Worktree, type WorktreeSetup } from './worktree';
 
-/** In a worktree's git folder once its checkout is whole. */
+/** This file appears in a worktree's git folder once its checkout is whole. */
 const WHOLE = 'muster-whole';
 
 export interface PoolOptions {
@@ -17,11 +17,11 @@ export interface PoolOptions {
   folder: string;
   git: Git;
   setup: WorktreeSetup;
-  /** The worktrees that hold work in progress. Any other in `folder` is free, whatever is in it. */
+  /** These worktrees hold work in progress. Any other in `folder` is free, whatever is in it. */
   leased: string[];
 }
 
-/** A run's worktrees. They are used again, since a checkout and its set-up cost more than all else that Muster does. */
+/** Keeps a run's worktrees for reuse, since a checkout and its set-up cost more than all else that Muster does. */
 export class WorktreePool {
   private readonly options: PoolOptions;
   private readonly free: { dir: string; clean: boolean }[] = [];
@@ -33,7 +33,7 @@ export class WorktreePool {
     this.taken = new Set(options.leased);
     for (const dir of new Set([...worktreesIn(options.folder), ...options.leased])) {
       const gitDir = privateGitDir(dir);
-      // The last owner and its processes are gone, so a lock in here is a dead one's.
+      // The last owner and its processes are gone, so any lock in here is stale.
       if (gitDir) removeLocksIn(gitDir);
       if (!this.taken.has(dir)) this.free.push({ dir, clean: false });
     }
@@ -43,7 +43,7 @@ export class WorktreePool {
     return new Worktree(this.options.git.at(dir), this.options.setup);
   }
 
-  /** A worktree at `commit` with nothing changed. */
+  /** Returns a worktree at `commit` with nothing changed. */
   async take(commit: string): Promise<Worktree> {
     const best = this.free.findLastIndex(({ dir, clean }) => clean && detachedAt(dir) === commit);
     const [{ dir, clean } = { dir: this.unusedDir(), clean: false }] = this.free.splice(best, 1);
@@ -53,7 +53,7 @@ export class WorktreePool {
     });
   }
 
-  /** Makes one more, unless there are `wanted` already. It is for the caller to give back. */
+  /** Makes one more worktree, unless there are `wanted` already. The caller must give it back. */
   async add(commit: string, wanted: number): Promise<Worktree | undefined> {
     return this.taken.size + this.free.length < wanted ? this.make(commit) : undefined;
   }
@@ -71,7 +71,7 @@ export class WorktreePool {
     return true;
   }
 
-  /** `clean`: nothing in it differs from its HEAD. */
+  /** `clean` says that nothing in the worktree differs from its HEAD. */
   give(dir: string, clean: boolean): void {
     this.taken.delete(dir);
     this.free.push({ dir, clean });
@@ -82,7 +82,7 @@ export class WorktreePool {
     this.taken.delete(dir);
   }
 
-  /** One that cannot be made right is removed. */
+  /** A worktree that cannot be prepared is removed. */
   private async prepare(dir: string, make: (worktree: Worktree) => Promise<void>): Promise<Worktree> {
     const worktree = this.open(dir);
     this.taken.add(dir);

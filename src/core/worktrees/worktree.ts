@@ -6,33 +6,32 @@ import type { Git } from '../git/git';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
 import type { Ticket } from '../locks/tickets';
 
-/** What makes a worktree ready to run, found once for a run. */
+/** This says how to make a worktree ready to run. It is worked out once for a run. */
 export interface WorktreeSetup {
-  /** The user's checkout. */
   checkout: string;
   copies: string[];
-  /** The tracked files whose change calls for the set-up command again. */
+  /** If one of these tracked files changes, the set-up command runs again. */
   dependencyFiles: string[];
-  /** `core.hooksPath`. */
+  /** This is git's `core.hooksPath`. */
   hooks?: string;
   hasHooks: boolean;
   command?: string;
 }
 
-/** Kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
+/** This is kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
 interface Readiness {
-  /** The set-up command and the manifests and lockfiles that it last ran on. */
+  /** The stamp is a digest of the set-up command, and of the manifests and lockfiles that it last ran on. */
   stamp?: string;
-  /** What it made that git does not ignore. */
+  /** The set-up command made these files, and git does not ignore them. */
   made: string[];
 }
 
 export class SetupFailure extends Error {
-  /** Set where the set-up command was run, and is what failed. */
+  /** If the set-up command itself failed, this is what it printed. */
   output?: string;
 }
 
-/** One of Muster's own worktrees, always on a detached HEAD. */
+/** Muster's own worktrees are always on a detached HEAD. */
 export class Worktree {
   readonly git: Git;
   private readonly setup: WorktreeSetup;
@@ -58,17 +57,17 @@ export class Worktree {
     return this.setup.hasHooks;
   }
 
-  /** Untracked files that are nobody's work: they are neither committed nor cleaned away. */
+  /** Lists the untracked files that were copied in or set up. They are neither committed nor cleaned away. */
   get setupFiles(): string[] {
     return [...this.setup.copies, ...this.readiness().made];
   }
 
-  /** Whether HEAD is `commit` and nothing has been changed. */
+  /** Says whether HEAD is `commit` and nothing has been changed. */
   async isAt(commit: string): Promise<boolean> {
     return (await this.differenceFrom(commit)) === undefined;
   }
 
-  /** `new`: it only has files that git does not track. */
+  /** Returns `new` if the only difference is files that git does not track. */
   async differenceFrom(commit: string): Promise<'tracked' | 'new' | undefined> {
     if ((await headOf(this.git)) !== commit) return 'tracked';
     const { setupFiles } = this;

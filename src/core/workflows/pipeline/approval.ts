@@ -18,7 +18,7 @@ const CHOICES: Choice[] = [
 /** A person approves the plan, edits it, or sends it back. An edited plan is checked again. */
 export async function approve(run: Run, planning: PlanningRound, first: Draft): Promise<Blocked | undefined> {
   let draft = first;
-  /** The edit that could not run, and why. */
+  /** This holds the person's last edit if it could not run, and why. */
   let refused: { text: string; problems: string[] } | undefined;
 
   for (let number = 1; ; number++) {

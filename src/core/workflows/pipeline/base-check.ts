@@ -11,7 +11,7 @@ import type { World } from '../world';
  */
 export async function checkBase(run: Run): Promise<boolean> {
   const { check } = run.settings;
-  // Named for the command, so that one which a resume has changed is run on the base too.
+  // The step is named for the command, so that a check which a resume has changed is run on the base too.
   const outcome = await run.step(`base-check#${check}`, (world) => judgeBase(world, check));
   return outcome === 'mended' ? checkBase(run.nested('mended')) : outcome;
 }

@@ -24,7 +24,7 @@ import {
 } from '../stages/work';
 import { type Written, write } from '../stages/write';
 
-/** A task as work that starts from `head`, the run's head, or from where an earlier job left it. */
+/** Makes the work for a task. It starts from `head`, the run's head, or from where an earlier job left it. */
 export function workFor(state: RunState, task: PlanTask, head: string): Work {
   const earlier = state.tasks.find(({ id }) => id === task.id);
   const goesOn = earlier?.base !== undefined && (earlier.head !== undefined || state.leases.has(`work-${task.id}`));
@@ -43,7 +43,7 @@ export function workFor(state: RunState, task: PlanTask, head: string): Work {
   });
 }
 
-/** One task, from its brief to where it is ready to merge. */
+/** Takes one task from its brief to where it is ready to merge. */
 export async function implement(run: Run, task: PlanTask, work: Work): Promise<Blocked | undefined> {
   run.record('brief', { kind: 'report.written', name: `${work.label}-brief.md`, text: work.brief });
   if (task.readonly) return explore(run, task, work);

@@ -1,7 +1,7 @@
 import type { PlanTask } from '../../plans/plan';
 import { mayOverlap, type Scope } from '../../scopes/scope';
 
-/** The tasks with the longest chain of dependants first, and otherwise in the plan's order. */
+/** Puts the tasks with the longest chain of dependants first, and otherwise keeps the plan's order. */
 export function byRemainingChain(tasks: PlanTask[]): PlanTask[] {
   const lengths = new Map<string, number>();
   const lengthOf = (id: string): number => {
@@ -19,18 +19,17 @@ export function collide(a: Scope[], b: Scope[]): boolean {
   return a.some((one) => b.some((other) => mayOverlap(one, other)));
 }
 
-/** What decides which tasks may start. */
 export interface Capacity {
   done: Set<string>;
-  /** The tasks in the merge queue. */
+  /** These tasks are in the merge queue. */
   merging: Set<string>;
   claimed: Scope[];
   slots: number;
 }
 
 /**
- * Up to `slots` of the pending tasks whose dependencies are merged and that can write beside `claimed`. A link of a
- * chain that waits only for the merge queue keeps its place, since a lesser task would hold that for its whole length.
+ * Picks up to `slots` pending tasks whose dependencies are merged and that can write beside `claimed`. A task that
+ * others depend on keeps a slot while it waits only for the merge queue, or a less urgent task would take that slot.
  */
 export function readyTasks(pending: PlanTask[], { done, merging, claimed, slots }: Capacity): PlanTask[] {
   const ready: PlanTask[] = [];
@@ -50,7 +49,7 @@ export function readyTasks(pending: PlanTask[], { done, merging, claimed, slots 
   return ready;
 }
 
-/** The first `count` tasks that can run without the others. */
+/** Picks the first `count` tasks that can run without the others. */
 export function firstTasks(tasks: PlanTask[], count: number, done: string[]): PlanTask[] {
   const kept = new Set(done);
   for (let taken = 0; taken < count; taken++) {

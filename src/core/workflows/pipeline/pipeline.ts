@@ -13,7 +13,7 @@ import { runTasks } from './schedule';
 const MAX_REPLANS = 3;
 const RED_BASE = { blocked: 'the check was already red on the base' };
 
-/** From a goal to a planned, tested, reviewed branch. A later job goes on from whatever is finished. */
+/** Takes a goal to a planned, tested, reviewed branch. A later job goes on from whatever is finished. */
 export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): Promise<Outcome> {
   // Start, plan and approve.
   const planned = await run.read('planned', (state) => state.tasks.length > 0);
@@ -30,7 +30,7 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
     const blocked = await run.read(`blocked-${replans}`, (state) =>
       unfinished(state).flatMap(({ reason, cause }) => (cause?.kind === 'stopped' ? [] : (reason ?? []))),
     );
-    // A plan of the user's own, a retry of one task and an agent that a person stopped are theirs to decide on.
+    // The person decides what follows a plan of their own, a retry of one task, and an agent that they stopped.
     const mayReplan = (!run.spec.plan || job.replan) && job.only === undefined && blocked.length > 0;
     if (!mayReplan || replans === MAX_REPLANS) break;
     const nested = run.nested(`replan-${replans + 1}`);

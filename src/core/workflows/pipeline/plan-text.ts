@@ -15,7 +15,7 @@ export function withFreshIds(text: string, superseded: string[], done: string[])
     .replace(DEPENDS, (line) => line.replace(/[\w.-]*\w/g, renamed));
 }
 
-/** The plan's text with only these of its tasks. */
+/** Returns the plan's text with only these of its tasks. */
 export function withOnly(text: string, plan: Plan, kept: PlanTask[]): string {
   const ownerOf = (line: number): PlanTask | undefined => plan.tasks.findLast((task) => task.line <= line);
   return text

@@ -22,24 +22,24 @@ import { withFreshIds, withOnly } from './plan-text';
 const MAX_SENT_BACK = 2;
 const A_PLAN = requiring(PLANNING, ({ plan }) => (plan?.trim() ? undefined : 'it must hold the plan now'));
 
-/** What every step of one planning round shares. */
+/** Every step of one planning round shares this. */
 export interface PlanningRound {
-  /** 0 for the first plan. */
+  /** The first plan is round 0. */
   round: number;
   head: string;
   check?: string;
   replanning?: Replanning;
-  /** The ids that earlier plans have used. */
+  /** Earlier plans have used the ids in `done` and `superseded`. */
   done: string[];
   superseded: string[];
-  /** The planner's. */
+  /** The planner goes on in this conversation. */
   conversation?: string;
 }
 
 export interface Draft {
   text: string;
   plan: Plan;
-  /** What the plan reviewer still objects to. */
+  /** The plan reviewer still objects to these. */
   doubts: string[];
 }
 
@@ -82,7 +82,7 @@ export async function redraftPlan(
   return checkAndRevise(run, planning, await revise(run, planning, text, problems));
 }
 
-/** For a plan that an earlier job wrote and did not get approved. */
+/** Checks a plan that an earlier job wrote and did not get approved. */
 export function recheckPlan(run: Run, planning: PlanningRound, plan: string): Promise<Draft | Blocked> {
   return checkAndRevise(run, planning, { value: { plan } });
 }

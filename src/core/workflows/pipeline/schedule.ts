@@ -8,7 +8,7 @@ import type { Blocked, Work } from '../stages/work';
 import { implement, workFor } from './implement';
 import { byRemainingChain, collide, readyTasks } from './order';
 
-/** A task that wants to write in paths beyond its scope. `goOn` lets it, and gives its next progress. */
+/** A task waits like this for paths beyond its scope. `goOn` lets it go on, and returns its next progress. */
 interface Wanting {
   work: Work;
   wanted: Scope;
@@ -18,7 +18,7 @@ interface Wanting {
 type Progress =
   { work: Work; readonly: boolean; blocked?: Blocked } | Wanting | { batch: Work[]; sentBack: SentBack[] };
 
-/** No task's id has a space. */
+/** This cannot be a task's id, since no id has a space. */
 const QUEUE = 'merge queue';
 
 /**
@@ -32,13 +32,13 @@ export async function runTasks(run: Run): Promise<void> {
   }));
   let pending = byRemainingChain(tasks.pending);
   const done = new Set(tasks.done);
-  /** Writers that have started and are neither merged nor blocked. They keep others out of their scopes. */
+  /** These writers have started and are neither merged nor blocked. They keep others out of their scopes. */
   const open = new Set<Work>();
   const running = new Map<string, Promise<Progress>>();
   let queued: Work[] = [];
   let toRepair: SentBack[] = [];
   let wanting: Wanting[] = [];
-  /** The paths that each work has been let into, which keep others out as its own scope does. */
+  /** The paths that a task has been granted keep others out, as its own scope does. */
   const granted = new Map<Work, Scope[]>();
   const heldBy = (work: Work): Scope[] => [...work.scopes, ...(granted.get(work) ?? [])];
 
@@ -111,7 +111,7 @@ export async function runTasks(run: Run): Promise<void> {
       const starts = await turn.step('starts', ({ state, branch }) => {
         const { maxParallel } = state.settings.limits;
         const working = running.size - Number(running.has(QUEUE));
-        // A task in the merge queue holds no agent, so its place goes to the next, except when strictly serial.
+        // A task in the merge queue needs no agent, so its slot goes to the next, except when strictly serial.
         const slots = maxParallel - (maxParallel === 1 ? Math.max(working, open.size) : working);
         const subjects = [...open].map(({ subject }) => subject);
         const claimed = [

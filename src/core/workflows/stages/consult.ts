@@ -8,7 +8,7 @@ export const NO_REPORT = 'it gave no report';
 
 export type Consulted<T> = { value: T; conversation?: string } | Blocked;
 
-/** The same call going on in its own conversation, with new words. */
+/** Returns a call that continues the conversation with a new prompt. */
 export function continuing(call: AgentCall, conversation: string | undefined, prompt: string): AgentCall {
   const recap = [call.continues?.recap, call.prompt].filter(Boolean).join('\n\n');
   return { ...call, prompt, continues: { conversation, recap } };

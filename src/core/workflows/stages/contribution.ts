@@ -8,11 +8,11 @@ import { freeText } from './report-forms';
 import { type Blocked, conversationOf, newWork, releaseWorktree, takeWorktree } from './work';
 import { commit, deniedText, write } from './write';
 
-/** This is what an agent that reports in free text came back with. A blocked one may still have a text and a commit. */
+/** An agent that reports in free text comes back with this. A blocked one may still have a text and a commit. */
 export interface Contribution extends Partial<Blocked> {
   text?: string;
   conversation?: string;
-  /** This is its last commit, if it has made any. */
+  /** The agent's last commit is here, if it has made any. */
   head?: string;
 }
 
@@ -25,12 +25,12 @@ export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
   return { task, constraints, mode, changes };
 }
 
-/** Of the subject's own agent. A correction reaches the branch through the merge queue or not at all. */
+/** Finds the last commit of the subject's own agent. Later fixes do not count, as they go through the merge queue. */
 export function lastCommitOf(state: RunState, subject: string): string | undefined {
   return factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject && fact.round === 0)?.head;
 }
 
-/** A subject goes on from its own commit while that is unmerged, and else from the branch, where a person may have added. */
+/** A subject goes on from its own commit while that is unmerged. Otherwise it starts from the run's branch. */
 function startOf(state: RunState, subject: string): string | null {
   const last = state.history.findLast(
     (fact) =>
@@ -40,7 +40,7 @@ function startOf(state: RunState, subject: string): string | null {
 }
 
 /**
- * One agent's part in a unit, solo, squad or legion. A writer works in its own worktree, and its edits are committed
+ * Runs one agent of a unit, solo, squad or legion. A writer works in its own worktree, and its edits are committed
  * even when it fails. `failedBefore` is why an earlier job's attempt failed, which this one goes on from.
  */
 export async function contribute(run: Run, first: AgentCall, failedBefore?: string): Promise<Contribution> {

@@ -31,7 +31,7 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
   return unmerged;
 }
 
-/** What was changed for a person's comment may also have settled what the final review left open. */
+/** Re-reviews the final review's open findings, which a fix for a person's comment may also have settled. */
 export async function reviewFinalFindings(run: Run): Promise<void> {
   const found = await run.read('open', (state) => {
     const [work, since, open] = [wholeBranch(state), lastReviewed(state), openFindings(state, '')];

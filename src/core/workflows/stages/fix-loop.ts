@@ -12,7 +12,7 @@ import type { Blocked, Work } from './work';
 import { write } from './write';
 
 const MAX_ROUNDS = 5;
-/** Up to here the implementer fixes its own work. After that, fresh eyes do. */
+/** The implementer fixes its own work for this many rounds. Later rounds get a new conversation. */
 const OWN_ROUNDS = 3;
 
 /** Takes written work through review and fixes until nothing is open. No reviewer is paid for work that is `red`. */
@@ -64,7 +64,7 @@ function notePassed(work: Work, atFirst: Finding[], open: Finding[]): void {
   if (head !== base && reviewed === head && noneIsNew && open.length < atFirst.length) work.passed = { head, round };
 }
 
-/** One fixer, then `verify`, then a look at what it did. */
+/** Calls one fixer, runs the tests, and has the change reviewed. */
 async function fix(
   run: Run,
   work: Work,

@@ -6,14 +6,14 @@ import { short } from '../../wording';
 import type { Run } from '../run';
 import type { Candidate, Trial, World } from '../world';
 
-/** The project's `check`, unless it was red before the run began. */
+/** Returns the project's `check`, unless it was red before the run began. */
 export function usableCheck(state: RunState): string | undefined {
   const { check } = state.settings;
   const onBase = factsOf(state, 'work.checked').findLast(({ of, result }) => of === 'base' && result.command === check);
   return onBase?.result.green === false ? undefined : check;
 }
 
-/** What must be green for the run's branch to move: `check`, or else the `verify` of the tasks merged so far. */
+/** Lists what must be green for the run's branch to move: `check`, or else the `verify` of the merged tasks. */
 export function standingCommands(state: RunState, except?: string): string[] {
   const check = usableCheck(state);
   if (check) return [check];
@@ -27,7 +27,7 @@ export function checkFacts(subject: string, round: number, of: 'work' | 'merge',
   return [{ kind: 'work.checked', subject, round, of, result }, ...(result.flaky ? [flaky] : [])];
 }
 
-/** Tries a change to the run's branch, and moves the branch if `accepts` says so. Gives the trial either way. */
+/** Tries a change to the run's branch, and moves the branch if `accepts` says so. Returns the trial either way. */
 export async function changeBranch(
   run: Run,
   attempt: (world: World) => Promise<Trial>,
@@ -45,8 +45,8 @@ export function mergedFacts({ merged }: Trial): Fact[] {
 }
 
 /**
- * Outside the pipeline: puts the commits on the run's branch and runs `check` on the result. The branch takes a red
- * result too, so that a person can look at it and ask for changes. Gives what went wrong, if anything did.
+ * Merges the commits of a unit, solo, squad or legion, and runs `check` on the result. The branch takes a red
+ * result too, so that a person can look at it and ask for changes. Returns what went wrong, if anything did.
  */
 export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]): Promise<Outcome | undefined> {
   const candidates = commits.map((commit) => ({ ...commit, verify: [] }));

@@ -16,7 +16,7 @@ export async function mergeFixes(run: Run, work: Work, start: string, blocked?: 
   return blocked;
 }
 
-/** For fixes that were not merged after all, and so have addressed nothing. */
+/** Reopens the findings whose fixes were not merged after all. */
 export async function reopenFindings(run: Run, { subject, firstRound, mergedRound = firstRound }: Work): Promise<void> {
   const ids = await run.read('addressed', ({ findings }) =>
     findings

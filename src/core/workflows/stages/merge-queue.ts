@@ -14,7 +14,7 @@ import { type Writing, write } from './write';
 
 const MAX_REPAIRS = 2;
 
-/** Work that the queue sends back, with its conflicts or else with what was red. */
+/** The queue sends work back when it conflicts, or when it is red once merged. */
 export interface SentBack {
   work: Work;
   why: string;
@@ -58,11 +58,11 @@ export function outOfRepairs({ work, why }: SentBack): Blocked | undefined {
   return work.repairs < MAX_REPAIRS ? undefined : { blocked: `not merged after ${MAX_REPAIRS} repairs: ${why}` };
 }
 
-/** What a repair builds on, and what it may touch. */
+/** A repair builds on this head, and may write in these scopes. */
 export interface RepairBase {
   head: string;
   scopes: Scope[];
-  /** The tasks merged since the work's base. */
+  /** This describes the tasks that were merged since the work's base. */
   others: string[];
 }
 
@@ -77,7 +77,7 @@ export function repairBaseFor(state: RunState, work: Work): RepairBase {
   };
 }
 
-/** Rebuilds the work on top of the new head, with a resolver for a conflict and a fixer for a red result, and reviews that. */
+/** Rebuilds the work on the new head, and has it reviewed. A conflict goes to a resolver, a red result to a fixer. */
 export async function repair(run: Run, { work, why }: SentBack, repairBase: RepairBase): Promise<Blocked | undefined> {
   const { skill } = run.spec;
   const { subject, head: ownWork } = work;
@@ -128,7 +128,7 @@ export async function repair(run: Run, { work, why }: SentBack, repairBase: Repa
   return blocked;
 }
 
-/** For work that has the queue to itself. */
+/** Merges work that no other work is queued with, and repairs it if need be. */
 export async function mergeAlone(run: Run, work: Work): Promise<Blocked | undefined> {
   for (let tries = 1; ; tries++) {
     const nested = run.nested(`merge-${tries}`);

@@ -1,7 +1,7 @@
 import { en } from 'zod/locales';
 import * as z from 'zod/mini';
 
-/** A structured reply: the schema that it is asked for with, and the check that it gets on arrival. */
+/** A structured reply is asked for with a schema, and is checked on arrival. */
 export interface Reply<T> {
   schema(): object;
   read(value: unknown): { value: T } | { problem: string };
@@ -25,7 +25,7 @@ function reply<T>(shape: z.ZodMiniType<T>, problemWith: (value: T) => string | u
   };
 }
 
-/** The same reply, with one more thing that must hold of it. */
+/** Adds one more condition to a reply. */
 export function requiring<T>(base: Reply<T>, problemWith: (value: T) => string | undefined): Reply<T> {
   return {
     schema: base.schema,

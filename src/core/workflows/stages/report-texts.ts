@@ -3,13 +3,13 @@ import { findingsText } from '../../prompts/building';
 import { compose, section } from '../../prompts/sections';
 import type { Report, ReReview, Review } from './replies';
 
-// The report files that Muster writes from agents' structured replies.
+// Muster writes these report files from agents' structured replies.
 
 export function reportText({ status, summary, concerns }: Report): string {
   return compose(`Status: ${status}`, summary, section('Concerns', concerns));
 }
 
-/** The concerns in a text that `reportText` made, where they are the last section. */
+/** Reads the concerns back from a text that `reportText` made, where they are the last section. */
 export function concernsIn(report: string): string[] {
   const [, ...sections] = report.split('\n## Concerns\n\n');
   return (sections.at(-1)?.split(/^- /m) ?? []).filter(Boolean).map((concern) => concern.trim());

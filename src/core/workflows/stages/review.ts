@@ -18,7 +18,7 @@ import { RE_REVIEW, REVIEW, type Reply, type ReportedFinding, type Review, VERIF
 import { reReviewText, reviewText } from './report-texts';
 import { type Blocked, callOn, type Work } from './work';
 
-/** A full review of `base..head`. What must be fixed is left as open findings. */
+/** Has all of `base..head` reviewed. What must be fixed is left as open findings. */
 export async function review(run: Run, work: Work, left?: Finding[]): Promise<Blocked | undefined> {
   const { subject, base, head, round, brief, report, check, concerns } = work;
   const role = left ? 'final-reviewer' : 'reviewer';
@@ -78,7 +78,7 @@ function rangeOf(base: string, head: string): string {
   return `${short(base)}..${short(head)}`;
 }
 
-/** One reviewer for each part of the package, so that nothing is cut. Any part without a valid reply blocks. */
+/** Calls one reviewer for each part of the package, so that nothing is cut. A part with no valid reply blocks. */
 async function readInParts<T>(
   run: Run,
   work: Work,
@@ -91,7 +91,7 @@ async function readInParts<T>(
   const name = `${work.label}-review-${rangeOf(base, head)}.diff`;
   const { diff, grants } = await run.derive(async ({ packages, state }) => ({
     diff: await packages.take(work.subject, name, base, head),
-    // The work of the whole run holds that of each task.
+    // A review of the whole run is shown the grants of every task.
     grants: factsOf(state, 'scope.granted').filter(({ subject }) => work.subject === '' || subject === work.subject),
   }));
   if (diff === undefined)

@@ -15,19 +15,19 @@ export interface Refusal {
 }
 
 export interface Widened {
-  /** With those that were in scope already. */
+  /** This also lists the paths that were in scope already. */
   granted: string[];
-  /** Manifests among those, whose check scripts are still a person's to grant. */
+  /** These granted paths are manifests, whose check scripts only a person can grant. */
   inPart: string[];
   refused: Refusal[];
-  /** Whether any path was granted that the agent has yet to change. */
+  /** The agent was granted a path that it has yet to change. */
   toWrite: boolean;
 }
 
 export interface Widening {
   /** The worktree is in the middle of a merge, so it cannot be moved to a newer head. */
   merging?: boolean;
-  /** The paths that a person has pointed at, which counts as their grant. */
+  /** A person has pointed at these paths, which counts as their grant. */
   byPerson?: string[];
   /** Leaves out what only a person can grant, without asking one. */
   quietly?: boolean;

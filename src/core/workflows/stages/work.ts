@@ -8,13 +8,13 @@ import type { AgentCall, Run } from '../run';
 import type { LeasedWorktree } from '../world';
 import { usableCheck } from './integration';
 
-/** One subject's change on its way through writing, testing, review and the merge queue. Its steps update it in place. */
+/** Work is one subject's change on its way through writing, testing, review and merging. Stages update it in place. */
 export interface Work {
-  /** A task's or member's id, or empty for the run as a whole. */
+  /** The subject is a task's or member's id, or is empty for the run as a whole. */
   subject: string;
-  /** Starts the names of its reports and logs, such as `task-1`. */
+  /** The label starts the names of the work's reports and logs, such as `task-1`. */
   label: string;
-  /** Its commit subject. */
+  /** The title becomes the subject of its commit. */
   title: string;
   brief: string;
   scopes: Scope[];
@@ -22,38 +22,37 @@ export interface Work {
   /** `base..head` is the change. */
   base: string;
   head: string;
-  /** The last commit that a reviewer has seen. */
+  /** A reviewer has seen the work up to this commit. */
   reviewed?: string;
-  /** Fix rounds so far, those of earlier jobs included. */
+  /** This counts the fix rounds so far, those of earlier jobs included. */
   round: number;
-  /** The round that this job started from. */
+  /** This job started from this round. */
   firstRound: number;
-  /** How often the merge queue has sent it back. */
+  /** This counts how often the merge queue has sent the work back. */
   repairs: number;
   worktree?: LeasedWorktree;
-  /** Whether the worktree holds edits that could not be committed. */
+  /** The worktree holds edits that could not be committed. */
   uncommitted?: boolean;
-  /** The implementer's. */
+  /** The work's first writer had this conversation. */
   conversation?: string;
   report?: string;
-  /** For the whole branch, what its tasks' implementers doubted. */
+  /** Work on the whole branch carries what its tasks' implementers doubted. */
   concerns?: string[];
-  /** What its last fixer said. */
   fixReport?: string;
   check?: CheckResult;
-  /** What each fix round did, for those who were not there. */
+  /** This says what each fix round did, for agents that were not there. */
   history: string[];
-  /** The last commit that is green and reviewed, and that settles some findings without raising any. */
+  /** This commit is green and reviewed, and settles some findings without raising any. */
   passed?: { head: string; round: number };
-  /** The fix round up to which it has been merged, although it is blocked. */
+  /** Blocked work has been merged up to this fix round. */
   mergedRound?: number;
-  /** Set for a task that works beside others. Returns once none of them is writing in these paths. */
+  /** A task that works beside others has this. It returns once none of them is writing in these paths. */
   waitForPaths?: (paths: string[]) => Promise<void>;
   /** These members of a squad write beside it. They are merged with no resolver, so a path goes to only one. */
   rivals?: string[];
 }
 
-/** Why work cannot go on. A step that gives none has succeeded. */
+/** This says why work cannot go on. A stage that returns none has succeeded. */
 export interface Blocked {
   blocked: string;
   cause?: Cause;
@@ -67,7 +66,7 @@ export function labelOf(taskId: string): string {
   return `task-${taskId.replace(/^T(?=\d+$)/, '')}`;
 }
 
-/** The fix rounds that a subject has had in earlier jobs. */
+/** Counts the fix rounds that a subject has had in earlier jobs. */
 export function roundsSoFar(state: RunState, subject: string): number {
   const facts = [...factsOf(state, 'work.committed'), ...factsOf(state, 'round.ended')];
   return Math.max(0, ...facts.filter((fact) => fact.subject === subject).map(({ round }) => round));
@@ -83,14 +82,14 @@ export function briefOfTask(state: RunState, task: PlanTask): string {
   );
 }
 
-/** The conversation in which a subject's own agent last worked. */
+/** Finds the conversation in which a subject's own agent last worked. */
 export function conversationOf(state: RunState, subject: string): string | undefined {
   const roles = ['agent', 'member', 'lead', 'implementer', 'fixer'];
   return state.calls.findLast((call) => call.subject === subject && call.resumable && roles.includes(call.role))
     ?.conversation;
 }
 
-/** Who is called, and where. */
+/** Returns the parts of a call that name the agent and say where it works. */
 export function callOn(
   work: Work,
   role: Role,
