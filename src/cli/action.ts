@@ -6,14 +6,14 @@ import { EXIT } from './exit-codes';
 import { paintFor } from './paint';
 import { errorText, Terminal } from './terminal';
 
-/** A command's work. It returns the exit code, or throws before it has printed its result. */
+/** An action returns the exit code, or throws before it has printed its result. */
 export type Action<Args extends unknown[] = never, Flags = never> = (
   terminal: Terminal,
   args: Args,
   flags: Flags,
 ) => Promise<number> | number;
 
-/** Runs an action with the arguments that commander has parsed, and turns what it throws into words and an exit code. */
+/** Runs an action with commander's parsed arguments, and turns an error into a message and an exit code. */
 export async function perform(action: Action, command: Command): Promise<void> {
   const flags = command.optsWithGlobals();
   const terminal = new Terminal(flags.json === true);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Action, perform } from './action';
 
-// The entry of dist/cli-work.js: the commands that need the large libraries. Each sets up only the modules that it uses.
+// This is the entry of dist/cli-work.js, which holds the commands that need large libraries and loads each on demand.
 
 const ACTIONS = {
   run: async () => (await import('./commands/run')).run,

@@ -2,7 +2,6 @@ import type { RunState } from '../core/journal/state';
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, paused: 3, stopped: 130, outputClosed: 141 } as const;
 
-/** For a command that has followed a run to its end. */
 export function exitCodeOf({ status }: RunState): number {
   return status === 'done' || status === 'paused' || status === 'stopped' ? EXIT[status] : EXIT.failed;
 }

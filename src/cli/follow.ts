@@ -10,7 +10,7 @@ import { Progress } from './progress';
 import { InlineQuestions, questionsIn } from './questions';
 import type { Terminal } from './terminal';
 
-/** Where a run's log ends now, to follow from there what it is about to do. */
+/** Returns the size of a run's log, so that a command can follow only what comes next. */
 export function logEnd(project: Project, id: string): number {
   return sizeOf(runPaths(project, id).transcript);
 }

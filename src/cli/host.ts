@@ -4,7 +4,6 @@ import { findProject } from '../core/project';
 import { ask } from './prompt';
 import type { Terminal } from './terminal';
 
-/** The bundles are in its `dist`. */
 export const INSTALLATION = dirname(__dirname);
 
 const CANCEL = { id: 'cancel', label: 'Cancel' };
@@ -24,7 +23,7 @@ export function hostOf(terminal: Terminal): Host {
   };
 }
 
-/** For the commands that only read or write Muster's own files, and so need no repository. */
+/** Commands that only read or write Muster's own files work outside a repository too. */
 export function projectRoot(): string {
   return findProject(process.cwd())?.root ?? process.cwd();
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Limits } from '../core/settings/settings';
 
-/** As in the settings, whose schema is too heavy to load here. A timer cannot be set much further ahead. */
+/** This repeats the settings' limit, as their schema is slow to load. A timer cannot be set much further ahead. */
 const MAX_MINUTES = 20_160;
 
 function wholeNumber(text: string): number {
@@ -45,7 +45,7 @@ export function addLimitFlags(command: Command): Command {
   return command;
 }
 
-/** Only the limits that were given, so that the others keep the values of the settings. */
+/** Returns only the limits that were given, so that the others keep the values of the settings. */
 export function limitsIn(flags: Record<string, unknown>): Partial<Limits> {
   const names = LIMIT_FLAGS.map(([flag]) => new Option(flag).attributeName()).filter((name) => name in flags);
   return Object.fromEntries(names.map((name) => [name, flags[name] === 'none' ? null : flags[name]]));

@@ -14,7 +14,7 @@ interface Canvas {
   paintAgent: PaintAgent;
 }
 
-/** What stands under the log while a run is followed: a line per working agent, and one for the run. */
+/** Returns the text under a followed run's log: a line for each working agent, and one for the run. */
 export function liveBlock(run: RunState, workers: WorkingAgent[], hint: string, canvas: Canvas): string {
   const { columns, rows, paint, paintAgent } = canvas;
   const now = Date.now();

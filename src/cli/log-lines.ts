@@ -15,7 +15,6 @@ export function sizeOf(file: string): number {
   return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 }
 
-/** A run's transcript, a small batch at a time. */
 export class LogLines {
   private readonly file: string;
   private readonly tail: LineTail;
@@ -25,18 +24,18 @@ export class LogLines {
     this.tail = new LineTail(file, offset);
   }
 
-  /** Empty once all that is there has been read. */
+  /** Returns the next small batch, which is empty once everything has been read. */
   next(): TranscriptLine[] {
     return this.tail.read(BATCH_BYTES).map(decodeLine);
   }
 
-  /** Where more than `maxBytes` wait, leaves out all but the last batch, and says how many bytes that was. */
+  /** If more than `maxBytes` are unread, skips to the last batch. Returns the number of bytes skipped. */
   catchUp(maxBytes: number): number {
     const { offset } = this.tail;
     const size = sizeOf(this.file);
     if (size - offset <= maxBytes) return 0;
     this.tail.offset = size - BATCH_BYTES;
-    // The rest of the line that the jump landed in.
+    // The jump lands in the middle of a line, so the rest of that line is dropped.
     this.tail.read(1);
     return this.tail.offset - offset;
   }
@@ -54,7 +53,6 @@ export function agentPainter(paint: Paint): (name: string, text?: string) => str
 
 export type PaintAgent = ReturnType<typeof agentPainter>;
 
-/** The lines as one text, each with its line end. */
 export function paintLines(lines: TranscriptLine[], paint: Paint, paintAgent: PaintAgent): string {
   const paintLine = ({ log, text }: TranscriptLine): string => {
     const line = plain(text);

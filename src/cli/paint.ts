@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
 export type Paint = (style: Style, text: string) => string;
 
-/** Colours only for a terminal that wants them: Node weighs `NO_COLOR`, `FORCE_COLOR` and `TERM`. */
+/** Node decides from `NO_COLOR`, `FORCE_COLOR` and `TERM` whether a terminal gets colours. */
 export function paintFor(stream: NodeJS.WriteStream): Paint {
   if (!stream.isTTY || !stream.hasColors()) return (_style, text) => text;
   return (style, text) => {
@@ -25,7 +25,6 @@ const STATUS_STYLES: Record<string, Style> = {
   blocked: 'red',
 };
 
-/** The status of a run, a task or a member. */
 export function paintStatus(paint: Paint, status: string): string {
   return paint(STATUS_STYLES[status] ?? 'dim', status);
 }

@@ -11,7 +11,7 @@ const TERMINAL_BACKLOG_BYTES = 512 * 1024;
 
 type Block = ReturnType<typeof createLogUpdate>;
 
-/** A run's log lines as they come, and in a terminal the live block under them. */
+/** Prints a run's log lines as they come. In a terminal it also draws the live block under them. */
 export class Progress {
   private readonly stream: NodeJS.WriteStream;
   private readonly lines: LogLines;
@@ -34,7 +34,7 @@ export class Progress {
     this.block = block;
   }
 
-  /** Prints one batch, and says whether there was any. */
+  /** Prints one batch of lines, and returns whether there were any. */
   async printSome(): Promise<boolean> {
     const skipped = this.stream.isTTY ? this.lines.catchUp(TERMINAL_BACKLOG_BYTES) : 0;
     const note = `… ${Math.round(skipped / 1024)} KB of log left out here; "muster logs" has it all`;

@@ -11,10 +11,7 @@ export interface Prompt {
   choices: Choice[];
 }
 
-/**
- * Asks the person at the terminal. Gives nothing on Ctrl-C or Ctrl-D, or once `dropped` fires. No choice is the default,
- * so a stray Enter agrees to nothing.
- */
+/** Returns undefined on Ctrl-C, on Ctrl-D or once `dropped` fires. There is no default, so Enter agrees to nothing. */
 export async function ask(terminal: Terminal, prompt: Prompt, dropped?: AbortSignal): Promise<Answer | undefined> {
   const paint = paintFor(process.stderr);
   const { choices } = prompt;

@@ -9,7 +9,7 @@ import type { Terminal } from './terminal';
 import { errorText } from './terminal';
 
 export interface OpenQuestion {
-  /** The run whose journal holds it: for a scheduler, one of its tasks. */
+  /** Under a scheduler, the question belongs to the task's own run. */
   run: string;
   question: QuestionState;
 }
@@ -22,7 +22,6 @@ function detailOf({ detail, file }: QuestionState): string {
   return [detail?.trimEnd(), file && `You may edit it before you answer: ${file}`].filter(Boolean).join('\n\n');
 }
 
-/** A question with the commands that answer it. */
 export function questionLines({ run, question }: OpenQuestion, paint: Paint): string[] {
   const detail = plain(detailOf(question));
   const commands = question.choices.map(({ id, label, asks }) => [
@@ -50,7 +49,7 @@ export class InlineQuestions {
     this.project = project;
   }
 
-  /** While it is, nothing else may write to the terminal. */
+  /** Nothing else may write to the terminal while this is true. */
   get asking(): boolean {
     return this.current !== undefined;
   }

@@ -12,7 +12,6 @@ import { type Paint, paintStatus } from './paint';
 import { questionLines, questionsIn } from './questions';
 import { indented, table } from './table';
 
-/** What `status` shows, and what a followed run closes with. */
 export function runSummary(project: Project, run: RunState, paint: Paint): string[] {
   const { skill, assignment } = run.spec;
   const result = isLive(run) || resultOf(run) === run.reason ? undefined : resultOf(run);

@@ -5,7 +5,6 @@ import { plain } from '../core/wording';
 import { EXIT } from './exit-codes';
 import { type Paint, paintFor } from './paint';
 
-/** Where one command's words go, and how a person interrupts it. */
 export class Terminal {
   readonly json: boolean;
   /** With `--json`, stdout is kept for the one value. */
@@ -20,7 +19,7 @@ export class Terminal {
     this.progress = json ? process.stderr : process.stdout;
   }
 
-  /** What the command came to. `lines` must have passed any text that is not Muster's own through `plain`. */
+  /** Prints the command's result. `lines` must pass any text that is not Muster's own through `plain`. */
   result(value: unknown, lines: (paint: Paint) => string[]): void {
     if (this.json) process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
     else this.say(lines);
@@ -31,7 +30,6 @@ export class Terminal {
     if (text) this.progress.write(`${text}\n`);
   }
 
-  /** A remark beside the result, on stderr. */
   notify(message: string, remedy?: Remedy): void {
     const text = withAdvice(message, remedy && commandRemedy(remedy));
     process.stderr.write(`${paintFor(process.stderr)('yellow', plain(text))}\n`);
@@ -53,7 +51,7 @@ export class Terminal {
   }
 }
 
-/** Settles once the text is written, so that a slow reader holds up the writer and nothing piles up in memory. */
+/** Resolves once the text is written, so that a slow reader holds up the writer and nothing piles up in memory. */
 export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
   return new Promise((resolve) => stream.write(text, () => resolve()));
 }

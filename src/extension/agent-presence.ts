@@ -8,8 +8,8 @@ import type { RunStore } from './run-store';
 import type { Workspace } from './workspace';
 
 /**
- * Tells the empty Runs view whether there is an agent to launch. It only looks for the file: the command may be named by
- * the repository, which is not trusted to run things by being opened.
+ * Tells the empty Runs view whether there is an agent to launch. It looks for the file without running it, because an
+ * untrusted repository may name the command.
  */
 export function watchAgentPresence(context: vscode.ExtensionContext, workspace: Workspace, store: RunStore): void {
   let looking = false;

@@ -4,7 +4,7 @@ import { spendOf } from '../core/reports/spend';
 import { oneLine } from '../core/wording';
 import { editorAdvice } from './advice';
 
-/** A button, which runs its command with the run and `args`. */
+/** A notification's button runs `command` with the run and `args`. */
 export interface Action {
   title: string;
   command: string;
@@ -31,7 +31,7 @@ export class Announcer {
   private readonly since: number;
   private readonly seen = new Map<string, { stage: string; questions: Set<string> }>();
 
-  /** How runs ended before `since` is old news. */
+  /** A run that ended before `since` is not announced. */
   constructor(since: number) {
     this.since = since;
   }

@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 
-/** What the manifest's `when` clauses can ask about, each under `muster.`. All are unset until they are known. */
+/** The manifest's `when` clauses read these keys, each under `muster.`. A key is unset until it is known. */
 interface ContextKeys {
   repository: 'found' | 'missing';
   agent: 'found' | 'missing';
   runs: 'some' | 'none';
   tasks: 'some' | 'none';
   live: boolean;
-  /** What the active editor holds: a plan that can be run, or one that waits for approval. */
+  /** The active editor may hold a plan that can be run, or one that waits for approval. */
   plan: 'runnable' | 'waiting';
 }
 

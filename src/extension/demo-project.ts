@@ -3,7 +3,7 @@ import type { Project } from '../core/project';
 
 const KEY = 'demo';
 
-/** The sample repository of the last demo in this workspace. Its runs are listed beside the workspace's own. */
+/** Returns the sample repository of this workspace's last demo. Its runs are listed beside the workspace's own. */
 export function demoProject(context: vscode.ExtensionContext): Project | undefined {
   return context.workspaceState.get(KEY);
 }

@@ -14,7 +14,7 @@ import type { Workspace } from './workspace';
 
 const TYPING_MS = 300;
 
-/** The run whose plan this file is, while that waits for approval, and the question. */
+/** If the file is a plan that waits for approval, returns its run and the question. */
 export function waitingPlan(store: RunStore, uri: vscode.Uri): (ListedRun & { questionId: string }) | undefined {
   if (basename(uri.path) !== 'plan.md') return undefined;
   const file = realPath(uri.fsPath);
@@ -26,19 +26,19 @@ export function waitingPlan(store: RunStore, uri: vscode.Uri): (ListedRun & { qu
 }
 
 /**
- * Puts what is wrong in skills, settings, tasks and plans in the Problems view: what is on disk, or for an open file what
- * is typed. It also tells the editor's title bar whether it shows a plan.
+ * Shows the problems of skills, settings, tasks and plans in the Problems view, using unsaved text where there is any.
+ * It also tells the editor's title bar whether the active file is a plan.
  */
 export function registerDiagnostics(context: vscode.ExtensionContext, workspace: Workspace, store: RunStore): void {
   const collection = vscode.languages.createDiagnosticCollection('muster');
   const plans = new WeakMap<vscode.TextDocument, { stamp: string; problems?: Problem[] }>();
   let timer: NodeJS.Timeout | undefined;
 
-  /** Nothing for a document that is no plan, such as a guide that only quotes one. */
+  /** Returns undefined for a document that is not a plan, such as a guide that only quotes one. */
   function planProblems(document: vscode.TextDocument): Problem[] | undefined {
     if (document.languageId !== 'markdown' || document.uri.scheme !== 'file') return undefined;
     const tasks = waitingPlan(store, document.uri)?.state?.tasks;
-    // Once it is approved, a run's plan is a record.
+    // An approved plan is only a record, so it is not checked.
     if (!tasks && document.uri.path.includes('/.formation/reports/')) return undefined;
     const done = (tasks ?? []).filter(({ status }) => status === 'done').map(({ id }) => id);
     const stamp = `${document.version} ${done}`;

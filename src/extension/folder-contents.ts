@@ -11,19 +11,19 @@ import { settingsPath } from '../core/settings/reader';
 import { projectSkillFiles, type SkillEntry } from '../core/skills/catalog';
 import { FORMATIONS } from '../core/skills/skill';
 
-/** A repository that is open in the window, or an open folder that is in none, with what was last read from it. */
+/** A folder is an open repository, or an open directory outside any, with what was last read from it. */
 export interface Folder {
   name: string;
   root: string;
   project?: Project;
   skills: SkillEntry[];
   settingsProblems: Problem[];
-  /** Unset until it has been read. */
+  /** This is unset until the backlog has been read. */
   backlog?: ShownBacklog;
 }
 
 export interface ShownBacklog extends Backlog {
-  /** Tasks as they last read, whose files are now broken. */
+  /** These tasks' files are now broken, so they are shown as they were last read. */
   stale: BacklogTask[];
 }
 

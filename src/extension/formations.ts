@@ -1,6 +1,5 @@
 import type { Formation } from '../core/skills/skill';
 
-/** How each formation is shown to someone who has yet to learn their names. */
 export const FORMATION_LOOKS: Record<Formation, { label: string; summary: string; icon: string }> = {
   unit: { label: 'Unit', summary: 'one agent', icon: 'person' },
   solo: { label: 'Solo', summary: 'one agent, several viewpoints', icon: 'lightbulb' },

@@ -43,7 +43,7 @@ function environmentFor(context: vscode.ExtensionContext, project: Project | und
   return command ? { ...process.env, MUSTER_AGENT_COMMAND: command } : process.env;
 }
 
-/** Whether things may be run here. Tells the person when not. */
+/** Returns whether the workspace is trusted, and tells the person if it is not. */
 export function requireTrust(): boolean {
   if (vscode.workspace.isTrusted) return true;
   const manage = 'Manage Workspace Trust';
@@ -53,7 +53,7 @@ export function requireTrust(): boolean {
   return false;
 }
 
-/** Runs what a person asked for and tells them if it fails. Never rejects, and does not wait for the message. */
+/** Runs a person's command and shows its error. It never rejects, and does not wait for the message to close. */
 export async function reportingErrors(action: () => unknown): Promise<void> {
   try {
     await action();

@@ -17,7 +17,7 @@ import { registerFolderViews } from './views/folder-views';
 import { registerRunsView } from './views/runs-view';
 import { Workspace } from './workspace';
 
-/** Only registers. Runs, skills and tasks are read afterwards, in slices, so a large project starts as fast as any. */
+/** This only registers things. Runs, skills and tasks are read later, in slices, so a large project starts quickly. */
 export function activate(context: vscode.ExtensionContext): void {
   const store = new RunStore();
   const workspace = new Workspace(context.extensionPath);

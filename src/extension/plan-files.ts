@@ -8,7 +8,7 @@ export function isNamedPlan(file: string): boolean {
   return /(^|[._-])plan\.md$/i.test(basename(file));
 }
 
-/** A quick look, so that most Markdown files are never parsed as plans. */
+/** This quick test keeps most Markdown files from being parsed as plans. */
 export function mayBePlan(file: string, text: string): boolean {
   return (HEADING.test(text) && (FIELDS.test(text) || isNamedPlan(file))) || CHECKLIST.test(text);
 }

@@ -5,15 +5,15 @@ import { isLive, type RunState } from '../core/journal/state';
 import { messageOf } from '../core/problem';
 import type { Project } from '../core/project';
 
-/** Any run can be resumed from elsewhere. Each sweep looks at this many of the newest, and at as many others in turn. */
+/** Any run can be resumed from elsewhere. Each sweep reads this many of the newest, and as many others in turn. */
 const SWEEP = 40;
 
 export interface IndexedRun {
   id: string;
-  /** Unset until its journal has a first line. */
+  /** This is unset until the journal has a first line. */
   state?: RunState;
   activity: LiveActivity;
-  /** Why its journal cannot be read. */
+  /** This says why the journal cannot be read. */
   damage?: string;
 }
 
@@ -21,7 +21,7 @@ interface Entry extends IndexedRun {
   watcher: RunWatcher;
 }
 
-/** The runs of one repository, read a few at a time so that no call takes long however many there are. */
+/** Reads the runs of one repository a few at a time, so that no call takes long however many there are. */
 export class RunIndex {
   readonly project: Project;
   private readonly changed: (id: string) => void;
@@ -41,7 +41,7 @@ export class RunIndex {
     return this.live.size > 0;
   }
 
-  /** Those read so far, newest first. */
+  /** Returns the runs read so far, newest first. */
   runs(): IndexedRun[] {
     return this.ids.flatMap((id) => this.entries.get(id) ?? []);
   }
@@ -62,7 +62,7 @@ export class RunIndex {
     for (const id of [...this.ids.slice(0, SWEEP), ...this.ids.slice(this.turn, this.turn + SWEEP)]) this.due.add(id);
   }
 
-  /** Reads queued runs until `deadline`, a `performance.now()` time. Says whether any are left. */
+  /** Reads queued runs until `deadline`, a `performance.now()` time. Returns whether any are left. */
   work(deadline: number): boolean {
     for (const id of this.due) {
       this.read(id);
@@ -97,7 +97,7 @@ export class RunIndex {
       Object.assign(entry, { state: entry.watcher.state, activity, damage: undefined });
     } catch (error) {
       changed = entry.damage !== messageOf(error);
-      // A fresh watcher notices when the person has mended the file.
+      // A fresh watcher notices when the person has repaired the file.
       const watcher = new RunWatcher(this.project, id);
       Object.assign(entry, { watcher, state: undefined, activity: {}, damage: messageOf(error) });
     }

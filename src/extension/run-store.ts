@@ -8,7 +8,7 @@ import { count } from '../core/wording';
 import { log } from './log';
 import { type IndexedRun, RunIndex } from './run-index';
 
-/** Plain JSON, so it can be a command's argument or a panel's saved state. */
+/** This is plain JSON, so it can be a command's argument or a panel's saved state. */
 export interface RunRef {
   project: Project;
   id: string;
@@ -27,7 +27,7 @@ export function keyOf({ project, id }: RunRef): string {
   return `${project.gitDir}/${id}`;
 }
 
-/** Every run that the window knows, kept up to date from the journals. It polls, since file watchers miss events. */
+/** Keeps every run of the window up to date. It polls the journals, because file watchers miss events. */
 export class RunStore implements vscode.Disposable {
   private readonly indexes = new Map<string, RunIndex>();
   private readonly changes = new vscode.EventEmitter<RunRef>();
@@ -38,7 +38,7 @@ export class RunStore implements vscode.Disposable {
   private sweptAt = 0;
   private loadingSince?: number = performance.now();
 
-  /** A run's state or activity has changed, or it is gone. Up to ten times a second for a live run. */
+  /** Fires when a run's state or activity changes, or the run is gone. A live run fires up to ten times a second. */
   readonly onDidChange = this.changes.event;
   /** The listed projects have changed, or their runs have all been read. */
   readonly onDidChangeList = this.listChanges.event;
@@ -77,7 +77,7 @@ export class RunStore implements vscode.Disposable {
     return this.loadingSince !== undefined;
   }
 
-  /** The runs read so far, newest first. */
+  /** Returns the runs read so far, newest first. */
   list(): ListedRun[] {
     return this.listed
       .flatMap((project) =>

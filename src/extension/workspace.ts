@@ -30,7 +30,6 @@ export class Workspace implements vscode.Disposable {
   private timer?: NodeJS.Timeout = setTimeout(() => this.poll());
   folders: Folder[] = [];
 
-  /** Fires when something in a folder has been read again. */
   readonly onDidChange = this.changes.event;
   readonly onDidChangeFolders = this.folderChanges.event;
 
@@ -43,7 +42,7 @@ export class Workspace implements vscode.Disposable {
     return this.folders.flatMap(({ project }) => project ?? []);
   }
 
-  /** For a window with no folder. */
+  /** A window with no folder lists only these. */
   builtInSkills(): SkillEntry[] {
     return listSkills(this.builtInDir, this.builtInDir);
   }

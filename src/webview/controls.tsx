@@ -7,7 +7,7 @@ export function Icon({ name }: { name: string }): VNode {
   return <i class={`codicon codicon-${name}`} aria-hidden="true" />;
 }
 
-/** A state's icon alone, named for those who cannot see it. */
+/** The icon has a label for screen readers. */
 export function MarkIcon({ mark }: { mark: Mark }): VNode {
   return (
     <i class={`codicon codicon-${mark.icon} ${mark.tone}`} role="img" aria-label={mark.label} title={mark.label} />
@@ -70,7 +70,7 @@ export function setExpanded(key: string, expanded: boolean): void {
   remember({ expanded: expanded ? [...others, key] : others });
 }
 
-/** Whether a row is open, kept across hiding and reloading. */
+/** A row stays open when the panel is hidden or reloaded. */
 export function useExpanded(key: string): [boolean, () => void] {
   const [, redraw] = useState({});
   const expanded = recall().expanded.includes(key);
@@ -83,7 +83,7 @@ export function useExpanded(key: string): [boolean, () => void] {
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
-/** For a group that is one stop of the Tab key: arrows, Home and End move among its buttons. */
+/** Arrows, Home and End move among the buttons of a group that is one stop of the Tab key. */
 export function rove(event: KeyboardEvent): HTMLElement | undefined {
   const items = [...(event.currentTarget as HTMLElement).querySelectorAll('button')];
   const from = items.indexOf(event.target as HTMLButtonElement);

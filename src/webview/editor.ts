@@ -1,13 +1,12 @@
 import type { PanelRequest } from '../extension/panel/requests';
 
-/** What outlives the page, which is thrown away whenever its tab is hidden. */
+/** This outlives the page, which is thrown away whenever its tab is hidden. */
 export interface Memory {
-  /** The extension's own, handed back to it after a reload. */
+  /** The extension gets this back after a reload. */
   saved?: unknown;
   tab?: string;
-  /** By tab. */
+  /** Each tab has its own position. */
   scroll: Record<string, number>;
-  /** Which rows are open. */
   expanded: string[];
 }
 

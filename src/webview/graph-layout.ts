@@ -11,7 +11,7 @@ interface Dependent {
 export interface GraphLayout {
   width: number;
   height: number;
-  /** Each node's top left corner. */
+  /** This holds each node's top left corner. */
   corners: Map<string, Point>;
   edges: { from: string; to: string; path: string; arrow: boolean }[];
 }
@@ -85,7 +85,7 @@ function runsBackwards(centres: Point[], across: boolean): boolean {
   return turns.reduce((sum, turn) => sum + turn, 0) < 0;
 }
 
-/** Straight pieces, joined by curves. */
+/** Joins straight pieces with curves. */
 function pathOf(straights: [Point, Point][], across: boolean): string {
   const pieces = straights.map(([start, end], index) => {
     const at = straights[index - 1]?.[1];
@@ -119,8 +119,8 @@ function gridOf(nodes: Dependent[], most: number): GraphLayout {
 }
 
 /**
- * The dependencies that no chain of others implies, how many tasks each step holds, and whether any skips a step.
- * A plan that is being edited may have cycles and unknown ids, which are left out.
+ * Returns the dependencies that no chain of others implies, how many tasks each step holds, and whether any skips a
+ * step. A plan that is being edited may have cycles and unknown ids, which are left out.
  */
 function orderOf(nodes: Dependent[]): { direct: Map<string, string[]>; steps: number[]; skips: boolean } {
   const depends = new Map(nodes.map(({ id, depends }) => [id, depends]));

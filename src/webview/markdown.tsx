@@ -6,10 +6,10 @@ const parser = markdownIt({ html: false });
 // Every link is parsed so that its text shows. `opening` decides which of them lead anywhere.
 parser.validateLink = () => true;
 
-/** Characters that would reorder the text around them. */
+/** These characters would reorder the text around them. */
 const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
 
-/** Agents' text is untrusted. It becomes elements one by one and never HTML, with no image and no link but to the web. */
+/** Agents' text is untrusted, so it becomes elements and never HTML. It gets no images, and only web links. */
 export function Markdown({ text }: { text: string }): VNode {
   return useMemo(
     () => <div class="markdown">{nodesOf(parser.parse(text.replace(DIRECTION_MARKS, ''), {}))}</div>,
@@ -17,7 +17,7 @@ export function Markdown({ text }: { text: string }): VNode {
   );
 }
 
-/** For a row that may itself be a button: only code is set apart. */
+/** This formats only code, because the row that holds it may itself be a button. */
 export function Line({ text }: { text: string }): VNode {
   const parts = text.replace(DIRECTION_MARKS, '').split(/`([^`]+)`/);
   return <>{parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>;

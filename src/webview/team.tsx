@@ -4,7 +4,7 @@ import { Facts, Icon, MarkIcon } from './controls';
 import { ask } from './editor';
 import { Markdown } from './markdown';
 
-/** A column for each member, with the rebuttals level below the reports. */
+/** Each member has a column, and the rebuttals line up below the reports. */
 export function Reports({ members }: { members: MemberView[] }): VNode {
   return (
     <div class="reports">

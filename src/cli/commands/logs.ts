@@ -23,7 +23,7 @@ export async function logs(terminal: Terminal, [name]: [string?], flags: { follo
   return terminal.interrupted.aborted ? EXIT.stopped : EXIT.done;
 }
 
-/** One value, written as the lines come, since a log can be larger than memory. */
+/** Writes one JSON value piece by piece, because a log can be larger than memory. */
 async function printJson(id: string, batches: AsyncIterable<TranscriptLine[]>): Promise<void> {
   let separator = '\n';
   await write(process.stdout, `{"id":"${id}","lines":[`);

@@ -16,7 +16,7 @@ import type { Terminal } from '../terminal';
 export async function status(terminal: Terminal, [name]: [string?]): Promise<number> {
   const project = requireProject(process.cwd());
   const run = readRun(project, name);
-  // The folder that is about to be named may have gone with a `git clean`.
+  // The summary names the reports folder, which a `git clean` may have removed.
   if (!isLive(run) && !existsSync(reportsDir(project, run))) {
     await (await import('../../core/reports/restore')).restoreFiles(project, run);
   }

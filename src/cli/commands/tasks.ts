@@ -59,7 +59,7 @@ export function next(terminal: Terminal): number {
   terminal.result(task ? taskJson(task) : null, () => [
     task ? oneLine(`${task.id} (${task.priority}): ${task.title}`, 300) : 'No task is ready to be taken.',
   ]);
-  // The value has no place for them, and a file that cannot be read may hold the task that should have come first.
+  // The JSON has no field for problems, and an unreadable file may hold the task that should have come first.
   for (const problem of errorsIn(problems)) terminal.notify(describeProblem(problem));
   return EXIT.done;
 }

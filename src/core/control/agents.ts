@@ -17,7 +17,6 @@ import { Cancelled, type Host } from './host';
 
 const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
 
-/** The names of the agents that the skill's own work can call. */
 function agentsOf(skill: Skill, settings: Settings): string[] {
   const agentFor = (role: Role, member?: { agent?: string }): string =>
     chooseAgent(settings, { role, skill, member }).agent;
@@ -37,7 +36,7 @@ function agentsOf(skill: Skill, settings: Settings): string[] {
   }
 }
 
-/** Finds each agent that the run needs, so that one which is missing is said before anything starts. */
+/** Finds each agent that the run needs, so that a missing one is reported before anything starts. */
 export async function findAgents(
   root: string,
   { skill, taskSkill }: Pick<RunSpec, 'skill' | 'taskSkill'>,
@@ -59,12 +58,10 @@ function choiceFile(env: NodeJS.ProcessEnv): string {
   return join(dataDir(env), 'billing');
 }
 
-/** Whether the person has chosen their subscription over a key in the environment. */
 export function prefersSubscription(env: NodeJS.ProcessEnv): boolean {
   return textOf(choiceFile(env))?.trim() === 'subscription';
 }
 
-/** What every runner is told about whoever starts it. */
 export function sessionFor({ person, detached, env }: Host): Pick<Session, 'attended' | 'detached' | 'withoutApiKey'> {
   return { attended: !!person, detached, withoutApiKey: prefersSubscription(env) };
 }
@@ -73,7 +70,7 @@ export function isOnSubscription(env: NodeJS.ProcessEnv): boolean {
   return billingRoute(prefersSubscription(env) ? withoutApiKey(env) : env).route === 'subscription';
 }
 
-/** A key in the environment is used in place of a subscription without a word, so it is said once, with a choice. */
+/** Claude Code silently uses a key in the environment instead of a subscription, so Muster asks once which to use. */
 export async function settleBilling({ env, person, notify }: Host): Promise<void> {
   const { route, description } = billingRoute(env);
   if (route !== 'api-key' || textOf(choiceFile(env)) !== undefined) return;

@@ -22,7 +22,7 @@ import { schedulerOf } from './family';
 import { Cancelled, type Host } from './host';
 import { asOwner } from './launch';
 
-/** Removes a run with its branch, worktrees, reports and logs. A scheduler takes the runs that it started with it. */
+/** Removes a run with its branch, worktrees, reports and logs. For a scheduler it also removes its tasks' runs. */
 export async function discardRun(project: Project, id: string, { yes }: { yes?: boolean }, host: Host): Promise<void> {
   const run = stateIfWhole(project, findRunId(project, id));
   if (!run) return discardDamaged(project, findRunId(project, id), yes, host);
@@ -49,7 +49,7 @@ async function confirm(id: string, detail: string, { person }: Host): Promise<vo
   if (!(await person.choose({ text, detail, choices: [{ id: 'discard', label: 'Discard' }] }))) throw new Cancelled();
 }
 
-/** With no journal to say what has landed, it always asks. The reports stay: they may be all that is left to read. */
+/** This always asks, as no journal says what has landed. It keeps the reports, which may be all that is left. */
 async function discardDamaged(project: Project, id: string, yes: boolean | undefined, host: Host): Promise<void> {
   const { dir, owner } = runPaths(project, id);
   const git = checkoutGit(project.root, host.env);

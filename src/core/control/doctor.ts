@@ -19,9 +19,9 @@ import { sandboxGaps } from './sandbox';
 
 export interface SetupCheck {
   name: string;
-  /** False where a run would be refused, or would fail. */
+  /** This is false if a run would be refused or would fail. */
   ok: boolean;
-  /** Plain text, which may have several lines. Never a key. */
+  /** This plain text may have several lines. It never holds a key. */
   detail: string;
   advice?: string;
   remedy?: Remedy;
@@ -29,10 +29,10 @@ export interface SetupCheck {
 
 type Verdict = Omit<SetupCheck, 'name'>;
 
-/** The first whose `rev-parse` takes `--end-of-options`. */
+/** This is the first version whose `rev-parse` takes `--end-of-options`. */
 const OLDEST_GIT = '2.30';
 
-/** Starts git and each configured agent, so only for a folder that is trusted. It calls no model. */
+/** Call this only in a trusted folder, because it starts git and each configured agent. It calls no model. */
 export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]> {
   const env = userEnvironment(host.env);
   const project = findProject(dir);
@@ -52,7 +52,7 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
   ]);
 }
 
-/** One check that throws hides no other. */
+/** A check that throws is reported as failed, so that the other checks still show. */
 async function check(name: string, judge: () => Promise<Verdict> | Verdict): Promise<SetupCheck> {
   try {
     return { name, ...(await judge()) };

@@ -15,7 +15,7 @@ import { resumeRun } from './resume';
 import { sandboxFor } from './sandbox';
 import { enter } from './steer';
 
-// What a person does with a run's result. Each is a job, so it is journalled, has one owner and survives a crash.
+// Each request here becomes a job, so it is journalled, has one owner and survives a crash.
 
 export async function landRun(
   project: Project,
@@ -48,16 +48,16 @@ export async function revertTask(project: Project, id: string, name: string, hos
 }
 
 export interface Comment {
-  /** A task's or member's id, or empty for the whole run. */
+  /** This is a task's or member's id, or empty for the whole run. */
   subject: string;
-  /** The commit in which `file` and `line` hold. */
+  /** `file` and `line` refer to this commit. */
   commit: string;
   file?: string;
   line?: number;
   text: string;
 }
 
-/** The comments become findings. A task that is still being fixed takes its own up at once, and the rest follow. */
+/** The comments become findings. A task that is still being fixed handles its own at once, and the rest follow. */
 export async function requestChanges(project: Project, id: string, comments: Comment[], host: Host): Promise<void> {
   const run = readRun(project, id);
   if (run.head === undefined && !run.history.some(({ kind }) => kind === 'work.committed')) {

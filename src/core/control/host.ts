@@ -1,22 +1,21 @@
 import type { Choice } from '../journal/events';
 import type { Remedy } from '../problem';
 
-/** What the CLI or the editor gives the core when it asks for something to be started. */
+/** The CLI and the editor each give the core a host when they ask it to start something. */
 export interface Host {
-  /** The folder that Muster is installed in, with `dist` and `skills`. */
+  /** Muster's `dist` and `skills` are in this folder. */
   installation: string;
-  /** The environment that the run inherits. */
+  /** The run inherits this environment. */
   env: NodeJS.ProcessEnv;
-  /** Unset where there is no one to ask. */
+  /** This is unset if there is no one to ask. */
   person?: Person;
   /** The run is left to itself, so a person who is not here now may answer later. */
   detached?: boolean;
-  /** Says something that is worth knowing and needs no answer. */
   notify(message: string, remedy?: Remedy): void;
 }
 
 export interface Person {
-  /** The id of the choice, or nothing where the person backs out. `detail` is plain text. */
+  /** Returns the id of the choice, or undefined if the person backs out. `detail` is plain text. */
   choose(question: { text: string; detail?: string; choices: Choice[] }): Promise<string | undefined>;
 }
 

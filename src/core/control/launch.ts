@@ -19,10 +19,10 @@ import type { Host } from './host';
 /** A runner that has written its last line still holds the lock for a moment. */
 const HANDOVER_MS = 5000;
 
-/** Starting a process takes longer the more memory its parent has, and under a flood V8 would add 30 MB of this kind. */
+/** A process with more memory starts children more slowly, and under heavy output V8 would grow this heap by 30 MB. */
 const SMALL_HEAP = '--max-semi-space-size=2';
 
-/** A runner that waits to be given a run. Starting it early lets it load while the request is checked. */
+/** The runner is started before it has a run, so that it loads while the request is checked. */
 class IdleRunner {
   private readonly child: ChildProcess;
   private readonly spawned: Promise<unknown>;
@@ -93,7 +93,7 @@ async function claim(project: Project, id: string, holder?: ProcessId): Promise<
   return paths;
 }
 
-/** Opens the journal, with what was left in the inbox taken in. Only for the holder of the run's lock. */
+/** Opens the journal and takes in what was left in the inbox. The caller must hold the run's lock. */
 export function withJournal<T>(project: Project, id: string, use: (journal: Journal) => T): T {
   const paths = runPaths(project, id);
   const journal = new Journal(paths.journal);
@@ -105,7 +105,7 @@ export function withJournal<T>(project: Project, id: string, use: (journal: Jour
   }
 }
 
-/** Owns a run that has no runner, for as long as `use` takes. */
+/** Holds the lock of a run that has no runner, for as long as `use` takes. */
 export async function asOwner<T>(project: Project, id: string, use: () => Promise<T> | T): Promise<T> {
   const { owner } = await claim(project, id);
   try {

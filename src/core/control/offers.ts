@@ -8,7 +8,7 @@ import { dollars } from '../wording';
 import { Cancelled, type Host, type Person } from './host';
 import type { Resolved, RunRequest } from './request';
 
-/** Before a project's first writing run, offers what `muster init` would save. Says whether the settings changed. */
+/** Before a project's first writing run, offers what `muster init` would save. Returns whether settings changed. */
 export async function offerInit(project: Project, { file }: Resolved, { person }: Host): Promise<boolean> {
   const declined = join(project.gitDir, 'muster', 'init-declined');
   if (!person || file.check !== undefined || existsSync(declined)) return false;
@@ -34,7 +34,7 @@ export async function offerInit(project: Project, { file }: Resolved, { person }
 
 const BUDGETS_USD = [5, 20, 100];
 
-/** A scheduler works while nobody watches, so all that it would need a person for is settled now. */
+/** A scheduler works while nobody watches, so its questions are asked before it starts. */
 export async function settleTerms(
   { taskSkill, settings }: Resolved,
   request: RunRequest,

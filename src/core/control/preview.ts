@@ -11,7 +11,7 @@ import type { SchedulerSkill } from '../skills/skill';
 import type { Host } from './host';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
 
-/** The dry run: every prompt that the run would send. It starts none of the project's commands and writes nothing. */
+/** Returns every prompt that the run would send. It starts none of the project's commands and writes nothing. */
 export async function previewRun(root: string, request: RunRequest, host: Host): Promise<Preview[]> {
   const resolved = resolveRequest(root, request, host);
   const { skill, assignment, mode, plan, settings } = resolved;

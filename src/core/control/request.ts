@@ -13,14 +13,14 @@ import { formationOf, listSkills, loadSkill } from '../skills/catalog';
 import type { Formation, Skill } from '../skills/skill';
 import type { Host } from './host';
 
-/** What a person asks for: the flags of `muster run`. */
+/** These are the flags of `muster run`. */
 export interface RunRequest {
   formation?: Formation;
   skill?: string;
-  /** An id or text. Unset: the backlog's next task. */
+  /** This is an id or a text. Without it, the run takes the backlog's next task. */
   task?: string;
   mode?: string;
-  /** An absolute path. */
+  /** This path is absolute. */
   plan?: string;
   constraints?: string;
   yes?: boolean;
@@ -30,7 +30,6 @@ export interface RunRequest {
   model?: string;
 }
 
-/** A request with all its files read and checked. */
 export interface Resolved extends Pick<RunSpec, 'skill' | 'taskSkill' | 'assignment' | 'mode' | 'plan'> {
   settings: Settings;
   file: SettingsFile;

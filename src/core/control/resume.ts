@@ -26,7 +26,7 @@ export interface ResumeOptions {
   only?: string;
 }
 
-/** Gives the id of the run that goes on: a run that a scheduler is in the middle of goes on with that scheduler. */
+/** Returns the id of the run that goes on. That is the scheduler's, if a scheduler is working on this run. */
 export async function resumeRun(project: Project, id: string, options: ResumeOptions, host: Host): Promise<string> {
   const asked = readRun(project, id);
   const run = schedulerOf(project, asked) ?? asked;
@@ -65,7 +65,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
   });
 }
 
-/** Nothing where a job is unfinished, or where only the run's last line is missing. */
+/** Returns undefined if a job is unfinished, or if only the journal's last line is missing. */
 export function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | undefined {
   if (replan && run.tasks.length > 0 && run.tasks.every(({ status }) => status === 'done' || status === 'superseded')) {
     throw new InputError(`Every task of run ${run.id} is done, so there is nothing to replan.`);
@@ -93,7 +93,7 @@ function settingsOnResume(
   let settings = { ...frozen, agent: { ...frozen.agent, command }, limits: { ...frozen.limits, ...given } };
   if (reloadSettings) {
     const fresh = settingsFor(run.spec, settingsFileOf(checkoutOf(project, run), host), limits, host);
-    // The run's worktrees are where they are, and a budget from a flag is not lifted by a file that sets none.
+    // The run's worktrees cannot move, and a file that sets no budget does not lift one that came from a flag.
     const budgetUsd =
       'budgetUsd' in given ? fresh.limits.budgetUsd : (fresh.limits.budgetUsd ?? frozen.limits.budgetUsd);
     settings = {

@@ -7,7 +7,7 @@ import { findSandbox, type SandboxSupport } from '../sandbox/tools';
 import type { Settings } from '../settings/settings';
 import type { Host } from './host';
 
-/** The sandbox for a runner that is about to start. Where there is none, or it has gaps, the person is told. */
+/** Finds the sandbox for a runner that is about to start, and tells the person if it is missing or has gaps. */
 export async function sandboxFor(root: string, settings: Settings, host: Host): Promise<SandboxSupport | undefined> {
   if (settings.permissions !== 'sandbox') return undefined;
   const env = userEnvironment(host.env);
@@ -21,7 +21,7 @@ export async function sandboxFor(root: string, settings: Settings, host: Host): 
   return support;
 }
 
-/** What Claude Code's own settings let past the sandbox, which Muster cannot switch off. */
+/** Lists what Claude Code's own settings let past the sandbox, which Muster cannot switch off. */
 export function sandboxGaps(root: string, env: NodeJS.ProcessEnv): string[] {
   return [join(claudeConfigDir(env), 'settings.json'), join(root, '.claude', 'settings.json')].flatMap((file) => {
     const { hooks, sandbox } = parseObject(smallText(file).trim()) ?? {};

@@ -8,15 +8,14 @@ import { currentTaskOf } from './family';
 import { enter, tellAgent } from './steer';
 
 export interface WidenedScope {
-  /** The run that holds the grant: under a scheduler, its task's own. */
+  /** Under a scheduler, the grant is recorded in the task's own run. */
   id: string;
   subject: string;
   paths: string[];
-  /** Whether nothing goes on until the run is resumed. */
   needsResume: boolean;
 }
 
-/** Lets a task or a member write more paths, forbidden ones too. It holds at once, and a working agent is told. */
+/** Lets a task or a member write more paths, even forbidden ones. It applies at once, and a working agent is told. */
 export async function widenScope(project: Project, id: string, name: string, given: string[]): Promise<WidenedScope> {
   const asked = readRun(project, id);
   const run = currentTaskOf(project, asked) ?? asked;
@@ -42,7 +41,7 @@ export async function widenScope(project: Project, id: string, name: string, giv
 
 const WRITERS = ['agent', 'member', 'lead', 'implementer', 'fixer', 'resolver'];
 
-/** The names under which a run's scopes can be widened. The last stands for the run as a whole. */
+/** Lists the names whose scope can be widened. The last one stands for the run as a whole. */
 export function scopeSubjects({ tasks, members, spec }: RunState): string[] {
   const writing = tasks.filter(({ status, planned }) => status !== 'superseded' && !planned.readonly);
   const whole = { pipeline: 'final', legion: 'lead' }[spec.skill.formation as string] ?? 'agent';

@@ -18,7 +18,7 @@ import { type Resolved, type RunRequest, resolveRequest } from './request';
 import { sandboxFor } from './sandbox';
 import { chooseBase, inspectCheckout } from './start-checks';
 
-/** Checks all that can be checked, asks what must be asked, and starts a runner. Gives the run's id. */
+/** Checks the request, asks the person what is still open, and starts a runner. Returns the run's id. */
 export function startRun(project: Project, request: RunRequest, host: Host): Promise<string> {
   return withRunner(project, host, async (runner) => {
     const { root } = project;

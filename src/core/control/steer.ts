@@ -15,10 +15,10 @@ import { currentTaskOf, schedulerOf } from './family';
 import { AlreadyRunning, asOwner, withJournal } from './launch';
 
 const POLL_MS = 20;
-/** Longer than it takes to end an agent that ignores being asked. */
+/** This is longer than it takes to end an agent that ignores the request to stop. */
 const STOP_WAIT_MS = 20_000;
 
-/** Says whether a runner took the request. One that none took is withdrawn. */
+/** Returns whether a runner took the request. If none did, the request is withdrawn. */
 async function deliver(project: Project, id: string, request: Command | Entry): Promise<boolean> {
   const { inbox, owner } = runPaths(project, id);
   const runner = holderOf(owner);
@@ -30,7 +30,7 @@ async function deliver(project: Project, id: string, request: Command | Entry): 
   return taken;
 }
 
-/** Gets an entry into the journal, through the runner if there is one. Says whether there was. */
+/** Adds an entry to the journal, through the runner if there is one. Returns whether there was a runner. */
 export async function enter(project: Project, id: string, entry: Entry): Promise<boolean> {
   for (;;) {
     if (await deliver(project, id, entry)) return true;

@@ -12,16 +12,16 @@ import { JournalReader, NewerJournal } from './reader';
 import { isLive, type RunState } from './state';
 import { LineTail } from './tail';
 
-/** What working agents are doing, by the name of their log. `at` is when each was last heard from. */
+/** Maps the log name of each working agent to what it is doing, and to when it last printed something. */
 export type LiveActivity = Record<string, { doing: string; at: number }>;
 
-/** A run as anyone but its runner sees it. Refreshing costs only what has been added. */
+/** Reads a run from outside its runner. A refresh reads only what has been added to the journal. */
 export class RunWatcher {
   readonly paths: RunPaths;
   private readonly reader: JournalReader;
   private owner?: ProcessId;
   private ownerless = false;
-  /** Unset until the first `refresh` that finds the journal. */
+  /** This is unset until a `refresh` finds the journal. */
   state?: RunState;
 
   constructor(project: Project, id: string) {
@@ -29,7 +29,7 @@ export class RunWatcher {
     this.reader = new JournalReader(this.paths.journal);
   }
 
-  /** Says whether `state` has changed. Throws an `InputError` for a damaged journal. */
+  /** Returns whether `state` has changed. Throws an `InputError` for a damaged journal. */
   refresh(): boolean {
     let changed = this.reader.advance();
     const folded = this.reader.state;
@@ -46,7 +46,7 @@ export class RunWatcher {
     return true;
   }
 
-  /** Off Linux it takes a process to read a start time, so a known owner is only checked for still being there. */
+  /** Outside Linux, reading a start time needs a child process, so this only checks that a known owner still exists. */
   private hasOwner(): boolean {
     const { owner } = this;
     const stillThere = process.platform !== 'linux' && owner && namedHolder(this.paths.owner)?.pid === owner.pid;
@@ -74,7 +74,7 @@ function exists(pid: number): boolean {
   }
 }
 
-/** Newest first, to the second. */
+/** The ids are sorted newest first, to the second. */
 export function runIds(project: Project): string[] {
   return namesIn(runsDir(project))
     .filter((name) => RUN_ID.test(name))
@@ -88,7 +88,7 @@ function stateOf(project: Project, id: string): RunState | undefined {
   return watcher.state;
 }
 
-/** Nothing for a run whose journal is damaged or empty, which can still be stopped and discarded. */
+/** Returns undefined if the journal is damaged or empty. Such a run can still be stopped and discarded. */
 export function stateIfWhole(project: Project, id: string): RunState | undefined {
   try {
     return stateOf(project, id);
@@ -98,7 +98,7 @@ export function stateIfWhole(project: Project, id: string): RunState | undefined
   }
 }
 
-/** Where a run's work is, as git knows it with no help from the journal. */
+/** Finds a run's work from git's own records, without the journal. */
 export function remainsOf(project: Project, id: string): { worktrees: string[]; text: string } {
   const records = join(project.gitDir, 'worktrees');
   const worktrees = namesIn(records)
@@ -112,7 +112,7 @@ function unreadable(project: Project, id: string, why: string, problems?: Proble
   return new InputError(`${why} ${remainsOf(project, id).text}`, problems, { kind: 'discard', run: id });
 }
 
-/** Newest first. A damaged journal hides no other run. */
+/** Lists the runs, newest first. A damaged journal becomes a problem, and the other runs are still listed. */
 export function listRuns(project: Project): { runs: RunState[]; problems: Problem[] } {
   const runs: RunState[] = [];
   const problems: Problem[] = [];
@@ -128,7 +128,7 @@ export function listRuns(project: Project): { runs: RunState[]; problems: Proble
   return { runs: runs.sort((a, b) => b.startedAt - a.startedAt), problems };
 }
 
-/** The id that `name` stands for: a whole one, or an end that only one has. */
+/** `name` is a whole id, or an ending that only one id has. */
 export function findRunId(project: Project, name: string): string {
   if (RUN_ID.test(name) && existsSync(runPaths(project, name).dir)) return name;
   const [id, ...others] = runIds(project).filter((candidate) => name !== '' && candidate.endsWith(name));
@@ -137,7 +137,7 @@ export function findRunId(project: Project, name: string): string {
   return id;
 }
 
-/** With no `name`, the run that a person started last: those that a scheduler started do not count. */
+/** With no `name`, reads the run that a person started last. Runs that a scheduler started do not count. */
 export function readRun(project: Project, name?: string): RunState {
   const id = name === undefined ? latestRunId(project) : findRunId(project, name);
   let run: RunState | undefined;

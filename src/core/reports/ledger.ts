@@ -7,7 +7,7 @@ import { count, oneLine, short } from '../wording';
 import { commandAdvice } from './advice';
 import { withAdvice } from './run-view';
 
-/** `progress.md`: what happened, in order. */
+/** Returns the text of `progress.md`, which lists what happened in order. */
 export function ledgerOf(run: RunState, dir: string): string {
   const { target, base } = run.spec;
   const lines = run.history.flatMap((fact) => {
@@ -23,7 +23,7 @@ export function ledgerOf(run: RunState, dir: string): string {
   return [...header, '', ...lines].join('\n');
 }
 
-/** A fact as one line of the ledger or the log. Nothing for one that says nothing new to a person. */
+/** Words a fact as one line of the ledger or the log. Returns undefined if it tells a person nothing new. */
 export function entryOf(run: RunState, fact: Fact): { subject: string; text: string } | undefined {
   const text = textFor(run, fact);
   if (!text) return undefined;

@@ -6,14 +6,14 @@ import { commandAdvice } from './advice';
 import { headline } from './run-view';
 import { spendOf, tokenCount } from './spend';
 
-/** What follows `[HH:MM:SS][Agent]` in a log: `[tag] detail`, and lines to indent under it. */
+/** A log shows an entry as `[HH:MM:SS][Agent][tag] detail`, with `body` indented under it. */
 export interface Entry {
   tag: string;
   detail: string;
   body?: string;
 }
 
-/** Past these a log is cut, and says so. The raw stream has the whole. */
+/** A log cuts a text at these limits, and says so. The raw stream has all of it. */
 const MAX_LINES = 500;
 const MAX_LINE_CHARS = 4000;
 const RESULT_LINES = 10;
@@ -59,7 +59,7 @@ export function resultEntry(
   };
 }
 
-/** A structured reply as lines to read: each text under its name, and each entry of a list on a line of its own. */
+/** Lays out a structured reply with a line for each named text and for each entry of a list. */
 export function replyText(reply: unknown): string {
   const wordsOf = (value: unknown): string =>
     typeof value === 'object' && value !== null ? Object.values(value).map(wordsOf).join(' · ') : String(value);

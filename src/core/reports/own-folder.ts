@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { textOf } from '../files';
 import { InputError } from '../problem';
 
-/** Throws where a link that the repository brought would lead Muster's own files somewhere else. */
+/** Throws if a symbolic link in the repository would send Muster's own files somewhere else. */
 export function refuseLinks(root: string, dir: string): void {
   const names = relative(root, dir).split(sep);
   for (const [index] of names.entries()) {
@@ -23,7 +23,7 @@ export function makeOwnFolder(root: string, dir: string): void {
   try {
     if (!textOf(ignore)) writeFileSync(ignore, '*\n');
   } catch (error) {
-    // An empty one would show as the user's own file.
+    // An empty .gitignore would show in git as the user's own file.
     rmSync(ignore, { force: true });
     throw error;
   }

@@ -15,7 +15,7 @@ import { footerOf } from './log-lines';
 
 const SLICE_BYTES = 256_000;
 
-/** Makes again the reports and logs that are missing, for a run that has no runner to write them. */
+/** Rewrites the missing reports and logs of a run that has no runner. */
 export async function restoreFiles(given: Project, run: RunState): Promise<void> {
   if (isLive(run) || !run.ending) return;
   const project = { ...given, root: checkoutOf(given, run) };
@@ -27,7 +27,7 @@ export async function restoreFiles(given: Project, run: RunState): Promise<void>
   for (const name of namesIn(paths.attachments).filter(isMissing))
     folder.write(name, readFileSync(join(paths.attachments, name)));
   for (const { name, base, head } of factsOf(run, 'diff.packaged').filter((fact) => isMissing(fact.name))) {
-    // Its commits are gone if someone has deleted the run's refs.
+    // The commits are gone if someone has deleted the run's refs.
     const text = await reviewPackage(checkoutGit(project.root, process.env), base, head).catch(() => undefined);
     if (text !== undefined) folder.write(name, text);
   }

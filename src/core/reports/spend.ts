@@ -2,7 +2,7 @@ import type { Tokens } from '../agents/driver';
 import type { RunState } from '../journal/state';
 import { dollars } from '../wording';
 
-/** What a run has cost, in words that never claim more than is known. */
+/** Words a run's cost, and says so if it is an estimate or if some calls reported none. */
 export function spendOf(run: RunState): string {
   const unpriced = run.calls.some((call) => call.status === 'done' && call.costUsd === undefined);
   const amount = `${unpriced ? 'at least ' : ''}${dollars(run.costUsd)}`;

@@ -7,7 +7,7 @@ import { isRunning, reasonOf, runReason } from './run-view';
 
 // Scripts are written against these names: add to them freely, but change none.
 
-/** A run as `muster runs --json` lists it. */
+/** `muster runs --json` prints this for each run. */
 export function listedJson(project: Project, run: RunState): Record<string, unknown> {
   return {
     id: run.id,
@@ -28,7 +28,7 @@ export function listedJson(project: Project, run: RunState): Record<string, unkn
   };
 }
 
-/** A run as `muster run`, `resume` and `status` print it with `--json`. */
+/** `muster run`, `resume` and `status` print this with `--json`. */
 export function statusJson(project: Project, run: RunState): Record<string, unknown> {
   const queue = run.queue.map((entry) => ({ ...entry, reason: reasonOf(run, entry, commandAdvice) }));
   return {

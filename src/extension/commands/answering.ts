@@ -14,7 +14,7 @@ import { askText, pick } from './pickers';
 import { withProgress } from './registration';
 import { nothingToDo } from './run-choice';
 
-/** Of a check's output. A command that asks for permission, and a plan's commands, are always shown whole. */
+/** A check's output is cut to this many lines. Commands that need approval are always shown whole. */
 const OUTPUT_LINES = 25;
 
 /** With no `choiceId` the person is shown the question. A run that has no runner goes on once all is answered. */

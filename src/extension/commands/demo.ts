@@ -11,7 +11,6 @@ const SCRIPTED =
   'This demo is scripted: no model is called and nothing is charged. Git, the tests and Muster itself are real. ' +
   'A squad goes first, then a pipeline, in a sample project outside your workspace.';
 
-/** `started` shows a new run. */
 export function registerDemo(
   context: vscode.ExtensionContext,
   store: RunStore,

@@ -8,7 +8,7 @@ import { pick } from './pickers';
 
 export type Repository = Folder & { project: Project };
 
-/** The `given` folder, or the only one, or the one that the person picks, with its files read afresh. */
+/** Returns the `given` folder, the only one, or the one that the person picks, with its files read again. */
 export async function chooseFolder(workspace: Workspace, title: string, given?: Folder): Promise<Folder> {
   workspace.findFolders();
   const [first, second] = workspace.folders;
@@ -34,7 +34,7 @@ export async function chooseRepository(workspace: Workspace, title: string, give
   offer('Muster works in a git repository, and this folder is in none.', 'Initialize Repository', 'git.init');
 }
 
-/** The innermost folder that holds the file. */
+/** Returns the innermost folder that holds the file. */
 export function folderOf(workspace: Workspace, uri: vscode.Uri | undefined): Folder | undefined {
   if (uri?.scheme !== 'file') return undefined;
   const holders = workspace.folders.filter(({ root }) => namesBelow(root, realPath(uri.fsPath)));

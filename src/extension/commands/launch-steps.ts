@@ -13,15 +13,14 @@ const MOST_TASKS = 500;
 
 export interface Launch {
   title: string;
-  /** What the person may choose from. */
   formations: readonly Formation[];
-  /** What is settled already, and is not asked. */
+  /** The person is not asked for whichever of these are given. */
   entry?: SkillEntry;
   task?: string;
   plan?: string;
 }
 
-/** Asks what is still open of skill, mode and task. The pickers open on what was chosen `last` time. */
+/** Asks for the skill, mode and task that are not given yet. The pickers open on what was chosen `last` time. */
 export async function askRequest(folder: Folder, launch: Launch, last: RunRequest = {}): Promise<RunRequest> {
   const entries = launch.entry
     ? [launch.entry]

@@ -23,7 +23,6 @@ import { nothingToDo } from './run-choice';
 
 const TAKE_A_TASK = FORMATIONS.filter((formation) => formation !== 'legacy');
 
-/** The commands that start runs. `started` shows a new one. */
 export function registerLaunching(
   context: vscode.ExtensionContext,
   workspace: Workspace,

@@ -2,16 +2,15 @@ import * as vscode from 'vscode';
 import { Cancelled } from '../../core/control/host';
 import { inert } from '../inert-text';
 
-/** Its texts may come from files or agents: the picker makes them inert. */
+/** The texts may come from files or agents, so the picker makes them inert. */
 export interface Option<T> {
   value: T;
   label: string;
   description?: string;
   detail?: string;
   icon?: string;
-  /** The heading that it stands under. */
   group?: string;
-  /** Whether the picker opens on it. */
+  /** The picker opens on a preferred option. */
   preferred?: boolean;
 }
 
@@ -31,7 +30,7 @@ interface PickOptions<T> extends Frame {
 interface TextOptions extends Frame {
   prompt: string;
   value?: string;
-  /** What is wrong with the text, if anything. By default it must not be empty. */
+  /** Returns what is wrong with the text, if anything. By default the text must not be empty. */
   check?(text: string): string | undefined;
 }
 
@@ -40,8 +39,8 @@ type Item<T> = vscode.QuickPickItem & { option?: Option<T> };
 class WentBack extends Error {}
 
 /**
- * Asks in turn, with a step count and a Back button. `plan` gives the steps that apply, given the answers so far, and
- * each step keeps its own answer.
+ * Asks in turn, with a step count and a Back button. `plan` returns the steps that apply after the answers so far. Each
+ * step stores its own answer.
  */
 export async function inSteps(title: string, plan: () => ((frame: Frame) => Promise<void>)[]): Promise<void> {
   for (let at = 0; at < plan().length; ) {

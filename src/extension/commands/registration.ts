@@ -11,14 +11,14 @@ export function registerCommands(context: vscode.ExtensionContext, handlers: Rec
   }
 }
 
-/** For all that starts a program or changes a file. A `when` clause alone would not stop a keybinding or a link. */
+/** Wrap each command that starts a program or changes a file. A `when` clause does not stop a keybinding or a link. */
 export function trusted(handlers: Record<string, Handler>): Record<string, Handler> {
   return Object.fromEntries(
     Object.entries(handlers).map(([name, handler]) => [name, (...args: never[]) => requireTrust() && handler(...args)]),
   );
 }
 
-/** Shows that something is going on in the Runs view, for the seconds until the run itself can. */
+/** Shows a progress bar in the Runs view while `action` runs. */
 export function withProgress<T>(action: () => Promise<T>): Thenable<T> {
   return vscode.window.withProgress({ location: { viewId: 'muster.runs' } }, action);
 }

@@ -11,7 +11,7 @@ import { runIcon } from '../views/run-rows';
 import type { RunTarget } from '../views/work-rows';
 import { pick } from './pickers';
 
-/** What a command on a run is given: a row of the tree, a run, or from the palette nothing. */
+/** A command gets a row of the tree, a run, or nothing if it comes from the palette. */
 export type RunArgument = TreeNode<RunTarget> | RunRef | undefined;
 
 export type ChosenRun = RunTarget & { run: RunState };
@@ -19,7 +19,7 @@ export type ChosenRun = RunTarget & { run: RunState };
 export interface RunChoice {
   title: string;
   fits?(run: RunState): boolean;
-  /** What to say when no run fits. */
+  /** This message is shown when no run fits. */
   none?: string;
 }
 
@@ -30,7 +30,7 @@ export function targetOf(argument: RunArgument): RunTarget | undefined {
   return argument?.project ? { ref: { project: argument.project, id: argument.id } } : undefined;
 }
 
-/** The run that a command was given, or else one that the person picks. Its journal may be damaged. */
+/** Returns the run that a command was given, or else one that the person picks. Its journal may be damaged. */
 export async function chooseTarget(store: RunStore, argument: RunArgument, choice: RunChoice): Promise<RunTarget> {
   const target = targetOf(argument) ?? { ref: await pickRun(store, choice) };
   store.refresh(target.ref);

@@ -20,7 +20,6 @@ import { chooseRun, chooseTarget, nothingToDo, type RunArgument } from './run-ch
 
 const NONE_LIVE = 'No run is going on.';
 
-/** The commands that stop, continue, land and remove runs. */
 export function registerRunControl(context: vscode.ExtensionContext, store: RunStore): void {
   async function act({ ref }: RunTarget, action: (project: Project, id: string) => Promise<unknown>): Promise<void> {
     await withProgress(() => action(ref.project, ref.id));

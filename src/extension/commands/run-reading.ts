@@ -13,7 +13,6 @@ import { uriOf } from '../uris';
 import { registerCommands, trusted } from './registration';
 import { type ChosenRun, chooseRun, nothingToDo, type RunArgument, targetOf } from './run-choice';
 
-/** The commands that show what a run did. */
 export function registerRunReading(context: vscode.ExtensionContext, store: RunStore): void {
   const channels = new RunChannels(store);
   const panel = registerPanel(context, store);
@@ -55,7 +54,7 @@ export function registerRunReading(context: vscode.ExtensionContext, store: RunS
   });
 }
 
-/** As text: the Markdown preview would fetch the images that an agent names. */
+/** Opens the report as text, because the Markdown preview would fetch the images that an agent names. */
 async function openReport({ ref, run }: ChosenRun, name: string): Promise<void> {
   const file = join(reportsDir(ref.project, run), name);
   if (!existsSync(file) && !isLive(run) && vscode.workspace.isTrusted) await restoreFiles(ref.project, run);

@@ -15,7 +15,6 @@ import { chooseRun, nothingToDo, type RunArgument } from './run-choice';
 
 type Agent = Pick<Call, 'name' | 'log'>;
 
-/** The commands on one agent or one step of a run. */
 export function registerSteering(context: vscode.ExtensionContext, store: RunStore): void {
   async function chooseAgent(
     argument: RunArgument,

@@ -12,11 +12,11 @@ const IDLE_MS = 1000;
 const NUDGES_MS = [500, 2000, 8000];
 /** A channel starts with this many lines at most, and is emptied when it has had five times as many. */
 const HISTORY_LINES = 10_000;
-/** A tick draws this many lines of a flood, since more would put the editor behind. One long reply is no flood. */
+/** Under heavy output a tick draws only this many lines, or the editor would lag. One long reply fits in a burst. */
 const FLOOD_LINES = 4;
 const BURST_LINES = 1000;
 
-/** An output channel for a run or for one of its agents, made when it is first shown. */
+/** Makes an output channel for a run, or for one of its agents, when it is first shown. */
 export class RunChannels implements vscode.Disposable {
   private readonly store: RunStore;
   private readonly channels = new Map<string, Channel>();
@@ -25,7 +25,7 @@ export class RunChannels implements vscode.Disposable {
     this.store = store;
   }
 
-  /** With no `log`, all of the run's agents interleaved. */
+  /** With no `log`, the channel interleaves all of the run's agents. */
   show(ref: RunRef, run: RunState, log: string | undefined): void {
     const key = `${keyOf(ref)}/${log ?? '*'}`;
     const channel =
@@ -53,7 +53,7 @@ class Channel {
   private timer: NodeJS.Timeout;
   private nudges: NodeJS.Timeout[] = [];
   private lines = 0;
-  /** How many lines may be drawn now. It fills again by `FLOOD_LINES` a tick. */
+  /** This many lines may be drawn now. The allowance grows by `FLOOD_LINES` each tick. */
   private allowance = HISTORY_LINES;
 
   constructor(name: string, feed: TranscriptFeed, run: () => RunState | undefined, closed: () => void) {

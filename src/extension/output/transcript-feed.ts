@@ -7,7 +7,7 @@ const LINE_LENGTH = 2000;
 
 export interface Batch {
   lines: string[];
-  /** How many came before `lines` and were dropped. */
+  /** This many lines came before `lines` and were dropped. */
   skipped: number;
 }
 
@@ -22,7 +22,7 @@ export class TranscriptFeed {
     this.log = log;
   }
 
-  /** The last `most` lines added since the previous batch, or nothing while it is still catching up. */
+  /** Returns the last `most` lines added since the previous batch, or undefined while it is still catching up. */
   next(most: number): Batch | undefined {
     const deadline = performance.now() + SLICE_MS;
     do {

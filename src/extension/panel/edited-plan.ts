@@ -11,7 +11,7 @@ export function planQuestion(run: RunState): QuestionState | undefined {
   return openQuestions(run).find(({ kind }) => kind === 'plan');
 }
 
-/** Unset unless a plan waits and its file, saved or not, differs from it. `last` spares reading the same text again. */
+/** Returns the waiting plan if its file, saved or not, has been edited. `last` avoids parsing the same text again. */
 export function editedPlan(run: RunState, last: EditedPlan | undefined): EditedPlan | undefined {
   const question = planQuestion(run);
   const current = question?.file ? versionOf(question.file) : undefined;

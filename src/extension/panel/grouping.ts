@@ -1,4 +1,4 @@
-/** `Map.groupBy`, which Node 20 lacks. */
+/** Node 20 lacks `Map.groupBy`. */
 export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
   for (const item of items) {
@@ -10,13 +10,12 @@ export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
   return groups;
 }
 
-/** T2 before T10. */
+/** Sorts T2 before T10. */
 export function inOrder(a: string, b: string): number {
   const padded = (text: string): string => text.replace(/\d+/g, (digits) => digits.padStart(8, '0'));
   return a === b ? 0 : padded(a) < padded(b) ? -1 : 1;
 }
 
-/** The texts that apply. */
 export function present(...texts: (string | false | undefined)[]): string[] {
   return texts.filter((text): text is string => Boolean(text));
 }

@@ -17,12 +17,12 @@ import { present } from './grouping';
 import { mark, statusMark } from './marks';
 import type { Action, Header, Notice } from './model';
 
-/** A waiting plan as the person has changed it. It is this that their approval would run. */
+/** This is a waiting plan as the person has changed it. Their approval would run this version. */
 export interface EditedPlan {
   text: string;
   plan: Plan;
   problems: Problem[];
-  /** Whether the open question is already about this text, as after an approval that was refused. */
+  /** This is true if the open question is already about this text, as after an approval that was refused. */
   asked: boolean;
 }
 

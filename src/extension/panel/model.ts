@@ -1,8 +1,8 @@
 import type { PanelRequest } from './requests';
 
 /**
- * All that the run panel shows, in the words that it shows. Plain JSON that shares no changing object with the run's
- * state. Each list is sent an item at a time, so what changes often is kept out of large items.
+ * The model holds all that the run panel shows, already worded. It is plain JSON, and shares no changing object with
+ * the run's state. Lists are sent an item at a time, so keep what changes often out of large items.
  */
 export interface PanelModel {
   header: Header;
@@ -11,7 +11,7 @@ export interface PanelModel {
   working: Working[];
   doubts: Remark[];
   rulings: RulingView[];
-  /** A squad's synthesis, or the report of a run's only agent or lead. */
+  /** This is a squad's synthesis, or the report of a run's only agent or lead. */
   result: Report | null;
   plan: { text: string; note?: string; waiting: boolean } | null;
   graph: GraphNode[];
@@ -26,7 +26,7 @@ export interface PanelModel {
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'muted';
 
-/** A state, as a codicon, a colour and a word. */
+/** A mark shows a state as a codicon, a colour and a word. */
 export interface Mark {
   icon: string;
   tone: Tone;
@@ -47,7 +47,7 @@ export interface Header {
   actions: Action[];
 }
 
-/** Something that waits for the person, or why the run stopped. */
+/** A notice shows something that waits for the person, or why the run stopped. */
 export interface Notice {
   key: string;
   mark: Mark;
@@ -69,13 +69,12 @@ export interface Working {
   time: string;
 }
 
-/** A row of a list. */
 export interface Remark {
   mark: Mark;
   name: string;
   text: string;
   facts: string[];
-  /** What a click does. With neither, nothing. */
+  /** A click sends `request`, or else goes to `subject`. */
   request?: PanelRequest;
   subject?: string;
 }
@@ -100,7 +99,7 @@ export interface GraphNode {
   mark: Mark;
 }
 
-/** A task, a member's changes, or what was done for the run as a whole. */
+/** This describes a task, a member's changes, or what was done for the run as a whole. */
 export interface Work {
   subject: string;
   title: string;
@@ -121,7 +120,7 @@ export interface Round {
   findings: FindingView[];
 }
 
-/** A check that Muster ran, or a reviewer's verdict. */
+/** A step is a check that Muster ran, or a reviewer's verdict. */
 export interface Step {
   mark: Mark;
   command?: string;
@@ -178,7 +177,7 @@ export interface Bar {
   phase: Phase;
   failed: boolean;
   start: number;
-  /** Unset while it runs. */
+  /** This is unset while the bar's work runs. */
   end?: number;
   /** Bars of a lane that overlap get a row each. */
   row: number;
@@ -186,7 +185,7 @@ export interface Bar {
 }
 
 export interface CostTable {
-  /** What a row is: a role, a member or a task. */
+  /** The title says whether the rows are roles, members or tasks. */
   title: string;
   rows: CostRow[];
   total: CostRow;
@@ -200,7 +199,7 @@ export interface CostRow {
   output: string;
   cached: string;
   cost: string;
-  /** Of the table's largest row, from 0 to 1. */
+  /** This is the row's cost as a fraction of the largest row's. */
   share: number;
 }
 

@@ -19,7 +19,6 @@ import type { Figure, Remark, RulingView } from './model';
 
 const ROW_LENGTH = 300;
 
-/** What was done, what was doubted and what it cost. */
 export function figuresOf(run: RunState, doubts: Remark[]): Figure[] {
   const { budgetUsd } = run.settings.limits;
   return [
@@ -82,7 +81,7 @@ function doneFigure(run: RunState): Figure {
   };
 }
 
-/** All that a person should weigh before they rely on the run, the gravest first. */
+/** Lists what a person should weigh before they rely on the run, starting with the most serious. */
 export function doubtsOf(run: RunState): Remark[] {
   const findings = (state: Finding['state']): Remark[] =>
     run.findings
@@ -148,7 +147,6 @@ function testDoubts(run: RunState): Remark[] {
   return doubts;
 }
 
-/** What an implementer itself was unsure of. */
 function concerns(run: RunState): Remark[] {
   return run.tasks.flatMap(({ id, report = '' }) =>
     concernsIn(report).map((concern) => ({

@@ -19,7 +19,7 @@ export class PanelFeed implements vscode.Disposable {
   private readonly ref: RunRef;
   private readonly store: RunStore;
   private readonly subscriptions: vscode.Disposable;
-  /** A hidden webview has no page, and says when it has one again. */
+  /** A hidden webview has no page. It sends `ready` when it has one again. */
   private listening = false;
   private sent?: PanelModel;
   private edited?: EditedPlan;

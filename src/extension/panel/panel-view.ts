@@ -12,7 +12,7 @@ import { doubtsOf, figuresOf, rulingsOf } from './outcome-view';
 import { timelineOf } from './timeline-view';
 import { workOf } from './work-view';
 
-/** What the panel shows that is not in the journal. */
+/** The panel also shows these, which are not in the journal. */
 export interface Surroundings {
   now: number;
   activity: LiveActivity;

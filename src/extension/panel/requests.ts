@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 
-/** All that the webview can ask for. It names things of its own run, and never a command or a path. */
+/** The webview can ask only for these. A request names things of its own run, and never a command or a path. */
 export type PanelRequest =
   | { type: 'ready' | 'land' | 'resume' | 'stop' | 'requestChanges' }
   | { type: 'answer'; question: string; choice: string }

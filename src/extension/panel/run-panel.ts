@@ -12,7 +12,7 @@ import { type PanelRequest, requestIn } from './requests';
 
 const VIEW_TYPE = 'muster.run';
 
-/** One panel a run. `subject` is a task or member to go to. */
+/** Each run has one panel. `subject` is a task or member to scroll to. */
 export function registerPanel(
   context: vscode.ExtensionContext,
   store: RunStore,

@@ -6,7 +6,7 @@ import { groupBy, present } from './grouping';
 import { checkMark } from './marks';
 import type { Axis, Bar, Lane, Phase } from './model';
 
-/** A bar in clock time. */
+/** A span is a bar whose times are still clock times. */
 type Span = Omit<Bar, 'row' | 'description'> & { lane: string; facts: string[] };
 
 const PHASES: Record<Role, Phase> = {

@@ -21,7 +21,7 @@ interface SubjectHistory {
   grants: Grant[];
 }
 
-/** How much of the end of a check's output is shown. A large run has hundreds, and nearly all are green. */
+/** Only this much of the end of a check's output is shown. A large run has hundreds, and nearly all are green. */
 const OUTPUT_LENGTHS = { green: 2000, red: 20_000 };
 
 const VERDICTS: Record<'met' | 'unmet' | 'cannot_verify', Mark> = {

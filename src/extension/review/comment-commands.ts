@@ -7,7 +7,7 @@ import { changeDrafts } from './drafts';
 import type { OpenDiffs } from './open-diffs';
 import type { ThreadView } from './thread-views';
 
-/** The run that a thread is in, and what it is about. A thread that a person has only just begun has no view yet. */
+/** Returns a thread's run and what the thread is about. A thread that a person has just begun has no view yet. */
 export function topicOf(
   diffs: OpenDiffs,
   thread: vscode.CommentThread,

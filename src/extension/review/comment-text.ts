@@ -1,8 +1,8 @@
 import { plain } from '../../core/wording';
 
 /**
- * Markdown that shows a text as it was written, with only its code set as code. The editor renders a comment's images and
- * links even where it is marked as untrusted, so nothing else may be left to mean anything.
+ * Returns Markdown that shows a text as it was written, with only its code formatted. The editor renders images and
+ * links even in an untrusted comment, so everything else is escaped.
  */
 export function literalMarkdown(text: string): string {
   return plain(text)
@@ -12,7 +12,6 @@ export function literalMarkdown(text: string): string {
     .join('\n\n');
 }
 
-/** A label of Muster's own, then an agent's text. */
 export function labelled(label: string, text: string): string {
   const markdown = literalMarkdown(text);
   return `\n\n**${label}:**${markdown.startsWith('```') ? '\n\n' : ' '}${markdown}`;

@@ -1,10 +1,9 @@
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { type Hunk, hunksIn } from './line-map';
 
-/** One side of a changed file. */
 export interface Version {
   path: string;
-  /** The id of its content, or of a submodule's commit. */
+  /** This is the id of the file's content, or of a submodule's commit. */
   object: string;
   mode: string;
 }
@@ -23,8 +22,8 @@ const ABSENT = '000000';
 const NO_DRIVERS = ['--no-ext-diff', '--no-textconv'];
 
 /**
- * Reads commits, and never the index or a working tree, so it cannot get in the way of anyone's git. What it has read is
- * kept, since objects do not change. Ids must be whole hashes: they are passed to git as arguments.
+ * Reads commits, and never the index or a working tree, so it cannot get in the way of anyone's git. What it has read
+ * is kept, since objects do not change. Ids must be whole hashes: they are passed to git as arguments.
  */
 export class Commits {
   private readonly git: SimpleGit;
@@ -45,7 +44,6 @@ export class Commits {
     return this.remembered(`changes ${from} ${to}`, async () => changesIn(await this.git.raw(args)));
   }
 
-  /** The text of the hunks between two versions of a file. */
   async patch(before: Version, after: Version, context: number): Promise<string> {
     if (before.object === after.object) return '';
     const options = [`--unified=${context}`, '--inter-hunk-context=0', '--no-color', '--text', ...NO_DRIVERS];
@@ -57,7 +55,7 @@ export class Commits {
     return hunksIn(await this.patch(before, after, 0));
   }
 
-  /** What an editor shows for a version. The multi-file diff leaves out a file that is not text, so it gets a line. */
+  /** The multi-file diff leaves out a file that is not text, so such a file is shown as one line that describes it. */
   async content(change: FileChange, version: Version): Promise<Buffer> {
     if (version.mode === SUBMODULE) return Buffer.from(`Submodule at commit ${version.object}\n`);
     if (!change.binary) return this.git.binaryCatFile(['blob', version.object]);

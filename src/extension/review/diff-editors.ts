@@ -57,7 +57,7 @@ export async function showFinding(
   threads?.expand(findingKey(finding));
 }
 
-/** Its subject's diff, unless it is about a correction that came after that work was merged. */
+/** Prefers the subject's own diff, unless the finding is about a correction made after that work was merged. */
 function rangeShowing(run: RunState, { subject, commit }: Finding): ReviewRange | undefined {
   const own = rangeOf(run, { subject });
   const commits = run.history.flatMap((fact) =>

@@ -4,7 +4,7 @@ import { type Diff, uriOf } from './documents';
 import type { Draft } from './drafts';
 import type { CommentView, ThreadView } from './thread-views';
 
-/** What the editor hands back to a comment's commands. */
+/** The editor passes this object to a comment's commands. */
 export interface ShownComment extends vscode.Comment {
   draft?: Draft;
   owner: DiffThreads;
@@ -15,7 +15,6 @@ interface Shown {
   view: ThreadView;
 }
 
-/** The comment threads of one open diff. */
 export class DiffThreads implements vscode.Disposable {
   readonly diff: Diff;
   private readonly controller: vscode.CommentController;
@@ -32,7 +31,7 @@ export class DiffThreads implements vscode.Disposable {
     this.load = load;
   }
 
-  /** Brings the threads up to date. Calls that come while one is under way share the next. */
+  /** Calls that arrive during an update share the next one. */
   update(): Promise<void> {
     this.queued ??= this.updated.then(async () => {
       this.queued = undefined;

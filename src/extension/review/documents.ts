@@ -10,15 +10,15 @@ import { type ReviewRange, rangeName } from './ranges';
 
 export const SCHEME = 'muster-review';
 
-/** One diff of one run. Each of its documents has all of this in its address, so they open again after a reload. */
+/** Each document of a diff has all of this in its address, so that it opens again after a reload. */
 export interface Diff {
   ref: RunRef;
   range: ReviewRange;
 }
 
 /**
- * Where the editor needs two sides, `empty` stands opposite an added file, and `mirror` opposite the overview, which would
- * otherwise look like a file that the run added. Neither takes comments.
+ * Where the editor needs two sides, `empty` stands opposite an added file, and `mirror` opposite the overview, which
+ * would otherwise look like a file that the run added. Neither takes comments.
  */
 type Address = Diff & { page: Page | { side: 'empty' | 'mirror'; path: string } };
 
@@ -58,7 +58,7 @@ function makeQuerySchema(): z.ZodType<Diff & { side: Address['page']['side'] }> 
     }));
 }
 
-/** Unset for any address that `uriOf` did not make. */
+/** Returns undefined for any address that `uriOf` did not make. */
 export function addressOf(uri: vscode.Uri): Address | undefined {
   if (uri.scheme !== SCHEME) return undefined;
   const [name, key = ''] = uri.query.split('.');
@@ -71,7 +71,7 @@ export function addressOf(uri: vscode.Uri): Address | undefined {
   }
 }
 
-/** The files of commits, read-only. As a file system it leaves their encoding to the editor. */
+/** Serves the files of commits, read-only. It is a file system so that the editor decides their encoding. */
 export class ReviewFiles implements vscode.FileSystemProvider {
   private readonly store: RunStore;
   private readonly readers = new Map<string, Commits>();
@@ -88,7 +88,7 @@ export class ReviewFiles implements vscode.FileSystemProvider {
     return commits;
   }
 
-  /** Lets go of what was read, once no diff is open. */
+  /** Call this when no diff is open, to free what was read. */
   forget(): void {
     this.readers.clear();
   }

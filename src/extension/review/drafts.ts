@@ -10,19 +10,19 @@ import { pathProblem } from '../../core/scopes/scope';
 import type { RunRef } from '../run-store';
 import type { Anchor } from './placement';
 
-/** A person's comment that has not been sent yet. */
+/** A draft is a person's comment that has not been sent yet. */
 export interface Draft extends Anchor {
   id: string;
   subject: string;
   text: string;
   at: number;
-  /** The finding of `subject` that it replies to. */
+  /** The draft replies to this finding of `subject`. */
   finding?: string;
 }
 
 export const draftEvents = new EventEmitter<{ changed: [RunRef] }>();
 
-/** Beside the journal, so that they outlive the window and go when the run is discarded. */
+/** Drafts are kept beside the journal, so that they outlive the window and go when the run is discarded. */
 function draftsFile({ project, id }: RunRef): string {
   return join(runPaths(project, id).dir, 'unsent-comments.json');
 }
@@ -56,7 +56,7 @@ export function changeDrafts(ref: RunRef, change: (drafts: Draft[]) => Draft[]):
   draftEvents.emit('changed', ref);
 }
 
-/** A draft as a fixer gets it. A reply quotes its finding, which the fixer may never have seen. */
+/** Words a draft for a fixer. A reply quotes its finding, which the fixer may never have seen. */
 export function commentOf(run: RunState, draft: Draft): Anchor & { subject: string; text: string } {
   const { subject, commit, file, line, text } = draft;
   const finding = run.findings.find((one) => one.subject === subject && one.id === draft.finding);

@@ -10,7 +10,6 @@ export function authorName(by: Finding['by'] | Ruling['by']): string {
   return by === 'person' ? 'You' : capital(by.replace(/(?<!^re)-/, ' '));
 }
 
-/** Such as "T1 F2". */
 export function findingName({ subject, id }: Pick<Finding, 'subject' | 'id'>): string {
   return `${subject} ${id}`.trim();
 }

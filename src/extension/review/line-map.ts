@@ -15,7 +15,7 @@ export function hunksIn(patch: string): Hunk[] {
   }));
 }
 
-/** Where a line is after the hunks, which must have no context. One that was rewritten or removed gets the nearest. */
+/** Follows a line through hunks that have no context. A rewritten or removed line maps to the nearest one. */
 export function mapLine(hunks: Hunk[], line: number): { line: number; changed: boolean } {
   let shift = 0;
   for (const { oldStart, oldLines, newStart, newLines } of hunks) {

@@ -12,10 +12,10 @@ export class OpenDiffs implements vscode.Disposable {
   private readonly store: RunStore;
   private readonly files: ReviewFiles;
   private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
-  /** The diffs whose documents the editor has opened, by key. It keeps documents open long after their tab has gone. */
+  /** These diffs have had a document opened. The editor keeps documents open long after their tab has gone. */
   private readonly known = new Map<string, Diff>();
   private readonly open = new Map<string, DiffThreads>();
-  /** How many facts each run had when its threads were last drawn. Most changes of a run are only its agents' activity. */
+  /** Threads are redrawn only when a run has new facts, as most changes are only its agents' activity. */
   private readonly factsSeen = new Map<string, number | undefined>();
   private readonly subscriptions: vscode.Disposable;
 
@@ -106,7 +106,7 @@ export class OpenDiffs implements vscode.Disposable {
   };
 }
 
-/** The stable API says nothing of a multi-file diff but its label, to which the editor adds the number of files. */
+/** The stable API gives only the label of a multi-file diff, to which the editor adds the number of files. */
 export function showsAllOf(tab: vscode.Tab, diff: Diff): boolean {
   return !(tab.input instanceof vscode.TabInputWebview) && tab.label.startsWith(titleOf(diff));
 }

@@ -3,7 +3,7 @@ import { count, oneLine, short } from '../../core/wording';
 import type { FileChange } from './commits';
 import { type ReviewRange, rangeName, subjectTitle } from './ranges';
 
-/** The page before a diff's files. It takes the comments on the change as a whole. */
+/** The overview is the page before a diff's files. It takes the comments on the change as a whole. */
 export function overviewText(run: RunState, range: ReviewRange, changes: FileChange[]): string {
   const sum = (kind: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[kind], 0);
   const size = `${count(changes.length, 'file')}, +${sum('added')} −${sum('removed')}`;

@@ -3,14 +3,14 @@ import { type Commits, type FileChange, hasLines } from './commits';
 import { mapLine } from './line-map';
 import type { ReviewRange } from './ranges';
 
-/** What a finding or a comment is about. `file` and `line` hold in `commit`. */
+/** An anchor says what a finding or a comment is about. `file` and `line` refer to `commit`. */
 export interface Anchor {
   commit: string;
   file?: string;
   line?: number;
 }
 
-/** A document of a diff. The overview stands before the files, and holds what has no place in them. */
+/** A page is a document of a diff. The overview comes first, and holds the comments that fit in no file. */
 export interface Page {
   side: 'before' | 'after' | 'overview';
   path: string;
@@ -18,7 +18,7 @@ export interface Page {
 
 export interface Place extends Page {
   line: number;
-  /** Whether the line reads otherwise here than it did where it was commented on. */
+  /** This is true if the line has been edited since it was commented on. */
   changed: boolean;
 }
 
@@ -26,8 +26,8 @@ export const OVERVIEW: Place = { side: 'overview', path: 'Overview', line: 2, ch
 export const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
 /**
- * Follows an anchor, through edits and renames, to the new side of a diff. The old side is never chosen, since a diff that
- * is too narrow for two columns does not show it.
+ * Follows an anchor, through edits and renames, to the new side of a diff. The old side is never chosen, since a
+ * diff that is too narrow for two columns does not show it.
  */
 export async function placeOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<Place> {
   if (!anchor.file || !COMMIT_ID.test(anchor.commit)) return OVERVIEW;
@@ -48,7 +48,7 @@ export async function placeOf(commits: Commits, range: ReviewRange, anchor: Anch
   return mapped.line > (await commits.lineCount(change, change.after)) ? top : { ...top, ...mapped };
 }
 
-/** The hunks that a range makes in an anchor's file, if that has lines on both sides. */
+/** Returns the hunks that a range makes in an anchor's file, if the file has lines on both sides. */
 export async function patchAt(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<string> {
   const change = anchor.file ? changeOf(await commits.changes(range.base, range.head), anchor.file) : undefined;
   return change?.before && change.after && hasLines(change) ? commits.patch(change.before, change.after, 1) : '';

@@ -1,12 +1,12 @@
 import { factsOf, type RunState } from '../../core/journal/state';
 
-/** With neither, the whole run. `round` is 0 for a subject's first version. */
+/** An empty target means the whole run. `round` is 0 for a subject's first version. */
 export interface ReviewTarget {
   subject?: string;
   round?: number;
 }
 
-/** What one diff shows. It is pinned to its commits, and does not move with the run. */
+/** A range is pinned to its commits, and does not move with the run. */
 export interface ReviewRange {
   subject: string;
   round?: number;
@@ -16,7 +16,7 @@ export interface ReviewRange {
 
 type Span = { base?: string | null; head?: string };
 
-/** Unset while nothing is committed for the target. */
+/** Returns undefined while nothing is committed for the target. */
 export function rangeOf(run: RunState, { subject = '', round }: ReviewTarget): ReviewRange | undefined {
   const { base, head } = spanOf(run, subject, round);
   return base && head && base !== head ? { subject, round, base, head } : undefined;
@@ -33,13 +33,13 @@ function spanOf(run: RunState, subject: string, round: number | undefined): Span
   );
 }
 
-/** A round's commits follow on from each other. One that does not is a merge repair, which sits on other tasks' work. */
+/** A round's commits follow on from each other. One that does not is a merge repair, built on other tasks' work. */
 export function roundSpan(commits: { base: string; head: string }[]): Span {
   const own = commits.findIndex(({ head }, at) => commits[at + 1]?.base !== head);
   return { base: commits[0]?.base, head: commits[own]?.head };
 }
 
-/** All that can be reviewed: the whole run, then each task or member, each followed by its rounds if it had a fix. */
+/** Lists the whole run, then each task or member. Each is followed by its rounds if it had a fix. */
 export function rangesOf(run: RunState): ReviewRange[] {
   const rounds = new Map<string, Set<number>>([['', new Set()]]);
   for (const { id } of [...run.tasks, ...run.members]) rounds.set(id, new Set());
@@ -61,7 +61,6 @@ export function roundName(round: number): string {
   return round === 0 ? 'first version' : `fix round ${round}`;
 }
 
-/** Such as "T1, fix round 2". */
 export function rangeName({ subject, round }: ReviewRange): string {
   const name = subject || 'Whole run';
   return round === undefined ? name : `${name}, ${roundName(round)}`;

@@ -12,7 +12,7 @@ import { OpenDiffs } from './open-diffs';
 import { type ReviewTarget, rangeOf } from './ranges';
 import { dismiss, sendComments } from './verdicts';
 
-/** How the run panel names a finding to the commands here. */
+/** The run panel names a finding this way. */
 export interface FindingRef {
   ref: RunRef;
   subject: string;
@@ -49,7 +49,7 @@ export function registerReview(
     if (!requireTrust()) return;
     const range = rangeOf(runOf(ref), target);
     if (!range) throw new InputError(`${target.subject || 'This run'} has no committed changes to review.`);
-    // Where the comments cannot be read, the diff would look as if it had none.
+    // This throws if the comments cannot be read. Otherwise the diff would look as if it had none.
     readDrafts(ref);
     await showAllFiles(files, { ref, range });
   }
@@ -60,7 +60,7 @@ export function registerReview(
   }
 
   const commands: Record<string, (from: never) => unknown> = {
-    /** From the panel it gets a run, from a thread's title that thread, and from an editor's title an address. */
+    /** The panel passes a run, a thread's title passes the thread, and an editor's title passes an address. */
     'muster.requestChanges': (from?: RunRef | vscode.CommentThread | vscode.Uri) => {
       if (from && 'project' in from) return send(from);
       return send(from && 'uri' in from ? topicOf(diffs, from).ref : activeRun());

@@ -11,11 +11,10 @@ export interface ThreadView {
   place: Place;
   label: string;
   resolved: boolean;
-  /** Whether it starts open. */
   expanded: boolean;
-  /** What its menus offer. */
+  /** The manifest's menus look for these words. */
   traits: ('unsent' | 'fixed' | 'dismissible')[];
-  /** What a reply is about. */
+  /** A reply in the thread is about this. */
   about: Pick<Draft, 'subject' | 'finding' | keyof Anchor>;
   comments: CommentView[];
 }
@@ -33,7 +32,7 @@ export function findingKey({ subject, id }: Pick<Finding, 'subject' | 'id'>): st
   return `finding ${subject} ${id}`;
 }
 
-/** The threads of one diff: its subject's findings and unsent comments, or in the whole run's diff everyone's. */
+/** A diff shows its subject's findings and unsent comments. The whole run's diff shows those of every subject. */
 export function threadViews(
   run: RunState,
   drafts: Draft[],
@@ -142,7 +141,7 @@ function draftComment(draft: Draft): CommentView {
   return { author: 'You', label: 'Unsent', markdown: literalMarkdown(draft.text), draft };
 }
 
-/** Says what a thread is about where its place does not. */
+/** Returns a note if the thread's place does not show what it is about. */
 function whereNote(anchor: Anchor, place: Place): string | undefined {
   if (place.changed) return 'Line has changed';
   const elsewhere = place === OVERVIEW || (place.line === 1 && (anchor.line ?? 1) !== 1);

@@ -10,7 +10,7 @@ import { keyOf, type RunRef } from '../run-store';
 import { changeDrafts, commentOf, readDrafts } from './drafts';
 import { findingName } from './finding-words';
 
-/** The runs whose comments are on their way, so that a second click does not pay for the same fix again. */
+/** These runs' comments are being sent. A second click must not pay for the same fix again. */
 const sending = new Set<string>();
 
 /** The comments stay unsent unless the run has taken them. */

@@ -11,7 +11,6 @@ import { type TaskTarget, taskRows, unlandedTasks } from './task-rows';
 /** The editor gives a tree's own drags this type. */
 const DRAGGED_TASK = 'application/vnd.code.tree.muster.tasks';
 
-/** The Skills and Tasks trees. */
 export function registerFolderViews(context: vscode.ExtensionContext, workspace: Workspace, store: RunStore): void {
   const skills = new RowTree<SkillTarget>('muster.skills', () =>
     workspace.folders.length === 0

@@ -4,12 +4,12 @@ import { joined, type Row } from './row';
 
 const COALESCE_MS = 100;
 
-/** A row that the editor has been given. Commands on a tree item get this as their argument. */
+/** Commands on a tree item get its node as their argument. */
 export class TreeNode<Target> {
   readonly id: string;
   readonly parent: TreeNode<Target> | undefined;
   row: Row<Target>;
-  /** Unset until the editor asks for them. */
+  /** This is unset until the editor asks for the children. */
   children?: TreeNode<Target>[];
 
   constructor(row: Row<Target>, parent: TreeNode<Target> | undefined) {
@@ -39,7 +39,7 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
     this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
   }
 
-  /** Cheap to call often. */
+  /** Calls are merged, so this is cheap to call often. */
   refresh(): void {
     this.timer ??= setTimeout(() => this.update(), this.updatedAt + COALESCE_MS - performance.now());
   }

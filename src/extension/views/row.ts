@@ -1,27 +1,25 @@
-/** A codicon, and a theme colour for it. */
 export interface Icon {
   id: string;
   color?: string;
 }
 
-/** What a tree shows, with no editor in it. Its texts may come from agents: the tree makes them inert. */
+/** A row describes a tree item without the editor's API. The tree makes its texts inert, as agents may write them. */
 export interface Row<Target> {
-  /** Unique among its siblings, and the same for as long as the row stands for the same thing. */
+  /** The id is unique among siblings, and stays the same while the row stands for the same thing. */
   id: string;
   label: string;
   description?: string;
-  /** Lines of plain text. */
   tooltip?: (string | undefined)[];
   icon?: Icon;
-  /** What the icon says, for those who cannot see it. */
+  /** Screen readers get this in place of the icon. */
   state?: string;
-  /** What can be done with it: the words that the manifest's menus look for in `viewItem`. */
+  /** The manifest's menus look for these words in `viewItem`. */
   can?: (string | false | undefined)[];
-  /** The command that a click runs. */
+  /** A click runs this command. */
   open?: string;
-  /** What commands on the row act on. */
+  /** Commands on the row act on this. */
   target?: Target;
-  /** Called only when the row is expanded. */
+  /** This is called only when the row is expanded. */
   children?: () => Row<Target>[];
   expanded?: boolean;
 }
@@ -46,7 +44,7 @@ export function joined(...parts: (string | false | undefined)[]): string {
 
 const PAGE = 100;
 
-/** The first hundred items as rows, and the others folded into ranges that cost nothing until they are opened. */
+/** Returns rows for the first hundred items, and folds the others into ranges that cost nothing until opened. */
 export function paged<Item, Target>(items: Item[], rowOf: (item: Item, at: number) => Row<Target>): Row<Target>[] {
   const page = (from: number): Row<Target>[] =>
     items.slice(from, from + PAGE).map((item, at) => rowOf(item, from + at));

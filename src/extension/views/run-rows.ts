@@ -27,12 +27,11 @@ const HALF_A_DAY_MS = 12 * 3_600_000;
 
 interface Listing {
   byId: Map<string, ListedRun>;
-  /** Whether rows have to say which repository they are from. */
   several: boolean;
   now: number;
 }
 
-/** `runs` are newest first, and so are the rows, but that what is live or waits for the person is never folded away. */
+/** Rows are newest first, like `runs`, but a run that is live or waits for the person is never folded away. */
 export function runRows(runs: ListedRun[], now: number): RunRow[] {
   const byId = new Map(runs.map((run) => [run.id, run]));
   const listing = { byId, now, several: runs.some(({ ref }) => ref.project.gitDir !== runs[0]?.ref.project.gitDir) };

@@ -9,7 +9,6 @@ import type { RunTarget } from './work-rows';
 
 const STATUS_MS = 100;
 
-/** The Runs tree, its badge and the status bar item. */
 export function registerRunsView(context: vscode.ExtensionContext, store: RunStore): RowTree<RunTarget> {
   const tree = new RowTree<RunTarget>('muster.runs', () => runRows(store.list(), Date.now()), {
     showCollapseAll: true,

@@ -6,7 +6,7 @@ import { FORMATION_LOOKS } from '../formations';
 import { ICONS, joined, type Row } from './row';
 
 export interface SkillTarget {
-  /** Unset in a window with no folder. */
+  /** This is unset in a window with no folder. */
   folder?: Folder;
   formation: Formation;
   entry?: SkillEntry;

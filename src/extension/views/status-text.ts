@@ -4,9 +4,8 @@ import { count, dollars } from '../../core/wording';
 import { joined } from './row';
 
 export interface Status {
-  /** How many things wait for the person. */
   waiting: number;
-  /** Unset when nothing is live and nothing waits. */
+  /** This is unset when nothing is live and nothing waits. */
   item?: { icon: string; text: string; tooltip: string };
 }
 
@@ -15,7 +14,7 @@ export function statusOf(runs: RunState[]): Status {
   const waiting = runs.reduce((sum, run) => sum + waitingCount(run), 0);
   if (live.length === 0 && waiting === 0) return { waiting };
   const agents = live.reduce((sum, run) => sum + workingAgents(run).length, 0);
-  // A scheduler's cost holds that of its tasks.
+  // A scheduler's cost includes that of its tasks.
   const own = live.filter((run) => !run.spec.parent);
   const estimated = own.some((run) => run.spec.estimatedCost);
   const spend = dollars(own.reduce((sum, run) => sum + run.costUsd, 0));

@@ -9,7 +9,7 @@ import { ICONS, type Icon, joined, paged, type Row } from './row';
 
 export interface TaskTarget {
   folder: Folder;
-  /** What a task that is dropped here becomes. */
+  /** A task that is dropped here gets this status. */
   status?: TaskStatus;
   task?: BacklogTask;
   place?: Pick<Problem, 'file' | 'line'>;
@@ -22,7 +22,7 @@ const GROUPS: { status: TaskStatus; label: string; icon: Icon }[] = [
   { status: 'done', label: 'Done', icon: ICONS.done },
 ];
 
-/** The ids of the backlog tasks whose work is finished and waits on a run's branch. */
+/** Returns the ids of the backlog tasks whose work is finished and waits on a run's branch. */
 export function unlandedTasks(runs: RunState[]): string[] {
   return runs.flatMap((run) => {
     const { backlogId } = run.spec.assignment;

@@ -7,10 +7,9 @@ import { editorAdvice } from '../advice';
 import type { RunRef } from '../run-store';
 import { ICONS, joined, type Row } from './row';
 
-/** A run, or a part of one. */
 export interface RunTarget {
   ref: RunRef;
-  /** A member's or task's id. */
+  /** This is a member's or task's id. */
   subject?: string;
   log?: string;
   questionId?: string;
@@ -28,7 +27,7 @@ export interface RowSource {
 
 const PLANNING = ['planner', 'explorer', 'plan-reviewer'];
 
-/** Who works or worked in a run: its members or teammates, its tasks with their steps, and its other agents. */
+/** Returns rows for a run's members or teammates, its tasks with their steps, and its other agents. */
 export function workRows(source: RowSource): RunRow[] {
   const { members, tasks, calls, spec } = source.run;
   const owners = new Set([...members, ...tasks].map(({ id }) => id));
@@ -146,7 +145,7 @@ function stageRow(source: RowSource, label: string, calls: Call[]): RunRow[] {
   ];
 }
 
-/** A row for each step that `calls` served and for each check of `subject`, in the order that they happened. */
+/** Returns a row for each step that `calls` served and for each check of `subject`, in the order they happened. */
 function stepRows(source: RowSource, calls: Call[], subject?: string): RunRow[] {
   const steps = new Map<string, Call[]>();
   for (const call of calls) steps.set(call.key, [...(steps.get(call.key) ?? []), call]);
