@@ -6,7 +6,7 @@ import type { Project } from '../core/project';
 import { commandAdvice, nextCommands } from '../core/reports/advice';
 import { elapsed, landingOf, partsOf, reportsOf, runReason } from '../core/reports/run-view';
 import { spendOf } from '../core/reports/spend';
-import { runningChildren } from '../core/reports/status-json';
+import { askingRuns } from '../core/reports/status-json';
 import { oneLine, plain } from '../core/wording';
 import { type Paint, paintStatus } from './paint';
 import { questionLines, questionsIn } from './questions';
@@ -20,7 +20,7 @@ export function runSummary(project: Project, run: RunState, paint: Paint): strin
     ...indented(oneLine(assignment.title)),
     ...[runReason(run, commandAdvice), result].flatMap((text) => (text ? indented(plain(text)) : [])),
   ];
-  const questions = questionsIn([run, ...runningChildren(project, run)]);
+  const questions = questionsIn(askingRuns(project, run));
   const facts = factRows(project, run).map(([label, text]) => [paint('dim', label), plain(text)]);
   const steps = nextCommands(run).map(([command, why]) => [paint('cyan', command), plain(why)]);
   const parts = partsOf(run, commandAdvice).map(({ id, status, title, note }) => [

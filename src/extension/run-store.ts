@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { RUN_ID } from '../core/journal/paths';
 import type { LiveActivity } from '../core/journal/runs';
 import type { RunState } from '../core/journal/state';
-import { messageOf } from '../core/problem';
+import { InputError, messageOf } from '../core/problem';
 import type { Project } from '../core/project';
 import { count } from '../core/wording';
 import { log } from './log';
@@ -46,6 +46,12 @@ export class RunStore implements vscode.Disposable {
   /** Reads the run now if it has not been read. The state is changed in place as the run goes on. */
   get(ref: RunRef): RunState | undefined {
     return this.entry(ref)?.state;
+  }
+
+  require(ref: RunRef): RunState {
+    const run = this.get(ref);
+    if (!run) throw new InputError(`Run ${ref.id} has been discarded, or its journal cannot be read.`);
+    return run;
   }
 
   activity(ref: RunRef): LiveActivity {

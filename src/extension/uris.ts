@@ -23,3 +23,9 @@ export function uriOf(file: string): vscode.Uri {
   }
   return vscode.Uri.file(file);
 }
+
+export function unsavedDocument(file: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find(
+    ({ uri, isDirty }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === realPath(file),
+  );
+}

@@ -1,4 +1,4 @@
-import { Cancelled } from '../../core/control/host';
+import { choose } from '../../core/control/host';
 import { proposeSettings, saveProposal } from '../../core/settings/init';
 import { loadSettings } from '../../core/settings/reader';
 import { oneLine, plain } from '../../core/wording';
@@ -6,8 +6,6 @@ import { EXIT } from '../exit-codes';
 import { hostOf, projectRoot } from '../host';
 import { table } from '../table';
 import type { Terminal } from '../terminal';
-
-const CHOICES = [{ id: 'save', label: 'Save Them' }];
 
 function listing({ setup, check, allow }: { setup?: string; check?: string; allow: string[] }, indent = ''): string[] {
   const rows = Object.entries({ setup, check, allow: allow.join(', ') });
@@ -23,8 +21,7 @@ export async function init(terminal: Terminal, _args: [], { yes }: { yes?: boole
   const { person } = hostOf(terminal);
   if (person && !yes) {
     const text = 'Save these settings? What is set already stays as it is.';
-    const choice = await person.choose({ text, detail: listing(proposal).join('\n'), choices: CHOICES });
-    if (choice !== 'save') throw new Cancelled();
+    await choose(person, { text, detail: listing(proposal).join('\n'), choices: [{ id: 'save', label: 'Save Them' }] });
   }
   const file = saveProposal(root, proposal);
   const { value } = loadSettings(root);

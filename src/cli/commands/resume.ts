@@ -1,4 +1,4 @@
-import { resumeRun } from '../../core/control/resume';
+import { type ResumeOptions, resumeRun } from '../../core/control/resume';
 import { readRun } from '../../core/journal/runs';
 import { requireProject } from '../../core/project';
 import { conclude } from '../conclusion';
@@ -6,20 +6,14 @@ import { logEnd } from '../follow';
 import { hostOf } from '../host';
 import type { Terminal } from '../terminal';
 
-type ResumeFlags = Parameters<typeof resumeRun>[2] & { detach?: boolean };
+type ResumeFlags = ResumeOptions & { detach?: boolean };
 
 export async function resume(terminal: Terminal, [name]: [string?], flags: ResumeFlags): Promise<number> {
-  const { yes, limits, reloadSettings, replan, only, detach } = flags;
   const project = requireProject(process.cwd());
   const run = readRun(project, name);
   // Resuming a scheduler's task resumes the scheduler.
   const offsets = new Map([run.id, run.spec.parent ?? run.id].map((id) => [id, logEnd(project, id)]));
   terminal.catchInterrupt();
-  const id = await resumeRun(
-    project,
-    run.id,
-    { yes, limits, reloadSettings, replan, only },
-    { ...hostOf(terminal), detached: detach },
-  );
-  return conclude(terminal, project, id, { detach, offset: offsets.get(id) });
+  const id = await resumeRun(project, run.id, flags, { ...hostOf(terminal), detached: flags.detach });
+  return conclude(terminal, project, id, { detach: flags.detach, offset: offsets.get(id) });
 }

@@ -11,15 +11,12 @@ import type { Terminal } from '../terminal';
 type RunFlags = RunRequest & { dryRun?: boolean; detach?: boolean };
 
 export async function run(terminal: Terminal, _args: [], flags: RunFlags): Promise<number> {
-  const { formation, skill, task, mode, constraints, yes, land, dirty, limits, model, detach } = flags;
-  const plan = flags.plan && resolve(flags.plan);
-  const request = { formation, skill, task, mode, plan, constraints, yes, land, dirty, limits, model };
+  const request = { ...flags, plan: flags.plan && resolve(flags.plan) };
   if (flags.dryRun) return dryRun(terminal, request);
   const project = requireProject(process.cwd());
   terminal.catchInterrupt();
-  return conclude(terminal, project, await startRun(project, request, { ...hostOf(terminal), detached: detach }), {
-    detach,
-  });
+  const id = await startRun(project, request, { ...hostOf(terminal), detached: flags.detach });
+  return conclude(terminal, project, id, { detach: flags.detach });
 }
 
 async function dryRun(terminal: Terminal, request: RunRequest): Promise<number> {

@@ -54,7 +54,6 @@ export async function tell(terminal: Terminal, [name, subject, words]: [string, 
   const project = requireProject(process.cwd());
   const { id } = readRun(project, name);
   const text = words.join(' ');
-  if (text.trim() === '') throw new InputError('The message is empty.');
   await tellAgent(project, id, subject, text);
   terminal.result({ id, subject, text }, () => [`Sent to ${oneLine(subject)}.`]);
   return EXIT.done;

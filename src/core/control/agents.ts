@@ -13,7 +13,7 @@ import type { Session } from '../runner/context';
 import type { Settings } from '../settings/settings';
 import { chooseAgent, definitionOf } from '../skills/agent-choice';
 import type { Skill } from '../skills/skill';
-import { Cancelled, type Host } from './host';
+import { choose, type Host } from './host';
 
 const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
 
@@ -58,7 +58,7 @@ function choiceFile(env: NodeJS.ProcessEnv): string {
   return join(dataDir(env), 'billing');
 }
 
-export function prefersSubscription(env: NodeJS.ProcessEnv): boolean {
+function prefersSubscription(env: NodeJS.ProcessEnv): boolean {
   return textOf(choiceFile(env))?.trim() === 'subscription';
 }
 
@@ -66,8 +66,9 @@ export function sessionFor({ person, detached, env }: Host): Pick<Session, 'atte
   return { attended: !!person, detached, withoutApiKey: prefersSubscription(env) };
 }
 
-export function isOnSubscription(env: NodeJS.ProcessEnv): boolean {
-  return billingRoute(prefersSubscription(env) ? withoutApiKey(env) : env).route === 'subscription';
+/** Returns who pays, given the environment and the person's saved choice. */
+export function billingOf(env: NodeJS.ProcessEnv): ReturnType<typeof billingRoute> {
+  return billingRoute(prefersSubscription(env) ? withoutApiKey(env) : env);
 }
 
 /** Claude Code silently uses a key in the environment instead of a subscription, so Muster asks once which to use. */
@@ -75,7 +76,7 @@ export async function settleBilling({ env, person, notify }: Host): Promise<void
   const { route, description } = billingRoute(env);
   if (route !== 'api-key' || textOf(choiceFile(env)) !== undefined) return;
   if (!person) return notify(description);
-  const choice = await person.choose({
+  const choice = await choose(person, {
     text: 'An API key is set. Who should pay for Claude Code?',
     detail: `${description} Your answer is kept in ${choiceFile(env)}; remove that file to be asked again.`,
     choices: [
@@ -83,7 +84,6 @@ export async function settleBilling({ env, person, notify }: Host): Promise<void
       { id: 'subscription', label: 'Use My Subscription' },
     ],
   });
-  if (choice === undefined) throw new Cancelled();
   mkdirSync(dataDir(env), { recursive: true });
   writeFileSync(choiceFile(env), `${choice}\n`);
 }

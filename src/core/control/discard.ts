@@ -5,7 +5,7 @@ import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
 import { branchRef, checkoutWith, deleteRefs } from '../git/refs';
 import { branchOf, checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
-import { findRunId, remainsOf, stateIfWhole } from '../journal/runs';
+import { findRunId, remainsOf, schedulerOf, stateIfWhole } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { holderOf } from '../locks/lock';
 import { InputError } from '../problem';
@@ -18,14 +18,19 @@ import { endLeftovers } from '../runner/leftovers';
 import { clearSandboxTemp } from '../sandbox/temp';
 import { count } from '../wording';
 import { clearFolder, runFolder } from '../worktrees/location';
-import { schedulerOf } from './family';
-import { Cancelled, type Host } from './host';
+import { choose, type Host } from './host';
 import { asOwner } from './launch';
 
+interface DiscardOptions {
+  yes?: boolean;
+  /** This is called in place of the question about lost work, when no work would be lost. */
+  confirmSafe?(): Promise<void>;
+}
+
 /** Removes a run with its branch, worktrees, reports and logs. For a scheduler it also removes its tasks' runs. */
-export async function discardRun(project: Project, id: string, { yes }: { yes?: boolean }, host: Host): Promise<void> {
+export async function discardRun(project: Project, id: string, options: DiscardOptions, host: Host): Promise<void> {
   const run = stateIfWhole(project, findRunId(project, id));
-  if (!run) return discardDamaged(project, findRunId(project, id), yes, host);
+  if (!run) return discardDamaged(project, findRunId(project, id), options.yes, host);
   const all = [...run.queue.flatMap((entry) => stateIfWhole(project, entry.run) ?? []), run];
   const scheduler = schedulerOf(project, run);
   if (scheduler)
@@ -38,7 +43,8 @@ export async function discardRun(project: Project, id: string, { yes }: { yes?: 
     losses.push(...unlanded(project, { ...each, head: (await git.commitOf(branchRef(each.id))) ?? each.head }));
   }
 
-  if (losses.length > 0 && !yes) await confirm(run.id, losses.join('\n'), host);
+  if (losses.length === 0) await options.confirmSafe?.();
+  else if (!options.yes) await confirm(run.id, losses.join('\n'), host);
   for (const each of all)
     await asOwner(project, each.id, () => remove({ ...project, root: checkoutOf(project, each) }, each, host));
 }
@@ -46,7 +52,7 @@ export async function discardRun(project: Project, id: string, { yes }: { yes?: 
 async function confirm(id: string, detail: string, { person }: Host): Promise<void> {
   const text = `Run ${id} has work that is not landed, and would be lost.`;
   if (!person) throw new InputError(`${text}\n${detail}\nPass --yes to discard it.`);
-  if (!(await person.choose({ text, detail, choices: [{ id: 'discard', label: 'Discard' }] }))) throw new Cancelled();
+  await choose(person, { text, detail, choices: [{ id: 'discard', label: 'Discard' }] });
 }
 
 /** This always asks, as no journal says what has landed. It keeps the reports, which may be all that is left. */

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { billingRoute, withoutApiKey } from '../agents/billing';
 import { probeAgent } from '../agents/probe';
 import { findProgram } from '../agents/program';
 import { Git } from '../git/git';
@@ -13,7 +12,7 @@ import { DEFAULT_AGENT, type Settings } from '../settings/settings';
 import { definitionOf } from '../skills/agent-choice';
 import { listSkills } from '../skills/catalog';
 import { count } from '../wording';
-import { prefersSubscription } from './agents';
+import { billingOf } from './agents';
 import type { Host } from './host';
 import { sandboxGaps } from './sandbox';
 
@@ -41,6 +40,7 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
   const file = loadSettings(root);
   const settings = resolveSettings({ file: file.value, env });
   const agents = [...new Set([DEFAULT_AGENT, ...Object.keys(settings.agents)])];
+  const agentEnv = (): NodeJS.ProcessEnv => ({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env });
   return Promise.all([
     check('Git', () => gitVerdict(git)),
     check('Repository', () => repositoryVerdict(git, project)),
@@ -48,7 +48,7 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
     check('Skills', () => skillsVerdict(root, host)),
     ...agents.map((name) => check(`Agent ${name}`, () => agentVerdict(settings, name, root, env))),
     check('Sandbox', () => sandboxVerdict(root, settings, host.installation, env)),
-    check('Billing', () => billingVerdict({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env })),
+    check('Billing', () => ({ ok: true, detail: billingOf(agentEnv()).description })),
   ]);
 }
 
@@ -124,8 +124,4 @@ async function sandboxVerdict(
     return { ok: true, detail, advice: support.advice };
   }
   return { ok: true, detail: ['Shell commands, tests and hooks run confined.', ...sandboxGaps(root, env)].join('\n') };
-}
-
-function billingVerdict(env: NodeJS.ProcessEnv): Verdict {
-  return { ok: true, detail: billingRoute(prefersSubscription(env) ? withoutApiKey(env) : env).description };
 }

@@ -1,15 +1,14 @@
 import type { Fact, Job, LandingForm } from '../journal/events';
 import { isAside, unfinishedJob } from '../journal/jobs';
 import { checkoutOf } from '../journal/paths';
-import { readRun } from '../journal/runs';
+import { readRun, schedulerOf } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { whyNotRevert } from '../reports/run-view';
 import { pathProblem } from '../scopes/scope';
 import { sessionFor } from './agents';
-import { schedulerOf } from './family';
-import { Cancelled, type Host } from './host';
+import { choose, type Host } from './host';
 import { withJournal, withRunner } from './launch';
 import { resumeRun } from './resume';
 import { sandboxFor } from './sandbox';
@@ -33,7 +32,7 @@ export async function landRun(
   if (form === 'pr' && run.spec.snapshot && !yes) {
     const text = 'The branch holds a snapshot of your uncommitted work, which a pull request would publish.';
     if (!host.person) throw new InputError(`${text} Pass --yes to publish it.`);
-    if (!(await host.person.choose({ text, choices: [{ id: 'publish', label: 'Publish It' }] }))) throw new Cancelled();
+    await choose(host.person, { text, choices: [{ id: 'publish', label: 'Publish It' }] });
   }
   await startAside(project, run, { kind: 'land', form }, yes, host);
 }

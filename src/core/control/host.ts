@@ -25,3 +25,10 @@ export class Cancelled extends Error {
     super('Cancelled. Nothing was changed.');
   }
 }
+
+/** Throws `Cancelled` if the person backs out. */
+export async function choose(person: Person, question: Parameters<Person['choose']>[0]): Promise<string> {
+  const choice = await person.choose(question);
+  if (choice === undefined) throw new Cancelled();
+  return choice;
+}

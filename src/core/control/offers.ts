@@ -5,7 +5,7 @@ import { compose, labelled } from '../prompts/sections';
 import type { SandboxSupport } from '../sandbox/tools';
 import { proposeSettings, saveProposal } from '../settings/init';
 import { dollars } from '../wording';
-import { Cancelled, type Host, type Person } from './host';
+import { choose, type Host } from './host';
 import type { Resolved, RunRequest } from './request';
 
 /** Before a project's first writing run, offers what `muster init` would save. Returns whether settings changed. */
@@ -36,7 +36,7 @@ const BUDGETS_USD = [5, 20, 100];
 
 /** A scheduler works while nobody watches, so its questions are asked before it starts. */
 export async function settleTerms(
-  { taskSkill, settings }: Resolved,
+  { spec: { taskSkill }, settings }: Resolved,
   request: RunRequest,
   { person }: Host,
   sandbox: SandboxSupport | undefined,
@@ -73,10 +73,4 @@ export async function settleTerms(
     limits = { ...limits, budgetUsd: choice === 'none' ? null : Number(choice) };
   }
   return { settings: { ...settings, permissions, limits }, yes: plans === 'approve' };
-}
-
-async function choose(person: Person, question: Parameters<Person['choose']>[0]): Promise<string> {
-  const choice = await person.choose(question);
-  if (choice === undefined) throw new Cancelled();
-  return choice;
 }

@@ -14,27 +14,15 @@ import { type Resolved, type RunRequest, resolveRequest } from './request';
 /** Returns every prompt that the run would send. It starts none of the project's commands and writes nothing. */
 export async function previewRun(root: string, request: RunRequest, host: Host): Promise<Preview[]> {
   const resolved = resolveRequest(root, request, host);
-  const { skill, assignment, mode, plan, settings } = resolved;
+  const { skill } = resolved.spec;
   if (skill.formation === 'legacy') return schedule(root, skill, resolved, host);
   const reads = skill.formation === 'squad' ? skill.members.some(({ readonly }) => readonly) : skill.readonly;
   const changes = reads && findProject(root) ? await recentChanges(checkoutGit(root, host.env)) : undefined;
-  const { constraints } = request;
-  const spec: RunSpec = {
-    skill,
-    assignment,
-    mode,
-    plan,
-    constraints,
-    root,
-    target: null,
-    base: null,
-    land: false,
-    estimatedCost: false,
-  };
-  return promptsOf(spec, settings, changes && redact(changes, findSecrets(host.env)));
+  const spec: RunSpec = { ...resolved.spec, target: null, base: null, land: false, estimatedCost: false };
+  return promptsOf(spec, resolved.settings, changes && redact(changes, findSecrets(host.env)));
 }
 
-function schedule(root: string, { config }: SchedulerSkill, { taskSkill, settings }: Resolved, host: Host): Preview[] {
+function schedule(root: string, { config }: SchedulerSkill, { spec, settings }: Resolved, host: Host): Preview[] {
   const { tasks, problems } = readBacklog(root, settings.backlog);
   for (const problem of problems) host.notify(describeProblem(problem));
   const met = new Set(tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
@@ -46,7 +34,7 @@ function schedule(root: string, { config }: SchedulerSkill, { taskSkill, setting
   });
   const terms = {
     formation: config.formation,
-    skill: taskSkill?.name,
+    skill: spec.taskSkill?.name,
     initial_delay_secs: config.initialDelaySecs,
     interval_minutes: config.intervalMinutes,
     max_tasks: config.maxTasks,

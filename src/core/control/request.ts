@@ -30,7 +30,8 @@ export interface RunRequest {
   model?: string;
 }
 
-export interface Resolved extends Pick<RunSpec, 'skill' | 'taskSkill' | 'assignment' | 'mode' | 'plan'> {
+export interface Resolved {
+  spec: Pick<RunSpec, 'skill' | 'taskSkill' | 'assignment' | 'mode' | 'plan' | 'constraints' | 'model' | 'root'>;
   settings: Settings;
   file: SettingsFile;
 }
@@ -67,7 +68,9 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
     : plan && request.task === undefined
       ? { title: plan.plan.title, text: `Carry out this plan:\n\n${plan.text}` }
       : assignmentFor(root, request.task, settings, host);
-  return { skill, taskSkill, assignment, mode: modeOf(working, request.mode), plan, settings, file };
+  const { constraints, model } = request;
+  const spec = { skill, taskSkill, assignment, mode: modeOf(working, request.mode), plan, constraints, model, root };
+  return { spec, settings, file };
 }
 
 export function settingsFileOf(root: string, host: Host): SettingsFile {

@@ -1,7 +1,7 @@
 import type { Job } from '../journal/events';
 import { failedJob, unfinishedJob } from '../journal/jobs';
 import { checkoutOf } from '../journal/paths';
-import { readRun } from '../journal/runs';
+import { readRun, schedulerOf } from '../journal/runs';
 import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
@@ -9,7 +9,6 @@ import { retriable } from '../reports/run-view';
 import type { Limits, Settings } from '../settings/settings';
 import { dollars } from '../wording';
 import { findAgents, sessionFor } from './agents';
-import { schedulerOf } from './family';
 import type { Host } from './host';
 import { AlreadyRunning, withJournal, withRunner } from './launch';
 import { settingsFileOf, settingsFor } from './request';

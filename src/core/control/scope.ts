@@ -1,10 +1,9 @@
 import type { Fact } from '../journal/events';
-import { readRun } from '../journal/runs';
+import { currentTaskOf, readRun } from '../journal/runs';
 import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { pathProblem } from '../scopes/scope';
-import { currentTaskOf } from './family';
 import { enter, tellAgent } from './steer';
 
 export interface WidenedScope {

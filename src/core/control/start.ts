@@ -10,7 +10,7 @@ import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
 import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
-import { findAgents, isOnSubscription, sessionFor, settleBilling } from './agents';
+import { billingOf, findAgents, sessionFor, settleBilling } from './agents';
 import type { Host } from './host';
 import { withRunner } from './launch';
 import { offerInit, settleTerms } from './offers';
@@ -23,13 +23,13 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
   return withRunner(project, host, async (runner) => {
     const { root } = project;
     let resolved = resolveRequest(root, request, host);
-    const { skill, taskSkill } = resolved;
+    const { skill, taskSkill } = resolved.spec;
     const working = taskSkill ?? skill;
     const writing = writes(working) || working.formation === 'pipeline';
     for (const folder of ['reports', 'logs']) refuseLinks(root, join(root, '.formation', folder));
     const [checkout, programs, sandbox] = await Promise.all([
       inspectCheckout(project, writing, request, resolved.settings, host),
-      findAgents(root, resolved, resolved.settings, host),
+      findAgents(root, resolved.spec, resolved.settings, host),
       sandboxFor(root, resolved.settings, host),
     ]);
 
@@ -42,24 +42,9 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     // A resume from another window may have another environment, and must find the same worktrees.
     const settings = { ...agreed, worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) } };
 
-    const { assignment, mode, plan } = resolved;
-    const { constraints, model, land = false } = request;
-    const estimatedCost = isOnSubscription(host.env);
-    const spec: RunSpec = {
-      skill,
-      taskSkill,
-      assignment,
-      root,
-      target: checkout.target,
-      ...base,
-      mode,
-      constraints,
-      model,
-      plan,
-      yes,
-      land,
-      estimatedCost,
-    };
+    const { land = false } = request;
+    const estimatedCost = billingOf(host.env).route === 'subscription';
+    const spec: RunSpec = { ...resolved.spec, target: checkout.target, ...base, yes, land, estimatedCost };
     const id = newRunId();
     if (base.snapshot) await keep(checkoutGit(root, host.env), id, base.snapshot);
     if (request.task === undefined) await claimNext(root, resolved);
@@ -77,7 +62,8 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
 }
 
 /** Two people, or a person and a scheduler, may ask for the next task at once. */
-async function claimNext(root: string, { assignment: { backlogId }, settings }: Resolved): Promise<void> {
+async function claimNext(root: string, { spec, settings }: Resolved): Promise<void> {
+  const { backlogId } = spec.assignment;
   if (backlogId === undefined) return;
   const { moveTask } = await import('../backlog/edits');
   const claimed = await moveTask(root, backlogId, 'active', { ...settings.backlog, from: 'backlog' });

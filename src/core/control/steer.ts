@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Fact } from '../journal/events';
 import { runPaths } from '../journal/paths';
-import { findRunId, listRuns, readRun, runIds, stateIfWhole } from '../journal/runs';
+import { currentTaskOf, findRunId, listRuns, readRun, runIds, schedulerOf, stateIfWhole } from '../journal/runs';
 import { isLive, openQuestions, type RunState } from '../journal/state';
 import { holderOf, livingHolder } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
@@ -11,7 +11,6 @@ import type { Project } from '../project';
 import { markOf } from '../runner/context';
 import { type Command, type Entry, isCalled, post } from '../runner/inbox';
 import { endLeftovers } from '../runner/leftovers';
-import { currentTaskOf, schedulerOf } from './family';
 import { AlreadyRunning, asOwner, withJournal } from './launch';
 
 const POLL_MS = 20;

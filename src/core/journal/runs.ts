@@ -98,6 +98,18 @@ export function stateIfWhole(project: Project, id: string): RunState | undefined
   }
 }
 
+/** Returns the scheduler that is working on this run, if there is one. */
+export function schedulerOf(project: Project, run: RunState): RunState | undefined {
+  const scheduler = run.spec.parent === undefined ? undefined : stateIfWhole(project, run.spec.parent);
+  return scheduler?.queue.some((entry) => entry.run === run.id && entry.status === 'running') ? scheduler : undefined;
+}
+
+/** Returns the run that this scheduler is working on, if there is one. */
+export function currentTaskOf(project: Project, run: RunState): RunState | undefined {
+  const entry = run.queue.find(({ status }) => status === 'running');
+  return entry && stateIfWhole(project, entry.run);
+}
+
 /** Finds a run's work from git's own records, without the journal. */
 export function remainsOf(project: Project, id: string): { worktrees: string[]; text: string } {
   const records = join(project.gitDir, 'worktrees');

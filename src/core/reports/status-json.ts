@@ -1,9 +1,9 @@
 import { branchOf, reportsDir } from '../journal/paths';
-import { stateIfWhole } from '../journal/runs';
+import { currentTaskOf, stateIfWhole } from '../journal/runs';
 import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
 import type { Project } from '../project';
 import { commandAdvice } from './advice';
-import { isRunning, reasonOf, runReason } from './run-view';
+import { reasonOf, runReason } from './run-view';
 
 // Scripts are written against these names: add to them freely, but change none.
 
@@ -43,7 +43,7 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
     members: run.members
       .filter(({ status }) => status !== 'pending')
       .map(({ id, name, status, reason }) => ({ id, name, status, reason })),
-    questions: [run, ...runningChildren(project, run)].flatMap((asker) =>
+    questions: askingRuns(project, run).flatMap((asker) =>
       openQuestions(asker).map(({ id, kind, subject, text, detail, file, choices }) => {
         return { id, run: asker.id, kind, subject, text, detail, file, choices };
       }),
@@ -56,9 +56,9 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
   };
 }
 
-/** The runs that a scheduler is working on. Their questions are in their own journals. */
-export function runningChildren(project: Project, run: RunState): RunState[] {
-  return run.queue.filter(isRunning).flatMap((queued) => stateIfWhole(project, queued.run) ?? []);
+/** A scheduler's questions are in the journal of the task that it is working on. */
+export function askingRuns(project: Project, run: RunState): RunState[] {
+  return [run, currentTaskOf(project, run)].filter((asker) => asker !== undefined);
 }
 
 function queuedJson(project: Project, queued: QueuedTask): Record<string, unknown> {

@@ -9,7 +9,7 @@ import { oneLine, plain } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import type { RunRef, RunStore } from '../run-store';
-import { realPath } from '../uris';
+import { unsavedDocument } from '../uris';
 import { askText, pick } from './pickers';
 import { withProgress } from './registration';
 import { nothingToDo } from './run-choice';
@@ -32,7 +32,9 @@ export async function answer(
   const choice = question.choices.find((offered) => offered.id === choiceId) ?? (await showQuestion(question));
   const check = choice.id === 'deny' ? () => undefined : undefined;
   const text = choice.asks && (await askText({ title: choice.label, prompt: choice.asks, check }));
-  if (question.file) await saveEdits(question.file);
+  if (question.file && (await unsavedDocument(question.file)?.save()) === false) {
+    throw new InputError(`${question.file} could not be saved, so nothing was answered.`);
+  }
   stillOpen();
   const before = store.get(ref);
   const hadRunner = before && isLive(before);
@@ -72,11 +74,4 @@ async function showQuestion({ kind, text, detail = '', choices }: Question): Pro
   const choice = (await vscode.window.showInformationMessage(inert(heading, 600), options, ...buttons))?.choice;
   if (!choice) throw new Cancelled();
   return choice;
-}
-
-async function saveEdits(file: string): Promise<void> {
-  const edited = vscode.workspace.textDocuments.find(
-    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === realPath(file),
-  );
-  if (edited && !(await edited.save())) throw new InputError(`${file} could not be saved, so nothing was answered.`);
 }

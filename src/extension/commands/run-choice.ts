@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { Cancelled } from '../../core/control/host';
 import type { RunState } from '../../core/journal/state';
-import { InputError } from '../../core/problem';
 import { statusWord } from '../../core/reports/run-view';
 import { spendOf } from '../../core/reports/spend';
 import type { RunRef, RunStore } from '../run-store';
@@ -39,9 +38,7 @@ export async function chooseTarget(store: RunStore, argument: RunArgument, choic
 
 export async function chooseRun(store: RunStore, argument: RunArgument, choice: RunChoice): Promise<ChosenRun> {
   const target = await chooseTarget(store, argument, choice);
-  const run = store.get(target.ref);
-  if (!run) throw new InputError(`Run ${target.ref.id} has been discarded, or its journal cannot be read.`);
-  return { ...target, run };
+  return { ...target, run: store.require(target.ref) };
 }
 
 /** Says why there is nothing to do, and ends the command. */

@@ -5,7 +5,7 @@ import { Cancelled } from '../../core/control/host';
 import { type ResumeOptions, resumeRun } from '../../core/control/resume';
 import { stopRun } from '../../core/control/steer';
 import type { LandingForm } from '../../core/journal/events';
-import { awaitsLanding, isLive, openQuestions, type RunState } from '../../core/journal/state';
+import { isLive, openQuestions, type RunState } from '../../core/journal/state';
 import type { Project } from '../../core/project';
 import { canLand, canResume } from '../../core/reports/run-view';
 import { dollars } from '../../core/wording';
@@ -57,11 +57,8 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
         await answer(context, store, chosen.ref, id, choiceId);
       },
       async land(argument: RunArgument) {
-        const chosen = await chooseRun(store, argument, {
-          title: 'Land',
-          fits: canLand,
-          none: 'No run has work to land.',
-        });
+        const none = 'No run has work to land.';
+        const chosen = await chooseRun(store, argument, { title: 'Land', fits: canLand, none });
         const form = await pickLanding(chosen.run, context.workspaceState.get('landing'));
         await act(chosen, (project, id) => landRun(project, id, { form }, editorHost(context, project)));
         await context.workspaceState.update('landing', form);
@@ -75,13 +72,10 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
       async discard(argument: RunArgument) {
         const fits = (run: RunState): boolean => !isLive(run);
         const chosen = await chooseTarget(store, argument, { title: 'Discard', fits, none: 'No run has ended.' });
-        const run = store.get(chosen.ref);
-        // Where work would be lost, the core asks, and says which.
-        if (run && !awaitsLanding(run) && run.leases.size === 0) {
-          const question = `Discard “${run.spec.assignment.title}”?`;
-          await confirm(question, 'Its journal, reports and logs are deleted.', 'Discard');
-        }
-        await act(chosen, (project, id) => discardRun(project, id, {}, editorHost(context, project)));
+        const question = `Discard “${store.get(chosen.ref)?.spec.assignment.title}”?`;
+        const confirmSafe = (): Promise<void> =>
+          confirm(question, 'Its journal, reports and logs are deleted.', 'Discard');
+        await act(chosen, (project, id) => discardRun(project, id, { confirmSafe }, editorHost(context, project)));
       },
     }),
   });

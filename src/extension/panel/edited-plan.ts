@@ -1,10 +1,9 @@
 import { statSync } from 'node:fs';
-import * as vscode from 'vscode';
 import { readTextFile } from '../../core/documents/text-file';
 import { openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import { PLAN_LIMITS } from '../../core/plans/limits';
 import { readPlan } from '../../core/plans/reader';
-import { realPath } from '../uris';
+import { unsavedDocument } from '../uris';
 import type { EditedPlan } from './header-view';
 
 export function planQuestion(run: RunState): QuestionState | undefined {
@@ -25,9 +24,7 @@ export function editedPlan(run: RunState, last: EditedPlan | undefined): EditedP
 }
 
 function versionOf(file: string): { text: string; changedAt: number } | undefined {
-  const unsaved = vscode.workspace.textDocuments.find(
-    ({ uri, isDirty }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === realPath(file),
-  );
+  const unsaved = unsavedDocument(file);
   if (unsaved) return { text: unsaved.getText(), changedAt: Date.now() };
   const read = readTextFile(file, PLAN_LIMITS.bytes);
   return 'text' in read ? { text: read.text, changedAt: statSync(file).mtimeMs } : undefined;

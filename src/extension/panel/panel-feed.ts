@@ -82,8 +82,7 @@ export class PanelFeed implements vscode.Disposable {
 
   private sendModel(): void {
     const { ref, sent, store } = this;
-    const run = store.get(ref);
-    if (!run) throw new Error(`Run ${ref.id} has been discarded, or its journal cannot be read.`);
+    const run = store.require(ref);
     this.edited = editedPlan(run, this.edited);
     const unsent = readDrafts(ref).length;
     const model = panelModel(run, { now: Date.now(), activity: store.activity(ref), unsent, edited: this.edited });

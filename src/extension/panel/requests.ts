@@ -1,27 +1,21 @@
 import { z } from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 
+const name = z.string().max(500);
+
 /** The webview can ask only for these. A request names things of its own run, and never a command or a path. */
-export type PanelRequest =
-  | { type: 'ready' | 'land' | 'resume' | 'stop' | 'requestChanges' }
-  | { type: 'answer'; question: string; choice: string }
-  | { type: 'edit'; question: string }
-  | { type: 'review'; subject?: string; round?: number }
-  | { type: 'showFinding' | 'dismissFinding'; subject: string; id: string }
-  | { type: 'showOutput'; log?: string }
-  | { type: 'openRun'; id: string };
+const REQUEST = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['ready', 'land', 'resume', 'stop', 'requestChanges']) }),
+  z.object({ type: z.literal('answer'), question: name, choice: name }),
+  z.object({ type: z.literal('edit'), question: name }),
+  z.object({ type: z.literal('review'), subject: name.optional(), round: z.int().min(0).optional() }),
+  z.object({ type: z.enum(['showFinding', 'dismissFinding']), subject: name, id: name }),
+  z.object({ type: z.literal('showOutput'), log: name.optional() }),
+  z.object({ type: z.literal('openRun'), id: z.string().regex(RUN_ID) }),
+]);
+
+export type PanelRequest = z.infer<typeof REQUEST>;
 
 export function requestIn(message: unknown): PanelRequest | undefined {
-  const name = z.string().max(500);
-  return z
-    .discriminatedUnion('type', [
-      z.object({ type: z.enum(['ready', 'land', 'resume', 'stop', 'requestChanges']) }),
-      z.object({ type: z.literal('answer'), question: name, choice: name }),
-      z.object({ type: z.literal('edit'), question: name }),
-      z.object({ type: z.literal('review'), subject: name.optional(), round: z.int().min(0).optional() }),
-      z.object({ type: z.enum(['showFinding', 'dismissFinding']), subject: name, id: name }),
-      z.object({ type: z.literal('showOutput'), log: name.optional() }),
-      z.object({ type: z.literal('openRun'), id: z.string().regex(RUN_ID) }),
-    ])
-    .safeParse(message).data;
+  return REQUEST.safeParse(message).data;
 }

@@ -108,19 +108,10 @@ function checkSpans(run: RunState): Span[] {
 /** Teammates work inside their lead's call, and have none of their own. */
 function teammateSpans(run: RunState): Span[] {
   if (run.spec.skill.formation !== 'legion') return [];
-  return run.members.flatMap(({ id, name, status, startedAt: start, endedAt: end }): Span | [] => {
+  return run.members.flatMap(({ id, name: lane, status, startedAt: start, endedAt: end }): Span | [] => {
     if (start === undefined) return [];
     const request = { type: 'showOutput', log: id } as const;
-    return {
-      lane: name,
-      label: 'Teammate',
-      facts: [],
-      phase: 'work',
-      failed: status === 'failed',
-      start,
-      end,
-      request,
-    };
+    return { lane, label: 'Teammate', facts: [], phase: 'work', failed: status === 'failed', start, end, request };
   });
 }
 

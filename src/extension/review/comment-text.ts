@@ -1,3 +1,4 @@
+import { fenced } from '../../core/prompts/sections';
 import { plain } from '../../core/wording';
 
 /**
@@ -18,9 +19,7 @@ export function labelled(label: string, text: string): string {
 }
 
 export function codeBlock(code: string, language: string): string {
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${plain(code).trimEnd()}\n${fence}`;
+  return fenced(plain(code).trimEnd(), language);
 }
 
 function prose(text: string): string {

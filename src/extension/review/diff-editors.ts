@@ -1,9 +1,12 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Finding, RunState } from '../../core/journal/state';
+import { openFindings } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { count, oneLine, short } from '../../core/wording';
+import { pick } from '../commands/pickers';
 import type { RunRef } from '../run-store';
+import { joined } from '../views/row';
 import { hasLines } from './commits';
 import { type Diff, type ReviewFiles, titleOf, uriOf } from './documents';
 import { type OpenDiffs, showsAllOf } from './open-diffs';
@@ -67,23 +70,14 @@ function rangeShowing(run: RunState, { subject, commit }: Finding): ReviewRange 
   return (later ? undefined : own) ?? rangeOf(run, {});
 }
 
-export async function pickRange(run: RunState): Promise<ReviewRange | undefined> {
-  const items = rangesOf(run).map((range) => {
-    const open = run.findings.filter(({ subject, state }) => state === 'open' && subject === range.subject).length;
-    const description =
-      range.round === undefined
-        ? [oneLine(subjectTitle(run, range.subject)), open > 0 && count(open, 'open finding')]
-        : [`${short(range.base)}..${short(range.head)}`];
-    return {
-      label: `$(${range.round === undefined ? 'diff-multiple' : 'git-commit'}) ${rangeName(range)}`,
-      description: description.filter(Boolean).join(' · '),
-      range,
-    };
+export function pickRange(run: RunState): Promise<ReviewRange> {
+  const options = rangesOf(run).map((range) => {
+    const option = { value: range, label: rangeName(range) };
+    const commits = `${short(range.base)}..${short(range.head)}`;
+    if (range.round !== undefined) return { ...option, icon: 'git-commit', description: commits };
+    const open = openFindings(run, range.subject).length;
+    const description = joined(oneLine(subjectTitle(run, range.subject), 90), open > 0 && count(open, 'open finding'));
+    return { ...option, icon: 'diff-multiple', description };
   });
-  const options = {
-    title: 'Review Changes',
-    placeHolder: 'The whole run, a task or one round',
-    matchOnDescription: true,
-  };
-  return (await vscode.window.showQuickPick(items, options))?.range;
+  return pick({ title: 'Review Changes', placeholder: 'The whole run, a task or one round', options });
 }

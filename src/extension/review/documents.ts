@@ -23,15 +23,8 @@ export interface Diff {
 type Address = Diff & { page: Page | { side: 'empty' | 'mirror'; path: string } };
 
 export function keyOfDiff({ ref, range }: Diff): string {
-  return JSON.stringify([
-    ref.project.root,
-    ref.project.gitDir,
-    ref.id,
-    range.subject,
-    range.round,
-    range.base,
-    range.head,
-  ]);
+  const { root, gitDir } = ref.project;
+  return JSON.stringify([root, gitDir, ref.id, range.subject, range.round, range.base, range.head]);
 }
 
 export function titleOf({ range }: Diff): string {
@@ -44,28 +37,19 @@ export function uriOf(diff: Diff, { side, path }: Address['page']): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query });
 }
 
-let querySchema: ReturnType<typeof makeQuerySchema> | undefined;
-
-function makeQuerySchema(): z.ZodType<Diff & { side: Address['page']['side'] }> {
-  const [text, commit] = [z.string(), z.string().regex(COMMIT_ID)];
-  const side = z.enum(['before', 'after', 'overview', 'empty', 'mirror']);
-  return z
-    .tuple([side, text, text, text.regex(RUN_ID), text, z.int().nullable(), commit, commit])
-    .transform(([side, root, gitDir, id, subject, round, base, head]) => ({
-      side,
-      ref: { project: { root, gitDir }, id },
-      range: { subject, round: round ?? undefined, base, head },
-    }));
-}
+const SIDE = z.enum(['before', 'after', 'overview', 'empty', 'mirror']);
+const [TEXT, COMMIT] = [z.string(), z.string().regex(COMMIT_ID)];
+const QUERY = z.tuple([SIDE, TEXT, TEXT, TEXT.regex(RUN_ID), TEXT, z.int().nullable(), COMMIT, COMMIT]);
 
 /** Returns undefined for any address that `uriOf` did not make. */
 export function addressOf(uri: vscode.Uri): Address | undefined {
   if (uri.scheme !== SCHEME) return undefined;
   const [name, key = ''] = uri.query.split('.');
-  querySchema ??= makeQuerySchema();
   try {
-    const { side, ...diff } = querySchema.parse([name, ...JSON.parse(Buffer.from(key, 'base64url').toString())]);
-    return { ...diff, page: { side, path: uri.path.slice(1) } };
+    const fields = JSON.parse(Buffer.from(key, 'base64url').toString());
+    const [side, root, gitDir, id, subject, round, base, head] = QUERY.parse([name, ...fields]);
+    const range = { subject, round: round ?? undefined, base, head };
+    return { ref: { project: { root, gitDir }, id }, range, page: { side, path: uri.path.slice(1) } };
   } catch {
     return undefined;
   }

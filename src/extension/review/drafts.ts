@@ -10,15 +10,20 @@ import { pathProblem } from '../../core/scopes/scope';
 import type { RunRef } from '../run-store';
 import type { Anchor } from './placement';
 
-/** A draft is a person's comment that has not been sent yet. */
-export interface Draft extends Anchor {
-  id: string;
-  subject: string;
-  text: string;
-  at: number;
+const DRAFT = z.object({
+  id: z.string(),
+  subject: z.string(),
+  text: z.string(),
+  at: z.number(),
   /** The draft replies to this finding of `subject`. */
-  finding?: string;
-}
+  finding: z.string().optional(),
+  commit: z.string(),
+  file: z.string().optional(),
+  line: z.number().optional(),
+});
+
+/** A draft is a person's comment that has not been sent yet. */
+export type Draft = z.infer<typeof DRAFT>;
 
 export const draftEvents = new EventEmitter<{ changed: [RunRef] }>();
 
@@ -31,18 +36,8 @@ export function readDrafts(ref: RunRef): Draft[] {
   const file = draftsFile(ref);
   const text = textOf(file);
   if (text === undefined) return [];
-  const draft = z.object({
-    id: z.string(),
-    subject: z.string(),
-    text: z.string(),
-    at: z.number(),
-    finding: z.string().optional(),
-    commit: z.string(),
-    file: z.string().optional(),
-    line: z.number().optional(),
-  });
   try {
-    return z.array(draft).parse(JSON.parse(text));
+    return z.array(DRAFT).parse(JSON.parse(text));
   } catch (error) {
     throw new InputError('The unsent comments cannot be read. Their file is kept.', [
       { file, line: 1, message: messageOf(error), severity: 'error' },

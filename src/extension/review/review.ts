@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
-import type { Finding, RunState } from '../../core/journal/state';
+import type { Finding } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
-import { reportingErrors, requireTrust } from '../host';
+import { registerCommands, trusted } from '../commands/registration';
+import { requireTrust } from '../host';
 import type { RunRef, RunStore } from '../run-store';
 import { addComment, deleteComment, saveComment, setEditing, topicOf } from './comment-commands';
 import { pickRange, showAllFiles, showFinding } from './diff-editors';
@@ -26,15 +27,11 @@ export function registerReview(
   const files = new ReviewFiles(store);
   const diffs = new OpenDiffs(store, files);
 
-  function runOf(ref: RunRef): RunState {
-    const run = store.get(ref);
-    if (!run) throw new InputError(`Run ${ref.id} has been discarded, or its journal cannot be read.`);
-    return run;
-  }
-
   function findingOf(from: FindingRef | vscode.CommentThread): [RunRef, Finding] {
     const { ref, about } = 'uri' in from ? topicOf(diffs, from) : { ...from, about: { ...from, finding: from.id } };
-    const finding = runOf(ref).findings.find(({ subject, id }) => subject === about.subject && id === about.finding);
+    const finding = store
+      .require(ref)
+      .findings.find(({ subject, id }) => subject === about.subject && id === about.finding);
     if (!finding) throw new InputError('The run has no such finding.');
     return [ref, finding];
   }
@@ -47,7 +44,7 @@ export function registerReview(
 
   async function open(ref: RunRef, target: ReviewTarget = {}): Promise<void> {
     if (!requireTrust()) return;
-    const range = rangeOf(runOf(ref), target);
+    const range = rangeOf(store.require(ref), target);
     if (!range) throw new InputError(`${target.subject || 'This run'} has no committed changes to review.`);
     // This throws if the comments cannot be read. Otherwise the diff would look as if it had none.
     readDrafts(ref);
@@ -55,37 +52,36 @@ export function registerReview(
   }
 
   async function send(ref: RunRef): Promise<void> {
-    await sendComments(context, ref, runOf(ref));
+    await sendComments(context, ref, store.require(ref));
     store.refresh(ref);
   }
 
   const commands: Record<string, (from: never) => unknown> = {
     /** The panel passes a run, a thread's title passes the thread, and an editor's title passes an address. */
-    'muster.requestChanges': (from?: RunRef | vscode.CommentThread | vscode.Uri) => {
+    requestChanges: (from?: RunRef | vscode.CommentThread | vscode.Uri) => {
       if (from && 'project' in from) return send(from);
       return send(from && 'uri' in from ? topicOf(diffs, from).ref : activeRun());
     },
-    'muster.review.choose': async () => {
+    'review.choose': async () => {
       const ref = activeRun();
-      const range = await pickRange(runOf(ref));
-      if (range) await open(ref, range);
+      await open(ref, await pickRange(store.require(ref)));
     },
-    'muster.review.open': ({ ref, ...target }: ReviewTarget & { ref: RunRef }) => open(ref, target),
-    'muster.review.addComment': (reply: vscode.CommentReply) => addComment(diffs, reply),
-    'muster.review.addAndRequest': (reply: vscode.CommentReply) => send(addComment(diffs, reply)),
-    'muster.review.editComment': (comment: ShownComment) => setEditing(comment, true),
-    'muster.review.cancelEdit': (comment: ShownComment) => setEditing(comment, false),
-    'muster.review.saveComment': saveComment,
-    'muster.review.deleteComment': deleteComment,
-    'muster.review.showFinding': (from: FindingRef) => {
+    'review.open': ({ ref, ...target }: ReviewTarget & { ref: RunRef }) => open(ref, target),
+    'review.addComment': (reply: vscode.CommentReply) => addComment(diffs, reply),
+    'review.addAndRequest': (reply: vscode.CommentReply) => send(addComment(diffs, reply)),
+    'review.editComment': (comment: ShownComment) => setEditing(comment, true),
+    'review.cancelEdit': (comment: ShownComment) => setEditing(comment, false),
+    'review.saveComment': saveComment,
+    'review.deleteComment': deleteComment,
+    'review.showFinding': (from: FindingRef) => {
       const [ref, finding] = findingOf(from);
-      return showFinding(files, diffs, ref, runOf(ref), finding);
+      return showFinding(files, diffs, ref, store.require(ref), finding);
     },
-    'muster.review.showFix': (thread: vscode.CommentThread) => {
+    'review.showFix': (thread: vscode.CommentThread) => {
       const [ref, { subject, settledIn }] = findingOf(thread);
       return open(ref, { subject, round: settledIn });
     },
-    'muster.review.dismissFinding': async (from: FindingRef | vscode.CommentThread) => {
+    'review.dismissFinding': async (from: FindingRef | vscode.CommentThread) => {
       const [ref, finding] = findingOf(from);
       await dismiss(ref, finding);
       store.refresh(ref);
@@ -95,9 +91,7 @@ export function registerReview(
   context.subscriptions.push(
     diffs,
     vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }),
-    ...Object.entries(commands).map(([id, run]) =>
-      vscode.commands.registerCommand(id, (from: never) => reportingErrors(() => requireTrust() && run(from))),
-    ),
   );
+  registerCommands(context, trusted(commands));
   return { open };
 }

@@ -4,6 +4,7 @@ import { isRunning, reasonOf, retriable, shownStatus, whyNotRevert, workingAgent
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
+import { groupBy } from '../panel/grouping';
 import type { RunRef } from '../run-store';
 import { ICONS, joined, type Row } from './row';
 
@@ -147,8 +148,7 @@ function stageRow(source: RowSource, label: string, calls: Call[]): RunRow[] {
 
 /** Returns a row for each step that `calls` served and for each check of `subject`, in the order they happened. */
 function stepRows(source: RowSource, calls: Call[], subject?: string): RunRow[] {
-  const steps = new Map<string, Call[]>();
-  for (const call of calls) steps.set(call.key, [...(steps.get(call.key) ?? []), call]);
+  const steps = groupBy(calls, ({ key }) => key);
   const checks = factsOf(source.run, 'work.checked').filter(
     (check) => check.subject === subject && check.of !== 'base',
   );
