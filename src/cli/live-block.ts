@@ -7,7 +7,7 @@ import type { Paint } from './paint';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
-interface Canvas {
+interface Screen {
   columns: number;
   rows: number;
   paint: Paint;
@@ -15,8 +15,8 @@ interface Canvas {
 }
 
 /** Returns the text under a followed run's log: a line for each working agent, and one for the run. */
-export function liveBlock(run: RunState, workers: WorkingAgent[], hint: string, canvas: Canvas): string {
-  const { columns, rows, paint, paintAgent } = canvas;
+export function liveBlock(run: RunState, workers: WorkingAgent[], hint: string, screen: Screen): string {
+  const { columns, rows, paint, paintAgent } = screen;
   const now = Date.now();
   const spinner = SPINNER[Math.floor(now / 100) % SPINNER.length];
   const shown = workers.slice(0, Math.max(0, Math.floor(rows / 2) - 2));

@@ -7,6 +7,7 @@ import { readSettings, settingsPath } from '../core/settings/reader';
 import { readSkill } from '../core/skills/reader';
 import { setContext } from './context-keys';
 import { problemsOf } from './folder-contents';
+import { groupBy } from './lists';
 import { isNamedPlan, mayBePlan } from './plan-files';
 import type { ListedRun, RunStore } from './run-store';
 import { realPath, uriOf } from './uris';
@@ -65,10 +66,7 @@ export function registerDiagnostics(context: vscode.ExtensionContext, workspace:
   }
 
   function publish(): void {
-    const byFile = new Map<string, Problem[]>();
-    for (const problem of workspace.folders.flatMap(problemsOf)) {
-      if (!byFile.get(problem.file)?.push(problem)) byFile.set(problem.file, [problem]);
-    }
+    const byFile: Map<string, Problem[]> = groupBy(workspace.folders.flatMap(problemsOf), ({ file }) => file);
     for (const document of vscode.workspace.textDocuments) {
       const problems = planProblems(document) ?? unsavedProblems(document);
       if (problems) byFile.set(realPath(document.uri.fsPath), problems);

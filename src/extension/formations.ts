@@ -1,6 +1,6 @@
 import type { Formation } from '../core/skills/skill';
 
-export const FORMATION_LOOKS: Record<Formation, { label: string; summary: string; icon: string }> = {
+export const FORMATION_LABELS: Record<Formation, { label: string; summary: string; icon: string }> = {
   unit: { label: 'Unit', summary: 'one agent', icon: 'person' },
   solo: { label: 'Solo', summary: 'one agent, several viewpoints', icon: 'lightbulb' },
   squad: { label: 'Squad', summary: 'members in parallel', icon: 'organization' },

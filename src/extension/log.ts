@@ -7,8 +7,3 @@ export function log(): vscode.LogOutputChannel {
   channel ??= vscode.window.createOutputChannel('Muster', { log: true });
   return channel;
 }
-
-export function closeLog(): void {
-  channel?.dispose();
-  channel = undefined;
-}

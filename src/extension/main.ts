@@ -10,7 +10,7 @@ import { registerSteering } from './commands/steering';
 import { registerTaskCommands } from './commands/tasks';
 import { demoProject } from './demo-project';
 import { registerDiagnostics } from './diagnostics';
-import { closeLog } from './log';
+import { log } from './log';
 import { registerNotifications } from './notifications';
 import { type RunRef, RunStore } from './run-store';
 import { registerFolderViews } from './views/folder-views';
@@ -34,7 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     await runs.reveal(ref.id);
   }
 
-  context.subscriptions.push(store, workspace, workspace.onDidChangeFolders(followProjects), { dispose: closeLog });
+  context.subscriptions.push(store, workspace, workspace.onDidChangeFolders(followProjects), log());
   followProjects();
 
   registerFolderViews(context, workspace, store);

@@ -7,10 +7,7 @@ export class ReadOnlyTexts implements vscode.TextDocumentContentProvider, vscode
   private readonly texts = new Map<string, string>();
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
   private readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
-
-  get onDidChange(): vscode.Event<vscode.Uri> {
-    return this.changes.event;
-  }
+  readonly onDidChange = this.changes.event;
 
   /** The ending of `name` decides the language. */
   async show(name: string, text: string): Promise<void> {

@@ -84,7 +84,7 @@ export function useExpanded(key: string): [boolean, () => void] {
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
 /** Arrows, Home and End move among the buttons of a group that is one stop of the Tab key. */
-export function rove(event: KeyboardEvent): HTMLElement | undefined {
+export function moveFocus(event: KeyboardEvent): HTMLElement | undefined {
   const items = [...(event.currentTarget as HTMLElement).querySelectorAll('button')];
   const from = items.indexOf(event.target as HTMLButtonElement);
   const step = STEPS[event.key];

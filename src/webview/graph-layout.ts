@@ -1,5 +1,5 @@
 import { Graph, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
-import { groupBy } from '../extension/panel/grouping';
+import { groupBy } from '../extension/lists';
 
 export const NODE = { width: 176, height: 48 };
 

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { GraphNode } from '../extension/panel/model';
-import { MarkIcon, rove } from './controls';
+import { MarkIcon, moveFocus } from './controls';
 import { layOut, NODE } from './graph-layout';
 
 interface Props {
@@ -40,7 +40,7 @@ export function Graph({ nodes, reveal }: Props): VNode {
   );
 
   return (
-    <div class="graph" role="toolbar" aria-label="Tasks and what each waits for" onKeyDown={rove}>
+    <div class="graph" role="toolbar" aria-label="Tasks and what each waits for" onKeyDown={moveFocus}>
       <div class="graph-area" style={{ '--width': width, '--height': height }}>
         <svg viewBox={`0 0 ${width} ${height}`} aria-hidden="true">
           <marker

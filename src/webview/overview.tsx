@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { PanelModel, Remark, RulingView } from '../extension/panel/model';
+import type { ListRow, PanelModel, RulingView } from '../extension/panel/model';
 import { Facts, Icon, MarkIcon, Section, useExpanded } from './controls';
 import { ask } from './editor';
 import { Graph } from './graph';
@@ -11,10 +11,10 @@ type Reveal = (subject: string) => void;
 
 export function Overview({ model, reveal }: { model: PanelModel; reveal: Reveal }): VNode {
   const { figures, working, doubts, rulings, result, graph, members, queue } = model;
-  const rows = (remarks: Remark[]): VNode[] =>
+  const rows = (remarks: ListRow[]): VNode[] =>
     remarks.map((remark, index) => <Row key={index} remark={remark} reveal={reveal} />);
   const agents = working.map(
-    ({ log, name, doing, time }): Remark => ({
+    ({ log, name, doing, time }): ListRow => ({
       mark: { icon: 'loading', tone: 'busy', label: 'Working' },
       name,
       text: doing,
@@ -23,7 +23,7 @@ export function Overview({ model, reveal }: { model: PanelModel; reveal: Reveal 
     }),
   );
   const team = members.map(
-    ({ id, name, mark, facts, report }): Remark => ({
+    ({ id, name, mark, facts, report }): ListRow => ({
       mark,
       name,
       text: '',
@@ -81,7 +81,7 @@ function List({ title, rows, first }: { title: string; rows: VNode[]; first: num
   );
 }
 
-function Row({ remark, reveal }: { remark: Remark; reveal: Reveal }): VNode {
+function Row({ remark, reveal }: { remark: ListRow; reveal: Reveal }): VNode {
   const { mark, name, text, facts, request, subject } = remark;
   const open = request ? () => ask(request) : subject === undefined ? undefined : () => reveal(subject);
   const content = (

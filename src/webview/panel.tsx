@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { Header, Notice, PanelModel } from '../extension/panel/model';
-import { Buttons, Facts, MarkIcon, MarkLabel, rove, Section, setExpanded } from './controls';
+import { Buttons, Facts, MarkIcon, MarkLabel, moveFocus, Section, setExpanded } from './controls';
 import { Costs } from './costs';
 import { recall, remember } from './editor';
 import { Graph } from './graph';
@@ -59,7 +59,7 @@ export function Panel({ model, wanted }: { model: PanelModel; wanted?: { subject
           <NoticeBox key={notice.key} notice={notice} />
         ))}
       </div>
-      <div class="tabs" role="tablist" aria-label="Parts of the run" onKeyDown={(event) => rove(event)?.click()}>
+      <div class="tabs" role="tablist" aria-label="Parts of the run" onKeyDown={(event) => moveFocus(event)?.click()}>
         {tabs.map(({ id, label, count }) => (
           <button
             key={id}

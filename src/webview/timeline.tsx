@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Axis, Lane, Phase } from '../extension/panel/model';
-import { Icon, rove } from './controls';
+import { Icon, moveFocus } from './controls';
 import { ask } from './editor';
 
 const PHASES: Record<Phase, string> = {
@@ -28,7 +28,7 @@ export function Timeline({ axis, lanes }: { axis: Axis; lanes: Lane[] }): VNode 
         )}
         {axis.gaps.length > 0 && <li class="legend-gap">Idle time left out</li>}
       </ul>
-      <div class="lanes" role="toolbar" aria-label="Agent calls and checks" onKeyDown={rove}>
+      <div class="lanes" role="toolbar" aria-label="Agent calls and checks" onKeyDown={moveFocus}>
         <div class="axis">
           {axis.ticks.map(({ at, label }) => (
             <span key={at} class="tick" style={{ '--start': at }}>

@@ -3,14 +3,14 @@ import { asInterrupted } from '../../src/core/journal/fold';
 import { readPlan } from '../../src/core/plans/reader';
 import { reportText } from '../../src/core/workflows/stages/report-texts';
 import { changesBetween } from '../../src/extension/panel/changes';
-import { panelModel, type Surroundings } from '../../src/extension/panel/panel-view';
+import { type PanelInputs, panelModel } from '../../src/extension/panel/panel-view';
 import { requestIn } from '../../src/extension/panel/requests';
 import { withChanges } from '../../src/webview/changes';
 import { commit, madeUpRun, planText } from './made-up-run';
 
 type Run = ReturnType<typeof madeUpRun>;
 
-const modelOf = (run: Run, more: Partial<Surroundings> = {}) =>
+const modelOf = (run: Run, more: Partial<PanelInputs> = {}) =>
   panelModel(run.state, { now: run.now(), activity: {}, unsent: 0, ...more });
 
 function finishedPipeline() {

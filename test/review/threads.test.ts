@@ -9,7 +9,7 @@ import { Commits } from '../../src/extension/review/commits';
 import { changeDrafts, commentOf, type Draft, readDrafts } from '../../src/extension/review/drafts';
 import { mapLine } from '../../src/extension/review/line-map';
 import { overviewText } from '../../src/extension/review/overview';
-import { type Anchor, placeOf } from '../../src/extension/review/placement';
+import { type Anchor, positionOf } from '../../src/extension/review/placement';
 import { type ReviewTarget, rangeName, rangeOf, rangesOf } from '../../src/extension/review/ranges';
 import { threadViews } from '../../src/extension/review/thread-views';
 import { commit, madeUpRun, planText } from '../panel/made-up-run';
@@ -123,7 +123,7 @@ describe('reading commits', () => {
     writeFileSync(join(root, '.git/info/attributes'), '* diff=own\n');
     writeFileSync(join(root, '.git/index.lock'), '');
     try {
-      const place = await placeOf(
+      const place = await positionOf(
         new Commits(root),
         { subject: '', base, head: fixed },
         { commit: first, file: 'a.js', line: 3 },

@@ -1,5 +1,5 @@
 import { answerQuestion, stopAgent, stopAllRuns, stopRun, tellAgent } from '../../core/control/steer';
-import { findRunId, latestRunId, readRun, stateIfWhole } from '../../core/journal/runs';
+import { findRunId, latestRunId, readRun, stateIfReadable } from '../../core/journal/runs';
 import { isLive } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { type Project, requireProject } from '../../core/project';
@@ -18,14 +18,14 @@ export async function stop(terminal: Terminal, [name]: [string?], { all, agent }
   const project = requireProject(process.cwd());
   if (all) return stopAll(terminal, project);
   const id = name === undefined ? latestRunId(project) : findRunId(project, name);
-  const before = stateIfWhole(project, id);
+  const before = stateIfReadable(project, id);
   if (agent !== undefined) {
     await stopAgent(project, id, agent);
     terminal.result({ id, agent }, () => [`Stopping ${oneLine(agent)}. The rest of ${id} goes on.`]);
     return EXIT.done;
   }
   await stopRun(project, id);
-  const run = stateIfWhole(project, id);
+  const run = stateIfReadable(project, id);
   if (!before || !run) {
     terminal.result({ id, stopped: [id] }, () => [`Stopped ${id}, whose journal cannot be read.`]);
     return EXIT.done;

@@ -72,7 +72,7 @@ export function billingOf(env: NodeJS.ProcessEnv): ReturnType<typeof billingRout
 }
 
 /** Claude Code silently uses a key in the environment instead of a subscription, so Muster asks once which to use. */
-export async function settleBilling({ env, person, notify }: Host): Promise<void> {
+export async function askWhoPays({ env, person, notify }: Host): Promise<void> {
   const { route, description } = billingRoute(env);
   if (route !== 'api-key' || textOf(choiceFile(env)) !== undefined) return;
   if (!person) return notify(description);

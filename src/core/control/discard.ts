@@ -5,7 +5,7 @@ import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
 import { branchRef, checkoutWith, deleteRefs } from '../git/refs';
 import { branchOf, checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
-import { findRunId, remainsOf, schedulerOf, stateIfWhole } from '../journal/runs';
+import { findRunId, findWork, schedulerOf, stateIfReadable } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { holderOf } from '../locks/lock';
 import { InputError } from '../problem';
@@ -29,9 +29,9 @@ interface DiscardOptions {
 
 /** Removes a run with its branch, worktrees, reports and logs. For a scheduler it also removes its tasks' runs. */
 export async function discardRun(project: Project, id: string, options: DiscardOptions, host: Host): Promise<void> {
-  const run = stateIfWhole(project, findRunId(project, id));
+  const run = stateIfReadable(project, findRunId(project, id));
   if (!run) return discardDamaged(project, findRunId(project, id), options.yes, host);
-  const all = [...run.queue.flatMap((entry) => stateIfWhole(project, entry.run) ?? []), run];
+  const all = [...run.queue.flatMap((entry) => stateIfReadable(project, entry.run) ?? []), run];
   const scheduler = schedulerOf(project, run);
   if (scheduler)
     throw new InputError(`The scheduler ${scheduler.id} is in the middle of this run. Discard that instead.`);
@@ -59,7 +59,7 @@ async function confirm(id: string, detail: string, { person }: Host): Promise<vo
 async function discardDamaged(project: Project, id: string, yes: boolean | undefined, host: Host): Promise<void> {
   const { dir, owner } = runPaths(project, id);
   const git = checkoutGit(project.root, host.env);
-  const { worktrees, text } = remainsOf(project, id);
+  const { worktrees, text } = findWork(project, id);
   if (holderOf(owner)) throw new InputError(`Run ${id} is still running. Stop it first.`);
   await refuseCheckedOut(git, id);
   if (!yes) await confirm(id, text, host);
@@ -75,16 +75,16 @@ async function refuseCheckedOut(git: Git, id: string): Promise<void> {
 }
 
 function unlanded(project: Project, run: RunState): string[] {
-  const apart = new Set<string>();
+  const unmerged = new Set<string>();
   for (const fact of run.history) {
-    if (fact.kind === 'work.committed') apart.add(fact.subject);
-    if (fact.kind === 'work.merged') apart.delete(fact.subject);
+    if (fact.kind === 'work.committed') unmerged.add(fact.subject);
+    if (fact.kind === 'work.merged') unmerged.delete(fact.subject);
   }
   const patches = namesIn(runPaths(project, run.id).attachments);
   return [
     ...(awaitsLanding(run) ? [`The branch ${branchOf(run.id)}`] : []),
-    ...(apart.size > 0
-      ? [`Commits that were never merged: ${[...apart].map((subject) => subject || run.id).join(', ')}`]
+    ...(unmerged.size > 0
+      ? [`Commits that were never merged: ${[...unmerged].map((subject) => subject || run.id).join(', ')}`]
       : []),
     ...(patches.length > 0 ? [`Edits that were taken out: ${patches.join(', ')}`] : []),
     ...(run.leases.size > 0 ? [`The edits in ${count(run.leases.size, 'worktree')}`] : []),

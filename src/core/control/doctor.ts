@@ -47,7 +47,7 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
     check('Settings', () => settingsVerdict(root, settings, file.problems)),
     check('Skills', () => skillsVerdict(root, host)),
     ...agents.map((name) => check(`Agent ${name}`, () => agentVerdict(settings, name, root, env))),
-    check('Sandbox', () => sandboxVerdict(root, settings, host.installation, env)),
+    check('Sandbox', () => sandboxVerdict(root, settings, { ...host, env })),
     check('Billing', () => ({ ok: true, detail: billingOf(agentEnv()).description })),
   ]);
 }
@@ -111,12 +111,7 @@ async function agentVerdict(settings: Settings, name: string, cwd: string, env: 
 }
 
 /** A run works without one, so this check never fails. */
-async function sandboxVerdict(
-  root: string,
-  { permissions }: Settings,
-  installation: string,
-  env: NodeJS.ProcessEnv,
-): Promise<Verdict> {
+async function sandboxVerdict(root: string, { permissions }: Settings, { installation, env }: Host): Promise<Verdict> {
   if (permissions !== 'sandbox') return { ok: true, detail: `Not used, since "permissions" is ${permissions}.` };
   const support = await findSandbox(installation, env);
   if ('missing' in support) {

@@ -12,7 +12,7 @@ import { choose, type Host } from './host';
 import { withJournal, withRunner } from './launch';
 import { resumeRun } from './resume';
 import { sandboxFor } from './sandbox';
-import { enter } from './steer';
+import { addToJournal } from './steer';
 
 // Each request here becomes a job, so it is journalled, has one owner and survives a crash.
 
@@ -34,7 +34,7 @@ export async function landRun(
     if (!host.person) throw new InputError(`${text} Pass --yes to publish it.`);
     await choose(host.person, { text, choices: [{ id: 'publish', label: 'Publish It' }] });
   }
-  await startAside(project, run, { kind: 'land', form }, yes, host);
+  await startJob(project, run, { kind: 'land', form }, yes, host);
 }
 
 export async function revertTask(project: Project, id: string, name: string, host: Host): Promise<void> {
@@ -43,7 +43,7 @@ export async function revertTask(project: Project, id: string, name: string, hos
   if (!task) throw new InputError(`Run ${run.id} has no task ${name}.`);
   const refusal = whyNotRevert(run, task);
   if (refusal) throw new InputError(refusal);
-  await startAside(project, run, { kind: 'revert', task: task.id }, false, host);
+  await startJob(project, run, { kind: 'revert', task: task.id }, false, host);
 }
 
 export interface Comment {
@@ -82,8 +82,8 @@ export async function requestChanges(project: Project, id: string, comments: Com
     (task) => task.status === 'blocked' && comments.some(({ subject }) => subject === task.id),
   );
   for (const task of blocked)
-    await enter(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only: task.id } });
-  await enter(project, run.id, { type: 'record', facts, job: { kind: 'changes' } });
+    await addToJournal(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only: task.id } });
+  await addToJournal(project, run.id, { type: 'record', facts, job: { kind: 'changes' } });
   const after = readRun(project, run.id);
   if (!isLive(after) && unfinishedJob(after) !== undefined) await resumeRun(project, run.id, {}, host);
 }
@@ -96,7 +96,7 @@ function idleRun(project: Project, id: string): RunState {
   return run;
 }
 
-function startAside(project: Project, run: RunState, job: Job, yes: boolean, host: Host): Promise<void> {
+function startJob(project: Project, run: RunState, job: Job, yes: boolean, host: Host): Promise<void> {
   const { id, settings } = run;
   return withRunner(project, host, async (runner) => {
     const sandbox = await sandboxFor(checkoutOf(project, run), settings, host);

@@ -35,7 +35,7 @@ export async function offerInit(project: Project, { file }: Resolved, { person }
 const BUDGETS_USD = [5, 20, 100];
 
 /** A scheduler works while nobody watches, so its questions are asked before it starts. */
-export async function settleTerms(
+export async function askSchedulerQuestions(
   { spec: { taskSkill }, settings }: Resolved,
   request: RunRequest,
   { person }: Host,

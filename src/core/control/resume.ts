@@ -13,7 +13,7 @@ import type { Host } from './host';
 import { AlreadyRunning, withJournal, withRunner } from './launch';
 import { settingsFileOf, settingsFor } from './request';
 import { sandboxFor } from './sandbox';
-import { enter } from './steer';
+import { addToJournal } from './steer';
 
 export interface ResumeOptions {
   yes?: boolean;
@@ -36,7 +36,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
     throw new InputError(`Run ${run.id} has no failed member or blocked task "${only}".`);
   }
   if (isLive(run) && only === undefined) throw new AlreadyRunning(run.id);
-  if (isLive(run) && (await enter(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only } })))
+  if (isLive(run) && (await addToJournal(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only } })))
     return run.id;
 
   return withRunner(project, host, async (runner) => {

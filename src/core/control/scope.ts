@@ -4,7 +4,7 @@ import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { pathProblem } from '../scopes/scope';
-import { enter, tellAgent } from './steer';
+import { addToJournal, tellAgent } from './steer';
 
 export interface WidenedScope {
   /** Under a scheduler, the grant is recorded in the task's own run. */
@@ -24,7 +24,7 @@ export async function widenScope(project: Project, id: string, name: string, giv
   for (const path of paths) if (pathProblem(path)) throw new InputError(`The path "${path}" ${pathProblem(path)}.`);
 
   const facts = paths.map((path): Fact => ({ kind: 'scope.granted', subject, path, why: '', by: 'person' }));
-  await enter(project, run.id, { type: 'record', facts });
+  await addToJournal(project, run.id, { type: 'record', facts });
   const writer = run.calls.findLast(
     (call) => call.status === 'running' && call.subject === subject && WRITERS.includes(call.role),
   );

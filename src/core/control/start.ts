@@ -10,10 +10,10 @@ import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
 import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
-import { billingOf, findAgents, sessionFor, settleBilling } from './agents';
+import { askWhoPays, billingOf, findAgents, sessionFor } from './agents';
 import type { Host } from './host';
 import { withRunner } from './launch';
-import { offerInit, settleTerms } from './offers';
+import { askSchedulerQuestions, offerInit } from './offers';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
 import { sandboxFor } from './sandbox';
 import { chooseBase, inspectCheckout } from './start-checks';
@@ -37,8 +37,8 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     if (writing && (await offerInit(project, resolved, host))) {
       resolved = resolveRequest(root, request, { ...host, notify: () => {} });
     }
-    if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await settleBilling(host);
-    const { settings: agreed, yes } = await settleTerms(resolved, request, host, sandbox);
+    if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await askWhoPays(host);
+    const { settings: agreed, yes } = await askSchedulerQuestions(resolved, request, host, sandbox);
     // A resume from another window may have another environment, and must find the same worktrees.
     const settings = { ...agreed, worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) } };
 
@@ -50,12 +50,8 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     if (request.task === undefined) await claimNext(root, resolved);
     await runner.take(project, id, () => {
       createJournal(runPaths(project, id).journal, id, spec, settings);
-      return {
-        ...sessionFor(host),
-        yes: false,
-        programs,
-        sandbox: settings.permissions === 'sandbox' ? sandbox : undefined,
-      };
+      const confined = settings.permissions === 'sandbox';
+      return { ...sessionFor(host), yes: false, programs, sandbox: confined ? sandbox : undefined };
     });
     return id;
   });

@@ -2,8 +2,8 @@ import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Fact } from '../journal/events';
 import { runPaths } from '../journal/paths';
-import { currentTaskOf, findRunId, listRuns, readRun, runIds, schedulerOf, stateIfWhole } from '../journal/runs';
-import { isLive, openQuestions, type RunState } from '../journal/state';
+import { currentTaskOf, findRunId, listRuns, readRun, runIds, schedulerOf, stateIfReadable } from '../journal/runs';
+import { isLive, openQuestions, type QuestionState, type RunState } from '../journal/state';
 import { holderOf, livingHolder } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
 import { endProcesses } from '../processes/tree';
@@ -30,7 +30,7 @@ async function deliver(project: Project, id: string, request: Command | Entry): 
 }
 
 /** Adds an entry to the journal, through the runner if there is one. Returns whether there was a runner. */
-export async function enter(project: Project, id: string, entry: Entry): Promise<boolean> {
+export async function addToJournal(project: Project, id: string, entry: Entry): Promise<boolean> {
   for (;;) {
     if (await deliver(project, id, entry)) return true;
     try {
@@ -47,7 +47,7 @@ export async function enter(project: Project, id: string, entry: Entry): Promise
 
 /** Returns once the runner and all its processes are gone. All work is kept. */
 export async function stopRun(project: Project, name: string): Promise<void> {
-  const asked = stateIfWhole(project, findRunId(project, name));
+  const asked = stateIfReadable(project, findRunId(project, name));
   const id = (asked && schedulerOf(project, asked)?.id) ?? findRunId(project, name);
   const { inbox, owner, runner: named } = runPaths(project, id);
   const runner = holderOf(owner);
@@ -67,7 +67,7 @@ export async function stopRun(project: Project, name: string): Promise<void> {
       await sleep(POLL_MS);
     }
   }
-  const after = stateIfWhole(project, id);
+  const after = stateIfReadable(project, id);
   if (!after) return endProcesses({ mark: markOf(project, id) });
   for (const { id: each, status } of [currentTaskOf(project, after), after].filter((found) => found !== undefined)) {
     if (status === 'interrupted') await stopLeftovers(project, each);
@@ -129,7 +129,7 @@ async function command(project: Project, id: string, subject: string, make: (nam
 /** On a run that is paused the answer is kept, and counts once it is resumed. */
 export async function answerQuestion(project: Project, id: string, questionId: string, answer: Answer): Promise<void> {
   const asked = readRun(project, id);
-  const find = (run: RunState): ReturnType<typeof openQuestions>[0] | undefined =>
+  const find = (run: RunState): QuestionState | undefined =>
     openQuestions(run).find((open) => open.id.toLowerCase() === questionId.toLowerCase());
   const run = find(asked) ? asked : (currentTaskOf(project, asked) ?? asked);
   const question = find(run);
@@ -140,7 +140,7 @@ export async function answerQuestion(project: Project, id: string, questionId: s
     throw new InputError(
       `The answer to ${question.id} must be one of ${question.choices.map((offered) => offered.id).join(', ')}.`,
     );
-  await enter(project, run.id, { type: 'answer', question: question.id, answer: { ...answer, choice } });
+  await addToJournal(project, run.id, { type: 'answer', question: question.id, answer: { ...answer, choice } });
 }
 
 export async function dismissFinding(
@@ -159,5 +159,5 @@ export async function dismissFinding(
     },
     { kind: 'finding.settled', subject, id: findingId, state: 'parked' },
   ];
-  await enter(project, id, { type: 'record', facts });
+  await addToJournal(project, id, { type: 'record', facts });
 }

@@ -89,7 +89,7 @@ function stateOf(project: Project, id: string): RunState | undefined {
 }
 
 /** Returns undefined if the journal is damaged or empty. Such a run can still be stopped and discarded. */
-export function stateIfWhole(project: Project, id: string): RunState | undefined {
+export function stateIfReadable(project: Project, id: string): RunState | undefined {
   try {
     return stateOf(project, id);
   } catch (error) {
@@ -100,18 +100,18 @@ export function stateIfWhole(project: Project, id: string): RunState | undefined
 
 /** Returns the scheduler that is working on this run, if there is one. */
 export function schedulerOf(project: Project, run: RunState): RunState | undefined {
-  const scheduler = run.spec.parent === undefined ? undefined : stateIfWhole(project, run.spec.parent);
+  const scheduler = run.spec.parent === undefined ? undefined : stateIfReadable(project, run.spec.parent);
   return scheduler?.queue.some((entry) => entry.run === run.id && entry.status === 'running') ? scheduler : undefined;
 }
 
 /** Returns the run that this scheduler is working on, if there is one. */
 export function currentTaskOf(project: Project, run: RunState): RunState | undefined {
   const entry = run.queue.find(({ status }) => status === 'running');
-  return entry && stateIfWhole(project, entry.run);
+  return entry && stateIfReadable(project, entry.run);
 }
 
 /** Finds a run's work from git's own records, without the journal. */
-export function remainsOf(project: Project, id: string): { worktrees: string[]; text: string } {
+export function findWork(project: Project, id: string): { worktrees: string[]; text: string } {
   const records = join(project.gitDir, 'worktrees');
   const worktrees = namesIn(records)
     .map((name) => dirname(resolve(records, name, textOf(join(records, name, 'gitdir'))?.trim() ?? '')))
@@ -121,7 +121,7 @@ export function remainsOf(project: Project, id: string): { worktrees: string[]; 
 }
 
 function unreadable(project: Project, id: string, why: string, problems?: Problem[]): InputError {
-  return new InputError(`${why} ${remainsOf(project, id).text}`, problems, { kind: 'discard', run: id });
+  return new InputError(`${why} ${findWork(project, id).text}`, problems, { kind: 'discard', run: id });
 }
 
 /** Lists the runs, newest first. A damaged journal becomes a problem, and the other runs are still listed. */

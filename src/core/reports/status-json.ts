@@ -1,5 +1,5 @@
 import { branchOf, reportsDir } from '../journal/paths';
-import { currentTaskOf, stateIfWhole } from '../journal/runs';
+import { currentTaskOf, stateIfReadable } from '../journal/runs';
 import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
 import type { Project } from '../project';
 import { commandAdvice } from './advice';
@@ -67,6 +67,6 @@ function queuedJson(project: Project, queued: QueuedTask): Record<string, unknow
     goal: queued.title,
     status: queued.status === 'awaiting-landing' ? 'done' : queued.status,
     reason: queued.reason,
-    fixRounds: stateIfWhole(project, queued.run)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
+    fixRounds: stateIfReadable(project, queued.run)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
   };
 }

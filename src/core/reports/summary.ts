@@ -28,6 +28,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
         const state = [status !== 'done' && status.replace('-', ' '), note].filter(Boolean).join(': ');
         return shown(id, state ? `${title} (${state})` : title);
       });
+  const tokens = run.spec.estimatedCost ? '' : `, ${tokenCount(run.tokens)}`;
   const local = [
     section(
       'No Sandbox',
@@ -46,10 +47,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
       'Worktrees Kept',
       [...run.leases.values()].map(({ dir }) => dir),
     ),
-    section(
-      'Cost',
-      `${spendOf(run)}${run.spec.estimatedCost ? '' : `, ${tokenCount(run.tokens)}`}, over ${elapsed(run, run.updatedAt)}.`,
-    ),
+    section('Cost', `${spendOf(run)}${tokens}, over ${elapsed(run, run.updatedAt)}.`),
     section('Next Step', nextStep(run)),
   ];
   return compose(

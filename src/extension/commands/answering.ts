@@ -8,10 +8,10 @@ import { InputError } from '../../core/problem';
 import { oneLine, plain } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
+import { askText, pick } from '../pickers';
+import { withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
 import { unsavedDocument } from '../uris';
-import { askText, pick } from './pickers';
-import { withProgress } from './registration';
 import { nothingToDo } from './run-choice';
 
 /** A check's output is cut to this many lines. Commands that need approval are always shown whole. */

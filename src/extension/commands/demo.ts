@@ -4,8 +4,8 @@ import { isLive } from '../../core/journal/state';
 import { createDemo } from '../../demo/start';
 import { demoProject, rememberDemo } from '../demo-project';
 import { editorHost } from '../host';
+import { registerCommands, trusted, withProgress } from '../registration';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
-import { registerCommands, trusted, withProgress } from './registration';
 
 const SCRIPTED =
   'This demo is scripted: no model is called and nothing is charged. Git, the tests and Muster itself are real. ' +

@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import { Cancelled } from '../../core/control/host';
 import type { Project } from '../../core/project';
 import type { Folder } from '../folder-contents';
+import { pick } from '../pickers';
 import { namesBelow, realPath } from '../uris';
 import type { Workspace } from '../workspace';
-import { pick } from './pickers';
 
 export type Repository = Folder & { project: Project };
 

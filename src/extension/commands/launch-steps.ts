@@ -4,9 +4,9 @@ import { errorsIn, InputError } from '../../core/problem';
 import type { SkillEntry } from '../../core/skills/catalog';
 import type { Formation } from '../../core/skills/skill';
 import type { Folder } from '../folder-contents';
-import { FORMATION_LOOKS } from '../formations';
-import { joined } from '../views/row';
-import { askText, type Frame, inSteps, pick } from './pickers';
+import { FORMATION_LABELS } from '../formations';
+import { joined } from '../lists';
+import { askText, inSteps, type PickerTitle, pick } from '../pickers';
 
 /** More would slow the picker down. Any task can still be named by typing its id. */
 const MOST_TASKS = 500;
@@ -38,19 +38,19 @@ export async function askRequest(folder: Folder, launch: Launch, last: RunReques
   };
   const isScheduler = (): boolean => chosen().formation === 'legacy';
 
-  async function askSkill(frame: Frame): Promise<void> {
+  async function askSkill(frame: PickerTitle): Promise<void> {
     const options = entries.map((value) => ({
       value,
       label: value.name,
       description: joined(!value.builtIn && 'project', errorsIn(value.problems)[0]?.message ?? value.description),
-      icon: value.skill ? FORMATION_LOOKS[value.formation].icon : 'error',
-      group: launch.formations.length > 1 ? FORMATION_LOOKS[value.formation].label : undefined,
+      icon: value.skill ? FORMATION_LABELS[value.formation].icon : 'error',
+      group: launch.formations.length > 1 ? FORMATION_LABELS[value.formation].label : undefined,
       preferred: value === entry,
     }));
     entry = usable(await pick({ ...frame, placeholder: 'Choose a skill', options }));
   }
 
-  async function askMode(frame: Frame): Promise<void> {
+  async function askMode(frame: PickerTitle): Promise<void> {
     const options = modes().map(([value, description]) => ({
       value,
       label: value,
@@ -60,11 +60,11 @@ export async function askRequest(folder: Folder, launch: Launch, last: RunReques
     mode = await pick({ ...frame, placeholder: 'Choose a mode', options });
   }
 
-  async function askWork(frame: Frame): Promise<void> {
+  async function askWork(frame: PickerTitle): Promise<void> {
     task = await askTask(frame, folder, chosen().formation === 'pipeline' ? 'goal' : 'task');
   }
 
-  async function askLanding(frame: Frame): Promise<void> {
+  async function askLanding(frame: PickerTitle): Promise<void> {
     const options = [
       { value: false, label: 'Keep on a Branch', description: 'You review and land the work', icon: 'git-branch' },
       { value: true, label: 'Land Each Task', description: 'Merge it as soon as it has passed', icon: 'git-merge' },
@@ -91,7 +91,7 @@ function usable(entry: SkillEntry): SkillEntry {
   throw new InputError(`The skill "${entry.name}" cannot be used.`, errorsIn(entry.problems));
 }
 
-function askTask(frame: Frame, { backlog }: Folder, noun: string): Promise<string> {
+function askTask(frame: PickerTitle, { backlog }: Folder, noun: string): Promise<string> {
   const tasks = backlog?.tasks ?? [];
   const options = tasks
     .filter(({ status }) => status === 'backlog')

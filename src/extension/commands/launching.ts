@@ -9,6 +9,7 @@ import { errorsIn, InputError } from '../../core/problem';
 import { FORMATIONS } from '../../core/skills/skill';
 import { waitingPlan } from '../diagnostics';
 import { editorHost } from '../host';
+import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
 import { realPath } from '../uris';
 import type { TreeNode } from '../views/row-tree';
@@ -18,7 +19,6 @@ import type { Workspace } from '../workspace';
 import { answer } from './answering';
 import { chooseRepository, folderOf, type Repository } from './folder-choice';
 import { askRequest, type Launch } from './launch-steps';
-import { registerCommands, trusted, withProgress } from './registration';
 import { nothingToDo } from './run-choice';
 
 const TAKE_A_TASK = FORMATIONS.filter((formation) => formation !== 'legacy');
@@ -55,11 +55,8 @@ export function registerLaunching(
         if (!target?.entry) return;
         const { entry, formation } = target;
         const title = `Launch ${entry.name}`;
-        await launch(await chooseRepository(workspace, title, target.folder), {
-          title,
-          formations: [formation],
-          entry,
-        });
+        const folder = await chooseRepository(workspace, title, target.folder);
+        await launch(folder, { title, formations: [formation], entry });
       },
       async launchTask({ row: { target } }: TreeNode<TaskTarget>) {
         if (target?.task) await launchTask(await chooseRepository(workspace, 'Launch', target.folder), target.task);

@@ -3,12 +3,12 @@ import { Cancelled } from '../../core/control/host';
 import type { RunState } from '../../core/journal/state';
 import { statusWord } from '../../core/reports/run-view';
 import { spendOf } from '../../core/reports/spend';
+import { joined } from '../lists';
+import { pick } from '../pickers';
 import type { RunRef, RunStore } from '../run-store';
-import { joined } from '../views/row';
 import { TreeNode } from '../views/row-tree';
 import { runIcon } from '../views/run-rows';
 import type { RunTarget } from '../views/work-rows';
-import { pick } from './pickers';
 
 /** A command gets a row of the tree, a run, or nothing if it comes from the palette. */
 export type RunArgument = TreeNode<RunTarget> | RunRef | undefined;

@@ -11,11 +11,11 @@ import { canLand, canResume } from '../../core/reports/run-view';
 import { dollars } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
+import { askText, pick } from '../pickers';
+import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunStore } from '../run-store';
 import type { RunTarget } from '../views/work-rows';
 import { answer } from './answering';
-import { askText, pick } from './pickers';
-import { registerCommands, trusted, withProgress } from './registration';
 import { chooseRun, chooseTarget, nothingToDo, type RunArgument } from './run-choice';
 
 const NONE_LIVE = 'No run is going on.';

@@ -7,10 +7,10 @@ import { restoreFiles } from '../../core/reports/restore';
 import { hasChanges, reportsOf } from '../../core/reports/run-view';
 import { RunChannels } from '../output/run-channels';
 import { registerPanel } from '../panel/run-panel';
+import { registerCommands, trusted } from '../registration';
 import { registerReview } from '../review/review';
 import type { RunStore } from '../run-store';
 import { uriOf } from '../uris';
-import { registerCommands, trusted } from './registration';
 import { type ChosenRun, chooseRun, nothingToDo, type RunArgument, targetOf } from './run-choice';
 
 export function registerRunReading(context: vscode.ExtensionContext, store: RunStore): void {

@@ -9,10 +9,10 @@ import { count, plain } from '../../core/wording';
 import { EDITOR_REMEDIES } from '../advice';
 import { editorHost, openAtLine } from '../host';
 import { inert } from '../inert-text';
+import { pick } from '../pickers';
+import { registerCommands, trusted } from '../registration';
 import type { Workspace } from '../workspace';
 import { chooseFolder } from './folder-choice';
-import { pick } from './pickers';
-import { registerCommands, trusted } from './registration';
 
 const WALKTHROUGHS_MS = 700;
 

@@ -6,16 +6,16 @@ import { folded, nameProblem } from '../../core/skills/names';
 import { FORMATIONS, type Formation } from '../../core/skills/skill';
 import { copySkill, createSkill } from '../../core/skills/templates';
 import type { Folder } from '../folder-contents';
-import { FORMATION_LOOKS } from '../formations';
+import { FORMATION_LABELS } from '../formations';
 import { editorHost, openAtLine } from '../host';
+import { askText, inSteps, type PickerTitle, pick } from '../pickers';
 import { ReadOnlyTexts } from '../read-only-texts';
+import { registerCommands, trusted } from '../registration';
 import type { TreeNode } from '../views/row-tree';
 import type { SkillTarget } from '../views/skill-rows';
 import type { Workspace } from '../workspace';
 import { chooseFolder } from './folder-choice';
 import { askRequest } from './launch-steps';
-import { askText, type Frame, inSteps, pick } from './pickers';
-import { registerCommands, trusted } from './registration';
 
 type SkillNode = TreeNode<SkillTarget>;
 
@@ -54,12 +54,8 @@ export function registerSkillCommands(context: vscode.ExtensionContext, workspac
         const title = 'Preview Prompts';
         const { folder: given, entry } = node?.row.target ?? {};
         const folder = await chooseFolder(workspace, title, given);
-        const request = await askRequest(folder, {
-          title,
-          formations: FORMATIONS,
-          entry,
-          task: '(Your task goes here.)',
-        });
+        const task = '(Your task goes here.)';
+        const request = await askRequest(folder, { title, formations: FORMATIONS, entry, task });
         const prompts = await previewRun(folder.root, request, editorHost(context, folder.project));
         const sections = prompts.map((prompt) => `# ━━━━━━━━ ${prompt.title} ━━━━━━━━\n\n${prompt.text.trim()}\n`);
         await texts.show(`${request.formation}/${request.skill} prompts.md`, sections.join('\n'));
@@ -74,15 +70,15 @@ async function askNewSkill(
 ): Promise<{ formation: Formation; name: string }> {
   const skill = { formation: given ?? 'unit', name: '' };
 
-  async function askFormation(frame: Frame): Promise<void> {
+  async function askFormation(frame: PickerTitle): Promise<void> {
     const options = FORMATIONS.map((value) => {
-      const { label, summary, icon } = FORMATION_LOOKS[value];
+      const { label, summary, icon } = FORMATION_LABELS[value];
       return { value, label, description: summary, icon, preferred: value === skill.formation };
     });
     skill.formation = await pick({ ...frame, placeholder: 'Choose a formation', options });
   }
 
-  async function askName(frame: Frame): Promise<void> {
+  async function askName(frame: PickerTitle): Promise<void> {
     const own = folder.skills.filter(({ formation, builtIn }) => formation === skill.formation && !builtIn);
     skill.name = await askText({
       ...frame,

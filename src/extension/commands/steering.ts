@@ -8,9 +8,9 @@ import { pathProblem } from '../../core/scopes/scope';
 import { editorAdvice } from '../advice';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
+import { askText, pick } from '../pickers';
+import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
-import { askText, pick } from './pickers';
-import { registerCommands, trusted, withProgress } from './registration';
 import { chooseRun, nothingToDo, type RunArgument } from './run-choice';
 
 type Agent = Pick<Call, 'name' | 'log'>;
@@ -22,11 +22,8 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
     agentsOf: (run: RunState) => Agent[],
   ): Promise<Agent & { ref: RunRef }> {
     const none = 'No agent is working.';
-    const { ref, run, log } = await chooseRun(store, argument, {
-      title,
-      fits: (one) => agentsOf(one).length > 0,
-      none,
-    });
+    const fits = (run: RunState): boolean => agentsOf(run).length > 0;
+    const { ref, run, log } = await chooseRun(store, argument, { title, fits, none });
     const agents = agentsOf(run).filter((agent) => log === undefined || agent.log === log);
     const [first = nothingToDo(log === undefined ? none : 'That agent is no longer working.'), second] = agents;
     const activity = store.activity(ref);

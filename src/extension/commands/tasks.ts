@@ -2,12 +2,12 @@ import type * as vscode from 'vscode';
 import { addTask, moveTask } from '../../core/backlog/edits';
 import { PRIORITIES, type Priority, TASK_STATUSES, type TaskStatus } from '../../core/backlog/task';
 import { openAtLine } from '../host';
+import { askText, inSteps, type PickerTitle, pick } from '../pickers';
+import { registerCommands, trusted } from '../registration';
 import type { TreeNode } from '../views/row-tree';
 import type { TaskTarget } from '../views/task-rows';
 import type { Workspace } from '../workspace';
 import { chooseFolder } from './folder-choice';
-import { askText, type Frame, inSteps, pick } from './pickers';
-import { registerCommands, trusted } from './registration';
 
 const URGENCY: Record<Priority, string> = { P0: 'Urgent', P1: 'High', P2: 'Normal', P3: 'Low' };
 
@@ -42,10 +42,10 @@ async function askNewTask(): Promise<{ title: string; priority: Priority }> {
     preferred: value === task.priority,
   }));
   await inSteps('Add Task', () => [
-    async (frame: Frame) => {
+    async (frame: PickerTitle) => {
       task.title = await askText({ ...frame, prompt: 'What is to be done?', value: task.title });
     },
-    async (frame: Frame) => {
+    async (frame: PickerTitle) => {
       task.priority = await pick({ ...frame, placeholder: 'Choose a priority', options });
     },
   ]);

@@ -2,8 +2,8 @@ import type { Tokens } from '../../core/agents/driver';
 import type { Call, RunState } from '../../core/journal/state';
 import { shortNumber } from '../../core/reports/spend';
 import { dollars, oneLine } from '../../core/wording';
+import { groupBy } from '../lists';
 import { authorName } from '../review/finding-words';
-import { groupBy } from './grouping';
 import type { CostRow, CostTable } from './model';
 
 type Spender = Pick<Call, 'costUsd' | 'tokens'> & { status: string };

@@ -13,7 +13,7 @@ import {
 } from '../../core/reports/run-view';
 import { count, oneLine, plain } from '../../core/wording';
 import { editorAdvice } from '../advice';
-import { present } from './grouping';
+import { present } from '../lists';
 import { mark, statusMark } from './marks';
 import type { Action, Header, Notice } from './model';
 

@@ -9,7 +9,7 @@ export interface PanelModel {
   notices: Notice[];
   figures: Figure[];
   working: Working[];
-  doubts: Remark[];
+  doubts: ListRow[];
   rulings: RulingView[];
   /** This is a squad's synthesis, or the report of a run's only agent or lead. */
   result: Report | null;
@@ -18,7 +18,7 @@ export interface PanelModel {
   work: Work[];
   members: MemberView[];
   messages: Message[];
-  queue: Remark[];
+  queue: ListRow[];
   axis: Axis;
   lanes: Lane[];
   costs: CostTable[];
@@ -69,7 +69,7 @@ export interface Working {
   time: string;
 }
 
-export interface Remark {
+export interface ListRow {
   mark: Mark;
   name: string;
   text: string;

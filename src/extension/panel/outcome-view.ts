@@ -12,14 +12,14 @@ import { spendOf, tokenCount } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain } from '../../core/wording';
 import { concernsIn } from '../../core/workflows/stages/report-texts';
 import { editorAdvice } from '../advice';
+import { inOrder, joined, present } from '../lists';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
-import { inOrder, present } from './grouping';
 import { bySeverity, checkMark, mark, severityMark, statusMark } from './marks';
-import type { Figure, Remark, RulingView } from './model';
+import type { Figure, ListRow, RulingView } from './model';
 
 const ROW_LENGTH = 300;
 
-export function figuresOf(run: RunState, doubts: Remark[]): Figure[] {
+export function figuresOf(run: RunState, doubts: ListRow[]): Figure[] {
   const { budgetUsd } = run.settings.limits;
   return [
     doneFigure(run),
@@ -27,16 +27,16 @@ export function figuresOf(run: RunState, doubts: Remark[]): Figure[] {
     {
       label: run.spec.estimatedCost ? 'Estimated cost' : 'Cost',
       value: capital(spendOf({ ...run, spec: { ...run.spec, estimatedCost: false } })),
-      note: present(
+      note: joined(
         tokenCount(run.tokens),
         run.calls.length > 0 && count(run.calls.length, 'agent call'),
         budgetUsd !== null && `budget ${dollars(budgetUsd)}`,
-      ).join(' · '),
+      ),
     },
   ];
 }
 
-function doubtFigure(run: RunState, doubts: Remark[]): Figure {
+function doubtFigure(run: RunState, doubts: ListRow[]): Figure {
   const findings = (state: Finding['state']): number => run.findings.filter((one) => one.state === state).length;
   const named = [
     ...['Blocked', 'Failed'].map((label) => ({
@@ -52,13 +52,13 @@ function doubtFigure(run: RunState, doubts: Remark[]): Figure {
     label: 'Doubted',
     value: doubts.length === 0 ? `Nothing${isLive(run) ? ' so far' : ''}` : count(doubts.length, 'point'),
     note: capital(
-      present(
+      joined(
         ...named.map(({ label, amount }) => `${amount} ${label.toLowerCase()}`),
         named.length > 0 && others > 0 && `${others} other`,
         findings('addressed') > 0 && `${count(findings('addressed'), 'finding')} fixed`,
         reviewed && run.findings.length === 0 && 'no findings',
         scheduler ? 'findings are in each task’s run' : !reviewed && hasChanges(run) && 'changes not reviewed',
-      ).join(' · '),
+      ),
     ),
   };
 }
@@ -70,24 +70,24 @@ function doneFigure(run: RunState): Figure {
   const checks = factsOf(run, 'work.checked').filter(({ of }) => of !== 'base');
   const last = checks.findLast(({ result }) => result.commit === run.head)?.result;
   const rounds = factsOf(run, 'round.ended').length;
-  const note = present(
+  const note = joined(
     last && `Last check ${checkMark(last).label.toLowerCase()}`,
     rounds > 0 && count(rounds, 'fix round'),
   );
   return {
     label: 'Done',
     value: parts || whole,
-    note: note.join(' · ') || (parts && !isLive(run) ? changes : ''),
+    note: note || (parts && !isLive(run) ? changes : ''),
   };
 }
 
 /** Lists what a person should weigh before they rely on the run, starting with the most serious. */
-export function doubtsOf(run: RunState): Remark[] {
-  const findings = (state: Finding['state']): Remark[] =>
+export function doubtsOf(run: RunState): ListRow[] {
+  const findings = (state: Finding['state']): ListRow[] =>
     run.findings
       .filter((finding) => finding.state === state)
       .sort((a, b) => bySeverity(a, b) || inOrder(a.subject, b.subject))
-      .map(findingRemark);
+      .map(findingRow);
   return [
     ...failures(run),
     ...findings('open'),
@@ -99,7 +99,7 @@ export function doubtsOf(run: RunState): Remark[] {
   ];
 }
 
-function findingRemark(finding: Finding): Remark {
+function findingRow(finding: Finding): ListRow {
   const severity = severityMark(finding);
   return {
     mark: severity,
@@ -110,8 +110,8 @@ function findingRemark(finding: Finding): Remark {
   };
 }
 
-function failures(run: RunState): Remark[] {
-  const row = (name: string, part: Task | Member | QueuedTask, link: Partial<Remark>): Remark | [] => {
+function failures(run: RunState): ListRow[] {
+  const row = (name: string, part: Task | Member | QueuedTask, link: Partial<ListRow>): ListRow | [] => {
     if (part.status !== 'blocked' && part.status !== 'failed') return [];
     const state = statusMark(run, part.status);
     const text = oneLine(reasonOf(run, part, editorAdvice) ?? 'No reason was recorded.', ROW_LENGTH);
@@ -124,9 +124,9 @@ function failures(run: RunState): Remark[] {
   ];
 }
 
-function testDoubts(run: RunState): Remark[] {
+function testDoubts(run: RunState): ListRow[] {
   const checks = factsOf(run, 'work.checked');
-  const doubts = checks.flatMap(({ subject, of, result }): Remark | [] => {
+  const doubts = checks.flatMap(({ subject, of, result }): ListRow | [] => {
     const redBase = of === 'base' && !result.green;
     if (!redBase && !result.flaky) return [];
     const text = redBase ? 'failed before the run changed anything.' : 'failed, then passed on the same files.';
@@ -147,7 +147,7 @@ function testDoubts(run: RunState): Remark[] {
   return doubts;
 }
 
-function concerns(run: RunState): Remark[] {
+function concerns(run: RunState): ListRow[] {
   return run.tasks.flatMap(({ id, report = '' }) =>
     concernsIn(report).map((concern) => ({
       mark: mark('question', 'muted', 'Concern'),
@@ -159,8 +159,8 @@ function concerns(run: RunState): Remark[] {
   );
 }
 
-function incidents(run: RunState): Remark[] {
-  const denials = run.calls.flatMap(({ name, log, denials = [] }): Remark | [] => {
+function incidents(run: RunState): ListRow[] {
+  const denials = run.calls.flatMap(({ name, log, denials = [] }): ListRow | [] => {
     const [first] = denials;
     if (!first) return [];
     return {
@@ -175,7 +175,7 @@ function incidents(run: RunState): Remark[] {
   const remarks = factsOf(run, 'remark.made')
     .filter(({ text }) => !text.startsWith('flaky:'))
     .map(
-      ({ subject, text, cause }): Remark => ({
+      ({ subject, text, cause }): ListRow => ({
         mark: mark('note', 'muted', 'Note'),
         name: subject,
         text: capital(oneLine(withAdvice(text, editorAdvice(run.id, cause)), ROW_LENGTH)),

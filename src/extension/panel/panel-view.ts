@@ -3,24 +3,24 @@ import { factsOf, type RunState } from '../../core/journal/state';
 import { workingAgents } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { duration, oneLine, plain } from '../../core/wording';
+import { inOrder, joined, present } from '../lists';
 import { costsOf } from './cost-view';
-import { inOrder, present } from './grouping';
 import { type EditedPlan, headerOf, noticesOf } from './header-view';
 import { mark, statusMark, taskMark } from './marks';
-import type { GraphNode, MemberView, Message, PanelModel, Remark, Report, Working } from './model';
+import type { GraphNode, ListRow, MemberView, Message, PanelModel, Report, Working } from './model';
 import { doubtsOf, figuresOf, rulingsOf } from './outcome-view';
 import { timelineOf } from './timeline-view';
 import { workOf } from './work-view';
 
 /** The panel also shows these, which are not in the journal. */
-export interface Surroundings {
+export interface PanelInputs {
   now: number;
   activity: LiveActivity;
   unsent: number;
   edited?: EditedPlan;
 }
 
-export function panelModel(run: RunState, { now, activity, unsent, edited }: Surroundings): PanelModel {
+export function panelModel(run: RunState, { now, activity, unsent, edited }: PanelInputs): PanelModel {
   const doubts = doubtsOf(run);
   return {
     header: headerOf(run, now),
@@ -48,7 +48,7 @@ function workingOf(run: RunState, activity: LiveActivity, now: number): Working[
       log,
       name,
       doing: oneLine(doing),
-      time: present(time, silence).join(' · '),
+      time: joined(time, silence),
     }));
 }
 
@@ -60,7 +60,7 @@ function reportOf(run: RunState): Report | null {
 
 function planOf({ plan }: RunState, edited: EditedPlan | undefined): PanelModel['plan'] {
   if (!plan) return null;
-  const note = present(plan.round > 0 && `Replan ${plan.round}`, edited && 'With your edits').join(' · ');
+  const note = joined(plan.round > 0 && `Replan ${plan.round}`, edited && 'With your edits');
   // As Markdown, the stars and underscores of a command or a glob would turn into emphasis and be lost.
   const text = (edited?.text ?? plan.text).replace(
     /^([-*] (?:verify|files|writable|forbidden): +)([^`\r\n]+)$/gim,
@@ -107,7 +107,7 @@ function messagesOf(run: RunState): Message[] {
   }));
 }
 
-function queueOf(run: RunState): Remark[] {
+function queueOf(run: RunState): ListRow[] {
   return run.queue.map(({ task, title, run: id, status, costUsd }) => {
     const state = statusMark(run, status);
     return {

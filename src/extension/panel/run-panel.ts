@@ -80,10 +80,7 @@ export function registerPanel(
     const file = run && openQuestions(run).find(({ id }) => id === question)?.file;
     if (!run || !file || !requireTrust()) return;
     await restoreFiles(ref.project, run);
-    await vscode.window.showTextDocument(uriOf(file), {
-      viewColumn: vscode.ViewColumn.Beside,
-      preview: false,
-    });
+    await vscode.window.showTextDocument(uriOf(file), { viewColumn: vscode.ViewColumn.Beside, preview: false });
   }
 
   context.subscriptions.push(

@@ -1,8 +1,8 @@
 import { factsOf, isLive, type RunState } from '../../core/journal/state';
 import type { Role } from '../../core/roles';
 import { dollars, duration, oneLine } from '../../core/wording';
+import { groupBy, present } from '../lists';
 import { authorName } from '../review/finding-words';
-import { groupBy, present } from './grouping';
 import { checkMark } from './marks';
 import type { Axis, Bar, Lane, Phase } from './model';
 

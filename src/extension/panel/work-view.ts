@@ -5,9 +5,9 @@ import { reasonOf } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, oneLine, plain, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
+import { groupBy, joined, present } from '../lists';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
 import { roundName, roundSpan } from '../review/ranges';
-import { groupBy, present } from './grouping';
 import { bySeverity, checkMark, mark, severityMark, stateMark, statusMark, taskMark } from './marks';
 import type { Action, FindingView, Mark, Round, Step, Work } from './model';
 
@@ -136,7 +136,7 @@ function stepsOf(fact: RoundFact): Step[] {
   if (fact.kind !== 'work.checked') return [];
   const { command, commit, exitCode, green, ms, output } = fact.result;
   const on = { base: 'before the run', work: `on ${short(commit)}`, merge: 'on the merged result' }[fact.of];
-  const note = present(on, !green && exitCode !== null && `exit code ${exitCode}`, duration(ms)).join(' · ');
+  const note = joined(on, !green && exitCode !== null && `exit code ${exitCode}`, duration(ms));
   const most = OUTPUT_LENGTHS[green ? 'green' : 'red'];
   const end = output.length > most ? `…${output.slice(-most)}` : output;
   return [{ mark: checkMark(fact.result), command: plain(command), note, output: end }];

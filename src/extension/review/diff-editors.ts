@@ -4,13 +4,13 @@ import type { Finding, RunState } from '../../core/journal/state';
 import { openFindings } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { count, oneLine, short } from '../../core/wording';
-import { pick } from '../commands/pickers';
+import { joined } from '../lists';
+import { pick } from '../pickers';
 import type { RunRef } from '../run-store';
-import { joined } from '../views/row';
 import { hasLines } from './commits';
 import { type Diff, type ReviewFiles, titleOf, uriOf } from './documents';
 import { type OpenDiffs, showsAllOf } from './open-diffs';
-import { OVERVIEW, placeOf } from './placement';
+import { OVERVIEW, positionOf } from './placement';
 import { type ReviewRange, rangeName, rangeOf, rangesOf, subjectTitle } from './ranges';
 import { findingKey } from './thread-views';
 
@@ -43,7 +43,7 @@ export async function showFinding(
   if (!range) throw new InputError('Nothing has been committed that this finding could be shown in.');
   const diff = { ref, range };
   const commits = files.commitsOf(ref);
-  const place = await placeOf(commits, range, finding);
+  const place = await positionOf(commits, range, finding);
   const options = { selection: new vscode.Range(place.line - 1, 0, place.line - 1, 0) };
   const change = (await commits.changes(range.base, range.head)).find(({ after }) => after?.path === place.path);
   // On its own, the line that stands for an image would be opened as an image.

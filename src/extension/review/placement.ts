@@ -16,20 +16,20 @@ export interface Page {
   path: string;
 }
 
-export interface Place extends Page {
+export interface DiffPosition extends Page {
   line: number;
   /** This is true if the line has been edited since it was commented on. */
   changed: boolean;
 }
 
-export const OVERVIEW: Place = { side: 'overview', path: 'Overview', line: 2, changed: false };
+export const OVERVIEW: DiffPosition = { side: 'overview', path: 'Overview', line: 2, changed: false };
 export const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
 /**
  * Follows an anchor, through edits and renames, to the new side of a diff. The old side is never chosen, since a
  * diff that is too narrow for two columns does not show it.
  */
-export async function placeOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<Place> {
+export async function positionOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<DiffPosition> {
   if (!anchor.file || !COMMIT_ID.test(anchor.commit)) return OVERVIEW;
   const [shown, since] = await Promise.all([
     commits.changes(range.base, range.head),
@@ -42,7 +42,7 @@ export async function placeOf(commits: Commits, range: ReviewRange, anchor: Anch
   const change = shown.find(({ after }) => after?.path === path);
   if (!change?.after) return OVERVIEW;
 
-  const top: Place = { side: 'after', path: change.after.path, line: 1, changed: false };
+  const top: DiffPosition = { side: 'after', path: change.after.path, line: 1, changed: false };
   if (!anchor.line || anchor.line < 1 || !hasLines(change) || (edit && !hasLines(edit))) return top;
   const mapped = mapLine(edit?.before ? await commits.hunks(edit.before, change.after) : [], anchor.line);
   return mapped.line > (await commits.lineCount(change, change.after)) ? top : { ...top, ...mapped };

@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
-import { registerCommands, trusted } from '../commands/registration';
 import { requireTrust } from '../host';
+import { registerCommands, trusted } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
 import { addComment, deleteComment, saveComment, setEditing, topicOf } from './comment-commands';
 import { pickRange, showAllFiles, showFinding } from './diff-editors';
 import type { ShownComment } from './diff-threads';
 import { ReviewFiles, SCHEME } from './documents';
 import { readDrafts } from './drafts';
+import { dismiss, sendComments } from './feedback';
 import { OpenDiffs } from './open-diffs';
 import { type ReviewTarget, rangeOf } from './ranges';
-import { dismiss, sendComments } from './verdicts';
 
 /** The run panel names a finding this way. */
 export interface FindingRef {

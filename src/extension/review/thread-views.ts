@@ -1,14 +1,15 @@
 import type { Finding, RunState } from '../../core/journal/state';
+import { groupBy, joined } from '../lists';
 import { codeBlock, labelled, literalMarkdown } from './comment-text';
 import type { Commits } from './commits';
 import type { Draft } from './drafts';
 import { authorName, capital, findingName, isDismissible, locationOf, stateName } from './finding-words';
-import { type Anchor, OVERVIEW, type Place, patchAt, placeOf } from './placement';
+import { type Anchor, type DiffPosition, OVERVIEW, patchAt, positionOf } from './placement';
 import { type ReviewRange, rangeOf } from './ranges';
 
 export interface ThreadView {
   key: string;
-  place: Place;
+  place: DiffPosition;
   label: string;
   resolved: boolean;
   expanded: boolean;
@@ -41,13 +42,9 @@ export function threadViews(
 ): Promise<ThreadView[]> {
   const whole = range.subject === '' && range.round === undefined;
   const belongs = ({ subject }: { subject: string }): boolean => whole || subject === range.subject;
-  const unsent = new Map<string, [Draft, ...Draft[]]>();
-  for (const draft of drafts.filter(belongs)) {
-    const key = draft.finding
-      ? findingKey({ subject: draft.subject, id: draft.finding })
-      : JSON.stringify([draft.subject, draft.commit, draft.file, draft.line]);
-    unsent.set(key, [...(unsent.get(key) ?? []), draft] as [Draft, ...Draft[]]);
-  }
+  const unsent = groupBy(drafts.filter(belongs), ({ subject, finding, commit, file, line }) =>
+    finding ? findingKey({ subject, id: finding }) : JSON.stringify([subject, commit, file, line]),
+  );
   const findings = run.findings.filter(belongs).map((finding) => {
     const replies = unsent.get(findingKey(finding)) ?? [];
     unsent.delete(findingKey(finding));
@@ -66,7 +63,7 @@ async function findingThread(
   const { subject, id, commit, file, line, state, settledIn, by } = finding;
   const fix =
     state === 'addressed' && settledIn !== undefined ? rangeOf(run, { subject, round: settledIn }) : undefined;
-  const place = await placeOf(commits, range, finding);
+  const place = await positionOf(commits, range, finding);
   const patch = fix && by === 'person' ? await patchAt(commits, fix, finding) : '';
   const resolved = state === 'addressed' || state === 'parked';
   const severity = by === 'person' ? undefined : capital(finding.severity);
@@ -74,7 +71,7 @@ async function findingThread(
   return {
     key: findingKey(finding),
     place,
-    label: [findingName(finding), severity, stateName(finding), whereNote(finding, place)].filter(Boolean).join(' · '),
+    label: joined(findingName(finding), severity, stateName(finding), whereNote(finding, place)),
     resolved,
     expanded: !resolved || by === 'person' || replies.length > 0 || (place === OVERVIEW && state === 'parked'),
     traits: [
@@ -116,11 +113,11 @@ async function draftThread(
 ): Promise<ThreadView> {
   const [{ subject, commit, file, line }] = drafts;
   const anchor = { commit, file, line };
-  const place = (await oldSideOf(commits, range, anchor)) ?? (await placeOf(commits, range, anchor));
+  const place = (await oldSideOf(commits, range, anchor)) ?? (await positionOf(commits, range, anchor));
   return {
     key,
     place,
-    label: [subject, 'Unsent until you request changes', whereNote(anchor, place)].filter(Boolean).join(' · '),
+    label: joined(subject, 'Unsent until you request changes', whereNote(anchor, place)),
     resolved: false,
     expanded: true,
     traits: ['unsent'],
@@ -130,7 +127,7 @@ async function draftThread(
 }
 
 /** A comment that was written on the old side stays there until it is sent. */
-async function oldSideOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<Place | undefined> {
+async function oldSideOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<DiffPosition | undefined> {
   if (anchor.commit !== range.base) return undefined;
   const changes = await commits.changes(range.base, range.head);
   const path = changes.find(({ before }) => before && before.path === anchor.file)?.before?.path;
@@ -142,7 +139,7 @@ function draftComment(draft: Draft): CommentView {
 }
 
 /** Returns a note if the thread's place does not show what it is about. */
-function whereNote(anchor: Anchor, place: Place): string | undefined {
+function whereNote(anchor: Anchor, place: DiffPosition): string | undefined {
   if (place.changed) return 'Line has changed';
   const elsewhere = place === OVERVIEW || (place.line === 1 && (anchor.line ?? 1) !== 1);
   return elsewhere ? locationOf(anchor) : undefined;

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { inert } from '../inert-text';
-import { joined, type Row } from './row';
+import { joined } from '../lists';
+import type { Row } from './row';
 
 const COALESCE_MS = 100;
 
@@ -115,13 +116,13 @@ function reconcile<Target>(
     const below: TreeNode<Target>[] = [];
     node.row = row;
     node.children = children && reconcile(children, row.children?.() ?? [], node, below);
-    const differs = looks(rowBefore) !== looks(row) || !sameNodes(children ?? [], node.children ?? []);
+    const differs = appearanceOf(rowBefore) !== appearanceOf(row) || !sameNodes(children ?? [], node.children ?? []);
     changed.push(...(differs ? [node] : below));
     return node;
   });
 }
 
-function looks<Target>({ target: _, children, ...row }: Row<Target>): string {
+function appearanceOf<Target>({ target: _, children, ...row }: Row<Target>): string {
   return JSON.stringify([row, Boolean(children)]);
 }
 

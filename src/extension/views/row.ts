@@ -38,10 +38,6 @@ export const ICONS = {
   superseded: { id: 'debug-step-over', color: 'disabledForeground' },
 } satisfies Record<string, Icon>;
 
-export function joined(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(' · ');
-}
-
 const PAGE = 100;
 
 /** Returns rows for the first hundred items, and folds the others into ranges that cost nothing until opened. */

@@ -17,8 +17,9 @@ import {
 import { spendOf } from '../../core/reports/spend';
 import { oneLine } from '../../core/wording';
 import { editorAdvice } from '../advice';
+import { joined } from '../lists';
 import type { ListedRun, RunRef } from '../run-store';
-import { ICONS, type Icon, joined, paged } from './row';
+import { ICONS, type Icon, paged } from './row';
 import { type RowSource, type RunRow, workRows } from './work-rows';
 
 /** Leaves room for the description in a side bar of the usual width. */

@@ -2,8 +2,9 @@ import { errorsIn } from '../../core/problem';
 import type { SkillEntry } from '../../core/skills/catalog';
 import { FORMATIONS, type Formation } from '../../core/skills/skill';
 import type { Folder } from '../folder-contents';
-import { FORMATION_LOOKS } from '../formations';
-import { ICONS, joined, type Row } from './row';
+import { FORMATION_LABELS } from '../formations';
+import { joined } from '../lists';
+import { ICONS, type Row } from './row';
 
 export interface SkillTarget {
   /** This is unset in a window with no folder. */
@@ -16,8 +17,8 @@ export function skillRows(skills: SkillEntry[], folder: Folder | undefined): Row
   if (skills.length === 0) return [];
   return FORMATIONS.map((formation) => ({
     id: formation,
-    label: FORMATION_LOOKS[formation].label,
-    description: FORMATION_LOOKS[formation].summary,
+    label: FORMATION_LABELS[formation].label,
+    description: FORMATION_LABELS[formation].summary,
     can: ['formation'],
     target: { folder, formation },
     children: () => skills.filter((entry) => entry.formation === formation).map((entry) => skillRow(entry, folder)),
@@ -37,7 +38,7 @@ function skillRow(entry: SkillEntry, folder: Folder | undefined): Row<SkillTarge
       description,
       ...problems.slice(0, 5).map(({ line, message }) => `Line ${line}: ${message}`),
     ],
-    icon: error ? ICONS.failed : { id: FORMATION_LOOKS[formation].icon },
+    icon: error ? ICONS.failed : { id: FORMATION_LABELS[formation].icon },
     state: error && 'broken',
     can: ['skill', !error && 'launch', builtIn && 'copy'],
     open: 'muster.openSkill',

@@ -1,7 +1,7 @@
 import { isLive, type RunState } from '../../core/journal/state';
 import { waitingCount, workingAgents } from '../../core/reports/run-view';
 import { count, dollars } from '../../core/wording';
-import { joined } from './row';
+import { joined, present } from '../lists';
 
 export interface Status {
   waiting: number;
@@ -19,6 +19,11 @@ export function statusOf(runs: RunState[]): Status {
   const estimated = own.some((run) => run.spec.estimatedCost);
   const spend = dollars(own.reduce((sum, run) => sum + run.costUsd, 0));
   const busy = agents > 0 || live.some((run) => run.status === 'running');
+  const tooltip = present(
+    live.length > 0 && `${count(agents, 'agent')} at work in ${count(own.length, 'run')}`,
+    live.length > 0 && `${spend} ${estimated ? 'estimated' : 'spent'}`,
+    waiting > 0 && `${waiting} waiting for you`,
+  );
   return {
     waiting,
     item: {
@@ -28,13 +33,7 @@ export function statusOf(runs: RunState[]): Status {
         agents > 0 ? count(agents, 'agent') : waiting === 0 && (busy ? 'Working' : 'On hold'),
         live.length > 0 && `${estimated ? '~' : ''}${spend}`,
       ),
-      tooltip: `Muster: ${[
-        live.length > 0 && `${count(agents, 'agent')} at work in ${count(own.length, 'run')}`,
-        live.length > 0 && `${spend} ${estimated ? 'estimated' : 'spent'}`,
-        waiting > 0 && `${waiting} waiting for you`,
-      ]
-        .filter(Boolean)
-        .join(', ')}`,
+      tooltip: `Muster: ${tooltip.join(', ')}`,
     },
   };
 }

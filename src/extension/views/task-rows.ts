@@ -5,7 +5,8 @@ import type { RunState } from '../../core/journal/state';
 import { errorsIn, type Problem } from '../../core/problem';
 import { canLand } from '../../core/reports/run-view';
 import type { Folder } from '../folder-contents';
-import { ICONS, type Icon, joined, paged, type Row } from './row';
+import { joined } from '../lists';
+import { ICONS, type Icon, paged, type Row } from './row';
 
 export interface TaskTarget {
   folder: Folder;

@@ -4,9 +4,9 @@ import { isRunning, reasonOf, retriable, shownStatus, whyNotRevert, workingAgent
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
-import { groupBy } from '../panel/grouping';
+import { groupBy, joined } from '../lists';
 import type { RunRef } from '../run-store';
-import { ICONS, joined, type Row } from './row';
+import { ICONS, type Row } from './row';
 
 export interface RunTarget {
   ref: RunRef;
@@ -153,34 +153,31 @@ function stepRows(source: RowSource, calls: Call[], subject?: string): RunRow[] 
     (check) => check.subject === subject && check.of !== 'base',
   );
   return [
-    ...[...steps.values()].map((step) => ({ at: step[0]?.startedAt ?? 0, rows: callRow(source, step) })),
-    ...checks.map((check, at) => ({ at: check.at, rows: [checkRow(source, check, at)] })),
+    ...[...steps.values()].map((step) => ({ at: step[0].startedAt, row: callRow(source, step) })),
+    ...checks.map((check, at) => ({ at: check.at, row: checkRow(source, check, at) })),
   ]
     .sort((a, b) => a.at - b.at)
-    .flatMap(({ rows }) => rows);
+    .map(({ row }) => row);
 }
 
-function callRow(source: RowSource, calls: Call[]): RunRow[] {
-  const call = calls.at(-1);
-  if (!call) return [];
+function callRow(source: RowSource, calls: [Call, ...Call[]]): RunRow {
+  const call = calls.at(-1) ?? calls[0];
   const { status, log, failure } = call;
   const spent = joined(timeOf(source, calls), costOf(source.run, calls));
-  return [
-    {
-      id: `step:${call.key}`,
-      label: stepName(call),
-      description:
-        status === 'running'
-          ? joined(silence(source, log), spent, source.activity[log]?.doing)
-          : joined(status !== 'done' && status, spent, failure?.message),
-      tooltip: [`${call.name}: ${status}`, failure?.message, joined(call.agent, call.model)],
-      icon: ICONS[status],
-      state: status,
-      can: ['output', ...(status === 'running' ? ['tell', 'steer'] : [])],
-      open: 'muster.showOutput',
-      target: { ref: source.ref, log },
-    },
-  ];
+  return {
+    id: `step:${call.key}`,
+    label: stepName(call),
+    description:
+      status === 'running'
+        ? joined(silence(source, log), spent, source.activity[log]?.doing)
+        : joined(status !== 'done' && status, spent, failure?.message),
+    tooltip: [`${call.name}: ${status}`, failure?.message, joined(call.agent, call.model)],
+    icon: ICONS[status],
+    state: status,
+    can: ['output', ...(status === 'running' ? ['tell', 'steer'] : [])],
+    open: 'muster.showOutput',
+    target: { ref: source.ref, log },
+  };
 }
 
 /** "T1 reviewer" is "Reviewer" under its task. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { Cancelled } from '../../core/control/host';
-import { inert } from '../inert-text';
+import { Cancelled } from '../core/control/host';
+import { inert } from './inert-text';
 
 /** The texts may come from files or agents, so the picker makes them inert. */
 export interface Option<T> {
@@ -14,20 +14,20 @@ export interface Option<T> {
   preferred?: boolean;
 }
 
-export interface Frame {
+export interface PickerTitle {
   title: string;
   step?: number;
   totalSteps?: number;
 }
 
-interface PickOptions<T> extends Frame {
+interface PickOptions<T> extends PickerTitle {
   placeholder: string;
   options: Option<T>[];
   /** Lets the person type an answer of their own. */
   typed?: { description: string; value(text: string): T };
 }
 
-interface TextOptions extends Frame {
+interface TextOptions extends PickerTitle {
   prompt: string;
   value?: string;
   /** Returns what is wrong with the text, if anything. By default the text must not be empty. */
@@ -42,7 +42,7 @@ class WentBack extends Error {}
  * Asks in turn, with a step count and a Back button. `plan` returns the steps that apply after the answers so far. Each
  * step stores its own answer.
  */
-export async function inSteps(title: string, plan: () => ((frame: Frame) => Promise<void>)[]): Promise<void> {
+export async function inSteps(title: string, plan: () => ((frame: PickerTitle) => Promise<void>)[]): Promise<void> {
   for (let at = 0; at < plan().length; ) {
     const steps = plan();
     try {
@@ -106,7 +106,7 @@ function notEmpty(text: string): string | undefined {
 
 function ask<T>(
   input: vscode.InputBox | vscode.QuickPick<Item<T>>,
-  { title, step, totalSteps }: Frame,
+  { title, step, totalSteps }: PickerTitle,
   accepted: () => { value: T } | undefined,
 ): Promise<T> {
   const buttons = (step ?? 1) > 1 ? [vscode.QuickInputButtons.Back] : [];

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { reportingErrors, requireTrust } from '../host';
+import { reportingErrors, requireTrust } from './host';
 
 type Handler = (...args: never[]) => unknown;
 

@@ -1,6 +1,6 @@
 /** Node 20 lacks `Map.groupBy`. */
-export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
+export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);
@@ -18,4 +18,8 @@ export function inOrder(a: string, b: string): number {
 
 export function present(...texts: (string | false | undefined)[]): string[] {
   return texts.filter((text): text is string => Boolean(text));
+}
+
+export function joined(...texts: (string | false | undefined)[]): string {
+  return present(...texts).join(' · ');
 }

@@ -1,0 +1,220 @@
+import { describe, expect, test } from 'vitest';
+import { liveBlock } from '../../src/cli/live-block';
+import { runSummary } from '../../src/cli/run-summary';
+import type { Cause, EventBody, Fact, RunSpec } from '../../src/core/journal/events';
+import { asInterrupted } from '../../src/core/journal/fold';
+import { ledgerOf } from '../../src/core/reports/ledger';
+import { footerOf } from '../../src/core/reports/log-lines';
+import { elapsed, withAdvice, workingAgents } from '../../src/core/reports/run-view';
+import { statusJson } from '../../src/core/reports/status-json';
+import { summaryOf } from '../../src/core/reports/summary';
+import { Announcer } from '../../src/extension/announcements';
+import { panelModel } from '../../src/extension/panel/panel-view';
+import { runRows } from '../../src/extension/views/run-rows';
+import { approved, created, ended, facts, finished, goOn, listed, PROJECT, runOf, START, started } from './journals';
+
+const DAY = 86_400_000;
+const unpainted = (_style, text) => text;
+const screen = { columns: 200, rows: 40, paint: unpainted, paintAgent: unpainted };
+
+const terminal = (run) => runSummary(PROJECT, run, unpainted).join('\n');
+const block = (run, agents = []) => liveBlock(run, agents, '', screen);
+const panel = (run, now = run.updatedAt, activity = {}) => panelModel(run, { now, activity, unsent: 0 });
+const row = (run, now = run.updatedAt, activity = {}) => runRows([listed(run, activity)], now)[0];
+const buttons = (run) => panel(run).header.actions.map(({ request }) => request.type);
+
+const worked = (spec: Partial<RunSpec> = {}) =>
+  runOf(created('unit', spec), started('agent', 'do'), ended(0, 1), facts({ kind: 'branch.moved', head: 'h' }));
+const done = (spec = {}) => goOn(worked(spec), ...finished('Done.'));
+const landing: EventBody[] = [{ type: 'run.started' }, { type: 'job.added', job: { kind: 'land', form: 'merge' } }];
+const member = (id, status): Fact => ({ kind: 'member.changed', id, name: id, status });
+const queued = (run, status, more = {}): Fact => ({
+  kind: 'queue.changed',
+  task: 'TASK_1',
+  title: 'Tidy',
+  run,
+  status,
+  ...more,
+});
+
+describe('every surface gives the same duration', () => {
+  test('after a landing a day later, even one that needed a resolver', () => {
+    const run = done();
+    run.updatedAt += DAY;
+    goOn(run, ...landing, { ...started('resolver', 'resolver'), key: '1/repair' } as EventBody);
+    expect(elapsed(run, run.updatedAt)).toBe('2s');
+    goOn(run, ended(1, 0), facts({ kind: 'work.merged', subject: '', before: 'h', after: 'i' }));
+    goOn(run, facts({ kind: 'run.landed', form: 'merge', head: 'h' }), ...finished('Landed.', 1));
+    expect(terminal(run)).toMatch(/Spent +\$1\.00 in 2s$/m);
+    expect(summaryOf(run)).toContain('over 2s.');
+    expect(row(run).description).toContain(' 2s ');
+    expect(panel(run).header.facts).toContain('2s');
+  });
+
+  test('which ends with the call that ended last, not the one that started last', () => {
+    const calls = [started('member', 'a', 'a'), started('member', 'b', 'b'), ended(1, 0), ended(0, 0)];
+    expect(elapsed(runOf(created('squad'), ...calls, ...finished('Done.')), START + DAY)).toBe('4s');
+  });
+});
+
+describe('every surface offers the same next step', () => {
+  const offersLanding = (run) => [
+    terminal(run).includes('muster land'),
+    summaryOf(run).includes('muster land'),
+    row(run).can.includes('land'),
+    buttons(run).includes('land'),
+  ];
+
+  test.each([
+    ['a run that is done', done(), true],
+    ['a run that was stopped', goOn(worked(), { type: 'run.ended', status: 'stopped' }), true],
+    ["a scheduler's task", done({ parent: '20260101-000000-0000' }), false],
+    ['a live run', worked(), false],
+    ['a run that has landed', goOn(done(), facts({ kind: 'run.landed', form: 'merge', head: 'h' })), false],
+  ])('whether to land %s', (_name, run, offered) => {
+    expect(offersLanding(run)).toEqual(Array(4).fill(offered));
+  });
+
+  test('a higher budget, after the budget paused the run', () => {
+    const run = goOn(worked(), { type: 'run.ended', status: 'paused', pause: 'budget' });
+    for (const text of [terminal(run), summaryOf(run)]) expect(text).toContain(`resume ${run.id} --budget-usd X`);
+  });
+
+  test('a new plan, after a task was blocked', () => {
+    const blocked = facts({ kind: 'task.blocked', subject: 'T1', reason: 'No database' });
+    const run = runOf(created('pipeline'), approved(['Encode', '-']), blocked, { type: 'run.ended', status: 'failed' });
+    for (const text of [terminal(run), summaryOf(run)]) expect(text).toContain(`resume ${run.id} --replan`);
+    expect(row(run).can).toContain('replan');
+  });
+
+  test('resuming a run that was stopped while it asked a question', () => {
+    const question = { id: 'Q1', key: '0/plan', kind: 'plan' as const, subject: '', text: 'Approve?', choices: [] };
+    const run = runOf(created('pipeline'), { type: 'question.asked', question });
+    goOn(run, { type: 'run.ended', status: 'stopped' });
+    expect([row(run).can.includes('resume'), buttons(run).includes('resume')]).toEqual([true, true]);
+  });
+
+  test('a revert only once no work is unfinished, as control demands', () => {
+    const run = runOf(created('pipeline'), approved(['Encode', '-']));
+    goOn(run, facts({ kind: 'task.started', subject: 'T1', base: 'b0' }));
+    goOn(run, facts({ kind: 'work.committed', subject: 'T1', round: 0, base: 'b0', head: 'h' }));
+    goOn(run, facts({ kind: 'task.done', subject: 'T1' }), { type: 'run.ended', status: 'stopped' });
+    const task = () =>
+      row(run)
+        .children()
+        .find(({ label }) => label === 'T1: Encode');
+    expect(task().can).not.toContain('revert');
+    goOn(run, { type: 'run.started' }, ...finished('Done.'));
+    expect(task().can).toContain('revert');
+  });
+});
+
+describe('no surface says that work has landed', () => {
+  test('when it is only in a pull request', () => {
+    const run = goOn(done(), facts({ kind: 'run.landed', form: 'pr', head: 'h', url: 'https://example.com/1' }));
+    for (const text of [terminal(run), summaryOf(run), row(run).description, panel(run).header.facts.join()]) {
+      expect(text).toMatch(/pull request/i);
+      expect(text).not.toMatch(/landed/i);
+    }
+  });
+
+  test('when it has changed since', () => {
+    const run = goOn(done(), facts({ kind: 'run.landed', form: 'merge', head: 'earlier' }));
+    for (const text of [terminal(run), summaryOf(run), row(run).description, panel(run).header.facts.join()]) {
+      expect(text).not.toMatch(/landed/i);
+    }
+  });
+});
+
+describe('every surface shows the same progress', () => {
+  const reverted = facts(
+    { kind: 'task.done', subject: 'T1' },
+    { kind: 'task.done', subject: 'T2' },
+    { kind: 'task.reverted', subject: 'T2', commit: 'c' },
+  );
+
+  test.each([
+    ['1 of 2 tasks', runOf(created('pipeline'), approved(['Encode', '-'], ['Export', '-']), reverted)],
+    ['1 of 2 teammates', runOf(created('legion'), facts(member('a', 'done'), member('b', 'running')))],
+    ['1 of 1 task', runOf(created('legacy'), facts(queued('first', 'blocked'), queued('second', 'done')))],
+  ])('%s', (progress, run) => {
+    expect(block(run)).toContain(` ${progress} done `);
+    expect(panel(run).figures[0].value).toBe(progress);
+  });
+
+  test('a member whose runner died is interrupted', () => {
+    const run = asInterrupted(runOf(created('squad'), facts(member('api', 'running'))));
+    expect(terminal(run)).toMatch(/api +interrupted/);
+    expect(summaryOf(run)).toContain('api (interrupted)');
+    expect(panel(run).members[0].mark.label).toBe('Interrupted');
+  });
+
+  test('an agent is silent after the same time, even one that has printed nothing', () => {
+    const run = runOf(created('unit'), started('agent', 'do'));
+    const now = run.updatedAt + 20_000;
+    const texts = [block(run, workingAgents(run, {}, now)), panel(run, now).working[0].time];
+    for (const text of [...texts, row(run, now).children()[0].description]) expect(text).toContain('silent for 20s');
+  });
+});
+
+describe('advice', () => {
+  const scope: Cause = { kind: 'scope', subject: 'T1', paths: ['check.sh'] };
+  const conflict: Cause = { kind: 'conflict', target: 'main' };
+  const failed: EventBody = { type: 'run.ended', status: 'failed', reason: '1 blocked' };
+  const blockedTask = (reason, cause?) =>
+    runOf(
+      created('pipeline'),
+      approved(['Encode', '-']),
+      facts({ kind: 'task.blocked', subject: 'T1', reason, cause }),
+      failed,
+    );
+  const inEditor = (run) => [
+    JSON.stringify(panel(run)),
+    JSON.stringify([row(run), row(run).children()]),
+    new Announcer(START).news(run)[0].text,
+  ];
+
+  test.each([
+    ['a blocked task', blockedTask('It needs check.sh', scope), 'muster scope 20260101-000000-0001 T1 check.sh'],
+    [
+      "a scheduler's blocked task",
+      runOf(created('legacy'), facts(queued('child', 'blocked', { reason: 'No.', cause: scope })), failed),
+      'muster scope child T1 check.sh',
+    ],
+  ])('for %s is a command in the terminal and in files, and a button in the editor', (_name, run, command) => {
+    const json = statusJson(PROJECT, run);
+    const texts = [terminal(run), summaryOf(run), ledgerOf(run, ''), footerOf(run, run.ending)];
+    for (const text of [...texts, json.reason, json.tasks[0].reason]) expect(text).toContain(command);
+    for (const text of inEditor(run)) {
+      expect(text).toContain('choose Widen Scope… for T1 and enter: check.sh');
+      expect(text).not.toContain('muster scope');
+    }
+    expect(summaryOf(run, { published: true })).not.toContain('muster scope');
+  });
+
+  test('for a landing that conflicts names Land in the editor', () => {
+    const outcome = { ok: false, message: 'Not landed: it conflicts with main in a.js', cause: conflict };
+    const run = goOn(done(), ...landing, { type: 'job.ended', job: 1, outcome }, { type: 'run.ended', status: 'done' });
+    for (const text of [panel(run).notices[0].text, new Announcer(START).news(run)[0].text]) {
+      expect(text).toContain('in a.js. Choose Land again to have an agent resolve it');
+    }
+  });
+
+  test('for a remark is given in the ledger and the summary, and worded anew in the panel', () => {
+    const run = goOn(done(), facts({ kind: 'remark.made', subject: 'TASK_1', text: 'Not landed', cause: conflict }));
+    for (const text of [ledgerOf(run, ''), summaryOf(run)]) expect(text).toContain('Not landed. Land with --yes');
+    expect(panel(run).doubts.at(-1).text).toContain('Not landed. Choose Land again');
+  });
+
+  test('in an old journal is part of the message, which is shown as it is', () => {
+    const reason = 'It needs check.sh. To grant it: muster scope 0001 T1 check.sh';
+    const run = blockedTask(reason);
+    expect([statusJson(PROJECT, run).tasks[0].reason, panel(run).work[0].reason]).toEqual([reason, reason]);
+  });
+
+  test('is given once, and on a line of its own after several lines', () => {
+    expect(withAdvice('Why', 'Do this.', undefined, 'Do this.')).toBe('Why. Do this.');
+    expect(withAdvice('Why:\n  a', 'Do this.')).toBe('Why:\n  a\nDo this.');
+    expect(withAdvice('Why', 'Do this.', 'Do that.')).toBe('Why\nDo this.\nDo that.');
+  });
+});
