@@ -7,6 +7,19 @@ import type { Sabotage } from './trial';
 const RECORDS_OF_EFFECTS =
   /^file backlog|^journal (agent\.ended|workspace\.leased|run\.|facts\.recorded #|.*\/(commit|trial-1|claim|advance|file) )/;
 
+/**
+ * Keeps the first of each kind of line. A kill before a line loses the record of an effect, so there each step is a kind
+ * of its own. test/workflows/replay.test.ts kills before every line, in memory.
+ */
+function oneOfEachKind(all: Sabotage[]) {
+  const kindOf = ({ at, how }: Sabotage) => {
+    const [where, type, key] = String(at).split(' ');
+    if (where !== 'journal') return at;
+    return how === 'before' ? `${type} ${key.replace(/.*\/|\d+/g, '')}` : type;
+  };
+  return all.filter((sabotage, index) => all.findIndex((other) => kindOf(other) === kindOf(sabotage)) === index);
+}
+
 function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
   return sweep(
     scenario,
@@ -21,7 +34,7 @@ function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
       expect(trial.state().costUsd, 'the cost').toBeCloseTo(cents / 100);
     },
     // The sandbox would double the time of these hundreds of runs. The soak and the other sweeps have it on.
-    { config: ASKING },
+    { config: ASKING, sample: oneOfEachKind },
   );
 }
 

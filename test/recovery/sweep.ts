@@ -6,6 +6,8 @@ import { type Sabotage, type Trial, type TrialOptions, withTrial } from './trial
 
 export const SWEEP_TIMEOUT_MS = 30 * 60_000;
 
+const EVERY_POINT = import.meta.env.MODE === 'sweep';
+
 /** An error in one line, with the value that an assertion found. */
 export function describeFailure({ message, actual }: Error & { actual?: unknown }) {
   return actual === undefined ? message : `${message} ${JSON.stringify(actual)}`;
@@ -13,13 +15,14 @@ export function describeFailure({ message, actual }: Error & { actual?: unknown 
 
 /**
  * Runs a scenario undisturbed, then once for each sabotage that `choose` makes of the points it passed, with a resume.
- * `SWEEP_ONLY`, a regular expression such as `after git commit`, narrows that to the sabotages that it matches.
+ * `npm run sweep` tries them all, and other commands only those that `sample` keeps. `SWEEP_ONLY`, a regular expression
+ * such as `after git commit`, picks the sabotages that it matches.
  */
 export async function sweep(
   scenario: Scenario,
   choose: (points: string[]) => Sabotage[],
   recover: (trial: Trial, first: Awaited<ReturnType<Trial['go']>>) => Promise<void>,
-  options: TrialOptions = {},
+  { sample = (all) => all, ...options }: TrialOptions & { sample?(all: Sabotage[]): Sabotage[] } = {},
 ) {
   const { points, result } = await withTrial(scenario, options, async (trial) => {
     const { points } = await trial.go();
@@ -28,7 +31,12 @@ export async function sweep(
   });
   const name = ({ how, at }: Sabotage) => `${how} ${at}`;
   const chosen = choose(points);
-  const tried = chosen.filter((sabotage) => new RegExp(process.env.SWEEP_ONLY ?? '').test(name(sabotage)));
+  const only = process.env.SWEEP_ONLY;
+  const tried = only
+    ? chosen.filter((sabotage) => new RegExp(only).test(name(sabotage)))
+    : EVERY_POINT
+      ? chosen
+      : sample(chosen);
   const failures: string[] = [];
   await pLimit(2).map(tried, (sabotage) =>
     withTrial(scenario, options, async (trial) => {

@@ -78,7 +78,7 @@ export class Checks {
     });
   }
 
-  /** Returns the first red result, or one green result for all. `commands` is not empty, and `commit` is checked out. */
+  /** Returns the first red result, or one green one for all. `commands` is not empty, and `commit` is checked out. */
   async run(worktree: Worktree, commit: string, commands: string[]): Promise<CheckResult> {
     const known = await this.greenAt(commit, commands);
     const results: CheckResult[] = [];
@@ -111,7 +111,7 @@ export class Checks {
     this.greens.set(result.command, [...(this.greens.get(result.command) ?? []), result]);
   }
 
-  /** Finds the commands that have been green on this commit's tree. It asks git only if there is something to compare. */
+  /** Finds the commands that have been green on this commit's tree. It asks git only if it must compare trees. */
   private async greenAt(commit: string, commands: string[]): Promise<Map<string, CheckResult>> {
     const earlier = commands.flatMap((command) => this.greens.get(command) ?? []);
     const unread = [...new Set([commit, ...earlier.map((result) => result.commit)])].filter(
