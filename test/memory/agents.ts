@@ -53,7 +53,7 @@ export function agentsOn(disk: Disk, agents: Agents, context) {
     const { agent, model } = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag });
     const cwd = asked.worktree?.dir ?? '/memory/borrowed';
     const worktree = disk.worktrees.get(cwd) ?? { files: disk.repo.files(asked.commit ?? target) };
-    const abilities = abilitiesOf(asked, 'trust', state.settings);
+    const abilities = abilitiesOf(asked, state.settings.permissions, state.settings);
     const { resume, prompt } = openingOf(state, key, asked, { folder: { dir: cwd }, earlier: state.calls, abilities });
     const conversation = resume ?? `conversation-${agents.calls.length + 1}`;
     journal.append({ type: 'agent.started', key, role, subject, name, log, agent, model, conversation, cwd });

@@ -96,10 +96,12 @@ export function memoryProject({ files, config = {}, agent, commands = {}, hook }
     return state().jobs.at(-1).outcome;
   };
 
-  const resume = ({ only, replan, limits, ...options }: RunnerOptions & Record<string, unknown> = {}) => {
+  /** `settings` replace those that the run froze, as `--reload-settings` does. */
+  const resume = ({ only, replan, limits, settings, ...options }: RunnerOptions & Record<string, unknown> = {}) => {
     const { state: before, append } = journal();
     const job = jobToAdd(before, { only, replan });
-    append({ type: 'run.started', settings: { ...before.settings, limits: { ...before.settings.limits, ...limits } } });
+    const now = { ...before.settings, ...settings };
+    append({ type: 'run.started', settings: { ...now, limits: { ...now.limits, ...limits } } });
     if (job) append({ type: 'job.added', job });
     return go(options);
   };

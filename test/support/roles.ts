@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import type { AgentHandler } from './scripted-agent';
 
 // Replies and handlers for scripted agents, in a real project or one in memory.
@@ -52,3 +53,40 @@ export function inTurn(...turns: (AgentHandler | object | string)[]): AgentHandl
     return typeof turn === 'function' ? turn(call) : turn;
   };
 }
+
+/** An agent that writes these files, each of which must be allowed, and then gives the reply. */
+export const writing =
+  (files: Record<string, string>, reply: object = DONE): AgentHandler =>
+  async (call) => {
+    for (const [path, text] of Object.entries(files)) assert(await call.write(path, text), `${path} was refused.`);
+    return reply;
+  };
+
+/** The reply of a writer that cannot go on without these paths. */
+export const needing = (...paths: string[]) => ({
+  status: 'BLOCKED',
+  summary: 'I need more.',
+  needs: paths.map((path) => ({ path, why: 'The feature is listed there' })),
+});
+
+/** An implementer that does its part without fault, except in the tasks that have a handler here. */
+export const byTask =
+  (handlers: Record<string, AgentHandler>): AgentHandler =>
+  (call) =>
+    (handlers[call.subject] ?? GOOD_ROLES.implementer)(call);
+
+/** A re-reviewer that finds these findings addressed, and the others not. */
+export const addressing =
+  (...ids: string[]): AgentHandler =>
+  ({ prompt }) => ({ verdicts: findingsIn(prompt).map((id) => ({ id, addressed: ids.includes(id) })), findings: [] });
+
+/** A judge that gives this decision on every finding. */
+export const ruling =
+  (decision: string): AgentHandler =>
+  ({ prompt }) => ({
+    rulings: findingsIn(prompt).map((id) => ({ id, decision, why: 'my reason', costIfWrong: 'little' })),
+  });
+
+/** Returns the prompt of the role's last call. */
+export const promptOf = ({ calls }: { calls: { role: string; prompt: string }[] }, role: string) =>
+  calls.findLast((call) => call.role === role).prompt;
