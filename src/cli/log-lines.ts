@@ -16,11 +16,12 @@ export function sizeOf(file: string): number {
 }
 
 export class LogLines {
-  private readonly file: string;
   private readonly tail: LineTail;
 
-  constructor(file: string, offset = 0) {
-    this.file = file;
+  constructor(
+    private readonly file: string,
+    offset = 0,
+  ) {
     this.tail = new LineTail(file, offset);
   }
 

@@ -39,15 +39,13 @@ const keyOf = ({ run, question }: OpenQuestion): string => `${run} ${question.id
 
 /** Puts a followed run's questions to the person, one at a time. */
 export class InlineQuestions {
-  private readonly terminal: Terminal;
-  private readonly project: Project;
   private readonly put = new Set<string>();
   private current?: { key: string; drop: AbortController; settled: Promise<void> };
 
-  constructor(terminal: Terminal, project: Project) {
-    this.terminal = terminal;
-    this.project = project;
-  }
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly project: Project,
+  ) {}
 
   /** Nothing else may write to the terminal while this is true. */
   get asking(): boolean {

@@ -6,7 +6,6 @@ import { EXIT } from './exit-codes';
 import { type Paint, paintFor } from './paint';
 
 export class Terminal {
-  readonly json: boolean;
   /** With `--json`, stdout is kept for the one value. */
   readonly progress: NodeJS.WriteStream;
   readonly hasPerson = Boolean(process.stdin.isTTY && process.stderr.isTTY);
@@ -14,8 +13,7 @@ export class Terminal {
   /** Fires on Ctrl-C at a question, and on any Ctrl-C after `catchInterrupt`. */
   readonly interrupted = this.interruption.signal;
 
-  constructor(json: boolean) {
-    this.json = json;
+  constructor(readonly json: boolean) {
     this.progress = json ? process.stderr : process.stdout;
   }
 

@@ -16,13 +16,12 @@ export interface Remedy {
 
 /** Bad input or set-up: nothing was started or changed, and the message says what to do. */
 export class InputError extends Error {
-  readonly problems: Problem[];
-  readonly remedy?: Remedy;
-
-  constructor(message: string, problems: Problem[] = [], remedy?: Remedy) {
+  constructor(
+    message: string,
+    readonly problems: Problem[] = [],
+    readonly remedy?: Remedy,
+  ) {
     super([message, ...problems.map(describeProblem)].join('\n'));
-    this.problems = problems;
-    this.remedy = remedy;
   }
 }
 

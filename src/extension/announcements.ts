@@ -28,13 +28,10 @@ const LAND = { title: 'Land…', command: 'muster.land' };
 
 /** Decides what is worth a notification, and says each thing once. */
 export class Announcer {
-  private readonly since: number;
   private readonly seen = new Map<string, { stage: string; questions: Set<string> }>();
 
   /** A run that ended before `since` is not announced. */
-  constructor(since: number) {
-    this.since = since;
-  }
+  constructor(private readonly since: number) {}
 
   news(run: RunState): Announcement[] {
     const stage = isLive(run) ? 'live' : `${run.status} ${run.jobs.filter(({ outcome }) => outcome).length}`;

@@ -23,8 +23,6 @@ interface Entry extends IndexedRun {
 
 /** Reads the runs of one repository a few at a time, so that no call takes long however many there are. */
 export class RunIndex {
-  readonly project: Project;
-  private readonly changed: (id: string) => void;
   private readonly entries = new Map<string, Entry>();
   private readonly live = new Set<string>();
   private readonly due = new Set<string>();
@@ -32,10 +30,10 @@ export class RunIndex {
   private listedAt?: number;
   private turn = 0;
 
-  constructor(project: Project, changed: (id: string) => void) {
-    this.project = project;
-    this.changed = changed;
-  }
+  constructor(
+    readonly project: Project,
+    private readonly changed: (id: string) => void,
+  ) {}
 
   get busy(): boolean {
     return this.live.size > 0;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { leeways } from '../../src/core/documents/fields';
+import { otherForms } from '../../src/core/documents/fields';
 import { settingsSchema } from '../../src/core/settings/schema';
 import { skillSchema } from '../../src/core/skills/schema';
 import { FORMATIONS } from '../../src/core/skills/skill';
@@ -13,10 +13,10 @@ function jsonSchemaOf(validator: z.ZodType) {
     target: 'draft-7',
     io: 'input',
     override({ zodSchema, jsonSchema }) {
-      const leeway = leeways.get(zodSchema);
+      const form = otherForms.get(zodSchema);
       const allow = (...types: string[]) => Object.assign(jsonSchema, { type: types });
-      if (leeway && 'prose' in leeway) allow('string', 'number', 'array', 'object');
-      else if (leeway) allow('object', leeway.shorthand === 'enabled' ? 'boolean' : 'string', 'null');
+      if (form && 'prose' in form) allow('string', 'number', 'array', 'object');
+      else if (form) allow('object', form.shorthand === 'enabled' ? 'boolean' : 'string', 'null');
       else if (zodSchema instanceof z.ZodArray) allow('array', 'string', 'null');
       else if (zodSchema instanceof z.ZodObject) allow('object', 'null');
     },

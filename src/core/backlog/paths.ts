@@ -8,16 +8,6 @@ export const PIPELINE = {
   queue: 'dev/pipeline/TASK_QUEUE.json',
 };
 
-/** The backlog is read from these files. No glob holds braces, so they can be joined into one. */
-export const BACKLOG_GLOBS: string[] = [
-  `${MUSTER_TASKS}/**`,
-  TASK_MASTER_FILE,
-  BACKLOG_MD.config,
-  `${BACKLOG_MD.tasks}/*.md`,
-  `${BACKLOG_MD.completed}/*.md`,
-  `${PIPELINE.completed}/*`,
-];
-
 const TASK_FILE =
   /^(\.collaboration\/tasks\/(backlog|active|done|blocked)\/[^/]+\.ya?ml|\.taskmaster\/tasks\/tasks\.json|backlog\/(tasks|completed)\/[^/]+\.md)(\.\d+)?$/i;
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { checkoutGit } from '../git/checkout';
-import { keep } from '../git/refs';
+import { protectCommit } from '../git/refs';
 import type { RunSpec } from '../journal/events';
 import { createJournal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
@@ -46,7 +46,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const estimatedCost = billingOf(host.env).route === 'subscription';
     const spec: RunSpec = { ...resolved.spec, target: checkout.target, ...base, yes, land, estimatedCost };
     const id = newRunId();
-    if (base.snapshot) await keep(checkoutGit(root, host.env), id, base.snapshot);
+    if (base.snapshot) await protectCommit(checkoutGit(root, host.env), id, base.snapshot);
     if (request.task === undefined) await claimNext(root, resolved);
     await runner.take(project, id, () => {
       createJournal(runPaths(project, id).journal, id, spec, settings);

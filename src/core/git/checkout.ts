@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isBacklogPath } from '../backlog/paths';
 import { unlessMissing } from '../files';
 import { userEnvironment } from '../processes/environment';
-import { Git, type GitLimits, gitSaid, PLAIN_DIFF } from './git';
+import { Git, type GitLimits, gitOutput, PLAIN_DIFF } from './git';
 import { commitTree } from './merge';
 import { checkoutWith, moveRef } from './refs';
 import { changesIn, gitFile, stage } from './status';
@@ -78,7 +78,7 @@ export async function fastForward(
   const flags = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
   const result = await checkout.attempt(['merge', '--quiet', ...flags, to]);
   if (result.exitCode === 0 || REFUSED_BEFORE_WRITING.test(result.stderr)) rmSync(marker);
-  return result.exitCode === 0 ? undefined : gitSaid(result);
+  return result.exitCode === 0 ? undefined : gitOutput(result);
 }
 
 /** Removes a file only if its content is the start of its new version, so no byte is lost. */
@@ -107,7 +107,7 @@ export function applyAsEdits(git: Git, from: string, to: string): Promise<string
     if (fits.exitCode !== 0)
       return /No valid patches|unrecognized input/.test(fits.stderr)
         ? undefined
-        : `it would overwrite your own edits.\n${gitSaid(fits)}`;
+        : `it would overwrite your own edits.\n${gitOutput(fits)}`;
     await git.run([...apply, patch]);
     return undefined;
   });

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { mayWrite } from '../scopes/lockfiles';
 import type { Scope } from '../scopes/scope';
-import { type Git, gitFailure, gitSaid, onPaths, PLAIN_DIFF } from './git';
+import { type Git, gitFailure, gitOutput, onPaths, PLAIN_DIFF } from './git';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 
 export interface CommitRequest {
@@ -80,7 +80,7 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   if (!merging && (await changesIn(git)).every(({ path }) => isAmong(path, request.setupFiles))) {
     return { kind: 'unchanged' };
   }
-  return reject(`The commit was rejected:\n${gitSaid(result)}`);
+  return reject(`The commit was rejected:\n${gitOutput(result)}`);
 }
 
 function reject(output: string): CommitResult {

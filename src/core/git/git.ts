@@ -61,14 +61,14 @@ export const PLAIN_DIFF = [
 
 /** Runs git in one folder. It spawns git directly: a run makes hundreds of calls, and a wrapper's cost adds up. */
 export class Git {
-  readonly dir: string;
   private readonly env: NodeJS.ProcessEnv;
-  private readonly limits: GitLimits;
 
-  constructor(dir: string, env: NodeJS.ProcessEnv, limits: GitLimits = {}) {
-    this.dir = dir;
+  constructor(
+    readonly dir: string,
+    env: NodeJS.ProcessEnv,
+    private readonly limits: GitLimits = {},
+  ) {
     this.env = { ...env, ...UNATTENDED };
-    this.limits = limits;
   }
 
   at(dir: string): Git {
@@ -155,14 +155,14 @@ export class Git {
   }
 }
 
-export function gitSaid({ stdout, stderr, exitCode }: GitResult): string {
+export function gitOutput({ stdout, stderr, exitCode }: GitResult): string {
   const ended = exitCode === null ? 'It was ended before it finished.' : '';
   return [stdout.slice(-4000), stderr, ended].join('\n').trim();
 }
 
 export function gitFailure(args: string[], result: GitResult): Error {
   const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'));
-  return new Error(`git ${command} failed: ${gitSaid(result)}`);
+  return new Error(`git ${command} failed: ${gitOutput(result)}`);
 }
 
 /** Passes paths on standard input, which keeps them off the command line. Git reads none of them as a glob. */

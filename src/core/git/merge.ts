@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { type Git, gitFailure, gitSaid } from './git';
+import { type Git, gitFailure, gitOutput } from './git';
 import { gitFile, headOf } from './status';
 
 /** The user's own choices for `git merge` would change what these commands do, so each is spelled out. */
@@ -16,7 +16,7 @@ export async function merge(git: Git, commit: string, message: string): Promise<
   const begun = existsSync(gitFile(git, 'MERGE_HEAD'));
   await git.run(['reset', '--quiet', '--hard']);
   if (conflicts.length > 0) return { conflicts };
-  if (begun && result.exitCode === 1) return { rejected: gitSaid(result) };
+  if (begun && result.exitCode === 1) return { rejected: gitOutput(result) };
   throw gitFailure(args, result);
 }
 
@@ -63,7 +63,7 @@ export async function commitTree(git: Git, tree: string, parents: string[], mess
 async function commitStaged(git: Git, message: string): Promise<MergeResult> {
   if ((await git.find(['diff', '--cached', '--quiet'])) === undefined) {
     const result = await git.attempt(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
-    if (result.exitCode !== 0) return { rejected: gitSaid(result) };
+    if (result.exitCode !== 0) return { rejected: gitOutput(result) };
   }
   return { head: await headOf(git) };
 }

@@ -22,7 +22,7 @@ export async function moveRef(git: Git, ref: string, from: string | undefined, t
 }
 
 /** Protects a commit from git's garbage collection until its run is discarded, even if no branch holds it. */
-export async function keep(git: Git, run: string, commit: string): Promise<void> {
+export async function protectCommit(git: Git, run: string, commit: string): Promise<void> {
   await git.run(['update-ref', `refs/muster/${run}/${commit.slice(0, 12)}`, commit]);
 }
 

@@ -1,5 +1,5 @@
 import type { Tokens } from '../agents/driver';
-import { completed } from '../settings/settings';
+import { withDefaultSettings } from '../settings/settings';
 import type { Ending, RunEvent } from './events';
 import { applyFact } from './fold-facts';
 import { isLive, openQuestions, type RunState } from './state';
@@ -12,7 +12,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
   return {
     id,
     spec,
-    settings: completed(settings),
+    settings: withDefaultSettings(settings),
     status: 'running',
     startedAt: at,
     updatedAt: at,
@@ -40,7 +40,7 @@ export function applyEvent(run: RunState, event: RunEvent): void {
       if (isLive(run)) endRunner(run, INTERRUPTED);
       run.status = 'running';
       run.pause = run.cause = undefined;
-      run.settings = event.settings ? completed(event.settings) : run.settings;
+      run.settings = event.settings ? withDefaultSettings(event.settings) : run.settings;
       break;
     case 'run.ended':
       endRunner(run, { status: event.status, reason: event.reason, cause: event.cause, pause: event.pause });

@@ -4,12 +4,13 @@ const LF = 10;
 
 /** Follows a file that only grows, a whole line at a time. A last line with no line end is not there yet. */
 export class LineTail {
-  private readonly file: string;
   /** This counts the bytes of the whole lines that have been returned. */
   offset: number;
 
-  constructor(file: string, offset = 0) {
-    this.file = file;
+  constructor(
+    private readonly file: string,
+    offset = 0,
+  ) {
     this.offset = offset;
   }
 

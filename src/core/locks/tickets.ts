@@ -32,7 +32,7 @@ function take(dir: string, choose: (taken: string[]) => string | undefined): Pro
 let serial = 0;
 
 /** Waits for one of `max` slots that all processes share. */
-export async function takePlace(dir: string, max: number, signal: AbortSignal): Promise<Ticket> {
+export async function takeSlot(dir: string, max: number, signal: AbortSignal): Promise<Ticket> {
   for (;;) {
     const ticket = await take(dir, (taken) => (taken.length < max ? `${process.pid}-${serial++}` : undefined));
     if (ticket) return ticket;

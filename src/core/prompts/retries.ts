@@ -4,7 +4,7 @@ import { compose, fenced } from './sections';
 
 // These prompts continue or retry an agent's call.
 
-export function againPrompt(problem: string): string {
+export function invalidReplyPrompt(problem: string): string {
   return `Your last answer could not be used: ${problem}\n\nKeep what you have done, finish, and give your reply in the form that was asked for.`;
 }
 

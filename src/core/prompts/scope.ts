@@ -19,7 +19,7 @@ export function needsIn(report: string): { path: string; why: string }[] {
   return [...lines].map(([, quoted, bare, why = '']) => ({ path: quoted ?? bare ?? '', why: why.trim() }));
 }
 
-export function keepPrompt(paths: string[], howToAsk: string): string {
+export function outOfScopePrompt(paths: string[], howToAsk: string): string {
   const more = paths.length > PATHS_SHOWN && `…and ${paths.length - PATHS_SHOWN} more`;
   return compose(
     'These files are outside your scope, and your commands have changed them:',

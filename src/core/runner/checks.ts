@@ -22,19 +22,18 @@ const GREEN_OUTPUT_CHARS = 2000;
 
 /** Runs the project's own commands: set-up, `verify` and `check`. */
 export class Checks {
-  private readonly context: Context;
   private readonly limit: LimitFunction;
   /** This holds the green results of each command. */
   private readonly greens = new Map<string, CheckResult[]>();
   private readonly trees = new Map<string, string>();
-  private readonly inFreshWorktree: InFreshWorktree;
   /** Worktrees are set up side by side, and one diagnosis serves them all. */
   private setupMend?: Promise<SandboxMend | undefined>;
   private serial = 0;
 
-  constructor(context: Context, inFreshWorktree: InFreshWorktree) {
-    this.context = context;
-    this.inFreshWorktree = inFreshWorktree;
+  constructor(
+    private readonly context: Context,
+    private readonly inFreshWorktree: InFreshWorktree,
+  ) {
     this.limit = pLimit(context.state.settings.limits.maxChecks);
     for (const { result } of factsOf(context.state, 'work.checked')) {
       if (result.green) this.remember(result);

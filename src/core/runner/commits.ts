@@ -1,7 +1,7 @@
 import { digest } from '../digest';
 import { type CommitResult, commitWork, patchOfWork } from '../git/commit';
 import { beginMerge, merge } from '../git/merge';
-import { keep } from '../git/refs';
+import { protectCommit } from '../git/refs';
 import { headOf } from '../git/status';
 import { redact } from '../secrets';
 import { oneLine } from '../wording';
@@ -46,7 +46,7 @@ export class GitCommits implements Commits {
     worktree.stale ||= worktree.hasHooks;
     // Until the worktree is released its HEAD holds the commit, so nothing else waits for this.
     if (result.kind === 'committed')
-      worktree.kept = keep(git, state.id, result.head).then(
+      worktree.kept = protectCommit(git, state.id, result.head).then(
         () => true,
         () => false,
       );

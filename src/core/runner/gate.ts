@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Failure } from '../agents/driver';
-import { takePlace } from '../locks/tickets';
+import { takeSlot } from '../locks/tickets';
 import { isDiskFull } from '../problem';
 import { dollars, duration, oneLine } from '../wording';
 import type { RunContext } from './context';
@@ -40,7 +40,7 @@ export class Gate {
     return this.limit(async () => {
       this.checkLimits();
       let probe = await this.waitOutHold();
-      const slot = await takePlace(
+      const slot = await takeSlot(
         join(project.gitDir, 'muster', 'agents'),
         state.settings.limits.maxAgents,
         halt.signal,

@@ -4,7 +4,7 @@ import type { Git } from '../git/git';
 import { type MergeResult, squash } from '../git/merge';
 import { openPullRequest } from '../git/pull-request';
 import { recentChanges } from '../git/recent-changes';
-import { isNamedIn, keep, REBASING } from '../git/refs';
+import { isNamedIn, protectCommit, REBASING } from '../git/refs';
 import type { CheckResult } from '../journal/events';
 import { branchOf } from '../journal/paths';
 import { withLock } from '../locks/lock';
@@ -48,7 +48,7 @@ export class GitTarget implements TargetBranch {
         const subjects = await git.run(['log', '--no-merges', '--no-show-signature', '--format=%s', `${tip}..${head}`]);
         result = await squash(git, head, `${subjects.split('\n').at(-1)}\n\n${message}`);
       }
-      if ('head' in result) await keep(this.context.git, this.context.state.id, result.head);
+      if ('head' in result) await protectCommit(this.context.git, this.context.state.id, result.head);
       return result;
     });
   }

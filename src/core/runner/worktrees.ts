@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { dataDir } from '../data-dir';
 import { checkoutGit, hooksPathOf, snapshot, uncommittedPaths } from '../git/checkout';
 import type { Git } from '../git/git';
-import { keep } from '../git/refs';
+import { protectCommit } from '../git/refs';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { takePorts } from '../locks/tickets';
@@ -78,7 +78,7 @@ export class GitWorktrees implements Worktrees {
     const worktree = await this.byHolder.get(leased.holder);
     if (!(await worktree?.kept) && privateGitDir(leased.dir)) {
       const head = await headOf(git.at(leased.dir));
-      if (head !== leased.base) await keep(git, state.id, head);
+      if (head !== leased.base) await protectCommit(git, state.id, head);
     }
     markLeased(leased.dir, false);
     journal.append({ type: 'workspace.released', key, holder: leased.holder });

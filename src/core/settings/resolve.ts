@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { hostOf } from './hosts';
 import type { SettingsFile } from './reader';
-import { completed, DEFAULT_AGENT, type Limits, type Settings } from './settings';
+import { DEFAULT_AGENT, type Limits, type Settings, withDefaultSettings } from './settings';
 
 interface SettingsSources {
   file: SettingsFile;
@@ -14,7 +14,7 @@ interface SettingsSources {
 
 /** Flags beat the file, the file beats the skill, and the skill beats the defaults. */
 export function resolveSettings({ file, skill, limits, env }: SettingsSources): Settings {
-  const settings = completed({ limits: skill?.limits }, file, { limits });
+  const settings = withDefaultSettings({ limits: skill?.limits }, file, { limits });
   const { agent, agents, sandbox, worktrees } = settings;
   const home = (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
   const expand = (path: string): string => (/^~($|[\\/])/.test(path) ? join(home, path.slice(1)) : path);

@@ -60,7 +60,7 @@ export type Limits = Settings['limits'];
 type SomeSettings = { [Key in keyof Settings]?: Partial<Settings[Key]> };
 
 /** Lays each source over the defaults, key by key. A later source wins, but not with a value that is undefined. */
-export function completed(...sources: SomeSettings[]): Settings {
+export function withDefaultSettings(...sources: SomeSettings[]): Settings {
   return sources.reduce(overlay, structuredClone<unknown>(DEFAULT_SETTINGS)) as Settings;
 }
 

@@ -23,13 +23,11 @@ export interface PoolOptions {
 
 /** Keeps a run's worktrees for reuse, since a checkout and its set-up cost more than all else that Muster does. */
 export class WorktreePool {
-  private readonly options: PoolOptions;
   private readonly free: { dir: string; clean: boolean }[] = [];
   private readonly taken: Set<string>;
   private creating: Promise<unknown> = Promise.resolve();
 
-  constructor(options: PoolOptions) {
-    this.options = options;
+  constructor(private readonly options: PoolOptions) {
     this.taken = new Set(options.leased);
     for (const dir of new Set([...worktreesIn(options.folder), ...options.leased])) {
       const gitDir = privateGitDir(dir);

@@ -33,8 +33,6 @@ export class SetupFailure extends Error {
 
 /** Muster's own worktrees are always on a detached HEAD. */
 export class Worktree {
-  readonly git: Git;
-  private readonly setup: WorktreeSetup;
   /** Whoever holds the worktree has this range of ports. */
   ports?: Ticket;
   /** The worktree is known not to differ from its HEAD. */
@@ -44,10 +42,10 @@ export class Worktree {
   /** This resolves to true once a ref holds the last commit. */
   kept?: Promise<boolean>;
 
-  constructor(git: Git, setup: WorktreeSetup) {
-    this.git = git;
-    this.setup = setup;
-  }
+  constructor(
+    readonly git: Git,
+    private readonly setup: WorktreeSetup,
+  ) {}
 
   get dir(): string {
     return this.git.dir;

@@ -18,12 +18,9 @@ const BURST_LINES = 1000;
 
 /** Makes an output channel for a run, or for one of its agents, when it is first shown. */
 export class RunChannels implements vscode.Disposable {
-  private readonly store: RunStore;
   private readonly channels = new Map<string, Channel>();
 
-  constructor(store: RunStore) {
-    this.store = store;
-  }
+  constructor(private readonly store: RunStore) {}
 
   /** With no `log`, the channel interleaves all of the run's agents. */
   show(ref: RunRef, run: RunState, log: string | undefined): void {
@@ -47,20 +44,19 @@ export class RunChannels implements vscode.Disposable {
 
 class Channel {
   private readonly output: vscode.OutputChannel;
-  private readonly feed: TranscriptFeed;
-  private readonly run: () => RunState | undefined;
-  private readonly closed: () => void;
   private timer: NodeJS.Timeout;
   private nudges: NodeJS.Timeout[] = [];
   private lines = 0;
   /** This many lines may be drawn now. The allowance grows by `FLOOD_LINES` each tick. */
   private allowance = HISTORY_LINES;
 
-  constructor(name: string, feed: TranscriptFeed, run: () => RunState | undefined, closed: () => void) {
+  constructor(
+    name: string,
+    private readonly feed: TranscriptFeed,
+    private readonly run: () => RunState | undefined,
+    private readonly closed: () => void,
+  ) {
     this.output = vscode.window.createOutputChannel(name, 'muster-log');
-    this.feed = feed;
-    this.run = run;
-    this.closed = closed;
     this.timer = setTimeout(() => this.tick());
   }
 

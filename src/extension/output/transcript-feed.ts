@@ -14,12 +14,13 @@ export interface Batch {
 /** Follows a run's transcript, or one log in it, in pieces that are quick to read and to draw. */
 export class TranscriptFeed {
   private readonly tail: LineTail;
-  private readonly log: string | undefined;
   private batch: Batch = { lines: [], skipped: 0 };
 
-  constructor(transcript: string, log: string | undefined) {
+  constructor(
+    transcript: string,
+    private readonly log: string | undefined,
+  ) {
     this.tail = new LineTail(transcript);
-    this.log = log;
   }
 
   /** Returns the last `most` lines added since the previous batch, or undefined while it is still catching up. */

@@ -1,3 +1,4 @@
+import type { Fact } from '../../core/journal/events';
 import {
   type Finding,
   factsOf,
@@ -171,9 +172,10 @@ function incidents(run: RunState): ListRow[] {
       request: { type: 'showOutput', log },
     };
   });
-  // A flaky check has a row of its own.
-  const remarks = factsOf(run, 'remark.made')
-    .filter(({ text }) => !text.startsWith('flaky:'))
+  // A flaky check has a row of its own, so the remark that follows it is left out.
+  const isFlaky = (fact?: Fact): boolean => fact?.kind === 'work.checked' && fact.result.flaky;
+  const remarks = run.history
+    .flatMap((fact, index) => (fact.kind === 'remark.made' && !isFlaky(run.history[index - 1]) ? [fact] : []))
     .map(
       ({ subject, text, cause }): ListRow => ({
         mark: mark('note', 'muted', 'Note'),

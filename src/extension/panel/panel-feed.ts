@@ -15,9 +15,6 @@ const CLOCK_MS = 1000;
 
 /** Keeps one webview up to date with its run: the whole model when its page loads, then only what changes. */
 export class PanelFeed implements vscode.Disposable {
-  readonly panel: vscode.WebviewPanel;
-  private readonly ref: RunRef;
-  private readonly store: RunStore;
   private readonly subscriptions: vscode.Disposable;
   /** A hidden webview has no page. It sends `ready` when it has one again. */
   private listening = false;
@@ -28,10 +25,11 @@ export class PanelFeed implements vscode.Disposable {
   private soon?: NodeJS.Timeout;
   private clock?: NodeJS.Timeout;
 
-  constructor(panel: vscode.WebviewPanel, ref: RunRef, store: RunStore) {
-    this.panel = panel;
-    this.ref = ref;
-    this.store = store;
+  constructor(
+    readonly panel: vscode.WebviewPanel,
+    private readonly ref: RunRef,
+    private readonly store: RunStore,
+  ) {
     draftEvents.on('changed', this.changed);
     this.subscriptions = vscode.Disposable.from(
       store.onDidChange(this.changed),

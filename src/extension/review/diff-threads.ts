@@ -16,20 +16,17 @@ interface Shown {
 }
 
 export class DiffThreads implements vscode.Disposable {
-  readonly diff: Diff;
-  private readonly controller: vscode.CommentController;
-  private readonly load: () => Promise<ThreadView[]>;
   private readonly shown = new Map<string, Shown>();
   private readonly editing = new Set<string>();
   private updated: Promise<unknown> = Promise.resolve();
   private queued?: Promise<void>;
   private disposed = false;
 
-  constructor(diff: Diff, controller: vscode.CommentController, load: () => Promise<ThreadView[]>) {
-    this.diff = diff;
-    this.controller = controller;
-    this.load = load;
-  }
+  constructor(
+    readonly diff: Diff,
+    private readonly controller: vscode.CommentController,
+    private readonly load: () => Promise<ThreadView[]>,
+  ) {}
 
   /** Calls that arrive during an update share the next one. */
   update(): Promise<void> {

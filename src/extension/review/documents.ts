@@ -57,13 +57,10 @@ export function addressOf(uri: vscode.Uri): Address | undefined {
 
 /** Serves the files of commits, read-only. It is a file system so that the editor decides their encoding. */
 export class ReviewFiles implements vscode.FileSystemProvider {
-  private readonly store: RunStore;
   private readonly readers = new Map<string, Commits>();
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
 
-  constructor(store: RunStore) {
-    this.store = store;
-  }
+  constructor(private readonly store: RunStore) {}
 
   commitsOf({ project }: RunRef): Commits {
     if (!vscode.workspace.isTrusted) throw vscode.FileSystemError.NoPermissions('Trust the workspace to see a diff.');

@@ -9,8 +9,6 @@ import { threadViews } from './thread-views';
 
 /** Keeps threads for each diff that has a tab, however it was opened: by a command, a link or a reload. */
 export class OpenDiffs implements vscode.Disposable {
-  private readonly store: RunStore;
-  private readonly files: ReviewFiles;
   private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
   /** These diffs have had a document opened. The editor keeps documents open long after their tab has gone. */
   private readonly known = new Map<string, Diff>();
@@ -19,9 +17,10 @@ export class OpenDiffs implements vscode.Disposable {
   private readonly factsSeen = new Map<string, number | undefined>();
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(store: RunStore, files: ReviewFiles) {
-    this.store = store;
-    this.files = files;
+  constructor(
+    private readonly store: RunStore,
+    private readonly files: ReviewFiles,
+  ) {
     this.controller.options = { prompt: 'Reply…', placeHolder: 'What should change?' };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges({ uri, lineCount }) {

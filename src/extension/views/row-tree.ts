@@ -8,22 +8,22 @@ const COALESCE_MS = 100;
 /** Commands on a tree item get its node as their argument. */
 export class TreeNode<Target> {
   readonly id: string;
-  readonly parent: TreeNode<Target> | undefined;
   row: Row<Target>;
   /** This is unset until the editor asks for the children. */
   children?: TreeNode<Target>[];
 
-  constructor(row: Row<Target>, parent: TreeNode<Target> | undefined) {
+  constructor(
+    row: Row<Target>,
+    readonly parent: TreeNode<Target> | undefined,
+  ) {
     this.id = `${parent?.id ?? ''}/${row.id}`;
     this.row = row;
-    this.parent = parent;
   }
 }
 
 /** Shows rows in a view, and on a change redraws only those that differ. */
 export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>>, vscode.Disposable {
   readonly view: vscode.TreeView<TreeNode<Target>>;
-  private readonly rows: () => Row<Target>[];
   private readonly changes = new vscode.EventEmitter<TreeNode<Target>[] | undefined>();
   private roots?: TreeNode<Target>[];
   private timer?: NodeJS.Timeout;
@@ -33,10 +33,9 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
 
   constructor(
     id: string,
-    rows: () => Row<Target>[],
+    private readonly rows: () => Row<Target>[],
     options: Omit<vscode.TreeViewOptions<TreeNode<Target>>, 'treeDataProvider'> = {},
   ) {
-    this.rows = rows;
     this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
   }
 

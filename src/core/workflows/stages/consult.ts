@@ -1,5 +1,5 @@
 import type { Cause } from '../../journal/events';
-import { againPrompt, outOfTimePrompt } from '../../prompts/retries';
+import { invalidReplyPrompt, outOfTimePrompt } from '../../prompts/retries';
 import type { AgentCall, AgentOutcome, Run } from '../run';
 import type { Reply } from './replies';
 import type { Blocked } from './work';
@@ -40,7 +40,7 @@ export async function consult<T>(run: Run, name: string, first: AgentCall, reply
     if (step !== name) return { blocked: `the ${call.role} gave no usable answer: ${read.problem}` };
     // An agent that has tampered with what it judges starts afresh.
     const conversation = outcome.failure?.kind === 'moved' ? undefined : outcome.conversation;
-    call = continuing(call, conversation, againPrompt(read.problem));
+    call = continuing(call, conversation, invalidReplyPrompt(read.problem));
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Denial } from '../../agents/driver';
 import { secondAttemptPrompt } from '../../prompts/building';
-import { againPrompt, outOfTimePrompt } from '../../prompts/retries';
-import { keepPrompt, widenedPrompt } from '../../prompts/scope';
+import { invalidReplyPrompt, outOfTimePrompt } from '../../prompts/retries';
+import { outOfScopePrompt, widenedPrompt } from '../../prompts/scope';
 import { compose } from '../../prompts/sections';
 import { oneLine } from '../../wording';
 import type { AgentCall, Run } from '../run';
@@ -88,7 +88,7 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
       const { rejected, outside } = await commit(run, names, work, terms, asks !== undefined && !askedToKeep);
       if (outside && asks) {
         askedToKeep = true;
-        call = goOn(keepPrompt(outside, asks));
+        call = goOn(outOfScopePrompt(outside, asks));
         continue;
       }
       if (role !== 'implementer' || rejected || work.head !== work.base) return { report, denials, rejected };
@@ -110,7 +110,7 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
     if (kind === 'gave-up') {
       const prompt = secondAttemptPrompt(compose(given.continues?.recap, given.prompt), what);
       call = { ...first(), continues: undefined, escalate: true, prompt };
-    } else if (kind === 'no-reply') call = { ...goOn(againPrompt(what)), escalate: true };
+    } else if (kind === 'no-reply') call = { ...goOn(invalidReplyPrompt(what)), escalate: true };
     else call = goOn(outOfTimePrompt(what));
   }
 }
