@@ -78,97 +78,96 @@ class ApiError extends Error {
 
 class Session {
   readonly done: Promise<void>;
-  readonly #process: ScriptedProcess;
-  readonly #handler: ScriptedHandler;
-  readonly #conversation: string;
-  readonly #over = new AbortController();
+  private readonly conversation: string;
+  private readonly over = new AbortController();
   /** The key is a request id, or `message` for a handler that waits for a person. */
-  readonly #waiting = new Map<string, { resolve(value: Json): void; reject(error: Error): void }>();
-  readonly #messages: string[] = [];
-  #turn: Promise<void> | undefined;
-  #usd: number | undefined;
-  #serial = 0;
+  private readonly waiting = new Map<string, { resolve(value: Json): void; reject(error: Error): void }>();
+  private readonly messages: string[] = [];
+  private turn: Promise<void> | undefined;
+  private usd: number | undefined;
+  private serial = 0;
 
-  constructor(process: ScriptedProcess, handler: ScriptedHandler) {
-    this.#process = process;
-    this.#handler = handler;
-    this.#conversation = this.#flag('--resume') ?? this.#flag('--session-id') ?? randomUUID();
+  constructor(
+    private readonly process: ScriptedProcess,
+    private readonly handler: ScriptedHandler,
+  ) {
+    this.conversation = this.flag('--resume') ?? this.flag('--session-id') ?? randomUUID();
     const splitter = new LineSplitter();
     process.input.on('data', (chunk: Buffer) => {
-      for (const line of splitter.push(chunk)) this.#onMessage(parseObject(line) ?? {});
+      for (const line of splitter.push(chunk)) this.onMessage(parseObject(line) ?? {});
     });
-    process.output.on('error', () => this.#cutOff());
+    process.output.on('error', () => this.cutOff());
     this.done = new Promise((ended) => {
       for (const event of ['end', 'close', 'error']) process.input.on(event, ended);
     }).then(() => {
-      this.#cutOff();
-      return this.#turn;
+      this.cutOff();
+      return this.turn;
     });
     process.input.resume();
   }
 
-  #flag(name: string): string | undefined {
-    const at = this.#process.args.indexOf(name);
-    return at < 0 ? undefined : this.#process.args[at + 1];
+  private flag(name: string): string | undefined {
+    const at = this.process.args.indexOf(name);
+    return at < 0 ? undefined : this.process.args[at + 1];
   }
 
-  #emit(event: object): void {
-    if (this.#over.signal.aborted) return;
-    this.#process.output.write(`${JSON.stringify({ session_id: this.#conversation, ...event })}\n`);
+  private emit(event: object): void {
+    if (this.over.signal.aborted) return;
+    this.process.output.write(`${JSON.stringify({ session_id: this.conversation, ...event })}\n`);
   }
 
-  #cutOff(): void {
-    this.#over.abort();
-    for (const { reject } of this.#waiting.values()) reject(this.#over.signal.reason);
-    this.#waiting.clear();
+  private cutOff(): void {
+    this.over.abort();
+    for (const { reject } of this.waiting.values()) reject(this.over.signal.reason);
+    this.waiting.clear();
   }
 
-  #await(id: string): Promise<Json> {
+  private await(id: string): Promise<Json> {
     return new Promise((resolve, reject) => {
-      this.#over.signal.throwIfAborted();
-      this.#waiting.set(id, { resolve, reject });
+      this.over.signal.throwIfAborted();
+      this.waiting.set(id, { resolve, reject });
     });
   }
 
-  #deliver(id: string, value: Json): void {
-    this.#waiting.get(id)?.resolve(value);
-    this.#waiting.delete(id);
+  private deliver(id: string, value: Json): void {
+    this.waiting.get(id)?.resolve(value);
+    this.waiting.delete(id);
   }
 
-  #onMessage(message: Json): void {
+  private onMessage(message: Json): void {
     if (message.type === 'control_response') {
       const response = objectOf(message.response);
-      this.#deliver(textOf(response.request_id), objectOf(response.response));
+      this.deliver(textOf(response.request_id), objectOf(response.response));
     } else if (message.type === 'control_request') {
-      this.#emit({
+      this.emit({
         type: 'control_response',
         response: { subtype: 'success', request_id: message.request_id, response: {} },
       });
       if (objectOf(message.request).subtype !== 'interrupt') return;
-      this.#end({ subtype: 'error_during_execution', is_error: true, terminal_reason: 'aborted_tools' }, DEFAULT_USD);
+      this.end({ subtype: 'error_during_execution', is_error: true, terminal_reason: 'aborted_tools' }, DEFAULT_USD);
     } else if (message.type === 'user') {
       const text = textOf(objectOf(message.message).content);
-      if (this.#turn) this.#messages.push(text);
-      this.#turn ??= this.#play(text);
-      this.#deliver('message', {});
+      if (this.turn) this.messages.push(text);
+      this.turn ??= this.play(text);
+      this.deliver('message', {});
     }
   }
 
-  async #play(prompt: string): Promise<void> {
-    const call = this.#callFor(prompt);
-    this.#emit({ type: 'system', subtype: 'init', cwd: call.cwd, model: call.model ?? 'scripted' });
+  private async play(prompt: string): Promise<void> {
+    const call = this.callFor(prompt);
+    this.emit({ type: 'system', subtype: 'init', cwd: call.cwd, model: call.model ?? 'scripted' });
     try {
-      const reply = await this.#handler(call);
+      const reply = await this.handler(call);
       if (typeof reply === 'string') call.say(reply);
       const answer =
         typeof reply === 'string' ? { result: reply } : { result: JSON.stringify(reply), structured_output: reply };
-      call.finished = this.#end({ subtype: 'success', is_error: false, ...answer }, DEFAULT_USD);
+      call.finished = this.end({ subtype: 'success', is_error: false, ...answer }, DEFAULT_USD);
     } catch (thrown) {
       const { error = 'unknown', status, resetsAt } = thrown instanceof ApiError ? thrown.failure : {};
       if (resetsAt)
-        this.#emit({ type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: resetsAt / 1000 } });
-      this.#assistant({ type: 'text', text: messageOf(thrown) }, { error });
-      call.finished = this.#end(
+        this.emit({ type: 'rate_limit_event', rate_limit_info: { status: 'rejected', resetsAt: resetsAt / 1000 } });
+      this.assistant({ type: 'text', text: messageOf(thrown) }, { error });
+      call.finished = this.end(
         { subtype: 'success', is_error: true, api_error_status: status, result: messageOf(thrown) },
         0,
       );
@@ -176,37 +175,37 @@ class Session {
   }
 
   /** Sends the result, unless the call is over already. */
-  #end(fields: object, defaultUsd: number): boolean {
-    if (this.#over.signal.aborted) return false;
-    const { totals } = this.#process;
-    const total = (totals?.get(this.#conversation) ?? 0) + (this.#usd ?? defaultUsd);
-    totals?.set(this.#conversation, total);
+  private end(fields: object, defaultUsd: number): boolean {
+    if (this.over.signal.aborted) return false;
+    const { totals } = this.process;
+    const total = (totals?.get(this.conversation) ?? 0) + (this.usd ?? defaultUsd);
+    totals?.set(this.conversation, total);
     const usage = { input_tokens: 100, output_tokens: 20 };
-    this.#emit({ type: 'result', total_cost_usd: total, num_turns: 1, usage, permission_denials: [], ...fields });
-    this.#cutOff();
+    this.emit({ type: 'result', total_cost_usd: total, num_turns: 1, usage, permission_denials: [], ...fields });
+    this.cutOff();
     return true;
   }
 
-  #assistant(block: object, fields: object = {}): void {
-    const message = { id: `msg_${++this.#serial}`, role: 'assistant', content: [block] };
-    this.#emit({ type: 'assistant', message, parent_tool_use_id: null, ...fields });
+  private assistant(block: object, fields: object = {}): void {
+    const message = { id: `msg_${++this.serial}`, role: 'assistant', content: [block] };
+    this.emit({ type: 'assistant', message, parent_tool_use_id: null, ...fields });
   }
 
-  #request(request: object): Promise<Json> {
-    const id = `request_${++this.#serial}`;
-    this.#emit({ type: 'control_request', request_id: id, request });
-    return this.#await(id);
+  private request(request: object): Promise<Json> {
+    const id = `request_${++this.serial}`;
+    this.emit({ type: 'control_request', request_id: id, request });
+    return this.await(id);
   }
 
-  async #use(
+  private async use(
     name: string,
     input: object,
     act: () => Promise<string> | string,
   ): Promise<{ allowed: boolean; output: string }> {
-    const id = `toolu_${++this.#serial}`;
-    this.#assistant({ type: 'tool_use', id, name, input });
+    const id = `toolu_${++this.serial}`;
+    this.assistant({ type: 'tool_use', id, name, input });
     const tool = { tool_name: name, tool_use_id: id };
-    const hook = await this.#request({
+    const hook = await this.request({
       subtype: 'hook_callback',
       callback_id: 'guard',
       input: { ...tool, tool_input: input },
@@ -215,18 +214,18 @@ class Session {
     const { behavior, message } =
       permissionDecision || name === 'Read'
         ? { behavior: permissionDecision ?? 'allow', message: permissionDecisionReason }
-        : await this.#request({ subtype: 'can_use_tool', ...tool, input });
-    this.#over.signal.throwIfAborted();
+        : await this.request({ subtype: 'can_use_tool', ...tool, input });
+    this.over.signal.throwIfAborted();
     const allowed = behavior === 'allow';
     const output = allowed ? await act() : textOf(message);
     const content = [{ type: 'tool_result', tool_use_id: id, content: output, is_error: !allowed }];
-    this.#emit({ type: 'user', message: { role: 'user', content }, parent_tool_use_id: null });
+    this.emit({ type: 'user', message: { role: 'user', content }, parent_tool_use_id: null });
     return { allowed, output };
   }
 
-  #callFor(prompt: string): ScriptedCall {
-    const { args, env, cwd } = this.#process;
-    const { signal } = this.#over;
+  private callFor(prompt: string): ScriptedCall {
+    const { args, env, cwd } = this.process;
+    const { signal } = this.over;
     return {
       role: env.MUSTER_ROLE ?? '',
       subject: env.MUSTER_SUBJECT ?? '',
@@ -235,33 +234,33 @@ class Session {
       prompt,
       args,
       env,
-      model: this.#flag('--model'),
+      model: this.flag('--model'),
       resumed: args.includes('--resume'),
-      conversation: this.#conversation,
+      conversation: this.conversation,
       finished: false,
       signal,
-      say: (text) => this.#assistant({ type: 'text', text }),
-      emit: (event) => this.#emit(event),
+      say: (text) => this.assistant({ type: 'text', text }),
+      emit: (event) => this.emit(event),
       read: async (path) => {
         const file = resolve(cwd, path);
-        return (await this.#use('Read', { file_path: file }, () => readFileSync(file, 'utf8'))).output;
+        return (await this.use('Read', { file_path: file }, () => readFileSync(file, 'utf8'))).output;
       },
       write: async (path, content) => {
         const file = resolve(cwd, path);
-        const { allowed } = await this.#use('Write', { file_path: file, content }, () => {
+        const { allowed } = await this.use('Write', { file_path: file, content }, () => {
           mkdirSync(dirname(file), { recursive: true });
           writeFileSync(file, content);
           return 'Written.';
         });
         return allowed;
       },
-      shell: (command) => this.#use('Bash', { command }, () => outputOf(command, { cwd, env, signal })),
+      shell: (command) => this.use('Bash', { command }, () => outputOf(command, { cwd, env, signal })),
       nextMessage: async () => {
-        while (this.#messages.length === 0) await this.#await('message');
-        return this.#messages.shift() ?? '';
+        while (this.messages.length === 0) await this.await('message');
+        return this.messages.shift() ?? '';
       },
       spend: (usd) => {
-        this.#usd = (this.#usd ?? 0) + usd;
+        this.usd = (this.usd ?? 0) + usd;
       },
       fail: (failure) => {
         throw new ApiError(failure);

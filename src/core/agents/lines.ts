@@ -5,14 +5,15 @@ const LF = 10;
 
 /** Splits bytes on LF only. `readline` also splits on separators that are legal inside JSON strings. */
 export class LineSplitter {
-  #pieces: Buffer[] = [];
-  #bytes = 0;
-  readonly #tooLong: () => void;
-  readonly #limit: number;
+  private pieces: Buffer[] = [];
+  private bytes = 0;
+  private readonly limit: number;
 
-  constructor(tooLong: () => void = () => {}, limit = LINE_LIMIT_BYTES) {
-    this.#tooLong = tooLong;
-    this.#limit = limit;
+  constructor(
+    private readonly tooLong: () => void = () => {},
+    limit = LINE_LIMIT_BYTES,
+  ) {
+    this.limit = limit;
   }
 
   /** Returns the non-empty lines that this chunk completes. The caller must not reuse the chunk. */
@@ -20,28 +21,28 @@ export class LineSplitter {
     const lines: string[] = [];
     let start = 0;
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
-      this.#keep(chunk.subarray(start, end));
+      this.keep(chunk.subarray(start, end));
       lines.push(...this.flush());
       start = end + 1;
     }
-    if (start < chunk.length) this.#keep(chunk.subarray(start));
+    if (start < chunk.length) this.keep(chunk.subarray(start));
     return lines;
   }
 
   /** Returns the last line of a stream that ended without an LF. */
   flush(): string[] {
-    const line = (this.#pieces.length === 1 ? this.#pieces[0] : Buffer.concat(this.#pieces))?.toString();
-    this.#pieces = [];
-    this.#bytes = 0;
+    const line = (this.pieces.length === 1 ? this.pieces[0] : Buffer.concat(this.pieces))?.toString();
+    this.pieces = [];
+    this.bytes = 0;
     return line ? [line] : [];
   }
 
-  #keep(piece: Buffer): void {
-    if (this.#bytes > this.#limit) return;
-    this.#bytes += piece.length;
-    this.#pieces.push(piece);
-    if (this.#bytes <= this.#limit) return;
-    this.#pieces = [];
-    this.#tooLong();
+  private keep(piece: Buffer): void {
+    if (this.bytes > this.limit) return;
+    this.bytes += piece.length;
+    this.pieces.push(piece);
+    if (this.bytes <= this.limit) return;
+    this.pieces = [];
+    this.tooLong();
   }
 }

@@ -9,28 +9,25 @@ export const NOTE = 'muster';
 
 /** Saves what an agent prints to a file. Each write has reached the operating system when it returns. */
 export class RawStream {
-  readonly #path: string;
-  #file: number | undefined;
+  private file: number | undefined;
 
-  constructor(path: string) {
-    this.#path = path;
-  }
+  constructor(private readonly path: string) {}
 
   append(text: string): void {
     try {
-      if (this.#file === undefined) {
-        mkdirSync(dirname(this.#path), { recursive: true });
-        this.#file = openSync(this.#path, 'a', 0o600);
+      if (this.file === undefined) {
+        mkdirSync(dirname(this.path), { recursive: true });
+        this.file = openSync(this.path, 'a', 0o600);
       }
-      writeFileSync(this.#file, text);
+      writeFileSync(this.file, text);
     } catch (error) {
-      throw new Error(`Could not save the agent's output to ${this.#path}: ${messageOf(error)}`);
+      throw new Error(`Could not save the agent's output to ${this.path}: ${messageOf(error)}`);
     }
   }
 
   close(): void {
-    if (this.#file !== undefined) closeSync(this.#file);
-    this.#file = undefined;
+    if (this.file !== undefined) closeSync(this.file);
+    this.file = undefined;
   }
 }
 

@@ -5,65 +5,63 @@ type Limits = Pick<AgentRequest, 'agentMs' | 'idleMs'>;
 
 /** Limits a call's total time and its silence. Both limits are paused while a person is being asked. */
 export class TimeLimits {
-  readonly #limits: Limits;
-  readonly #toolOpen: () => boolean;
-  readonly #reached: (message: string) => void;
-  #began = performance.now();
-  #lastOutputAt = this.#began;
-  #questions = 0;
-  #pausedAt = 0;
-  #stopped = false;
-  #timer: NodeJS.Timeout | undefined;
+  private began = performance.now();
+  private lastOutputAt = this.began;
+  private questions = 0;
+  private pausedAt = 0;
+  private stopped = false;
+  private timer: NodeJS.Timeout | undefined;
 
-  constructor(limits: Limits, toolOpen: () => boolean, reached: (message: string) => void) {
-    this.#limits = limits;
-    this.#toolOpen = toolOpen;
-    this.#reached = reached;
-    this.#schedule();
+  constructor(
+    private readonly limits: Limits,
+    private readonly toolOpen: () => boolean,
+    private readonly reached: (message: string) => void,
+  ) {
+    this.schedule();
   }
 
   resetIdle(): void {
-    this.#lastOutputAt = performance.now();
+    this.lastOutputAt = performance.now();
   }
 
   async pausedFor<T>(question: () => Promise<T>): Promise<T> {
-    if (this.#questions++ === 0) this.#pausedAt = performance.now();
-    clearTimeout(this.#timer);
+    if (this.questions++ === 0) this.pausedAt = performance.now();
+    clearTimeout(this.timer);
     try {
       return await question();
     } finally {
-      if (--this.#questions === 0) {
-        this.#began += performance.now() - this.#pausedAt;
+      if (--this.questions === 0) {
+        this.began += performance.now() - this.pausedAt;
         this.resetIdle();
-        this.#schedule();
+        this.schedule();
       }
     }
   }
 
   stop(): void {
-    this.#stopped = true;
-    clearTimeout(this.#timer);
+    this.stopped = true;
+    clearTimeout(this.timer);
   }
 
-  #schedule(): void {
-    clearTimeout(this.#timer);
-    if (this.#stopped) return;
-    const due = Math.min(this.#began + this.#limits.agentMs, this.#lastOutputAt + this.#limits.idleMs);
+  private schedule(): void {
+    clearTimeout(this.timer);
+    if (this.stopped) return;
+    const due = Math.min(this.began + this.limits.agentMs, this.lastOutputAt + this.limits.idleMs);
     const wait = Math.min(Math.max(due - performance.now(), 1), LONGEST_TIMER_MS);
     // Waiting output is read first, so that a busy runner does not mistake an agent for a silent one.
-    this.#timer = setTimeout(() => setImmediate(() => this.#check()), wait);
+    this.timer = setTimeout(() => setImmediate(() => this.check()), wait);
   }
 
-  #check(): void {
-    if (this.#stopped || this.#questions > 0) return;
-    if (this.#toolOpen()) this.resetIdle();
-    const { agentMs, idleMs } = this.#limits;
+  private check(): void {
+    if (this.stopped || this.questions > 0) return;
+    if (this.toolOpen()) this.resetIdle();
+    const { agentMs, idleMs } = this.limits;
     const now = performance.now();
-    if (now - this.#began >= agentMs)
-      this.#reached(`The agent was still working after ${minutes(agentMs)} (agentMinutes).`);
-    else if (now - this.#lastOutputAt >= idleMs)
-      this.#reached(`The agent was silent for ${minutes(idleMs)} (idleMinutes).`);
-    else this.#schedule();
+    if (now - this.began >= agentMs)
+      this.reached(`The agent was still working after ${minutes(agentMs)} (agentMinutes).`);
+    else if (now - this.lastOutputAt >= idleMs)
+      this.reached(`The agent was silent for ${minutes(idleMs)} (idleMinutes).`);
+    else this.schedule();
   }
 }
 

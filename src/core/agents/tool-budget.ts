@@ -2,22 +2,22 @@
 const MOST_REFUSALS = 20;
 
 export class ToolBudget {
-  readonly #size: number;
-  #calls = 0;
+  private readonly size: number;
+  private calls = 0;
 
   constructor(size = Number.POSITIVE_INFINITY) {
-    this.#size = size;
+    this.size = size;
   }
 
   /** Counts a tool call, and returns the reason to refuse it if it is past the budget. */
   spend(): string | undefined {
-    if (++this.#calls <= this.#size) return undefined;
-    return `You have used all ${this.#size} tool calls. Call no more tools: give your reply now, and say what is unfinished.`;
+    if (++this.calls <= this.size) return undefined;
+    return `You have used all ${this.size} tool calls. Call no more tools: give your reply now, and say what is unfinished.`;
   }
 
   /** Returns the reason to end the call once the agent has ignored too many refusals. */
   get ignored(): string | undefined {
-    if (this.#calls < this.#size + MOST_REFUSALS) return undefined;
-    return `The agent kept calling tools past its budget of ${this.#size}.`;
+    if (this.calls < this.size + MOST_REFUSALS) return undefined;
+    return `The agent kept calling tools past its budget of ${this.size}.`;
   }
 }

@@ -27,125 +27,122 @@ export function shellLine(words: string[]): string {
 
 /** This is written by hand, since unbash (107 KB) reads `ls (a` as `ls a` and shell-quote drops line ends. */
 class Scanner {
-  readonly #source: string;
-  readonly #line: ShellLine;
-  #depth: number;
-  #at = 0;
-  #documents: { end: string; expands: boolean }[] = [];
+  private at = 0;
+  private documents: { end: string; expands: boolean }[] = [];
 
-  constructor(source: string, line: ShellLine, depth: number) {
-    this.#source = source;
-    this.#line = line;
-    this.#depth = depth;
-  }
+  constructor(
+    private readonly source: string,
+    private readonly line: ShellLine,
+    private depth: number,
+  ) {}
 
   /** Reads commands up to the end, or up to the character that closes a substitution. */
   script(closer?: string): void {
     let words: string[] = [];
     let brackets = 0;
     const endCommand = (): void => {
-      if (words.length > 0) this.#line.commands.push(words);
+      if (words.length > 0) this.line.commands.push(words);
       words = [];
     };
-    while (this.#take(/(?:[ \t]|\\\n)*(?:#[^\n]*)?/y) && this.#at < this.#source.length) {
-      if (this.#source[this.#at] === closer && (closer === '`' || brackets === 0)) {
-        this.#at++;
+    while (this.take(/(?:[ \t]|\\\n)*(?:#[^\n]*)?/y) && this.at < this.source.length) {
+      if (this.source[this.at] === closer && (closer === '`' || brackets === 0)) {
+        this.at++;
         break;
       }
-      if (this.#redirect(closer)) continue;
-      const operator = this.#take(OPERATOR)?.[0];
+      if (this.redirect(closer)) continue;
+      const operator = this.take(OPERATOR)?.[0];
       if (!operator) {
-        words.push(this.#word(closer));
+        words.push(this.word(closer));
         continue;
       }
       endCommand();
-      this.#line.operators.push(operator);
+      this.line.operators.push(operator);
       if (operator === '(') brackets++;
       if (operator === ')') brackets--;
-      if (operator === '\n') this.#readDocuments();
+      if (operator === '\n') this.readDocuments();
     }
     endCommand();
   }
 
-  #redirect(closer?: string): boolean {
-    const match = this.#take(REDIRECT);
+  private redirect(closer?: string): boolean {
+    const match = this.take(REDIRECT);
     if (!match) return false;
-    this.#take(/[ \t]*/y);
-    const start = this.#at;
-    const target = this.#word(closer);
+    this.take(/[ \t]*/y);
+    const start = this.at;
+    const target = this.word(closer);
     const [redirect, kind] = match;
-    if (kind === '<<<') this.#line.inputs.push(target);
-    else if (kind?.startsWith('<<')) this.#documents.push({ end: target, expands: this.#at - start === target.length });
-    if (redirect + target !== '2>&1') this.#line.operators.push(redirect + target);
+    if (kind === '<<<') this.line.inputs.push(target);
+    else if (kind?.startsWith('<<')) this.documents.push({ end: target, expands: this.at - start === target.length });
+    if (redirect + target !== '2>&1') this.line.operators.push(redirect + target);
     return true;
   }
 
-  #readDocuments(): void {
-    for (const { end, expands } of this.#documents.splice(0)) {
+  private readDocuments(): void {
+    for (const { end, expands } of this.documents.splice(0)) {
       let text = '';
-      while (this.#at < this.#source.length) {
-        const row = this.#take(/[^\n]*\n?/y)?.[0] ?? '';
+      while (this.at < this.source.length) {
+        const row = this.take(/[^\n]*\n?/y)?.[0] ?? '';
         if (row.trim() === end) break;
         text += row;
       }
-      this.#line.inputs.push(text);
-      if (expands) new Scanner(text, this.#line, this.#depth + 1).#expanded();
+      this.line.inputs.push(text);
+      if (expands) new Scanner(text, this.line, this.depth + 1).expanded();
     }
   }
 
-  #word(closer?: string): string {
+  private word(closer?: string): string {
     let word = '';
-    if (this.#take(/[<>]\(/y)) word = this.#substitution(')');
+    if (this.take(/[<>]\(/y)) word = this.substitution(')');
     for (;;) {
-      const char = this.#source[this.#at];
+      const char = this.source[this.at];
       if (char === undefined || char === closer || ' \t\n;&|()<>'.includes(char)) return word;
-      if (this.#take(/\$'/y)) {
-        this.#line.dynamic = true;
-        word += this.#take(/((?:[^'\\]|\\.)*)'?/sy)?.[1];
+      if (this.take(/\$'/y)) {
+        this.line.dynamic = true;
+        word += this.take(/((?:[^'\\]|\\.)*)'?/sy)?.[1];
       } else if (char === "'") {
-        const [, text, closed] = this.#take(/'([^']*)('?)/y) ?? [];
-        if (!closed) this.#line.dynamic = true;
+        const [, text, closed] = this.take(/'([^']*)('?)/y) ?? [];
+        if (!closed) this.line.dynamic = true;
         word += text;
-      } else if (this.#take(/"/y)) word += this.#expanded('"');
-      else word += this.#character();
+      } else if (this.take(/"/y)) word += this.expanded('"');
+      else word += this.character();
     }
   }
 
   /** Reads text in which only substitutions and escapes are special, as between double quotes. */
-  #expanded(closer?: string): string {
+  private expanded(closer?: string): string {
     let text = '';
-    while (this.#at < this.#source.length && this.#source[this.#at] !== closer) {
-      text += this.#take(/\\[^$`"\\\n]/y)?.[0] ?? this.#character();
+    while (this.at < this.source.length && this.source[this.at] !== closer) {
+      text += this.take(/\\[^$`"\\\n]/y)?.[0] ?? this.character();
     }
-    if (this.#at === this.#source.length) this.#line.dynamic = true;
-    else this.#at++;
+    if (this.at === this.source.length) this.line.dynamic = true;
+    else this.at++;
     return text;
   }
 
-  #character(): string {
-    if (this.#take(/\$\(/y)) return this.#substitution(')');
-    if (this.#take(/`/y)) return this.#substitution('`');
-    const escaped = this.#take(/\\(.)/sy)?.[1];
+  private character(): string {
+    if (this.take(/\$\(/y)) return this.substitution(')');
+    if (this.take(/`/y)) return this.substitution('`');
+    const escaped = this.take(/\\(.)/sy)?.[1];
     if (escaped !== undefined) return escaped === '\n' ? '' : escaped;
-    const char = this.#source.charAt(this.#at++);
-    if (char === '$') this.#line.dynamic = true;
+    const char = this.source.charAt(this.at++);
+    if (char === '$') this.line.dynamic = true;
     return char;
   }
 
-  #substitution(closer: string): string {
-    this.#line.dynamic = true;
-    if (this.#depth < MAX_DEPTH) {
-      this.#depth++;
+  private substitution(closer: string): string {
+    this.line.dynamic = true;
+    if (this.depth < MAX_DEPTH) {
+      this.depth++;
       this.script(closer);
-      this.#depth--;
+      this.depth--;
     }
     return '$(…)';
   }
 
-  #take(pattern: RegExp): RegExpExecArray | null {
-    pattern.lastIndex = this.#at;
-    const match = pattern.exec(this.#source);
-    if (match) this.#at = pattern.lastIndex;
+  private take(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.at;
+    const match = pattern.exec(this.source);
+    if (match) this.at = pattern.lastIndex;
     return match;
   }
 }

@@ -40,171 +40,169 @@ export const acpDriver: AgentDriver = {
 
 class AcpCall implements RunningAgent {
   readonly result: Promise<AgentResult>;
-  readonly #request: AgentRequest;
-  readonly #host: AgentHost;
-  readonly #process: AgentProcess;
-  readonly #updates: Updates;
-  readonly #permissions: Permissions;
-  readonly #messages: string[] = [];
-  #connection: Connection | undefined;
-  #initialized: InitializeResponse | undefined;
-  #session: Session | undefined;
+  private readonly process: AgentProcess;
+  private readonly updates: Updates;
+  private readonly permissions: Permissions;
+  private readonly messages: string[] = [];
+  private connection: Connection | undefined;
+  private initialized: InitializeResponse | undefined;
+  private session: Session | undefined;
   /** This is set while a prompt is unanswered. Updates at other times, such as a replay, belong to another call. */
-  #turn: Promise<unknown> | undefined;
-  #turns = 0;
-  #usdBefore: number | undefined;
-  #over = false;
-  #settle = (_: Outcome): void => {};
+  private turn: Promise<unknown> | undefined;
+  private turns = 0;
+  private usdBefore: number | undefined;
+  private over = false;
+  private settle = (_: Outcome): void => {};
 
-  constructor(request: AgentRequest, host: AgentHost) {
-    this.#request = request;
-    this.#host = host;
-    this.#usdBefore = request.resume === undefined ? 0 : undefined;
-    this.#updates = new Updates(
+  constructor(
+    private readonly request: AgentRequest,
+    private readonly host: AgentHost,
+  ) {
+    this.usdBefore = request.resume === undefined ? 0 : undefined;
+    this.updates = new Updates(
       request.cwd,
-      (activity) => this.#process.show(activity),
-      (id) => this.#onNewCall(id),
+      (activity) => this.process.show(activity),
+      (id) => this.onNewCall(id),
     );
     const listener = {
-      message: (message: Json) => this.#onMessage(message),
-      toolOpen: () => this.#updates.toolOpen,
-      failed: (failure: Failure) => this.#halt(failure),
+      message: (message: Json) => this.onMessage(message),
+      toolOpen: () => this.updates.toolOpen,
+      failed: (failure: Failure) => this.halt(failure),
     };
-    this.#process = new AgentProcess(request, host, launchFor(request), listener);
-    this.#permissions = new Permissions(request, host, this.#process, this.#updates);
-    this.result = this.#run().catch(resultOfError);
+    this.process = new AgentProcess(request, host, launchFor(request), listener);
+    this.permissions = new Permissions(request, host, this.process, this.updates);
+    this.result = this.run().catch(resultOfError);
   }
 
   tell = (text: string): boolean => {
-    if (this.#over) return false;
-    this.#messages.push(`A message from the person who runs this work:\n${text}`);
-    this.#process.attempt(() => this.#updates.notice('This agent reads a message only once its turn has ended.'));
+    if (this.over) return false;
+    this.messages.push(`A message from the person who runs this work:\n${text}`);
+    this.process.attempt(() => this.updates.notice('This agent reads a message only once its turn has ended.'));
     return true;
   };
 
-  stop = (): void => this.#halt(STOPPED);
+  stop = (): void => this.halt(STOPPED);
 
-  #halt(failure: Failure): void {
-    this.#end({ failure, text: '' });
+  private halt(failure: Failure): void {
+    this.end({ failure, text: '' });
   }
 
   /** Ends the call. If this is called again, the first outcome stays. */
-  #end(outcome: Outcome): void {
-    this.#over = true;
-    this.#permissions.close();
-    this.#settle(outcome);
+  private end(outcome: Outcome): void {
+    this.over = true;
+    this.permissions.close();
+    this.settle(outcome);
   }
 
-  async #run(): Promise<AgentResult> {
+  private async run(): Promise<AgentResult> {
     const settled = new Promise<Outcome>((resolve) => {
-      this.#settle = resolve;
+      this.settle = resolve;
     });
-    this.#converse().catch((error) => this.#halt(failureOf(error, this.#initialized, 'error')));
+    this.converse().catch((error) => this.halt(failureOf(error, this.initialized, 'error')));
     // An answer printed just before the exit may still be on its way through the connection.
-    const gone = this.#process.child.exited.then(async () => ((await within(250, settled)) ? settled : undefined));
+    const gone = this.process.child.exited.then(async () => ((await within(250, settled)) ? settled : undefined));
     const outcome = await Promise.race([settled, gone]);
-    this.#over = true;
-    this.#permissions.close();
-    this.#process.stopWaiting();
-    const interrupted = outcome && this.#turn;
+    this.over = true;
+    this.permissions.close();
+    this.process.stopWaiting();
+    const interrupted = outcome && this.turn;
     if (interrupted) {
-      this.#cancelTurn();
+      this.cancelTurn();
       await within(INTERRUPT_MS, interrupted);
     }
     if (outcome && !outcome.failure)
-      this.#process.attempt(() => this.#process.note('result', { result: this.#resultOf(outcome) }));
-    const exit = await this.#process.close(!outcome?.failure);
-    this.#connection?.close();
-    const failure = failureOf(this.#process.describeExit(exit), this.#initialized, 'error');
-    const result = this.#resultOf(outcome ?? { failure, text: '' });
-    const hosts = this.#process.refusedHosts.join(', ');
+      this.process.attempt(() => this.process.note('result', { result: this.resultOf(outcome) }));
+    const exit = await this.process.close(!outcome?.failure);
+    this.connection?.close();
+    const failure = failureOf(this.process.describeExit(exit), this.initialized, 'error');
+    const result = this.resultOf(outcome ?? { failure, text: '' });
+    const hosts = this.process.refusedHosts.join(', ');
     if (result.failure && result.failure.kind !== 'stopped' && hosts) {
       const advice = `The sandbox kept it from ${hosts}. If it needs one of those, add it to sandbox.hosts.`;
       result.failure = { ...result.failure, message: `${result.failure.message} ${advice}` };
     }
-    return redactResult(result, this.#host);
+    return redactResult(result, this.host);
   }
 
-  #resultOf(outcome: Outcome): AgentResult {
-    const { usd, tokens } = this.#updates;
-    const { denials, outOfTools } = this.#permissions;
+  private resultOf(outcome: Outcome): AgentResult {
+    const { usd, tokens } = this.updates;
+    const { denials, outOfTools } = this.permissions;
     const conversation =
-      this.#turns > 0 && this.#initialized && resumeMethod(this.#initialized) ? this.#session?.conversation : undefined;
-    return { ...outcome, conversation, conversationUsd: usd, tokens, turns: this.#turns, denials, outOfTools };
+      this.turns > 0 && this.initialized && resumeMethod(this.initialized) ? this.session?.conversation : undefined;
+    return { ...outcome, conversation, conversationUsd: usd, tokens, turns: this.turns, denials, outOfTools };
   }
 
-  async #converse(): Promise<void> {
-    const connection = await this.#connect();
+  private async converse(): Promise<void> {
+    const connection = await this.connect();
     const initialized = await connection.initialize();
-    this.#initialized = initialized;
-    const { resume, model: wanted, cwd, projectInstructions } = this.#request;
-    const session = await openSession(connection, initialized, this.#request).catch((error) =>
-      this.#halt(failureOf(error, initialized, resume === undefined ? 'error' : 'lost-conversation')),
+    this.initialized = initialized;
+    const { resume, model: wanted, cwd, projectInstructions } = this.request;
+    const session = await openSession(connection, initialized, this.request).catch((error) =>
+      this.halt(failureOf(error, initialized, resume === undefined ? 'error' : 'lost-conversation')),
     );
     if (!session) return;
-    this.#session = session;
+    this.session = session;
     const { model, offered } = await selectModel(connection, session, wanted);
-    const { id } = this.#process.child;
-    if (this.#over || !id) return;
+    const { id } = this.process.child;
+    if (this.over || !id) return;
 
-    this.#host.started(id, session.conversation);
-    this.#process.show({ kind: 'start', model: model ?? initialized.agentInfo?.name ?? 'unknown', cwd });
-    if (!offered) this.#updates.notice(`This agent does not offer the model "${wanted}", so it uses its own choice.`);
+    this.host.started(id, session.conversation);
+    this.process.show({ kind: 'start', model: model ?? initialized.agentInfo?.name ?? 'unknown', cwd });
+    if (!offered) this.updates.notice(`This agent does not offer the model "${wanted}", so it uses its own choice.`);
     if (!resumeMethod(initialized))
-      this.#updates.notice('This agent cannot continue a conversation, so each call starts afresh.');
-    if (!projectInstructions)
-      this.#updates.notice("This agent cannot be kept from reading the project's instructions.");
-    const outcome = await this.#work(connection, session.id);
-    if (this.#over) return;
-    if (this.#updates.usd === undefined)
-      this.#updates.notice('This agent reports no cost, so no budget counts its work.');
-    this.#end(outcome);
+      this.updates.notice('This agent cannot continue a conversation, so each call starts afresh.');
+    if (!projectInstructions) this.updates.notice("This agent cannot be kept from reading the project's instructions.");
+    const outcome = await this.work(connection, session.id);
+    if (this.over) return;
+    if (this.updates.usd === undefined)
+      this.updates.notice('This agent reports no cost, so no budget counts its work.');
+    this.end(outcome);
   }
 
-  async #connect(): Promise<Connection> {
+  private async connect(): Promise<Connection> {
     const failing = (error: unknown): never => {
-      this.#halt({ kind: 'error', message: messageOf(error) });
+      this.halt({ kind: 'error', message: messageOf(error) });
       throw error;
     };
-    this.#connection = await connect(
-      (message) => this.#process.send(message),
+    this.connection = await connect(
+      (message) => this.process.send(message),
       (client, refusal) =>
         client
           .onRequest('session/request_permission', ({ params, signal }) =>
-            this.#permissions.request(params, signal).catch(failing),
+            this.permissions.request(params, signal).catch(failing),
           )
           .onRequest('fs/write_text_file', async ({ params, signal }) => {
-            const reason = await this.#permissions.write(params, signal);
+            const reason = await this.permissions.write(params, signal);
             if (reason) throw refusal(reason);
           }),
     );
-    return this.#connection;
+    return this.connection;
   }
 
   /** Prompts until the agent has answered and nothing is left to tell it. */
-  async #work(connection: Connection, sessionId: string): Promise<Outcome> {
-    const { prompt, schema } = this.#request;
+  private async work(connection: Connection, sessionId: string): Promise<Outcome> {
+    const { prompt, schema } = this.request;
     const instruction = schema ? [replyInstruction(schema)] : [];
     let parts = [prompt];
     let [explanations, reminded] = [0, false];
     for (;;) {
-      const stopReason = await this.#prompt(connection, sessionId, [...parts, ...instruction].join('\n\n'));
-      const text = this.#updates.lastMessage.trim();
+      const stopReason = await this.prompt(connection, sessionId, [...parts, ...instruction].join('\n\n'));
+      const text = this.updates.lastMessage.trim();
       const reply = schema && extractReply(text, prompt);
-      const reasons = this.#permissions.takeReasons();
+      const reasons = this.permissions.takeReasons();
       const answered =
         stopReason === 'end_turn' && (schema ? reply !== undefined : text !== '' || reasons.length === 0);
-      parts = this.#messages.splice(0);
+      parts = this.messages.splice(0);
       if (answered && parts.length === 0) return { text, reply };
       if (stopReason !== 'end_turn' && !(stopReason === 'cancelled' && reasons.length > 0)) {
         return failed('error', `The agent ended its turn early (${stopReason}).`);
       }
-      if (this.#over) return { failure: STOPPED, text: '' };
-      if (this.#overspent) return failed('budget', BUDGET_SPENT);
+      if (this.over) return { failure: STOPPED, text: '' };
+      if (this.overspent) return failed('budget', BUDGET_SPENT);
       if (!answered && reasons.length > 0) {
         if (++explanations > MOST_EXPLANATIONS) {
           return failed(
-            this.#permissions.outOfTools ? 'tool-budget' : 'error',
+            this.permissions.outOfTools ? 'tool-budget' : 'error',
             `The agent kept trying what is refused. ${reasons[0]}`,
           );
         }
@@ -217,49 +215,48 @@ class AcpCall implements RunningAgent {
     }
   }
 
-  async #prompt({ agent }: Connection, sessionId: string, text: string): Promise<string> {
-    this.#updates.lastMessage = '';
-    this.#turns++;
+  private async prompt({ agent }: Connection, sessionId: string, text: string): Promise<string> {
+    this.updates.lastMessage = '';
+    this.turns++;
     const turn = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
-    this.#turn = turn;
+    this.turn = turn;
     try {
       const response = await turn;
-      this.#updates.turnEnded(objectOf(objectOf(response).usage));
+      this.updates.turnEnded(objectOf(objectOf(response).usage));
       return response.stopReason;
     } finally {
-      this.#turn = undefined;
+      this.turn = undefined;
     }
   }
 
-  #cancelTurn(): void {
-    if (this.#session)
-      this.#connection?.agent.notify('session/cancel', { sessionId: this.#session.id }).catch(() => {});
+  private cancelTurn(): void {
+    if (this.session) this.connection?.agent.notify('session/cancel', { sessionId: this.session.id }).catch(() => {});
   }
 
-  get #overspent(): boolean {
-    const { usd = 0 } = this.#updates;
-    return usd - (this.#usdBefore ?? usd) >= (this.#request.budgetUsd ?? Number.POSITIVE_INFINITY);
+  private get overspent(): boolean {
+    const { usd = 0 } = this.updates;
+    return usd - (this.usdBefore ?? usd) >= (this.request.budgetUsd ?? Number.POSITIVE_INFINITY);
   }
 
   /** Updates bypass the connection, which would queue a flood of them and handle only one each tick. */
-  #onMessage(message: Json): void {
+  private onMessage(message: Json): void {
     if (message.method !== 'session/update') {
-      this.#connection?.receive(message);
+      this.connection?.receive(message);
       return;
     }
     const update = objectOf(objectOf(message.params).update);
-    if (this.#turn || update.sessionUpdate === 'usage_update') this.#updates.take(update);
-    this.#usdBefore ??= this.#updates.usd;
+    if (this.turn || update.sessionUpdate === 'usage_update') this.updates.take(update);
+    this.usdBefore ??= this.updates.usd;
   }
 
-  #onNewCall(id: string): void {
-    const hadTools = !this.#permissions.outOfTools;
-    this.#permissions.count(id);
-    const { ignored } = this.#permissions.budget;
-    if (this.#overspent) this.#halt({ kind: 'budget', message: BUDGET_SPENT });
-    else if (ignored) this.#halt({ kind: 'tool-budget', message: ignored });
+  private onNewCall(id: string): void {
+    const hadTools = !this.permissions.outOfTools;
+    this.permissions.count(id);
+    const { ignored } = this.permissions.budget;
+    if (this.overspent) this.halt({ kind: 'budget', message: BUDGET_SPENT });
+    else if (ignored) this.halt({ kind: 'tool-budget', message: ignored });
     // The agent does not ask before it reads, so the only way to stop its tool calls is to end its turn.
-    else if (hadTools && this.#permissions.outOfTools) this.#cancelTurn();
+    else if (hadTools && this.permissions.outOfTools) this.cancelTurn();
   }
 }
 

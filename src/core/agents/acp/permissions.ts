@@ -18,26 +18,25 @@ export class Permissions {
   readonly denials: Denial[] = [];
   readonly budget: ToolBudget;
   outOfTools = false;
-  readonly #cwd: string;
-  readonly #host: AgentHost;
-  readonly #process: AgentProcess;
-  readonly #updates: Updates;
+  private readonly cwd: string;
   /** Maps the id of each tool call that is past the budget to the reason for refusing it. */
-  readonly #pastBudget = new Map<string, string>();
-  readonly #reasons = new Set<string>();
-  #closed = false;
+  private readonly pastBudget = new Map<string, string>();
+  private readonly reasons = new Set<string>();
+  private closed = false;
 
-  constructor(request: AgentRequest, host: AgentHost, process: AgentProcess, updates: Updates) {
+  constructor(
+    request: AgentRequest,
+    private readonly host: AgentHost,
+    private readonly process: AgentProcess,
+    private readonly updates: Updates,
+  ) {
     this.budget = new ToolBudget(request.toolBudget);
-    this.#cwd = request.cwd;
-    this.#host = host;
-    this.#process = process;
-    this.#updates = updates;
+    this.cwd = request.cwd;
   }
 
   /** From now on every call is refused. */
   close(): void {
-    this.#closed = true;
+    this.closed = true;
   }
 
   /** Counts a tool call, whether or not the agent will ask about it. */
@@ -45,14 +44,14 @@ export class Permissions {
     const reason = this.budget.spend();
     if (!reason) return;
     this.outOfTools = true;
-    this.#pastBudget.set(id, reason);
-    this.#reasons.add(reason);
+    this.pastBudget.set(id, reason);
+    this.reasons.add(reason);
   }
 
   /** Returns the reasons for the refusals since this method was last called. */
   takeReasons(): string[] {
-    const reasons = [...this.#reasons];
-    this.#reasons.clear();
+    const reasons = [...this.reasons];
+    this.reasons.clear();
     return reasons;
   }
 
@@ -60,12 +59,12 @@ export class Permissions {
     { toolCall, options }: RequestPermissionRequest,
     withdrawn: AbortSignal,
   ): Promise<RequestPermissionResponse> {
-    if (this.#closed) return CANCELLED;
-    const use = toolUseOf(this.#updates.asked(toolCall));
-    const pastBudget = this.#pastBudget.get(toolCall.toolCallId);
-    if (pastBudget) this.#process.show({ kind: 'denial', tool: use.tool, reason: pastBudget });
-    const decision = pastBudget ? { allow: false } : await this.#decide(use, withdrawn);
-    if (!decision || this.#closed) return CANCELLED;
+    if (this.closed) return CANCELLED;
+    const use = toolUseOf(this.updates.asked(toolCall));
+    const pastBudget = this.pastBudget.get(toolCall.toolCallId);
+    if (pastBudget) this.process.show({ kind: 'denial', tool: use.tool, reason: pastBudget });
+    const decision = pastBudget ? { allow: false } : await this.decide(use, withdrawn);
+    if (!decision || this.closed) return CANCELLED;
     // "Always" is the second choice, since the agent would then stop asking the guard.
     const kinds = decision.allow ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always'];
     const option = kinds.map((kind) => options.find((offered) => offered.kind === kind)).find(Boolean);
@@ -74,26 +73,26 @@ export class Permissions {
 
   /** Writes a file for the agent, or returns the reason why the write is refused. */
   async write({ path, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<string | undefined> {
-    const file = resolve(this.#cwd, path);
-    const decision = this.#closed
+    const file = resolve(this.cwd, path);
+    const decision = this.closed
       ? undefined
-      : await this.#decide({ kind: 'write', tool: 'Write', paths: [file] }, withdrawn);
-    if (!decision || this.#closed) return 'This call has ended.';
+      : await this.decide({ kind: 'write', tool: 'Write', paths: [file] }, withdrawn);
+    if (!decision || this.closed) return 'This call has ended.';
     if (!decision.allow) return decision.reason;
-    this.#updates.wrote(file);
+    this.updates.wrote(file);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content);
     return undefined;
   }
 
-  async #decide(use: ToolUse, withdrawn: AbortSignal): Promise<Decision | undefined> {
-    const verdict = this.#host.guard(use);
-    const decision = verdict === 'ask' ? await this.#process.ask(use, withdrawn) : verdict;
+  private async decide(use: ToolUse, withdrawn: AbortSignal): Promise<Decision | undefined> {
+    const verdict = this.host.guard(use);
+    const decision = verdict === 'ask' ? await this.process.ask(use, withdrawn) : verdict;
     if (!decision || decision.allow) return decision;
     const denial = { tool: use.tool, detail: detailOf(use), reason: decision.reason };
     this.denials.push(denial);
-    this.#reasons.add(`${denial.tool} ${denial.detail} was refused: ${denial.reason}`);
-    this.#process.show({ kind: 'denial', tool: denial.tool, reason: denial.reason });
+    this.reasons.add(`${denial.tool} ${denial.detail} was refused: ${denial.reason}`);
+    this.process.show({ kind: 'denial', tool: denial.tool, reason: denial.reason });
     return decision;
   }
 }

@@ -22,110 +22,107 @@ export class Updates {
   usd: number | undefined;
   /** Holds what the agent has said in this turn since its last tool call. */
   lastMessage = '';
-  readonly #cwd: string;
-  readonly #show: (activity: Activity) => void;
-  readonly #onNewCall: (id: string) => void;
-  readonly #open = new Map<string, OpenCall>();
-  readonly #noticed = new Set<string>();
-  #unshown = '';
-  #message: unknown;
+  private readonly open = new Map<string, OpenCall>();
+  private readonly noticed = new Set<string>();
+  private unshown = '';
+  private message: unknown;
 
-  constructor(cwd: string, show: (activity: Activity) => void, onNewCall: (id: string) => void) {
-    this.#cwd = cwd;
-    this.#show = show;
-    this.#onNewCall = onNewCall;
-  }
+  constructor(
+    private readonly cwd: string,
+    private readonly show: (activity: Activity) => void,
+    private readonly onNewCall: (id: string) => void,
+  ) {}
 
   get toolOpen(): boolean {
-    return this.#open.size > 0;
+    return this.open.size > 0;
   }
 
   take(update: Json): void {
     const kind = update.sessionUpdate;
-    if (kind === 'agent_message_chunk') this.#onText(textOf(objectOf(update.content).text), update.messageId);
+    if (kind === 'agent_message_chunk') this.onText(textOf(objectOf(update.content).text), update.messageId);
     if (kind === 'usage_update' && objectOf(update.cost).currency === 'USD') {
       this.usd = amountOf(objectOf(update.cost).amount) ?? this.usd;
     }
-    if (kind === 'tool_call' || (kind === 'tool_call_update' && this.#open.has(textOf(update.toolCallId)))) {
-      this.#onTool(update);
+    if (kind === 'tool_call' || (kind === 'tool_call_update' && this.open.has(textOf(update.toolCallId)))) {
+      this.onTool(update);
     }
   }
 
   /** Records that the agent asked for permission, and returns all that is known of the tool call. */
   asked(update: Json): ToolCall {
-    const open = this.#track(update);
+    const open = this.track(update);
     open.asked = true;
-    this.#showCall(open);
+    this.showCall(open);
     return open.call;
   }
 
   /** The agent wrote this file through Muster, so the guard has checked the edit that names it. */
   wrote(path: string): void {
-    for (const open of this.#open.values()) open.asked ||= open.call.paths.includes(path);
+    for (const open of this.open.values()) open.asked ||= open.call.paths.includes(path);
   }
 
   /** Shows a notice, unless this call has shown it before. */
   notice(text: string): void {
-    if (!this.#noticed.has(text)) this.#show({ kind: 'notice', text });
-    this.#noticed.add(text);
+    if (!this.noticed.has(text)) this.show({ kind: 'notice', text });
+    this.noticed.add(text);
   }
 
   /** Some agents report `usage`, though it is not yet a stable part of the protocol. */
   turnEnded(usage: Json): void {
-    this.#showText();
-    this.#open.clear();
+    this.showText();
+    this.open.clear();
     this.tokens.input += amountOf(usage.inputTokens) ?? 0;
     this.tokens.output += amountOf(usage.outputTokens) ?? 0;
     this.tokens.cacheRead += amountOf(usage.cachedReadTokens) ?? 0;
     this.tokens.cacheWrite += amountOf(usage.cachedWriteTokens) ?? 0;
   }
 
-  #onText(text: string, message: unknown): void {
-    if (message !== this.#message) this.#endMessage();
-    this.#message = message;
+  private onText(text: string, message: unknown): void {
+    if (message !== this.message) this.endMessage();
+    this.message = message;
     this.lastMessage += text;
-    this.#unshown += text;
+    this.unshown += text;
     if (this.lastMessage.length > LINE_LIMIT_BYTES) throw new Error('The agent wrote a message of more than 32 MB.');
     // Text arrives a few letters at a time, and is shown by the paragraph.
-    if (text.endsWith('\n\n')) this.#showText();
+    if (text.endsWith('\n\n')) this.showText();
   }
 
-  #endMessage(): void {
-    this.#showText();
+  private endMessage(): void {
+    this.showText();
     this.lastMessage = '';
   }
 
-  #showText(): void {
-    const text = this.#unshown.trim();
-    this.#unshown = '';
-    if (text) this.#show({ kind: 'text', text });
+  private showText(): void {
+    const text = this.unshown.trim();
+    this.unshown = '';
+    if (text) this.show({ kind: 'text', text });
   }
 
-  #track(update: Json): OpenCall {
+  private track(update: Json): OpenCall {
     const id = textOf(update.toolCallId);
-    const known = this.#open.get(id);
-    const open = { shown: false, asked: false, ...known, call: withUpdate(known?.call, update, this.#cwd) };
-    this.#open.set(id, open);
+    const known = this.open.get(id);
+    const open = { shown: false, asked: false, ...known, call: withUpdate(known?.call, update, this.cwd) };
+    this.open.set(id, open);
     if (!known) {
-      this.#endMessage();
-      this.#onNewCall(id);
+      this.endMessage();
+      this.onNewCall(id);
     }
     return open;
   }
 
-  #onTool(update: Json): void {
-    const open = this.#track(update);
+  private onTool(update: Json): void {
+    const open = this.track(update);
     // A pending call may not have its input yet.
-    if (update.status && update.status !== 'pending') this.#showCall(open);
-    if (update.status === 'completed' || update.status === 'failed') this.#open.delete(textOf(update.toolCallId));
+    if (update.status && update.status !== 'pending') this.showCall(open);
+    if (update.status === 'completed' || update.status === 'failed') this.open.delete(textOf(update.toolCallId));
     const { kind } = toolUseOf(open.call);
     if (update.status === 'completed' && !open.asked && kind !== 'other') this.notice(UNASKED[kind]);
   }
 
-  #showCall(open: OpenCall): void {
+  private showCall(open: OpenCall): void {
     if (open.shown) return;
     open.shown = true;
     const use = toolUseOf(open.call);
-    this.#show({ kind: 'tool', tool: use.tool, detail: detailOf(use) || open.call.title });
+    this.show({ kind: 'tool', tool: use.tool, detail: detailOf(use) || open.call.title });
   }
 }

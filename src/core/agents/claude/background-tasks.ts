@@ -15,80 +15,77 @@ export class BackgroundTasks {
   used = false;
   /** Describes the first task that was stopped early without the agent asking for it. */
   lost: string | undefined;
-  readonly #show: (activity: Activity) => void;
   /** Each subagent is stored under its own id, and under the id of the tool call that started it. */
-  readonly #subagents = new Map<string, Subagent>();
-  readonly #open = new Map<string, { description: string; background: boolean }>();
-  readonly #dismissed = new Set<string>();
+  private readonly subagents = new Map<string, Subagent>();
+  private readonly running = new Map<string, { description: string; background: boolean }>();
+  private readonly stoppedByAgent = new Set<string>();
 
-  constructor(show: (activity: Activity) => void) {
-    this.#show = show;
-  }
+  constructor(private readonly show: (activity: Activity) => void) {}
 
   /** Returns the description of a task that is still running. */
   get open(): string | undefined {
-    return this.#open.values().next().value?.description;
+    return this.running.values().next().value?.description;
   }
 
   teammateOf(id: unknown): string | undefined {
-    return this.#subagents.get(textOf(id))?.teammate;
+    return this.subagents.get(textOf(id))?.teammate;
   }
 
   requested(toolUseId: string, input: Json, by: string | undefined): void {
     const name = textOf(input.name);
     const type = textOf(input.subagent_type) || 'general-purpose';
     const spawn: Activity = { kind: 'spawn', name, type, prompt: textOf(input.prompt), teammate: by };
-    this.#subagents.set(toolUseId, name ? { teammate: name, spawn, named: true } : { teammate: by, named: false });
+    this.subagents.set(toolUseId, name ? { teammate: name, spawn, named: true } : { teammate: by, named: false });
   }
 
   /** A teammate counts as spawned only now, because the request for it could have been refused. */
   confirmed(toolUseId: string): void {
-    const subagent = this.#subagents.get(toolUseId);
+    const subagent = this.subagents.get(toolUseId);
     if (!subagent?.spawn) return;
-    this.#show(subagent.spawn);
+    this.show(subagent.spawn);
     subagent.spawn = undefined;
   }
 
   /** A message can restart a teammate of an earlier call. Only its receipt links that teammate's id to its name. */
   addressed(recipient: Json): void {
     const [id, name] = [textOf(recipient.id), textOf(recipient.name)];
-    if (!id || !name || name === id || this.#subagents.has(id)) return;
-    this.#subagents.set(id, { teammate: name, named: true });
-    this.#show({ kind: 'spawn', name, type: 'continued', prompt: '' });
+    if (!id || !name || name === id || this.subagents.has(id)) return;
+    this.subagents.set(id, { teammate: name, named: true });
+    this.show({ kind: 'spawn', name, type: 'continued', prompt: '' });
   }
 
   /** Records that the agent itself asked to stop this task, by its id or its name. */
   dismissed(task: string): void {
-    this.#dismissed.add(task);
+    this.stoppedByAgent.add(task);
   }
 
   started(event: Json): void {
     if (event.ambient) return;
     const id = textOf(event.task_id);
-    const subagent = this.#subagents.get(textOf(event.tool_use_id));
-    if (subagent && id) this.#subagents.set(id, subagent);
+    const subagent = this.subagents.get(textOf(event.tool_use_id));
+    if (subagent && id) this.subagents.set(id, subagent);
     this.confirmed(textOf(event.tool_use_id));
     const background = event.is_backgrounded !== false;
     this.used ||= background;
-    this.#open.set(id, { description: this.teammateOf(id) ?? (textOf(event.description) || id), background });
+    this.running.set(id, { description: this.teammateOf(id) ?? (textOf(event.description) || id), background });
   }
 
   /** Returns true if the agent will be told that the task ended, and so will take another turn. */
   ended(event: Json): boolean {
     const id = textOf(event.task_id);
-    const task = this.#open.get(id);
+    const task = this.running.get(id);
     if (!task) return false;
-    this.#open.delete(id);
-    const { teammate = '', named = false } = this.#subagents.get(id) ?? {};
-    const wanted = this.#dismissed.has(id) || (named && this.#dismissed.has(teammate));
+    this.running.delete(id);
+    const { teammate = '', named = false } = this.subagents.get(id) ?? {};
+    const wanted = this.stoppedByAgent.has(id) || (named && this.stoppedByAgent.has(teammate));
     if (task.background && event.status === 'stopped' && !wanted) this.lost ??= task.description;
     const ok = event.status === 'completed';
-    if (named) this.#show({ kind: 'teammate-ended', name: teammate, ok, summary: textOf(event.summary) });
+    if (named) this.show({ kind: 'teammate-ended', name: teammate, ok, summary: textOf(event.summary) });
     return task.background;
   }
 
   /** A turn's own tool calls are over when it ends, whether or not the CLI said so of each. */
   turnEnded(): void {
-    for (const [id, task] of this.#open) if (!task.background && !this.teammateOf(id)) this.#open.delete(id);
+    for (const [id, task] of this.running) if (!task.background && !this.teammateOf(id)) this.running.delete(id);
   }
 }

@@ -22,45 +22,34 @@ interface ToolCall {
 
 /** Answers the CLI about tool calls: through the hook for every call, and `can_use_tool` where it would prompt. */
 export class Permissions {
-  readonly #process: AgentProcess;
-  readonly #host: AgentHost;
-  readonly #transcript: Transcript;
-  readonly #budget: ToolBudget;
-  readonly #sandbox: AgentSandbox | undefined;
-  readonly #questions = new Map<unknown, AbortController>();
-  #closed = false;
+  private readonly questions = new Map<unknown, AbortController>();
+  private closed = false;
 
   constructor(
-    process: AgentProcess,
-    host: AgentHost,
-    transcript: Transcript,
-    budget: ToolBudget,
-    sandbox?: AgentSandbox,
-  ) {
-    this.#sandbox = sandbox;
-    this.#process = process;
-    this.#host = host;
-    this.#transcript = transcript;
-    this.#budget = budget;
-  }
+    private readonly process: AgentProcess,
+    private readonly host: AgentHost,
+    private readonly transcript: Transcript,
+    private readonly budget: ToolBudget,
+    private readonly sandbox?: AgentSandbox,
+  ) {}
 
   /** From now on every call is refused. */
   close(): void {
-    this.#closed = true;
+    this.closed = true;
   }
 
   withdraw(requestId: unknown): void {
-    this.#questions.get(requestId)?.abort();
+    this.questions.get(requestId)?.abort();
   }
 
   async answer(requestId: unknown, request: Json): Promise<void> {
     const respond = (fields: object): void =>
-      this.#process.send({ type: 'control_response', response: { request_id: requestId, ...fields } });
+      this.process.send({ type: 'control_response', response: { request_id: requestId, ...fields } });
     if (request.subtype === 'hook_callback') {
       const input = objectOf(request.input);
-      const call = this.#callOf({ tool_use_id: request.tool_use_id, ...input }, input.tool_input);
-      const decision = this.#beforeTool(call);
-      const sandbox = call.use.kind === 'shell' ? this.#sandbox : undefined;
+      const call = this.callOf({ tool_use_id: request.tool_use_id, ...input }, input.tool_input);
+      const decision = this.beforeTool(call);
+      const sandbox = call.use.kind === 'shell' ? this.sandbox : undefined;
       const hookSpecificOutput = decision && {
         hookEventName: 'PreToolUse',
         permissionDecision: decision.allow ? 'allow' : 'deny',
@@ -70,8 +59,8 @@ export class Permissions {
       };
       respond({ subtype: 'success', response: { hookSpecificOutput } });
     } else if (request.subtype === 'can_use_tool') {
-      const call = this.#callOf(request, request.input);
-      const decision = await this.#prompt(requestId, call);
+      const call = this.callOf(request, request.input);
+      const decision = await this.prompt(requestId, call);
       const response = decision.allow
         ? { behavior: 'allow', updatedInput: call.input }
         : { behavior: 'deny', message: decision.reason };
@@ -79,42 +68,42 @@ export class Permissions {
     } else respond({ subtype: 'error', error: `Muster does not answer "${textOf(request.subtype)}".` });
   }
 
-  #callOf(fields: Json, toolInput: unknown): ToolCall {
+  private callOf(fields: Json, toolInput: unknown): ToolCall {
     const input = objectOf(toolInput);
-    const teammate = this.#transcript.tasks.teammateOf(fields.agent_id);
+    const teammate = this.transcript.tasks.teammateOf(fields.agent_id);
     return { id: textOf(fields.tool_use_id), input, use: toolUseOf(textOf(fields.tool_name), input, teammate) };
   }
 
   /** Returns undefined to let the CLI decide. It runs what it knows to be harmless and prompts for the rest. */
-  #beforeTool(call: ToolCall): Decision | undefined {
+  private beforeTool(call: ToolCall): Decision | undefined {
     const { tool } = call.use;
-    if (this.#closed) return ENDED;
+    if (this.closed) return ENDED;
     if (tool === REPLY_TOOL) return undefined;
-    const reason = this.#budget.spend();
-    if (reason) return this.#recorded(call, { allow: false, reason }, true);
+    const reason = this.budget.spend();
+    if (reason) return this.recorded(call, { allow: false, reason }, true);
     if (spawns(tool) && call.input.isolation) {
-      return this.#recorded(call, { allow: false, reason: 'Teammates share your worktree. Leave out "isolation".' });
+      return this.recorded(call, { allow: false, reason: 'Teammates share your worktree. Leave out "isolation".' });
     }
-    const verdict = changesNothing(tool) ? 'ask' : this.#host.guard(call.use);
-    return verdict === 'ask' ? undefined : this.#recorded(call, verdict);
+    const verdict = changesNothing(tool) ? 'ask' : this.host.guard(call.use);
+    return verdict === 'ask' ? undefined : this.recorded(call, verdict);
   }
 
-  async #prompt(requestId: unknown, call: ToolCall): Promise<Decision> {
-    if (this.#closed) return ENDED;
+  private async prompt(requestId: unknown, call: ToolCall): Promise<Decision> {
+    if (this.closed) return ENDED;
     if (call.use.tool === REPLY_TOOL) return { allow: true };
-    const verdict = this.#host.guard(call.use);
-    if (verdict !== 'ask') return this.#recorded(call, verdict);
+    const verdict = this.host.guard(call.use);
+    if (verdict !== 'ask') return this.recorded(call, verdict);
     const question = new AbortController();
-    this.#questions.set(requestId, question);
-    const decision = await this.#process.ask(call.use, question.signal);
-    this.#questions.delete(requestId);
-    return decision && !this.#closed ? this.#recorded(call, decision) : ENDED;
+    this.questions.set(requestId, question);
+    const decision = await this.process.ask(call.use, question.signal);
+    this.questions.delete(requestId);
+    return decision && !this.closed ? this.recorded(call, decision) : ENDED;
   }
 
-  #recorded({ id, input, use }: ToolCall, decision: Decision, pastBudget = false): Decision {
+  private recorded({ id, input, use }: ToolCall, decision: Decision, pastBudget = false): Decision {
     if (decision.allow) return decision;
     const denial = { id, tool: use.tool, teammate: use.teammate, detail: detailOf(input), reason: decision.reason };
-    this.#transcript.take(this.#process.note('denied', { ...denial, pastBudget }));
+    this.transcript.take(this.process.note('denied', { ...denial, pastBudget }));
     return decision;
   }
 }
