@@ -38,7 +38,7 @@ describe('scope', () => {
     expect(p.report('summary.md')).toMatch(/## Denied.*other\.txt/s);
   });
 
-  test('commits that an agent made itself are judged like any edit, and what the tests leave reaches no commit', async () => {
+  test('an agent’s own commits are judged like any edit, and what the tests leave reaches no commit', async () => {
     const script = 'echo 1 > T1.txt; echo 2 > other.txt; git add -A; git commit -qm mine';
     const verify = 'echo x > report.xml; echo x >> README.md; grep fixed T1.txt';
     const implementer = ({ cwd, env }) => {
@@ -57,15 +57,16 @@ describe('scope', () => {
 });
 
 describe('an implementer that does not finish', () => {
-  test('leaves edits that outlive a git gc, and goes on from them on resume', async () => {
+  test('is not done with no changes, leaves edits that outlive a git gc, and goes on from them on resume', async () => {
     const half = writing({ 'T1.txt': 'half\n' }, { status: 'BLOCKED', summary: 'The API is missing' });
     const whole = async (call) => (await call.write('T1.txt', `${await call.read('T1.txt')}whole\n`)) && DONE;
     const p = await pipelineProject(
       ONE,
-      { implementer: inTurn(half, half, whole) },
+      { implementer: inTurn(DONE, half, whole) },
       { config: { agent: { models: { escalation: 'large' } } } },
     );
     expect([(await p.runPlan()).code, p.calls.map(({ model }) => model)]).toEqual([1, [undefined, 'large']]);
+    expect(p.calls[1].prompt).toContain('no changes made.');
     p.git('gc', '--quiet', '--prune=now');
     expect(p.git('show', `${p.state().tasks[0].head}:T1.txt`)).toBe('half');
     expect([(await p.muster('resume')).code, p.shown('T1.txt')]).toEqual([0, 'half\nwhole']);
@@ -120,7 +121,7 @@ describe('an implementer that does not finish', () => {
   });
 });
 
-test('each running task has its own port and worktree, and set-ups grow with the parallel limit, not the tasks', async () => {
+test('tasks have their own ports and worktrees, and set-ups grow with the parallel limit, not the tasks', async () => {
   const p = await pipelineProject(
     { T1: {}, T2: {}, T3: {}, T4: {}, T5: {}, T6: {} },
     { implementer: async (call) => (await until(() => p.calls.length >= 3)) && GOOD_ROLES.implementer(call) },

@@ -21,7 +21,7 @@ function commitOnBranch(p, content) {
 }
 
 describe('the merge queue', () => {
-  test('tests tasks that wait together as one batch, splits it when it is red, and moves the branch only to green commits', async () => {
+  test('tests waiting tasks as one batch, splits a red one, and moves the branch only to green commits', async () => {
     const check = `echo $(ls *.txt) >> "$HOME/checked"; while [ -f T1.txt ] && [ ! -f "$HOME/go" ]; do sleep 0.05; done; test ! -f T4.txt || grep -q fixed T1.txt`;
     const reviewed = (count) => p.state().history.filter(({ kind }) => kind === 'work.reviewed').length >= count;
     const p = await pipelineProject(
@@ -105,7 +105,7 @@ describe('the merge queue', () => {
   });
 });
 
-test('a revert is a new commit unless that would be red, is made once, and lands after a squashed landing', async () => {
+test('a revert is a new commit unless it would be red, is made once, and lands after a squash', async () => {
   const p = await pipelineProject({ T1: {}, T2: { depends: 'T1', verify: 'test -f T1.txt' }, T3: { depends: 'T2' } });
   const { id, branch } = (await p.runPlan()).json;
   expect((await p.muster('revert', id, 'T1')).code).toBe(1);

@@ -45,7 +45,7 @@ test('Muster grants what it can, a person grants a script of the check, and the 
   expect(p.report('progress.md')).toMatch(/taken out and saved as \S+: notes.txt/);
 });
 
-test('in a detached run, a person widens the scope of a working agent, and is asked for what judges the work', async () => {
+test('in a detached run, a person widens a working agent’s scope, and is asked for what judges the work', async () => {
   const implementer = async (call) => {
     expect(await call.nextMessage()).toContain('CHANGELOG.md');
     return writing({ 'T1.txt': '', 'CHANGELOG.md': 'A line.\n' }, needing('tsconfig.json'))(call);
@@ -96,7 +96,7 @@ test('a manifest is granted for its dependencies, with its lockfile, and not for
   expect([p.shown('package.json'), p.shown('package-lock.json')]).toEqual([withDependency['package.json'], 'new']);
 });
 
-test('the lockfile lands with its manifest, also from the top of a workspace, and is named to the reviewer but not pasted', async () => {
+test('a workspace’s lockfile lands with a manifest, and is named to the reviewer but not pasted', async () => {
   const implementer = async (call) => {
     await call.write('apps/web/package.json', manifest({ dependencies: { ms: '2' } }));
     await call.shell('echo LOCKED > pnpm-lock.yaml; echo BUILT > apps/web/api.gen.js; touch T1.txt');
@@ -115,7 +115,7 @@ test('the lockfile lands with its manifest, also from the top of a workspace, an
   expect(promptOf(p, 'reviewer')).not.toMatch(/LOCKED|BUILT/);
 });
 
-test('a grant that waits for another task outlives a kill, and its edits are carried onto that task’s work', async () => {
+test('a grant that waits for another task outlives a kill, and builds on that task’s work', async () => {
   const other = gate();
   const append = async (call) => {
     await call.write('T2.txt', `${await call.read('T2.txt')}from T1\n`);

@@ -10,18 +10,18 @@ import { CLEAN, DONE, finding, inTurn, objecting, writing } from '../support/rol
 
 const ONE = { T1: {} };
 
-test('a fix round goes on in the implementer’s conversation, by the project’s skill, and leaves its reports', async () => {
+test('a fix round goes on in the implementer’s conversation, and the run leaves its reports', async () => {
   const skill = 'roles:\n  reviewer: { prompt: Mind the gap., model: careful }\n';
   const p = await pipelineProject(
     ONE,
     { reviewer: () => objecting(finding('It says "$(x)" & more')) },
-    { files: { '.formation/pipeline/ship.yaml': skill } },
+    { files: { '.formation/pipeline/ship.yaml': skill }, config: { permissions: 'sandbox' } },
   );
   const { code, json } = await p.runPlan('--constraints', 'No new dependency');
   expect([code, json]).toMatchObject([0, { status: 'done', costUsd: 0.04, tasks: [{ fixRounds: 1 }] }]);
   expect(p.cast()).toEqual(['implementer T1', 'reviewer T1', 'fixer T1', 're-reviewer T1']);
   const [implementer, reviewer, fixer, reReviewer] = p.calls;
-  expect(implementer.prompt).toContain('No new dependency');
+  expect(implementer.prompt).toMatch(/No new dependency.*## Your Tools.*in a sandbox/s);
   expect(reviewer).toMatchObject({ model: 'careful', prompt: expect.stringContaining('Mind the gap.') });
   expect([fixer.resumed, fixer.conversation]).toEqual([true, implementer.conversation]);
   expect(fixer.prompt).toContain('It says "$(x)" & more');
@@ -37,7 +37,7 @@ test('a fix round goes on in the implementer’s conversation, by the project’
   expect([p.git('status', '--porcelain'), p.worktrees()]).toEqual(['', []]);
 });
 
-test('a hook that rejects and a red verify each cost a round, with their output, and a flaky verify costs none', async () => {
+test('a hook that rejects and a red verify each cost a round, and a flaky verify costs none', async () => {
   const red = 'grep -q fixed T1.txt || { echo expected fixed; exit 7; }';
   const flaky = 'test -f "$HOME/ran" || { touch "$HOME/ran"; false; }';
   const p = await pipelineProject(
@@ -63,7 +63,7 @@ test('a verdict that an agent only quotes in its words approves nothing', async 
   expect(p.git('rev-parse', json.branch)).toBe(p.git('rev-parse', 'main'));
 });
 
-test('a review is void if the reviewer moved HEAD or edited a file, and what a verifier changes is thrown away', async () => {
+test('a review is void if the reviewer moved HEAD or edited a file, and a verifier’s edits are dropped', async () => {
   const doubt = { spec: 'cannot_verify', summary: '?', findings: [], doubt: 'Is it sorted?' };
   const p = await pipelineProject(ONE, {
     reviewer: inTurn(
@@ -88,6 +88,7 @@ test('a review is void if the reviewer moved HEAD or edited a file, and what a v
     ['verifier', false],
     ['fixer', true],
   ]);
+  expect(p.calls[4].prompt).toContain('I ran it');
   expect([p.shown('README.md'), p.shown('T1.txt')]).toEqual(['A project.', 'T1\nsorted']);
 });
 

@@ -28,7 +28,7 @@ test.each([
   ['stop', neverAddressed, 1],
   ['fix', inTurn(...Array(5).fill(neverAddressed), GOOD_ROLES['re-reviewer']), 0],
   ['fix', neverAddressed, 1],
-])('ends after the judge’s "%s" with work merged only if nothing is open (%#)', async (decision, reReviewer, exit) => {
+])('after the judge’s "%s", work is merged only if nothing is open (%#)', async (decision, reReviewer, exit) => {
   const p = memoryPipeline(ONE, { ...stubborn, 're-reviewer': reReviewer, judge: ruling(decision) });
   expect((await p.runPlan()).code).toBe(exit);
   expect(p.cast().slice(12)).toEqual(['judge T1', ...(decision === 'fix' ? ['fixer T1', 're-reviewer T1'] : [])]);

@@ -3,7 +3,7 @@ import { memoryPipeline } from '../memory/project';
 import { gate, until } from '../support/project';
 import { byTask, DONE, GOOD_ROLES, inTurn, needing, promptOf, writing } from '../support/roles';
 
-test('a path that a report needs is granted in the same conversation, at no fix round, and everyone is shown', async () => {
+test('a needed path is granted in the same conversation, at no fix round, and everyone is shown', async () => {
   const first = async (call) => {
     await call.write('T1.txt', 'one\n');
     expect(await call.write('CHANGELOG.md', 'early\n')).toBe(false);
