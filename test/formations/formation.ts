@@ -1,19 +1,13 @@
 import { once } from 'node:events';
 import { dump } from 'js-yaml';
-import { expect } from 'vitest';
 import { readBacklog } from '../../src/core/backlog/reader';
 import { makeProject, type ProjectOptions, type TestProject } from '../support/project';
 import { GOOD_ROLES, planOf } from '../support/roles';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
+import { writing } from '../workflows/formation';
 
 export const RUN = ['run', '--task', 'Tidy up', '--json'];
 export const SCHEDULE = ['run', '--formation', 'legacy', '--json'];
-
-/** Writes a file that holds its own name. */
-export const writing =
-  (path: string): AgentHandler =>
-  async (call) =>
-    `Wrote ${path}: ${await call.write(path, path)}`;
 
 /** Says nothing until it is ended. */
 export const hang: AgentHandler = (call) => once(call.signal, 'abort').then(() => '');
@@ -33,14 +27,6 @@ export function startTeammate(call: AgentCall, name: string) {
 }
 
 export const playTeammate = (call: AgentCall, name: string, status: string) => startTeammate(call, name)(status);
-
-export function expectInOrder(text: string, parts: string[]) {
-  let rest = text;
-  for (const part of parts) {
-    expect(rest).toContain(part);
-    rest = rest.slice(rest.indexOf(part) + part.length);
-  }
-}
 
 /** Task `n` is `TASK_n`, and `needs` holds the numbers of its dependencies. */
 export function backlogFiles(tasks: Record<number, { needs?: number[]; priority?: string }>) {

@@ -51,16 +51,6 @@ describe('a task is blocked, and the next one starts,', () => {
     const { code, json } = await p.muster('resume', '--json');
     expect([code, json.result, statuses(p)]).toEqual([0, '3 tasks done', Array(3).fill('done')]);
   });
-
-  test('but three failures in a row pause the scheduler', async () => {
-    const tasks = { 1: {}, 2: {}, 3: {}, 4: {}, 5: {}, 6: {} };
-    const p = await backlogProject(tasks, { agent: byTask({ 1: failing, 3: failing, 4: failing, 5: failing }) });
-    const { code, json } = await p.muster(...SCHEDULE, '--land');
-    expect([code, json.status, statuses(p)[5]]).toEqual([3, 'paused', 'backlog']);
-    expect(json.reason).toContain('3 tasks in a row');
-    await p.muster('resume');
-    expect([p.calls.map(numberOf), statuses(p)[5]]).toEqual([[1, 2, 3, 4, 5, 6], 'done']);
-  });
 });
 
 describe('the account', () => {

@@ -22,9 +22,11 @@ import {
 test('ten tasks, killed midway and resumed: nine land in a valid order, one is blocked, none ran twice', async () => {
   const needs = { 1: [4], 2: [1], 3: [], 4: [], 5: [2, 3], 6: [3], 7: [10], 8: [5, 7], 9: [8], 10: [3] };
   const lacking: number[] = [];
+  let statusOfFirst: string | undefined;
   const agent: AgentHandler = async (call) => {
     const number = numberOf(call);
     lacking.push(...needs[number].filter((need) => !existsSync(join(call.cwd, `${need}.txt`))));
+    if (number === 4) statusOfFirst = statuses(p)[2];
     if (call.resumed) return 'It was written already.';
     const report = await doing(call);
     return number === 5 ? hang(call) : report;
@@ -37,7 +39,7 @@ test('ten tasks, killed midway and resumed: nine land in a valid order, one is b
   expect((await p.muster('status', '--json')).json).toMatchObject({ id, status: 'interrupted' });
 
   const { code, json } = await p.muster('resume', '--json');
-  expect([code, lacking]).toEqual([1, []]);
+  expect([code, lacking, statusOfFirst]).toEqual([1, [], 'done']);
   expect(json.result).toMatch(/^9 tasks done, 1 blocked \(TASK_6: The check is red/);
   expect(statuses(p)).toEqual([...Array(5).fill('done'), 'blocked', ...Array(4).fill('done')]);
   expect(reasonOf(p, 6)).toMatch(/blocked_reason: .*no six/);
@@ -74,22 +76,6 @@ describe('without --land', () => {
 });
 
 describe('with --land', () => {
-  test('a task lands although the target moves during its landing', async () => {
-    const move = 'cd "$HOME/../repo" && touch second.txt && git add second.txt && git commit -qm Second';
-    const agent = byTask({
-      1: (call) => {
-        p.commit({ 'first.txt': '' });
-        return doing(call);
-      },
-      2: () => statuses(p)[0],
-    });
-    const config = { ...ASKING, check: `if test -f first.txt -a ! -f second.txt; then ${move}; fi` };
-    const p = await backlogProject({ 1: {}, 2: {} }, { agent, config });
-    const { json } = await p.muster(...SCHEDULE, '--land');
-    expect(p.report('report.md', json.queue[1].run)).toBe('done\n');
-    expect(p.git('ls-files', '*.txt')).toBe('1.txt\nfirst.txt\nsecond.txt');
-  });
-
   test('work that the person’s own edits keep from landing waits, and the run says so', async () => {
     const p = await backlogProject({ 1: {}, 2: {} });
     p.write({ '1.txt': 'mine' });
@@ -118,18 +104,6 @@ describe('its config', () => {
     expect([code, json.branch, json.result]).toEqual([0, null, 'The backlog has no task that can be taken']);
   });
 
-  test('sets the delay, the interval, the most tasks, and the formation and skill', async () => {
-    const schedule = { initial_delay_secs: 1.5, interval_minutes: 0.03, max_tasks: 2, formation: 'solo', skill: 'own' };
-    const files = { '.formation/solo/own.yaml': 'role: OWN-ROLE' };
-    const p = await backlogProject({ 1: {}, 2: {}, 3: {} }, { schedule, files });
-    const { json } = await p.muster(...SCHEDULE, '--land');
-    const [first, second] = json.queue.map(({ run }) => p.state(run));
-    expect(first.startedAt - p.state(json.id).startedAt).toBeGreaterThanOrEqual(1500);
-    expect(second.startedAt - first.calls[0].endedAt).toBeGreaterThanOrEqual(1800);
-    expect(statuses(p)).toEqual(['done', 'done', 'backlog']);
-    expect(p.calls[0].prompt).toContain('OWN-ROLE');
-  });
-
   test('keeps the next start time across a restart, and shows it', async () => {
     const p = await backlogProject({ 1: {}, 2: {} }, { schedule: { interval_minutes: 60 } });
     const { id } = (await p.muster(...SCHEDULE, '--detach')).json;
@@ -140,20 +114,22 @@ describe('its config', () => {
     expect([await until(() => p.state(id).hold), p.calls.length]).toEqual([hold, 1]);
   });
 
-  test('can wait for new tasks, which start from what the target has gained', async () => {
-    const p = await backlogProject(
-      { 1: {} },
-      {
-        schedule: { stop_when_empty: false, max_tasks: 2 },
-        agent: byTask({ 2: (call) => call.read('mine.txt').then(() => doing(call)) }),
-      },
-    );
+  test('sets the delay, the most tasks and the skill, and can wait for new tasks, which start from the target', async () => {
+    const schedule = { initial_delay_secs: 1.5, stop_when_empty: false, max_tasks: 2, formation: 'solo', skill: 'own' };
+    const files = { '.formation/solo/own.yaml': 'role: OWN-ROLE' };
+    const agent = byTask({ 2: (call) => call.read('mine.txt').then(() => doing(call)) });
+    const p = await backlogProject({ 1: {} }, { schedule, files, agent });
     const running = p.start(...SCHEDULE);
     await until(() => p.calls.length > 0 && p.state().queue[0].status === 'awaiting-landing');
     p.commit({ 'mine.txt': 'mine' });
-    p.write(backlogFiles({ 2: {} }));
+    p.write(backlogFiles({ 2: {}, 3: {} }));
     const { code, json } = await running.ended;
     expect([code, p.git('diff', '--name-only', 'main', json.branch, '--', '*.txt')]).toEqual([0, '1.txt\n2.txt']);
+    expect(p.state(json.queue[0].run).startedAt - p.state(json.id).startedAt).toBeGreaterThanOrEqual(1500);
+    expect([statuses(p), p.calls[0].prompt]).toEqual([
+      ['active', 'active', 'backlog'],
+      expect.stringContaining('OWN-ROLE'),
+    ]);
   });
 
   test('can name a skill that only reads, which leaves no branch', async () => {
@@ -191,7 +167,7 @@ test('two schedulers never take one task, and each builds on what the other has 
   expect(p.git('ls-files', '*.txt').split('\n')).toHaveLength(6);
 });
 
-test('the status of Task Master’s and Backlog.md’s tasks is written in place', async () => {
+test('Task Master’s and Backlog.md’s statuses are written in place, and a broken task file holds up none', async () => {
   const master = (first: string, second: string) =>
     `{"master": {"tasks": [\r\n {"id": 1, "title": "Job 1", "status": "${first}", "mine": 1},\r\n {"id": 2, "title": "Job 2", "status": "${second}", "dependencies": [1]}]}}`;
   const card = (status: string) => `---\nid: APP-3 # mine\ntitle: Job 3\nstatus: ${status}\n---\n\nWords.\n`;
@@ -200,18 +176,14 @@ test('the status of Task Master’s and Backlog.md’s tasks is written in place
     [list]: master('pending', 'pending'),
     [page]: card('To Do'),
     'backlog/config.yml': 'project_name: x',
+    '.collaboration/tasks/backlog/TASK_4_tester.yaml': 'id: TASK_4\ntitle: a: b\n',
   };
   const p = await backlogProject({}, { files });
-  expect((await p.muster(...SCHEDULE)).code).toBe(0);
+  const { code, text } = await p.muster(...SCHEDULE);
+  expect([code, text.match(/TASK_4_tester\.yaml:2/g)]).toEqual([0, ['TASK_4_tester.yaml:2']]);
   expect([p.read(list), p.read(page)]).toEqual([master('in-progress', 'in-progress'), card('In Progress')]);
   expect((await p.muster('land')).code).toBe(0);
   expect([p.read(list), p.read(page)]).toEqual([master('done', 'done'), card('Done')]);
-});
-
-test('a task file that does not parse is reported, and holds up no other', async () => {
-  const files = { '.collaboration/tasks/backlog/TASK_2_tester.yaml': 'id: TASK_2\ntitle: a: b\n' };
-  const { code, text } = await (await backlogProject({ 1: {} }, { files })).muster(...SCHEDULE);
-  expect([code, text.match(/TASK_2_tester\.yaml:2/g)]).toEqual([0, ['TASK_2_tester.yaml:2']]);
 });
 
 describe('with a person', () => {

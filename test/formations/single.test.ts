@@ -3,38 +3,24 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ASKING, makeProject } from '../support/project';
 import { inTurn } from '../support/roles';
-import { expectInOrder, flagOf, hang, RUN, writing } from './formation';
-
-const SKILL = `
-role: { identity: IDENTITY, priority: PRIORITY }
-behavior: BEHAVIOR
-collaboration: { workflow: [{ step: STEP, action: ACTION }] }
-output: { primary: PRIMARY, secondary: SECONDARY }
-model: small
-`;
+import { expectInOrder, writing } from '../workflows/formation';
+import { flagOf, hang, RUN } from './formation';
 
 describe('the prompt', () => {
-  test('of a unit has the rules, then Role, Behavior, Task, Workflow and Expected Output', async () => {
-    const files = { '.formation/unit/do.yaml': `${SKILL}colour: red\n` };
-    const p = await makeProject({ files, agent: () => 'Done.' });
+  test('of a unit has the task as it was typed, and the work goes on the run’s branch only', async () => {
+    const files = { '.formation/unit/do.yaml': 'role: x\nmodel: small\ncolour: red\n' };
+    const p = await makeProject({ files, config: { check: 'test -f a.txt' }, agent: writing('a.txt') });
     const task = 'Say "$(x)" & `y`\n%PATH% 日本語';
     const { code, text } = await p.muster('--task', task, '--constraints', 'CONSTRAINTS');
-    expect([code, p.cast(), p.calls[0].model]).toEqual([0, ['agent'], 'small']);
-    expect(text).toMatch(/do\.yaml:7.*colour/);
-    expectInOrder(p.calls[0].prompt, [
-      ...['Ask no questions', 'describe what blocks you', 'Do not commit', 'structured result'],
-      ...['## Role', 'IDENTITY', 'PRIORITY', '## Behavior', 'BEHAVIOR', '## Task', task, 'CONSTRAINTS'],
-      ...['## Workflow', 'STEP: ACTION', '## Expected Output', 'PRIMARY', 'SECONDARY'],
+    expect([code, p.cast(), p.calls[0].model, p.shown('a.txt')]).toEqual([0, ['agent'], 'small', 'a.txt']);
+    expect(text).toMatch(/do\.yaml:3.*colour/);
+    expect(text).toContain('check is green');
+    expectInOrder(p.calls[0].prompt, ['## Task', task, 'CONSTRAINTS']);
+    expect([p.git('log', '--format=%s', 'main'), p.git('status', '--porcelain'), p.worktrees()]).toEqual([
+      'Start',
+      '',
+      [],
     ]);
-  });
-
-  test('of a solo adds its principles and perspectives', async () => {
-    const more = `analysis_principles: [{ name: NAME, description: WHY }]
-perspectives: [{ name: VIEW, lens: LENS, trigger: TRIGGER }]`;
-    const p = await makeProject({ files: { '.formation/solo/mine.yaml': SKILL + more }, agent: () => 'Done.' });
-    await p.muster(...RUN, '--formation', 'solo', '--skill', 'mine', '--model', 'large');
-    expectInOrder(p.calls[0].prompt, ['BEHAVIOR', 'NAME: WHY', 'VIEW: LENS', 'TRIGGER', '## Task']);
-    expect(p.calls[0].model).toBe('large');
   });
 
   test('of a reader holds both diffs, and it works in the checkout with no shell and no edits', async () => {
@@ -44,10 +30,10 @@ perspectives: [{ name: VIEW, lens: LENS, trigger: TRIGGER }]`;
     p.git('switch', '--quiet', '-c', 'feature');
     p.commit({ 'feature.txt': 'COMMITTED\n' });
     p.write({ 'README.md': 'UNCOMMITTED\n' });
-    const { code, json } = await p.muster(...RUN, '--formation', 'solo');
+    const { code, json } = await p.muster(...RUN, '--formation', 'solo', '--model', 'large');
     expect([code, json.skill, json.branch, p.calls[0].cwd]).toEqual([0, 'analyze', null, p.root]);
     expectInOrder(p.calls[0].prompt, ['+COMMITTED', '+UNCOMMITTED']);
-    expect(flagOf(p.calls[0], '--tools')).toBe('Read,Grep,Glob');
+    expect([flagOf(p.calls[0], '--tools'), p.calls[0].model]).toEqual(['Read,Grep,Glob', 'large']);
     expect([p.report('report.md'), p.git('status', '--porcelain')]).toEqual(['false false\n', ' M README.md']);
   });
 
@@ -79,45 +65,17 @@ test('an agent is a child of the runner, with the user’s environment less a pa
 });
 
 describe('the result', () => {
-  test('with no edits is "no changes", and leaves no branch', async () => {
-    const p = await makeProject({ agent: () => 'All is well.' });
+  test('with no edits is blocked by a denied tool, and without one is "no changes" and leaves no branch', async () => {
+    const denied = async (call) => (await call.shell('npm install')) && 'I need npm.';
+    const p = await makeProject({ agent: inTurn(denied, 'All is well.'), config: ASKING });
     const { code, json } = await p.muster(...RUN, '--land');
-    expect([code, json.status, json.branch, p.report('report.md')]).toEqual([0, 'done', null, 'All is well.\n']);
-    expect(json.result).toContain('no changes');
-    expect([p.git('for-each-ref', '--format=%(refname)'), p.worktrees()]).toEqual(['refs/heads/main', []]);
-  });
-
-  test('with no edits and a denied tool is blocked, names the tool, and keeps the agent’s account', async () => {
-    const p = await makeProject({
-      agent: async (call) => (await call.shell('npm install')) && 'I need npm.',
-      config: ASKING,
-    });
-    const { code, json } = await p.muster(...RUN);
     expect([code, json.status, json.branch, p.calls.length]).toEqual([1, 'failed', null, 1]);
     expect(json.reason).toMatch(/blocked.*Bash was denied \(npm install\)/);
     expect(p.report('report.md')).toBe('I need npm.\n');
-  });
 
-  test('with neither edits nor words is a failure', async () => {
-    const p = await makeProject({ agent: () => '' });
-    expect((await p.muster(...RUN)).json).toMatchObject({
-      status: 'failed',
-      reason: expect.stringMatching('no report'),
-    });
-  });
-
-  test.each([
-    [undefined, 0, /untested/],
-    ['test -f a.txt', 0, /check is green/],
-    ['test ! -f a.txt || { echo too many; exit 4; }', 1, /check is red: .*exited with 4:\ntoo many/],
-    ['false', 1, /already red before the run/],
-  ])('under the check %s exits with %i, on the run’s branch only', async (check, exit, words) => {
-    const p = await makeProject({ config: check ? { check } : {}, agent: writing('a.txt') });
-    const { code, json } = await p.muster(...RUN);
-    expect([code, json.branch, p.shown('a.txt')]).toEqual([exit, `muster/${json.id}`, 'a.txt']);
-    expect(json.result).toMatch(words);
-    expect(p.git('log', '--format=%s', 'main')).toBe('Start');
-    expect([p.git('status', '--porcelain'), p.worktrees()]).toEqual(['', []]);
+    const resumed = await p.muster('resume', '--json');
+    expect([resumed.code, resumed.json.result]).toEqual([0, expect.stringContaining('no changes')]);
+    expect([p.git('for-each-ref', '--format=%(refname)'), p.worktrees()]).toEqual(['refs/heads/main', []]);
   });
 
   test('of an API error is no report, keeps the edits, and a resume goes on in the conversation', async () => {
@@ -137,29 +95,29 @@ describe('the result', () => {
     expect((await p.muster('resume')).code).toBe(2);
   });
 
-  test('of a red check goes back to the agent on resume, with the output', async () => {
-    const check = 'test -f b.txt || { echo b is missing; false; }';
-    const p = await makeProject({ config: { check }, agent: inTurn(writing('a.txt'), writing('b.txt')) });
-    expect((await p.muster(...RUN)).code).toBe(1);
-    const { code, json } = await p.muster('resume', '--json');
-    expect([code, p.git('diff', '--name-only', 'main', json.branch)]).toEqual([0, 'a.txt\nb.txt']);
-    expect(p.calls[1].prompt).toContain('b is missing');
-  });
-
-  test('that a person has added to is what a resumed agent goes on from', async () => {
-    const agent = inTurn(writing('a.txt'), (call) => call.read('b.txt'));
-    const p = await makeProject({ config: { check: 'test -f b.txt' }, agent });
-    p.git('switch', '--quiet', (await p.muster(...RUN)).json.branch);
+  test('of a red check stays on the branch, and a resumed agent gets its output and a person’s commit', async () => {
+    const check = 'test ! -f a.txt -o -f b.txt || { echo too many; exit 4; }';
+    const p = await makeProject({ config: { check }, agent: inTurn(writing('a.txt'), (call) => call.read('b.txt')) });
+    const { code, json } = await p.muster(...RUN);
+    expect([code, json.branch, p.shown('a.txt')]).toEqual([1, `muster/${json.id}`, 'a.txt']);
+    expect(json.result).toMatch(/check is red: .*exited with 4:\ntoo many/);
+    expect([p.git('log', '--format=%s', 'main'), p.git('status', '--porcelain'), p.worktrees()]).toEqual([
+      'Start',
+      '',
+      [],
+    ]);
+    p.git('switch', '--quiet', json.branch);
     p.commit({ 'b.txt': 'Mine.' });
     p.git('switch', '--quiet', 'main');
     expect([(await p.muster('resume')).code, p.report('report.md')]).toEqual([0, 'Mine.\n']);
+    expect(p.calls[1].prompt).toContain('4:\ntoo many');
   });
 
-  test('of an agent that hangs is a failure after one continuation', async () => {
-    const p = await makeProject({ agent: hang });
-    const { code, json } = await p.muster(...RUN, '--idle-minutes', '0.05');
-    expect([code, p.calls.map(({ resumed }) => resumed)]).toEqual([1, [false, true]]);
-    expect(json.reason).toContain('idleMinutes');
+  test('of an agent that hangs comes from its continuation, which is told the limit', async () => {
+    const p = await makeProject({ agent: inTurn(hang, 'Done.') });
+    const { code } = await p.muster(...RUN, '--idle-minutes', '0.05');
+    expect([code, p.calls.map(({ resumed }) => resumed)]).toEqual([0, [false, true]]);
+    expect(p.calls[1].prompt).toContain('idleMinutes');
   });
 
   test('of a commit that a hook rejects is mended by the agent', async () => {

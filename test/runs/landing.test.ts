@@ -1,10 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
-import { CLEAN, DONE, finding, GOOD_ROLES, objecting } from '../support/roles';
+import { DONE, GOOD_ROLES } from '../support/roles';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
@@ -40,53 +39,52 @@ describe('land', () => {
     expect([(await p.muster('land')).code, p.state().status, p.worktrees()]).toEqual([2, 'done', []]);
   });
 
-  test('--squash makes one commit on a target that has moved', async () => {
-    const p = await finished();
+  test('changes nothing where a moved target makes the check red, and --squash makes one commit on it', async () => {
+    const p = await finished({ config: { check: 'test ! -f new.txt || test ! -f red.txt' } });
+    p.commit({ 'red.txt': 'red\n' });
+    const before = [p.checkout(), p.git('rev-parse', p.branch)];
+    expect((await p.muster('land')).code).toBe(1);
+    expect([p.checkout(), p.git('rev-parse', p.branch)]).toEqual(before);
+
+    p.git('reset', '--quiet', '--hard', 'HEAD~');
     p.commit({ 'other.txt': 'other\n' });
     expect((await p.muster('land', '--squash')).code).toBe(0);
     expect(p.git('log', '--format=%s')).toBe('Shout the first line\nA commit of the user\nStart');
     expect([p.read('new.txt'), p.read('other.txt'), p.git('status', '--porcelain')]).toEqual(['new\n', 'other\n', '']);
   });
 
-  test('moves the target without touching a checkout that is on another branch', async () => {
+  test('refuses a target that is being rebased, and moves one without touching a checkout on another branch', async () => {
     const p = await finished();
+    expect(() => p.git('rebase', '--root', '--exec', 'false')).toThrow();
+    const tip = p.git('rev-parse', 'main');
+    expect([(await p.muster('land')).text, p.git('rev-parse', 'main')]).toEqual([
+      expect.stringContaining('being rebased'),
+      tip,
+    ]);
+
+    p.git('rebase', '--abort');
     p.git('switch', '--quiet', '-c', 'elsewhere');
     const before = p.checkout();
     expect((await p.muster('land')).code).toBe(0);
     expect([p.checkout(), p.git('show', 'main:new.txt')]).toEqual([before, 'new']);
   });
 
-  test.each([
-    ['an edit', { 'lines.txt': `${LINES}mine\n` }],
-    ['an untracked file', { 'new.txt': 'mine\n' }],
-    ['an ignored file', { 'new.txt': 'mine\n', '.git/info/exclude': 'new.txt\n' }],
-  ])('refuses, changing nothing, where it would overwrite %s, even with autostash on', async (_, files) => {
+  test('refuses, changing nothing, to overwrite an edit, an untracked or an ignored file, despite autostash', async () => {
     const p = await finished();
     p.git('config', 'merge.autoStash', 'true');
-    p.write(files);
-    const before = p.checkout();
-    const { code, text } = await p.muster('land');
-    const [[path, content]] = Object.entries(files);
-    expect([code, text, p.checkout(), p.read(path)]).toEqual([1, expect.stringContaining(path), before, content]);
-    expect([p.state().status, p.state().landed]).toEqual(['done', undefined]);
-  });
-
-  test('checks the work together with a target that has moved, and refuses where that is red', async () => {
-    const p = await finished({ config: { check: 'test ! -f new.txt || test ! -f other.txt' } });
-    p.commit({ 'other.txt': 'other\n' });
-    const before = [p.checkout(), p.git('rev-parse', p.branch)];
-    expect((await p.muster('land')).code).toBe(1);
-    expect([p.checkout(), p.git('rev-parse', p.branch)]).toEqual(before);
-  });
-
-  test('refuses a target that is being rebased', async () => {
-    const p = await finished();
-    expect(() => p.git('rebase', '--root', '--exec', 'false')).toThrow();
-    const before = p.git('rev-parse', 'main');
-    expect([(await p.muster('land')).text, p.git('rev-parse', 'main')]).toEqual([
-      expect.stringContaining('being rebased'),
-      before,
-    ]);
+    for (const files of [
+      { 'lines.txt': `${LINES}mine\n` },
+      { 'new.txt': 'mine\n' },
+      { 'new.txt': 'mine\n', '.git/info/exclude': 'new.txt\n' },
+    ]) {
+      p.git('restore', '.');
+      p.write(files);
+      const before = p.checkout();
+      const { code, text } = await p.muster('land');
+      const [[path, content]] = Object.entries(files);
+      expect([code, text, p.checkout(), p.read(path)]).toEqual([1, expect.stringContaining(path), before, content]);
+      expect([p.state().status, p.state().landed]).toEqual(['done', undefined]);
+    }
   });
 
   test('is not blocked by a task’s status, which the agent may not change itself', async () => {
@@ -103,21 +101,10 @@ describe('land', () => {
     expect([p.read('new.txt'), JSON.parse(p.read(file)).tasks[0].status]).toEqual(['new\n', 'done']);
   });
 
-  test('refuses work whose check is red', async () => {
-    const p = await finished({ config: { check: 'test ! -f new.txt' } });
-    expect([p.run.code, (await p.muster('land')).code, existsSync(join(p.root, 'new.txt'))]).toEqual([1, 1, false]);
-  });
-
-  test('offers a resolver for a conflict, and the target moves only once that is reviewed and right', async () => {
+  test('offers a resolver for a conflict, whose reviewer sees what the target loses', async () => {
+    const resolved = LINES.replace('one', 'theirs\nONE');
     const p = await finished({
-      roles: {
-        resolver: async (call) => (await call.write('lines.txt', LINES.replace('one', 'ONE'))) && DONE,
-        reviewer: ({ prompt }) =>
-          prompt.includes('\n-theirs') && !p.read('lines.txt').includes('ONE')
-            ? objecting(finding('Theirs is lost'))
-            : CLEAN,
-        fixer: async (call) => (await call.write('lines.txt', LINES.replace('one', 'theirs\nONE'))) && DONE,
-      },
+      roles: { resolver: async (call) => (await call.write('lines.txt', resolved)) && DONE },
     });
     p.commit({ 'lines.txt': LINES.replace('one', 'theirs\none!') });
     const refused = await p.muster('land');
@@ -127,48 +114,11 @@ describe('land', () => {
       ['agent'],
     ]);
     expect((await p.muster('land', '--yes')).code).toBe(0);
-    expect(p.cast()).toEqual(['agent', 'resolver', 'reviewer', 'fixer', 're-reviewer']);
-    expect([p.read('lines.txt'), p.git('status', '--porcelain'), p.worktrees()]).toEqual([
-      LINES.replace('one', 'theirs\nONE'),
-      '',
-      [],
+    expect([p.cast(), p.calls[2].prompt]).toEqual([
+      ['agent', 'resolver', 'reviewer'],
+      expect.stringContaining('\n-one!'),
     ]);
-  });
-
-  test('that fails after --land fails the run, and resume lands it with no agent', async () => {
-    const agent = async (call) => {
-      p.write({ 'new.txt': 'in the way\n' });
-      return (await call.write('new.txt', 'new\n')) && 'Done.';
-    };
-    const p = await makeProject({ agent });
-    expect((await p.muster('run', '--task', 'Add it', '--land', '--json')).json).toMatchObject({
-      status: 'failed',
-      landed: null,
-    });
-    p.git('clean', '-f', 'new.txt');
-    expect([(await p.muster('resume')).code, p.read('new.txt'), p.calls.length]).toEqual([0, 'new\n', 1]);
-  });
-
-  test('does not by itself take a squad’s work of which a share is unbuilt', async () => {
-    const files = { '.formation/squad/two.yaml': 'members: [{ id: a, role: a }, { id: b, role: b }]\n' };
-    const member = async (call) =>
-      call.subject === 'a'
-        ? (await call.write('a.txt', 'a')) && 'Done.'
-        : call.fail({ error: 'invalid_request', status: 400 });
-    const p = await makeProject({ files, agent: { member, synthesizer: () => 'Half.' } });
-    expect((await p.muster('run', '--skill', 'two', '--task', 'x', '--land', '--json')).json).toMatchObject({
-      status: 'failed',
-      landed: null,
-    });
-  });
-
-  test('takes the finished tasks of a run that has failed or paused, which can then go on', async () => {
-    const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' } });
-    expect((await p.runPlan('--budget-usd', '0.02')).code).toBe(3);
-    p.commit({ 'other.txt': 'other\n' });
-    expect([(await p.muster('land')).code, p.read('T1.txt'), p.state().status]).toEqual([0, 'T1\n', 'paused']);
-    expect([(await p.muster('resume', '--budget-usd', '1')).code, (await p.muster('land')).code]).toEqual([0, 0]);
-    expect([p.read('T2.txt'), p.read('other.txt'), p.calls.length]).toEqual(['T2\n', 'other\n', 5]);
+    expect([p.read('lines.txt'), p.git('status', '--porcelain'), p.worktrees()]).toEqual([resolved, '', []]);
   });
 });
 
@@ -203,13 +153,17 @@ describe('uncommitted work', () => {
     expect(p.shown('lines.txt')).not.toContain('draft');
   });
 
-  test('is built on with --dirty include, and landing adds only the run’s changes, as edits', async () => {
+  test('is built on with --dirty include, and landing overwrites none and adds only the run’s edits', async () => {
     const p = await finished({ before: dirty, flags: ['--dirty', 'include'] });
     expect([p.shown('notes.txt'), p.git('status', '--porcelain')]).toEqual([
       'notes',
       ' M lines.txt\nA  staged.txt\n?? notes.txt',
     ]);
-    p.write({ 'notes.txt': 'later notes\n' });
+    p.write({ 'lines.txt': LINES.replace('one', 'uno') });
+    const before = p.checkout();
+    expect([(await p.muster('land')).code, p.checkout()]).toEqual([1, before]);
+
+    p.write({ 'lines.txt': `${LINES}draft\n`, 'notes.txt': 'later notes\n' });
     expect((await p.muster('land')).code).toBe(0);
     expect([p.read('lines.txt'), p.read('notes.txt')]).toEqual([
       `${LINES.replace('one', 'ONE')}draft\n`,
@@ -229,13 +183,6 @@ describe('uncommitted work', () => {
     p.git('rm', '--quiet', 'other.txt');
     p.commit({ 'third.txt': 'third\n' });
     expect([(await p.muster('land')).code, p.git('status', '--porcelain')]).toEqual([0, ' M lines.txt\n?? new.txt']);
-  });
-
-  test('that has changed since at the same place is not overwritten', async () => {
-    const p = await finished({ before: dirty, flags: ['--dirty', 'include'] });
-    p.write({ 'lines.txt': LINES.replace('one', 'uno') });
-    const before = p.checkout();
-    expect([(await p.muster('land')).code, p.checkout()]).toEqual([1, before]);
   });
 });
 

@@ -29,7 +29,7 @@ describe('the budget', () => {
     expect([code, json.costUsd, p.calls.length]).toEqual([3, 5, 5]);
   });
 
-  test('lets agents that are working finish, and their work be merged', async () => {
+  test('lets agents that are working finish, and their work be merged and landed', async () => {
     const p = await pipelineProject(
       { T1: {}, T2: { verify: 'false' } },
       {
@@ -46,6 +46,7 @@ describe('the budget', () => {
       status: 'paused',
       tasks: [{ status: 'done' }, { status: 'running' }],
     });
+    expect([(await p.muster('land')).code, p.read('T1.txt'), p.state().status]).toEqual([0, 'T1\n', 'paused']);
   });
 });
 
@@ -133,28 +134,30 @@ describe('a usage limit', () => {
   });
 });
 
-test.each([
-  ['authentication_failed', 401],
-  ['authentication_failed', 403],
-  ['billing_error', 400],
-])(
-  'four agents that meet %s (%i) give one pause, cost no attempt, and their words become no report',
-  async (error, status) => {
-    let mended = false;
-    const p = await pipelineProject(tasksUpTo(4), {
-      implementer: async (call) => {
-        if (mended) return GOOD_ROLES.implementer(call);
-        await until(() => p.calls.length >= 4);
-        return call.fail({ error, status, message: 'The account says no' });
-      },
-    });
-    const { code, json } = await p.runPlan();
-    expect([code, p.calls.length, json.tasks.filter(({ status }) => status === 'blocked')]).toEqual([3, 4, []]);
-    mended = true;
-    expect((await p.muster('resume')).code).toBe(0);
-    expect([...p.state().reports.values()].join()).not.toContain('The account says no');
-  },
-);
+test('four agents that the account refuses give one pause, cost no attempt, and their words become no report', async () => {
+  let refusal: object | undefined;
+  let expectedCalls = 0;
+  const p = await pipelineProject(tasksUpTo(4), {
+    implementer: async (call) => {
+      if (!refusal) return GOOD_ROLES.implementer(call);
+      await until(() => p.calls.length >= expectedCalls);
+      return call.fail({ ...refusal, message: 'The account says no' });
+    },
+  });
+  for (refusal of [
+    { error: 'authentication_failed', status: 401 },
+    { error: 'authentication_failed', status: 403 },
+    { error: 'billing_error', status: 400 },
+  ]) {
+    expectedCalls += 4;
+    const { code, json } = await (p.calls.length === 0 ? p.runPlan() : p.muster('resume', '--json'));
+    const blocked = json.tasks.filter(({ status }) => status === 'blocked');
+    expect([code, p.calls.length, blocked], JSON.stringify(refusal)).toEqual([3, expectedCalls, []]);
+  }
+  refusal = undefined;
+  expect((await p.muster('resume')).code).toBe(0);
+  expect([...p.state().reports.values()].join()).not.toContain('The account says no');
+});
 
 describe('an API key in the environment', () => {
   const env = { ANTHROPIC_API_KEY: 'dummy-key-that-must-not-show' };

@@ -1,15 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, type TestContext, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
 import { claudeProject } from '../real/real-project';
 import { startMockApi } from '../support/mock-api';
 import { pipelineProject } from '../support/pipeline';
-import { until } from '../support/project';
-import { write } from '../support/real-claude';
+import { makeProject, type ProjectOptions, until } from '../support/project';
+import { type Route, routes, startRealClaude, write } from '../support/real-claude';
 import { GOOD_ROLES, inTurn } from '../support/roles';
 
 const TASK = ['run', '--task', 'Do it', '--json'];
-const NO_RETRIES = { CLAUDE_CODE_MAX_RETRIES: '0' };
 
 /** Each wait of the last run, in whole seconds. */
 function waitsOf(p) {
@@ -18,14 +17,26 @@ function waitsOf(p) {
   return holds.map(({ hold, at }) => `${hold.kind} ${Math.round((hold.until - at) / 1000)}`);
 }
 
-test.each([
+// These tests mostly wait, so they run side by side. Only a test's own context can then clean up after it.
+
+async function withRealClaude(
+  { onTestFinished }: TestContext,
+  steps: Route['steps'],
+  config?: ProjectOptions['config'],
+) {
+  const claude = await startRealClaude(routes({ when: 'Do it', steps }));
+  onTestFinished(claude.close);
+  const env = { ...claude.env, MUSTER_AGENT_COMMAND: claude.command, CLAUDE_CODE_MAX_RETRIES: '0' };
+  const p = await makeProject({ config, env, shared: true });
+  onTestFinished(p.close);
+  return p;
+}
+
+test.concurrent.for([
   ['outage', { status: 529, type: 'overloaded_error' }],
   ['usage-limit', { status: 429, type: 'rate_limit_error' }],
-])('the real CLI’s %s is waited out from seconds on, and the conversation goes on', async (kind, error) => {
-  const p = await claudeProject(
-    [{ when: 'Do it', steps: [inTurn(error, error, write('a.txt', 'a\n')), { text: 'Done.' }] }],
-    { env: NO_RETRIES },
-  );
+])('the real CLI’s %s is waited out from seconds on, and the conversation goes on', async ([kind, error], context) => {
+  const p = await withRealClaude(context, [inTurn(error, error, write('a.txt', 'a\n')), { text: 'Done.' }]);
   const { json, stderr } = await p.muster(...TASK);
   expect([json.status, p.shown('a.txt'), waitsOf(p)]).toEqual(['done', 'a', [`${kind} 2`, `${kind} 4`]]);
   expect(stderr).toMatch(
@@ -33,13 +44,10 @@ test.each([
   );
 });
 
-test('with the network away the run waits, and pauses once the wait has been too long', async () => {
+test.concurrent('with the network away the run waits, and pauses once the wait has been too long', async (context) => {
+  const p = await withRealClaude(context, [{ text: 'Done.' }], { limits: { waitMinutes: 0.05 } });
   const gone = await startMockApi(() => ({}));
   await gone.close();
-  const p = await claudeProject([{ when: 'Do it', steps: [{ text: 'Done.' }] }], {
-    config: { limits: { waitMinutes: 0.05 } },
-    env: { ...NO_RETRIES },
-  });
   const { ANTHROPIC_BASE_URL } = p.env;
   p.env.ANTHROPIC_BASE_URL = gone.url;
   const { code, json } = await p.muster(...TASK);
@@ -52,13 +60,14 @@ test('with the network away the run waits, and pauses once the wait has been too
   expect((await p.muster('resume')).code).toBe(0);
 });
 
-test('an outage that meets several tasks is one wait, blocks none and costs no attempt', async () => {
+test.concurrent('an outage that meets several tasks is one wait, blocks none and costs no attempt', async (context) => {
   let down = true;
   const implementer = async (call) => {
     await until(() => p.calls.length >= 3, 'all three');
     return down ? call.fail({ error: 'server_error', status: 503 }) : GOOD_ROLES.implementer(call);
   };
-  const p = await pipelineProject({ T1: {}, T2: {}, T3: {} }, { implementer });
+  const p = await pipelineProject({ T1: {}, T2: {}, T3: {} }, { implementer }, { shared: true });
+  context.onTestFinished(p.close);
   await p.runPlan('--detach');
   await until(() => waitsOf(p).length === 2, 'the second wait');
   expect(p.state()).toMatchObject({ status: 'waiting', reason: expect.stringContaining('cannot be reached') });
@@ -70,13 +79,16 @@ test('an outage that meets several tasks is one wait, blocks none and costs no a
   ).toBe(true);
 });
 
-test('a rate limit that does not end pauses the run', async () => {
+test.concurrent('a rate limit that does not end pauses the run', async (context) => {
   const implementer = (call) => call.fail({ error: 'rate_limit', status: 429 });
-  const p = await pipelineProject({ T1: {} }, { implementer }, { config: { limits: { waitMinutes: 0.02 } } });
+  const config = { limits: { waitMinutes: 0.02 } };
+  const p = await pipelineProject({ T1: {} }, { implementer }, { config, shared: true });
+  context.onTestFinished(p.close);
   expect((await p.runPlan()).json).toMatchObject({ status: 'paused', tasks: [{ status: 'running' }] });
   expect([p.state().pause, p.calls.length]).toEqual(['usage-limit', 2]);
 });
 
+// This one runs alone, since a slow start would count as silence.
 test('a reply that streams for longer than idleMinutes is no silence, and its fragments are not stored', async () => {
   const step = { text: 'A long reply. '.repeat(6), streamMs: 9000 };
   const p = await claudeProject([{ when: 'Do it', steps: [step] }]);

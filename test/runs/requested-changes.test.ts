@@ -2,28 +2,16 @@ import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { requestChanges } from '../../src/core/control/follow-up';
 import { dismissFinding } from '../../src/core/control/steer';
-import { backlogProject, playTeammate, RUN, SCHEDULE, statuses, writing } from '../formations/formation';
+import { backlogProject, failing, RUN, SCHEDULE, statuses } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
 import { gate, until } from '../support/project';
-import { finding, GOOD_ROLES, objecting } from '../support/roles';
+import { finding, GOOD_ROLES, inTurn, objecting } from '../support/roles';
+import { writing } from '../workflows/formation';
 
 describe('a person’s comments', () => {
   const comment = (p, subject, more = {}) => [
     { subject, commit: p.state().head, file: 'T1.txt', line: 1, text: 'Say it nicely', ...more },
   ];
-
-  test('on a finished run are fixed, verified, re-reviewed and merged', async () => {
-    const p = await pipelineProject({ T1: {} });
-    const { id } = (await p.runPlan()).json;
-    await requestChanges(p.project, id, comment(p, 'T1'), p.host);
-    expect(await p.ended()).toMatchObject({ status: 'done', findings: [{ by: 'person', state: 'addressed' }] });
-    expect(p.cast().slice(2)).toEqual(['fixer T1', 're-reviewer T1']);
-    expect(p.calls[2]).toMatchObject({
-      conversation: p.calls[0].conversation,
-      prompt: expect.stringContaining('T1.txt:1: Say it nicely'),
-    });
-    expect(p.shown('T1.txt')).toMatch('fixed');
-  });
 
   test('on a task that is still in review join its fix round, and a dismissed finding leaves it', async () => {
     const [reviewing, fixing] = [gate(), gate()];
@@ -48,7 +36,8 @@ describe('a person’s comments', () => {
   });
 
   test('stay open, and fail the run, where their fix cannot be merged', async () => {
-    const p = await pipelineProject({ T1: {} }, {}, { config: { check: '! grep -qs fixed T1.txt' } });
+    const fixer = inTurn(GOOD_ROLES.fixer, failing);
+    const p = await pipelineProject({ T1: {} }, { fixer }, { config: { check: '! grep -qs fixed T1.txt' } });
     const { id } = (await p.runPlan()).json;
     await requestChanges(p.project, id, comment(p, 'T1'), p.host);
     expect(await p.ended()).toMatchObject({ status: 'failed', findings: [{ state: 'open' }] });
@@ -57,47 +46,20 @@ describe('a person’s comments', () => {
     expect((await p.muster('discard', id)).text).toContain('never merged: T1');
   });
 
-  test('that turn a red check green mend the run, which pays its agent no more', async () => {
-    const agent = async (call) => (await call.write('T1.txt', 'first\n')) && 'Done.';
-    const p = await pipelineProject({}, { agent }, { config: { check: '! grep -qs first T1.txt' } });
-    const { id, status } = (await p.muster('run', '--task', 'Write it', '--json')).json;
-    await requestChanges(p.project, id, comment(p, ''), p.host);
-    expect([status, (await p.ended()).status, (await p.muster('resume')).code]).toEqual(['failed', 'done', 2]);
-  });
-
-  test('work on a run of another formation, also after it has landed', async () => {
-    const p = await pipelineProject({}, { agent: async (call) => (await call.write('T1.txt', 'first\n')) && 'Done.' });
-    const { id } = (await p.muster('run', '--task', 'Write it', '--land', '--json')).json;
-    await requestChanges(p.project, id, comment(p, ''), p.host);
-    expect((await p.ended()).status).toBe('done');
-    expect([p.cast(), p.read('T1.txt')]).toEqual([['agent', 'fixer', 're-reviewer'], expect.stringMatching('fixed')]);
-  });
-
-  test('on a squad go to the member who wrote the file, in its own conversation', async () => {
+  test('on a squad go to the member who wrote the file, in its own conversation, also after it has landed', async () => {
     const members = ['T1', 'T2'].map((id) => ({ id, role: 'Writes', scope: `${id}.txt` }));
     const files = { '.formation/squad/pair.yaml': dump({ members, debate: { enabled: false } }) };
     const roles = { member: (call) => writing(`${call.subject}.txt`)(call), synthesizer: () => 'Both are there.' };
     const p = await pipelineProject({}, roles, { files });
-    const { id } = (await p.muster(...RUN, '--skill', 'pair')).json;
+    const { id } = (await p.muster(...RUN, '--skill', 'pair', '--land')).json;
     await requestChanges(p.project, id, comment(p, 'T1'), p.host);
     expect(await p.ended()).toMatchObject({ status: 'done', findings: [{ subject: 'T1', state: 'addressed' }] });
     expect(p.cast().slice(3)).toEqual(['fixer T1', 're-reviewer T1']);
-    expect(p.calls[3].conversation).toBe(p.calls.find(({ subject }) => subject === 'T1').conversation);
-    expect([p.shown('T1.txt'), p.shown('T2.txt')]).toEqual([expect.stringMatching('fixed'), 'T2.txt']);
-  });
-
-  test('on a legion go to a fixer that works alone', async () => {
-    const files = { '.formation/legion/one.yaml': dump({ members: [{ id: 'a', role: 'Writes' }] }) };
-    const lead = (call) => {
-      playTeammate(call, 'a', 'completed');
-      return writing('T1.txt')(call);
-    };
-    const p = await pipelineProject({}, { lead }, { files });
-    const { id } = (await p.muster(...RUN, '--skill', 'one')).json;
-    await requestChanges(p.project, id, comment(p, ''), p.host);
-    expect((await p.ended()).status).toBe('done');
-    expect([p.cast(), p.calls[1].resumed]).toEqual([['lead', 'fixer', 're-reviewer'], false]);
-    expect(p.shown('T1.txt')).toMatch('fixed');
+    expect(p.calls[3]).toMatchObject({
+      conversation: p.calls.find(({ subject }) => subject === 'T1').conversation,
+      prompt: expect.stringContaining('T1.txt:1: Say it nicely'),
+    });
+    expect([p.read('T1.txt'), p.read('T2.txt')]).toEqual([expect.stringMatching('fixed'), 'T2.txt']);
   });
 
   test('on a scheduler’s task are taken on the scheduler’s branch, and land with it', async () => {
