@@ -9,6 +9,9 @@ import { writing } from '../workflows/formation';
 export const RUN = ['run', '--task', 'Tidy up', '--json'];
 export const SCHEDULE = ['run', '--formation', 'legacy', '--json'];
 
+/** Finding the sandbox takes much of a short run's time, so a test in which it plays no part does without it. */
+export const TRUSTING = { permissions: 'trust' };
+
 /** Says nothing until it is ended. */
 export const hang: AgentHandler = (call) => once(call.signal, 'abort').then(() => '');
 
@@ -65,5 +68,6 @@ export function backlogProject(
   { schedule, ...options }: ProjectOptions & { schedule?: object } = {},
 ) {
   const skill = schedule && { '.formation/legacy/backlog.yaml': dump({ config: schedule }) };
-  return makeProject({ agent: doing, ...options, files: { ...backlogFiles(tasks), ...skill, ...options.files } });
+  const files = { ...backlogFiles(tasks), ...skill, ...options.files };
+  return makeProject({ agent: doing, ...options, files, config: { ...TRUSTING, ...options.config } });
 }

@@ -141,10 +141,10 @@ describe('its config', () => {
     expect([json.result, json.branch, statuses(p)]).toEqual(['2 tasks done', null, ['done', 'done']]);
   });
 
-  test('can name the pipeline', async () => {
+  test('can name the pipeline, also with the sandbox on', async () => {
     const p = await backlogProject(
       { 1: {}, 2: { needs: [1] } },
-      { schedule: { formation: 'pipeline' }, agent: PIPELINE },
+      { schedule: { formation: 'pipeline' }, agent: PIPELINE, config: { permissions: 'sandbox' } },
     );
     const { code } = await p.muster(...SCHEDULE, '--yes', '--land');
     expect([code, statuses(p), p.read('T2.txt')]).toEqual([0, ['done', 'done'], 'T2\n']);

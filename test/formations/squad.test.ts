@@ -5,11 +5,11 @@ import { gate, makeProject, type ProjectOptions, until } from '../support/projec
 import { inTurn } from '../support/roles';
 import type { AgentHandler } from '../support/scripted-agent';
 import { byMember, named, ownFile, readers, SCOPED, SQUAD_ROLES, writing } from '../workflows/formation';
-import { failing, flagOf, RUN } from './formation';
+import { failing, flagOf, RUN, TRUSTING } from './formation';
 
 async function squadProject(skill: object, roles: Record<string, AgentHandler> = {}, options: ProjectOptions = {}) {
   const files = { '.formation/squad/team.yaml': dump(skill) };
-  const p = await makeProject({ ...options, files, agent: { ...SQUAD_ROLES, ...roles } });
+  const p = await makeProject({ config: TRUSTING, ...options, files, agent: { ...SQUAD_ROLES, ...roles } });
   return { ...p, launch: (...flags: string[]) => p.muster(...RUN, '--skill', 'team', ...flags) };
 }
 

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { TRUSTING } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
 import { DONE, GOOD_ROLES } from '../support/roles';
@@ -8,7 +9,7 @@ import { DONE, GOOD_ROLES } from '../support/roles';
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
 /** A finished unit run that has changed the first line of `lines.txt` and added `new.txt`. */
-async function finished({ roles = {}, config = undefined, before = (_) => {}, flags = [] } = {}) {
+async function finished({ roles = {}, config = TRUSTING, before = (_) => {}, flags = [] } = {}) {
   const agent = async (call) => {
     await call.write('lines.txt', (await call.read('lines.txt')).replace('one', 'ONE'));
     await call.write('new.txt', 'new\n');
@@ -40,7 +41,7 @@ describe('land', () => {
   });
 
   test('changes nothing where a moved target makes the check red, and --squash makes one commit on it', async () => {
-    const p = await finished({ config: { check: 'test ! -f new.txt || test ! -f red.txt' } });
+    const p = await finished({ config: { ...TRUSTING, check: 'test ! -f new.txt || test ! -f red.txt' } });
     p.commit({ 'red.txt': 'red\n' });
     const before = [p.checkout(), p.git('rev-parse', p.branch)];
     expect((await p.muster('land')).code).toBe(1);
@@ -216,7 +217,11 @@ describe('a pull request', () => {
 
   test('leaves a backlog task active until the target shows the work', async () => {
     const files = { '.collaboration/tasks/backlog/TASK_1_a.yaml': 'id: TASK_1\ntitle: Add it\n' };
-    const p = await makeProject({ files, agent: async (call) => (await call.write('new.txt', 'new\n')) && 'Done.' });
+    const p = await makeProject({
+      files,
+      config: TRUSTING,
+      agent: async (call) => (await call.write('new.txt', 'new\n')) && 'Done.',
+    });
     const status = async () => (await p.muster('tasks', '--json')).json.tasks[0].status;
     withRemote(p);
     const { branch } = (await p.muster('run', '--json')).json;

@@ -2,12 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { startRun } from '../../src/core/control/start';
 import { identify } from '../../src/core/processes/identity';
+import { TRUSTING } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
-import { ASKING, gate, makeProject, until } from '../support/project';
+import { ASKING, gate, makeProject, until, WRITING_HOME } from '../support/project';
 import { GOOD_ROLES, inTurn } from '../support/roles';
 
 const tasksUpTo = (count, keys = {}) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`T${index + 1}`, keys]));
+const trustedPipeline = (tasks, roles, limits = {}) =>
+  pipelineProject(tasks, roles, { config: { ...TRUSTING, limits } });
 const limited = (resetsAt) => (call) =>
   call.fail({ error: 'rate_limit', status: 429, message: 'Usage limit reached', resetsAt });
 
@@ -18,7 +21,7 @@ describe('the budget', () => {
       return handler(call);
     };
     const roles = { implementer: costly(GOOD_ROLES.implementer), fixer: costly(GOOD_ROLES.fixer) };
-    const p = await pipelineProject({ T1: { verify: 'false' } }, roles);
+    const p = await trustedPipeline({ T1: { verify: 'false' } }, roles);
     expect((await p.runPlan('--budget-usd', '2')).json).toMatchObject({
       status: 'paused',
       costUsd: 2,
@@ -30,7 +33,7 @@ describe('the budget', () => {
   });
 
   test('lets agents that are working finish, and their work be merged and landed', async () => {
-    const p = await pipelineProject(
+    const p = await trustedPipeline(
       { T1: {}, T2: { verify: 'false' } },
       {
         implementer: async (call) => {
@@ -52,7 +55,7 @@ describe('the budget', () => {
 
 test('runMinutes pauses the run before the next agent, and resume gives it as long again', async () => {
   const implementer = (call) => sleep(3100).then(() => GOOD_ROLES.implementer(call));
-  const p = await pipelineProject({ T1: {} }, { implementer }, { config: { limits: { runMinutes: 0.05 } } });
+  const p = await trustedPipeline({ T1: {} }, { implementer }, { runMinutes: 0.05 });
   expect((await p.runPlan()).json).toMatchObject({ status: 'paused', reason: expect.stringContaining('runMinutes') });
   expect([(await p.muster('resume')).code, p.cast()]).toEqual([0, ['implementer T1', 'reviewer T1']]);
 });
@@ -71,13 +74,20 @@ test('checkMinutes ends a command with its children, and it is red with no secon
 test('maxChecks makes commands take turns, and each gets CI, a port and no terminal', async () => {
   const verify =
     'mkdir "$HOME/busy" || touch "$HOME/clash"; sleep 0.1; rmdir "$HOME/busy"; test "$CI" = true -a "$PORT" -gt 1024 -a ! -t 0';
-  const p = await pipelineProject(tasksUpTo(3, { verify }), {}, { config: { limits: { maxChecks: 1 } } });
+  const p = await pipelineProject(
+    tasksUpTo(3, { verify }),
+    {},
+    { config: { ...WRITING_HOME, limits: { maxChecks: 1 } } },
+  );
   expect((await p.runPlan()).json.tasks.map(({ fixRounds }) => fixRounds)).toEqual([0, 0, 0]);
   expect(() => p.read('../home/clash')).toThrow('ENOENT');
 });
 
 test('maxAgents is shared by all runs in the repository, and stop --all ends them all', async () => {
-  const p = await makeProject({ config: { limits: { maxAgents: 2 } }, agent: () => new Promise(() => {}) });
+  const p = await makeProject({
+    config: { ...TRUSTING, limits: { maxAgents: 2 } },
+    agent: () => new Promise(() => {}),
+  });
   for (const task of 'abc') await p.muster('run', '--task', task, '--detach');
   await until(() => p.calls.length === 2);
   await sleep(1000);
@@ -93,7 +103,7 @@ describe('a usage limit', () => {
   test('holds the whole run until its reset, also across a restart, and costs no attempt', async () => {
     const resetsAt = Date.now() + 3 * 3600_000;
     const others = gate();
-    const p = await pipelineProject(tasksUpTo(6), {
+    const p = await trustedPipeline(tasksUpTo(6), {
       implementer: (call) =>
         call.subject === 'T2' ? limited(resetsAt)(call) : others.opened.then(() => GOOD_ROLES.implementer(call)),
     });
@@ -112,13 +122,13 @@ describe('a usage limit', () => {
 
   test('is waited out, and the agent goes on in its own conversation', async () => {
     const again = (call) => limited(Date.now() + 1000)(call);
-    const p = await pipelineProject({ T1: {} }, { implementer: inTurn(again, again, again, GOOD_ROLES.implementer) });
+    const p = await trustedPipeline({ T1: {} }, { implementer: inTurn(again, again, again, GOOD_ROLES.implementer) });
     expect((await p.runPlan()).code).toBe(0);
     expect(new Set(p.calls.slice(0, 4).map(({ conversation }) => conversation)).size).toBe(1);
   });
 
   test('with no reset time is tried again within seconds', async () => {
-    const p = await makeProject({ agent: limited(undefined) });
+    const p = await makeProject({ config: TRUSTING, agent: limited(undefined) });
     await p.muster('run', '--task', 'x', '--detach');
     const { until: next } = await until(() => p.state().hold);
     expect(next - p.state().updatedAt).toBeLessThan(10_000);
@@ -127,7 +137,7 @@ describe('a usage limit', () => {
 
   test('pauses the run where it is not to be waited out', async () => {
     const p = await makeProject({
-      config: { limits: { waitOutUsageLimit: false } },
+      config: { ...TRUSTING, limits: { waitOutUsageLimit: false } },
       agent: inTurn(limited(Date.now() + 3600_000), 'Done.'),
     });
     expect([(await p.muster('run', '--task', 'x')).code, (await p.muster('resume')).code]).toEqual([3, 0]);
@@ -137,7 +147,7 @@ describe('a usage limit', () => {
 test('four agents that the account refuses give one pause, cost no attempt, and their words become no report', async () => {
   let refusal: object | undefined;
   let expectedCalls = 0;
-  const p = await pipelineProject(tasksUpTo(4), {
+  const p = await trustedPipeline(tasksUpTo(4), {
     implementer: async (call) => {
       if (!refusal) return GOOD_ROLES.implementer(call);
       await until(() => p.calls.length >= expectedCalls);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, type TestContext, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
+import { TRUSTING } from '../formations/formation';
 import { claudeProject } from '../real/real-project';
 import { startMockApi } from '../support/mock-api';
 import { pipelineProject } from '../support/pipeline';
@@ -66,7 +67,7 @@ test.concurrent('an outage that meets several tasks is one wait, blocks none and
     await until(() => p.calls.length >= 3, 'all three');
     return down ? call.fail({ error: 'server_error', status: 503 }) : GOOD_ROLES.implementer(call);
   };
-  const p = await pipelineProject({ T1: {}, T2: {}, T3: {} }, { implementer }, { shared: true });
+  const p = await pipelineProject({ T1: {}, T2: {}, T3: {} }, { implementer }, { config: TRUSTING, shared: true });
   context.onTestFinished(p.close);
   await p.runPlan('--detach');
   await until(() => waitsOf(p).length === 2, 'the second wait');
@@ -81,7 +82,7 @@ test.concurrent('an outage that meets several tasks is one wait, blocks none and
 
 test.concurrent('a rate limit that does not end pauses the run', async (context) => {
   const implementer = (call) => call.fail({ error: 'rate_limit', status: 429 });
-  const config = { limits: { waitMinutes: 0.02 } };
+  const config = { ...TRUSTING, limits: { waitMinutes: 0.02 } };
   const p = await pipelineProject({ T1: {} }, { implementer }, { config, shared: true });
   context.onTestFinished(p.close);
   expect((await p.runPlan()).json).toMatchObject({ status: 'paused', tasks: [{ status: 'running' }] });

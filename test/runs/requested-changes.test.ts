@@ -2,7 +2,7 @@ import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { requestChanges } from '../../src/core/control/follow-up';
 import { dismissFinding } from '../../src/core/control/steer';
-import { backlogProject, failing, RUN, SCHEDULE, statuses } from '../formations/formation';
+import { backlogProject, failing, RUN, SCHEDULE, statuses, TRUSTING } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
 import { gate, until } from '../support/project';
 import { finding, GOOD_ROLES, inTurn, objecting } from '../support/roles';
@@ -37,7 +37,11 @@ describe('a person’s comments', () => {
 
   test('stay open, and fail the run, where their fix cannot be merged', async () => {
     const fixer = inTurn(GOOD_ROLES.fixer, failing);
-    const p = await pipelineProject({ T1: {} }, { fixer }, { config: { check: '! grep -qs fixed T1.txt' } });
+    const p = await pipelineProject(
+      { T1: {} },
+      { fixer },
+      { config: { ...TRUSTING, check: '! grep -qs fixed T1.txt' } },
+    );
     const { id } = (await p.runPlan()).json;
     await requestChanges(p.project, id, comment(p, 'T1'), p.host);
     expect(await p.ended()).toMatchObject({ status: 'failed', findings: [{ state: 'open' }] });
@@ -50,7 +54,7 @@ describe('a person’s comments', () => {
     const members = ['T1', 'T2'].map((id) => ({ id, role: 'Writes', scope: `${id}.txt` }));
     const files = { '.formation/squad/pair.yaml': dump({ members, debate: { enabled: false } }) };
     const roles = { member: (call) => writing(`${call.subject}.txt`)(call), synthesizer: () => 'Both are there.' };
-    const p = await pipelineProject({}, roles, { files });
+    const p = await pipelineProject({}, roles, { files, config: TRUSTING });
     const { id } = (await p.muster(...RUN, '--skill', 'pair', '--land')).json;
     await requestChanges(p.project, id, comment(p, 'T1'), p.host);
     expect(await p.ended()).toMatchObject({ status: 'done', findings: [{ subject: 'T1', state: 'addressed' }] });
