@@ -114,7 +114,7 @@ describe('its config', () => {
     expect([await until(() => p.state(id).hold), p.calls.length]).toEqual([hold, 1]);
   });
 
-  test('sets the delay, the most tasks and the skill, and can wait for new tasks, which start from the target', async () => {
+  test('sets the delay, the most tasks and the skill, and waits for new tasks, built on the target', async () => {
     const schedule = { initial_delay_secs: 1.5, stop_when_empty: false, max_tasks: 2, formation: 'solo', skill: 'own' };
     const files = { '.formation/solo/own.yaml': 'role: OWN-ROLE' };
     const agent = byTask({ 2: (call) => call.read('mine.txt').then(() => doing(call)) });
@@ -167,7 +167,7 @@ test('two schedulers never take one task, and each builds on what the other has 
   expect(p.git('ls-files', '*.txt').split('\n')).toHaveLength(6);
 });
 
-test('Task Master’s and Backlog.md’s statuses are written in place, and a broken task file holds up none', async () => {
+test('Task Master’s and Backlog.md’s statuses are written in place, past a broken task file', async () => {
   const master = (first: string, second: string) =>
     `{"master": {"tasks": [\r\n {"id": 1, "title": "Job 1", "status": "${first}", "mine": 1},\r\n {"id": 2, "title": "Job 2", "status": "${second}", "dependencies": [1]}]}}`;
   const card = (status: string) => `---\nid: APP-3 # mine\ntitle: Job 3\nstatus: ${status}\n---\n\nWords.\n`;

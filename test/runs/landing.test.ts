@@ -54,7 +54,7 @@ describe('land', () => {
     expect([p.read('new.txt'), p.read('other.txt'), p.git('status', '--porcelain')]).toEqual(['new\n', 'other\n', '']);
   });
 
-  test('refuses a target that is being rebased, and moves one without touching a checkout on another branch', async () => {
+  test('refuses a target in a rebase, and moves one without touching a checkout on another branch', async () => {
     const p = await finished();
     expect(() => p.git('rebase', '--root', '--exec', 'false')).toThrow();
     const tip = p.git('rev-parse', 'main');
@@ -70,7 +70,7 @@ describe('land', () => {
     expect([p.checkout(), p.git('show', 'main:new.txt')]).toEqual([before, 'new']);
   });
 
-  test('refuses, changing nothing, to overwrite an edit, an untracked or an ignored file, despite autostash', async () => {
+  test('changes nothing rather than overwrite an edit, an untracked or ignored file, with autostash on', async () => {
     const p = await finished();
     p.git('config', 'merge.autoStash', 'true');
     for (const files of [

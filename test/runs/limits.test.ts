@@ -144,7 +144,7 @@ describe('a usage limit', () => {
   });
 });
 
-test('four agents that the account refuses give one pause, cost no attempt, and their words become no report', async () => {
+test('four agents that the account refuses give one pause, cost no attempt, and leave no report', async () => {
   let refusal: object | undefined;
   let expectedCalls = 0;
   const p = await trustedPipeline(tasksUpTo(4), {

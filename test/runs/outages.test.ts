@@ -36,7 +36,7 @@ async function withRealClaude(
 test.concurrent.for([
   ['outage', { status: 529, type: 'overloaded_error' }],
   ['usage-limit', { status: 429, type: 'rate_limit_error' }],
-])('the real CLI’s %s is waited out from seconds on, and the conversation goes on', async ([kind, error], context) => {
+])('the real CLI’s %s is waited out from seconds on, and the agent goes on', async ([kind, error], context) => {
   const p = await withRealClaude(context, [inTurn(error, error, write('a.txt', 'a\n')), { text: 'Done.' }]);
   const { json, stderr } = await p.muster(...TASK);
   expect([json.status, p.shown('a.txt'), waitsOf(p)]).toEqual(['done', 'a', [`${kind} 2`, `${kind} 4`]]);

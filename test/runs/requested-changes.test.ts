@@ -50,7 +50,7 @@ describe('a person’s comments', () => {
     expect((await p.muster('discard', id)).text).toContain('never merged: T1');
   });
 
-  test('on a squad go to the member who wrote the file, in its own conversation, also after it has landed', async () => {
+  test('on a squad go to the member who wrote the file, in its conversation, also after landing', async () => {
     const members = ['T1', 'T2'].map((id) => ({ id, role: 'Writes', scope: `${id}.txt` }));
     const files = { '.formation/squad/pair.yaml': dump({ members, debate: { enabled: false } }) };
     const roles = { member: (call) => writing(`${call.subject}.txt`)(call), synthesizer: () => 'Both are there.' };
