@@ -176,15 +176,38 @@ describe.each([
     expect([p.own().length, p.changed(), p.report('a.md')]).toEqual([2, ['a/1.txt'], expect.stringMatching(/^First/)]);
   });
 
-  test('gets a continuation if it times out', async () => {
-    const p = squadWith([first, timingOut, 'Third.']);
+  test('may time out twice, and the report before it stands', async () => {
+    const p = squadWith([first, timingOut]);
+    expect((await p.launch()).json.result).toMatch(/^2 of 2 members answered/);
+    expect([p.own().length, p.changed(), p.report('a.md')]).toEqual([3, ['a/1.txt'], expect.stringMatching(/^First/)]);
+  });
+
+  test('may be stopped, which stops the member', async () => {
+    const p = squadWith([first, (call) => call.stop()]);
+    expect((await p.launch()).json.result).toMatch(/^1 of 2 members answered.*interrupted by user/);
+  });
+
+  test('gets a continuation of its own if it times out', async () => {
+    const p = squadWith([timingOut, first, timingOut, 'Third.']);
     expect((await p.launch()).json.result).toMatch(/^2 of 2 members answered/);
     expect([p.changed(), p.report('a.md')]).toEqual([['a/1.txt'], 'Third.']);
   });
 });
 
 test('a member’s commit has the task’s title, and names the member', async () => {
-  const p = squadWith([changing('a/1.txt', 'Done.')]);
+  const p = squadWith([changing('a/1.txt', 'Done.\nCommit subject: unasked')]);
   await p.launch();
   expect(p.repo.commits.get(p.repo.tip(p.branch)).message).toMatch(/^Tidy up\n\nBy a\.\n/);
+});
+
+test('a member that was denied its only write is blocked, although the call after its grant fails', async () => {
+  const denied = async (call) => `Wrote: ${await call.write('NOTES.md', '')}\nNeeds: NOTES.md: one line`;
+  expect((await squadWith([denied, failing]).launch()).json.result).toMatch(/^1 of 2 .*Write was denied/);
+});
+
+test('a member that mends a rejected commit is asked nothing more, so the subject that it gives is used', async () => {
+  const mending = changing('scratch.txt', 'Needs: b/index.txt: an export\nCommit subject: feat: tidy up');
+  const hook = ({ message }) => !message.startsWith('feat') && 'Start with a type.';
+  const p = squadWith([changing('a/1.txt', 'First.'), mending], { hook });
+  expect([(await p.launch()).code, p.own().length, subjectsOf(p)]).toEqual([0, 2, ['feat: tidy up']]);
 });

@@ -4,7 +4,7 @@ import { type Brief, compose } from '../../prompts/sections';
 import { oneLine } from '../../wording';
 import type { AgentCall, Run } from '../run';
 import { askForReport, continuing, NO_REPORT } from './consult';
-import { freeText } from './report-forms';
+import { FREE_TEXT, FREE_TEXT_AFTER_REJECTION } from './report-forms';
 import { type Blocked, conversationOf, newWork, releaseWorktree, takeWorktree } from './work';
 import { commit, deniedText, write } from './write';
 
@@ -74,10 +74,10 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   });
   work.head = work.base = (await takeWorktree(run, work)).head;
   const terms = { message: work.title, body: subject && `By ${oneLine(first.name)}.` };
-  let written = await write(run, work, { ...terms, call, form: freeText('agent', 'commit') });
+  let written = await write(run, work, { ...terms, call, form: FREE_TEXT });
 
   // There is no fix loop here, so an agent whose commit is rejected gets one call to put that right.
-  const [again, form] = [{ ...terms, mustCommit: true }, freeText('mend', 'commit-again')];
+  const [again, form] = [{ ...terms, mustCommit: true }, FREE_TEXT_AFTER_REJECTION];
   if (!('blocked' in written) && written.rejected) {
     const mend = continuing(first, work.conversation, compose(rejectedPrompt(written.rejected), REWORD));
     const mended = await write(run, work, { ...again, call: mend, form });

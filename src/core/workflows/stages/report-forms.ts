@@ -12,8 +12,9 @@ export interface Setback {
 /** A writer reports either in a structured reply or in free text. This is all that differs between the two. */
 export interface ReportForm {
   schema?(): object;
-  /** `earlier` is the last report that this agent gave. */
-  read(outcome: AgentOutcome, earlier?: Report): { report?: Report; setback?: Setback };
+  /** If a follow-up call fails, the report before it stands. */
+  keepsReport?: boolean;
+  read(outcome: AgentOutcome): { report?: Report; setback?: Setback };
   /** Journals of version 1 fix the names of these steps. `keeping` says that the agent was asked what to keep. */
   stepNames(role: string, attempt: number, keeping: boolean): { call: string; commit: string; committed: string };
 }
@@ -38,15 +39,20 @@ export const STRUCTURED: ReportForm = {
   }),
 };
 
-export function freeText(call: string, commit: string): ReportForm {
+export const FREE_TEXT = freeText('agent', 'commit', (text) => ({ needs: needsIn(text) }));
+
+/** An agent whose commit was rejected may name another subject for it. */
+export const FREE_TEXT_AFTER_REJECTION = freeText('mend', 'commit-again', (text) => ({
+  commitSubject: /^Commit subject: *(.+)$/im.exec(text)?.[1],
+}));
+
+function freeText(call: string, commit: string, fieldsIn: (text: string) => Partial<Report>): ReportForm {
   return {
-    read({ failure, text }, earlier) {
-      // A follow-up that fails leaves the report before it standing.
-      if (failure && earlier && failure.kind !== 'timeout' && failure.kind !== 'stopped') return { report: earlier };
-      if (failure) return { setback: { kind: failure.kind === 'timeout' ? 'limit' : 'failed', what: failure.message } };
-      const commitSubject = /^Commit subject: *(.+)$/im.exec(text)?.[1];
-      return { report: { status: 'DONE', summary: text, needs: needsIn(text), commitSubject } };
-    },
+    keepsReport: true,
+    read: ({ failure, text }) =>
+      failure
+        ? { setback: { kind: failure.kind === 'timeout' ? 'limit' : 'failed', what: failure.message } }
+        : { report: { status: 'DONE', summary: text, ...fieldsIn(text) } },
     stepNames: (_, attempt, keeping) => ({
       call: [call, `${call}-continued`][attempt - 1] ?? `${call}-${attempt}`,
       commit: keeping ? `${commit}-kept` : commit,

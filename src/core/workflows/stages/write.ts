@@ -49,25 +49,32 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
     commands: work.verify,
     schema: form.schema?.(),
   });
-  const asks = howToAsk(first());
+  const asks = writing.mustCommit ? undefined : howToAsk(first());
   const setbacks = new Set<Setback['kind']>();
   const refused: Refusal[] = [];
   const asked = new Set<string>();
   let widenings = 0;
   let askedToKeep = false;
-  let earlier: Report | undefined;
+  let earlier: Written | undefined;
 
   for (let call = first(), attempt = 1; ; attempt++) {
     const names = form.stepNames(role, attempt, askedToKeep);
     const outcome = await run.agent(names.call, call);
     noteTimeout(run, names.call, work.subject, outcome);
     if (role !== 'fixer' && role !== 'resolver') work.conversation = outcome.conversation ?? work.conversation;
-    let { report, setback } = form.read(outcome, earlier);
-    earlier = report ?? earlier;
+    let { report, setback, denials } = { ...form.read(outcome), denials: outcome.denials };
+    const isFinal = setback && (setback.kind === 'failed' || setbacks.has(setback.kind));
+    if (isFinal && earlier && !causeOf(outcome)) [{ report, denials }, setback] = [earlier, undefined];
+    if (report && form.keepsReport) earlier = { report, denials };
     const goOn = (prompt: string): AgentCall => ({
       ...continuing(call, outcome.conversation, prompt),
       commit: work.head,
     });
+    // A follow-up is a new request, so it gets a continuation of its own.
+    const followUp = (prompt: string): AgentCall => {
+      setbacks.delete('limit');
+      return goOn(prompt);
+    };
     const terms = report?.commitSubject ? { ...writing, message: report.commitSubject, body: undefined } : writing;
 
     // A reply often repeats the needs of the one before.
@@ -79,16 +86,15 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
       for (const path of widened.inPart) asked.delete(path);
       // Work that is done, and only wanted to keep what it had changed, needs no further call.
       if (setback || widened.toWrite || widened.refused.length > 0) {
-        call = goOn(widenedPrompt(widened));
+        call = followUp(widenedPrompt(widened));
         continue;
       }
     }
     if (report && !setback) {
-      const { denials } = outcome;
       const { rejected, outside } = await commit(run, names, work, terms, asks !== undefined && !askedToKeep);
       if (outside && asks) {
         askedToKeep = true;
-        call = goOn(outOfScopePrompt(outside, asks));
+        call = followUp(outOfScopePrompt(outside, asks));
         continue;
       }
       if (role !== 'implementer' || rejected || work.head !== work.base) return { report, denials, rejected };
@@ -99,7 +105,7 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
     const { kind, what } = setback as Setback;
     // A second attempt would be refused the same paths.
     const lacking = kind === 'gave-up' ? refused : [];
-    if (causeOf(outcome) || kind === 'failed' || setbacks.has(kind) || lacking.length > 0) {
+    if (causeOf(outcome) || isFinal || lacking.length > 0) {
       // A merge that is half resolved must not be committed.
       if (conflicts) work.uncommitted = true;
       else await commit(run, names, work, terms);
