@@ -15,6 +15,18 @@ function restore(name: string) {
   return { root: join(dir, 'repo'), stored: unpack(name, { dir, agent: join(dir, 'agent') }) };
 }
 
+/** This step now lists only the blocks that call for a replan, which that of a stopped agent does not. */
+const upgraded = (key: string, value) =>
+  /\/blocked-\d+$/.test(key) ? value.filter((reason) => reason !== 'interrupted by user') : value;
+
+test('a task that a person stopped under 8e7e3ce gets that as its cause', () => {
+  const { root, stored } = restore('8e7e3ce/runs/pipeline-stopped-and-failed.txt');
+  const { tasks } = readRun(requireProject(root), stored.status.id);
+  expect(tasks.flatMap(({ reason, cause }) => (cause ? [[reason, cause.kind]] : []))).toEqual([
+    ['interrupted by user', 'stopped'],
+  ]);
+});
+
 test.each(fixturesOf('documents'))('%s gives all that its release read from it', (name) => {
   const { root, stored } = restore(name);
   expect(readDocuments(root)).toMatchObject(stored);
@@ -34,7 +46,8 @@ test.each(fixturesOf('runs'))('%s opens whole, with the status that its release 
     expect(calls.map(({ key }) => key)).toEqual(started.map(({ key }) => key));
     for (const { type, key, value, call, outcome } of events) {
       if (type === 'agent.ended' && outcome) expect(steps.get(started[call].key)).toMatchObject(outcome);
-      else if (type === 'step.done') expect([key, steps.has(key), steps.get(key)]).toEqual([key, true, value]);
+      else if (type === 'step.done')
+        expect([key, steps.has(key), steps.get(key)]).toEqual([key, true, upgraded(key, value)]);
       else if (/^(facts|workspace)\./.test(type) && key) expect(steps.has(key), key).toBe(true);
     }
     const written = events.flatMap(({ facts = [] }) => facts).filter(({ kind }) => kind === 'report.written');

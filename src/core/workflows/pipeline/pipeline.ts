@@ -22,10 +22,10 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
   if (unplanned) return { ok: false, message: `Nothing was built: ${unplanned.blocked}` };
 
   // Implement, review and merge. When a task is blocked for good, replan what is unfinished.
-  let noReplan: Blocked | undefined;
-  if (planned && job.replan) noReplan = await replan(run.nested('replan-0'));
+  let replanFailure: Blocked | undefined;
+  if (planned && job.replan) replanFailure = await replan(run.nested('replan-0'));
   else if (planned) run.record('reopened', ...(await run.read('to-reopen', (state) => reopening(state, job.only))));
-  for (let replans = 0; !noReplan; replans++) {
+  for (let replans = 0; !replanFailure; replans++) {
     await runTasks(run.nested(`tasks-${replans}`));
     const blocked = await run.read(`blocked-${replans}`, (state) =>
       unfinished(state).flatMap(({ reason, cause }) => (cause?.kind === 'stopped' ? [] : (reason ?? []))),
@@ -35,13 +35,13 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
     if (!mayReplan || replans === MAX_REPLANS) break;
     const nested = run.nested(`replan-${replans + 1}`);
     nested.record('round', { kind: 'remark.made', subject: '', text: `replan round ${replans + 1}/${MAX_REPLANS}` });
-    noReplan = await replan(nested);
+    replanFailure = await replan(nested);
   }
 
   // Finish.
   const left = await run.read('left', (state) => unfinished(state).length);
   const unreviewed = left === 0 ? await finalReview(run.nested('final')) : undefined;
-  return run.read('outcome', (state) => outcomeOf(state, noReplan, unreviewed));
+  return run.read('outcome', (state) => outcomeOf(state, replanFailure, unreviewed));
 }
 
 /** The base is checked while the planner works, and no agent is paid before a worktree has been set up. */
@@ -94,11 +94,11 @@ function reopening(state: RunState, only: string | undefined): Fact[] {
     .map(({ id }) => ({ kind: 'task.reopened', subject: id }));
 }
 
-function outcomeOf(state: RunState, noReplan?: Blocked, unreviewed?: Blocked): Outcome {
+function outcomeOf(state: RunState, replanFailure?: Blocked, unreviewed?: Blocked): Outcome {
   const left = unfinished(state);
   const done = state.tasks.filter(({ status }) => status === 'done').length;
   const tally = `${done} of ${count(done + left.length, 'task')} done`;
-  if (left.length === 0 && !unreviewed && !noReplan) {
+  if (left.length === 0 && !unreviewed && !replanFailure) {
     const byVerify =
       standingCommands(state).length > 0 ? 'each verify is green, but the whole is untested' : 'untested';
     const why = state.settings.check ? 'the check was red before the run' : 'no check is set';
@@ -109,7 +109,7 @@ function outcomeOf(state: RunState, noReplan?: Blocked, unreviewed?: Blocked): O
   }
   const reasons = [
     ...left.flatMap(({ id, reason }) => (reason ? [`${id} is blocked: ${oneLine(reason, 300)}`] : [])),
-    ...(noReplan ? [`No new plan: ${oneLine(noReplan.blocked, 300)}`] : []),
+    ...(replanFailure ? [`No new plan: ${oneLine(replanFailure.blocked, 300)}`] : []),
     ...(unreviewed ? [`The final review did not pass: ${oneLine(unreviewed.blocked, 300)}`] : []),
   ];
   const message = [tally, ...reasons.map((reason) => reason.replace(/\.$/, ''))].join('. ');

@@ -18,7 +18,7 @@ import { RE_REVIEW, REVIEW, type Reply, type ReportedFinding, type Review, VERIF
 import { reReviewText, reviewText } from './report-texts';
 import { type Blocked, callOn, type Work } from './work';
 
-/** Has all of `base..head` reviewed. What must be fixed is left as open findings. */
+/** Reviews `base..head`, and leaves what must be fixed as open findings. `left` makes it the final review. */
 export async function review(run: Run, work: Work, left?: Finding[]): Promise<Blocked | undefined> {
   const { subject, base, head, round, brief, report, check, concerns } = work;
   const role = left ? 'final-reviewer' : 'reviewer';
