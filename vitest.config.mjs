@@ -6,6 +6,7 @@ export default defineConfig({
     exclude: ['**/node_modules/**', 'test/editor/**'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // The slow tests spend part of their time waiting, so two cores serve three of them.
+    maxWorkers: 3,
   },
 });
