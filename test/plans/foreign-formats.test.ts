@@ -65,6 +65,17 @@ describe('superpowers', () => {
     ['Run: `t` (should fail)', undefined],
     ['**Step 2: Check that it fails**\n\nRun: `t`', undefined],
     ['Run: `git commit -m x`\nExpected: one commit', undefined],
+    ['Run: the whole suite, as in Task 3.\nExpected: PASS', undefined],
+    ['Run: all tests in `a.test.ts`\nExpected: PASS', undefined],
+    ['Run: same as above\nExpected: PASS\n\nRun: `t`\nExpected: PASS', 't'],
+    ['Run: make sure that it builds\nExpected: PASS', undefined],
+    ['Run: unit and browser tests.\nExpected: PASS', undefined],
+    ['Run: npm test (from the root)\nExpected: PASS', undefined],
+    ['Run: make all\nExpected: PASS', 'make all'],
+    ['Run: go test ./...\nExpected: PASS', 'go test ./...'],
+    ['Run: ruff check .\nExpected: PASS', 'ruff check .'],
+    ['Run: tests/all.sh\nExpected: PASS', 'tests/all.sh'],
+    ['Run: pytest -k "not the slow one"\nExpected: PASS', 'pytest -k "not the slow one"'],
     ['Run: `npm run dev`\nExpected: the page loads', undefined],
   ])('takes the verify of %j', (steps, verify) => {
     expect(read(`### Task 1: A\n\n${steps}`).plan.tasks.map((each) => each.verify)).toEqual([verify]);

@@ -133,3 +133,9 @@ it('needs neither accept nor verify of a read-only task', () => {
   const text = '### T1: Look\n- readonly: Yes\n\n### T2: Look again\n- agent: explore\n';
   expect([errorsOf(text), read(text).plan.tasks.map(({ readonly }) => readonly)]).toEqual([[], [true, true]]);
 });
+
+it('leaves a verify in words to the check, and says so', () => {
+  const { plan, problems } = read('### T1: A\n- accept: It works\n- verify: the whole suite passes\n');
+  expect([plan.tasks[0].verify, plan.tasks[0].accept]).toEqual([undefined, 'It works\nthe whole suite passes']);
+  expect(problems).toMatchObject([{ line: 3, severity: 'warning' }]);
+});

@@ -9,6 +9,23 @@ export function commandIn(value: string): string {
   return allOf(commands.filter(Boolean));
 }
 
+/** A sentence may start with one of these, and a command does not. */
+const PROSE_WORDS = [
+  'the|an?|all|each|every|both|your|this|that|these|those|its?|same|full|whole|existing|tests(?= )',
+  'as (in|above|before|for)|from|in|with|see|again|manual(ly)?|n/a|none|nothing',
+];
+const STARTS_PROSE = new RegExp(`^(${PROSE_WORDS.join('|')})([,:]? [\\p{L}\`]|\\.?$)`, 'iu');
+
+/** Tells whether a value describes a check in words. In doubt it is a command, so that no test is dropped. */
+export function isProse(text: string): boolean {
+  if (/^(run:? )?`|^([-*+] |\d+[.)] |~~~)/i.test(text)) return false;
+  if (STARTS_PROSE.test(text)) return true;
+  // A sentence may quote code, so what is in backticks says nothing either way.
+  const words = text.replace(/`[^`]*`/g, 'code');
+  if (/[|&;$=<>"\n]|\s['-]|^\S*[/(]|^(echo|printf|grep)\b/.test(words)) return false;
+  return /\s(the|that|should|must|as in)\s|\s[\p{L}\d]+[.。]$|\s\(\p{L}/u.test(words);
+}
+
 /** Joins commands into one that passes only if each of them does. */
 export function allOf(commands: string[]): string {
   if (commands.length < 2) return commands[0] ?? '';

@@ -1,4 +1,4 @@
-import { commandIn } from './commands';
+import { commandIn, isProse } from './commands';
 import { type Draft, type DraftTask, draftTask, type Report } from './draft';
 import { type Field, fieldsIn, KEYS, type Key, keyOf } from './fields';
 import { constraintsOf, isConstraints, isNumberedTask, type TaskHeading, taskHeading } from './headings';
@@ -79,6 +79,11 @@ function readTask(markdown: Markdown, heading: TaskHeading, line: number, body: 
   if (!readonly && !verify) {
     report(fields.verify?.line ?? line, `${id} writes, so it needs "verify": a command that passes when it is done.`);
   }
+  const inWords = isProse(fields.verify?.value ?? '') && verify !== '';
+  if (!readonly && inWords) {
+    const message = `The "verify" of ${id} is not a shell command, so the project's check verifies it instead.`;
+    report(fields.verify?.line ?? line, message, 'warning');
+  }
   if (readonly && fields.writable && writable.length > 0) {
     report(fields.writable.line, `${id} is read-only, so "writable" has no effect.`, 'warning');
   }
@@ -90,12 +95,12 @@ function readTask(markdown: Markdown, heading: TaskHeading, line: number, body: 
     done,
     details: detailsOf(markdown, body, found),
     files,
-    accept,
+    accept: inWords ? `${accept}\n${verify}`.trim() : accept,
     readonly,
     scope: { writable: writable.length > 0 ? writable : files, forbidden },
     rules,
     depends: idsIn(given('depends')),
-    ...(verify && { verify }),
+    ...(verify && !inWords && { verify }),
     ...(budget && { budget }),
     lines: {
       files: fields.files?.line,

@@ -1,4 +1,4 @@
-import { allOf, commandIn, scriptCommand } from './commands';
+import { allOf, commandIn, isProse, scriptCommand } from './commands';
 import { type Draft, type DraftTask, draftTask } from './draft';
 import { constraintsOf, isNumberedTask, taskHeading } from './headings';
 import { allBlocks, type Block, bodyOf, descendants, labelOf, leadOf, type Markdown, sourceOf } from './markdown';
@@ -104,7 +104,7 @@ function passingCommands(statements: Statement[]): string[] {
         : next?.fenced && !typed
           ? scriptCommand(next.text)
           : typed.trim();
-      const run = { command, step, expected };
+      const run = { command: isProse(typed.trim()) ? '' : command, step, expected };
       runs.push(run);
       if (expected === undefined) waiting.push(run);
     } else if (key?.startsWith('expect')) {
