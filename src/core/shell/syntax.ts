@@ -10,6 +10,14 @@ export interface ShellLine {
   inputs: string[];
 }
 
+/** A token is a part of a command line, with its place in the source. A word's text is unquoted. */
+export interface Token {
+  kind: 'word' | 'operator' | 'redirect';
+  text: string;
+  start: number;
+  end: number;
+}
+
 const MAX_DEPTH = 20;
 const REDIRECT = /\d*(<<<|<<-|<<|&>>|&>|>>|>&|<&|>\||<>|>|<)(?!\()/y;
 const OPERATOR = /&&|\|\||\|&|[;&|()\n]/y;
@@ -20,6 +28,13 @@ export function parseShell(source: string): ShellLine {
   return line;
 }
 
+/** Splits a command line into tokens. A substitution stays inside its word. */
+export function tokensOf(source: string): Token[] {
+  const scanner = new Scanner(source, { commands: [], operators: [], dynamic: false, inputs: [] }, 0);
+  scanner.script();
+  return scanner.tokens;
+}
+
 /** Returns the command line that a shell reads as exactly these words. */
 export function shellLine(words: string[]): string {
   return words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
@@ -27,6 +42,7 @@ export function shellLine(words: string[]): string {
 
 /** This is written by hand, since unbash (107 KB) reads `ls (a` as `ls a` and shell-quote drops line ends. */
 class Scanner {
+  readonly tokens: Token[] = [];
   private at = 0;
   private documents: { end: string; expands: boolean }[] = [];
 
@@ -49,12 +65,21 @@ class Scanner {
         this.at++;
         break;
       }
-      if (this.redirect(closer)) continue;
-      const operator = this.take(OPERATOR)?.[0];
-      if (!operator) {
-        words.push(this.word(closer));
+      const start = this.at;
+      const token = (kind: Token['kind'], text: string): string => {
+        if (!closer) this.tokens.push({ kind, text, start, end: this.at });
+        return text;
+      };
+      if (this.redirect(closer)) {
+        token('redirect', '');
         continue;
       }
+      const operator = this.take(OPERATOR)?.[0];
+      if (!operator) {
+        words.push(token('word', this.word(closer)));
+        continue;
+      }
+      token('operator', operator);
       endCommand();
       this.line.operators.push(operator);
       if (operator === '(') brackets++;
