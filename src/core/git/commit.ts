@@ -2,8 +2,10 @@ import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { mayWrite } from '../scopes/lockfiles';
 import type { Scope } from '../scopes/scope';
+import { oneLine } from '../wording';
 import { type Git, gitFailure, gitOutput, onPaths, PLAIN_DIFF } from './git';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
+import { addedInSubmodules } from './untracked';
 
 export interface CommitRequest {
   /** HEAD was here when the agent started. */
@@ -47,12 +49,17 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
     await git.run(['update-ref', '--no-deref', 'HEAD', request.parent]);
   }
 
-  const changes = await withoutSetupFiles(git, await changesIn(git), request.setupFiles);
+  const changes = await withoutSetupFiles(git, await withHiddenChanges(git), request.setupFiles);
   const nested = changes.find(({ path }) => path.endsWith('/'));
   if (nested) return reject(`${nested.path} holds a git repository of its own. Remove ${nested.path}.git.`);
   const edited = await editedSubmodule(git, changes);
   if (edited)
     return reject(`Files in the submodule ${edited} were changed, and no commit here can hold that. Undo it.`);
+  const added = (await addedInSubmodules(git)).filter((path) => !isAmong(path, request.setupFiles));
+  if (added.length > 0) {
+    const names = oneLine(added.slice(0, 20).join(', '), 1000);
+    return reject(`No commit here can hold a file that is added in a submodule. Move or remove: ${names}`);
+  }
   const merging = existsSync(gitFile(git, 'MERGE_HEAD'));
   if (changes.length === 0 && !merging) return { kind: 'unchanged' };
   const paths = changes.map(({ path }) => path);
@@ -87,9 +94,27 @@ function reject(output: string): CommitResult {
   return { kind: 'rejected', output };
 }
 
+/** `git status` passes over a file that is marked assume-unchanged or skip-worktree, so those marks are cleared. */
+async function withHiddenChanges(git: Git): Promise<Change[]> {
+  const [changes, entries] = await Promise.all([changesIn(git), git.list(['ls-files', '-z', '-v'])]);
+  // A sparse checkout marks the files that it leaves out, and those must not look deleted.
+  const marked = entries.filter(
+    (entry) => entry.startsWith('h') || (/^s/i.test(entry) && existsSync(join(git.dir, entry.slice(2)))),
+  );
+  if (marked.length === 0) return changes;
+  const input = marked.map((entry) => `${entry.slice(2)}\0`).join('');
+  for (const flag of ['--no-assume-unchanged', '--no-skip-worktree'])
+    await git.run(['update-index', flag, '-z', '--stdin'], { input });
+  return changesIn(git);
+}
+
 async function editedSubmodule(git: Git, changes: Change[]): Promise<string | undefined> {
   for (const { path } of changes.filter((change) => existsSync(join(git.dir, change.path, '.git')))) {
-    if ((await changesIn(git.at(join(git.dir, path)), 'normal')).some(({ state }) => state !== '??')) return path;
+    const inner = git.at(join(git.dir, path));
+    if ((await changesIn(inner, 'normal')).some(({ state }) => state !== '??')) return path;
+    // A commit that was made in this clone of the submodule would be lost with the worktree.
+    const madeHere = await inner.run(['log', '--walk-reflogs', '--grep-reflog=^commit', '--format=%H', 'HEAD']);
+    if (madeHere.includes(await headOf(inner))) return path;
   }
   return undefined;
 }

@@ -4,7 +4,9 @@ import { digest } from '../digest';
 import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
+import { addedInSubmodules, untrackedIn } from '../git/untracked';
 import type { Ticket } from '../locks/tickets';
+import { sweep } from './sweep';
 
 /** This says how to make a worktree ready to run. It is worked out once for a run. */
 export interface WorktreeSetup {
@@ -24,6 +26,8 @@ interface Readiness {
   stamp?: string;
   /** The set-up command made these files, and git does not ignore them. */
   made: string[];
+  /** This lists all that git did not track once the worktree was set up, ignored files too. */
+  untracked?: string[];
 }
 
 export class SetupFailure extends Error {
@@ -71,7 +75,8 @@ export class Worktree {
     const { setupFiles } = this;
     const changes = await changesIn(this.git, setupFiles.length > 0 ? 'all' : 'normal');
     if (changes.some(({ state }) => state !== '??')) return 'tracked';
-    return changes.every(({ path }) => isAmong(path, setupFiles)) ? undefined : 'new';
+    const added = changes.map(({ path }) => path).concat(await addedInSubmodules(this.git));
+    return added.every((path) => isAmong(path, setupFiles)) ? undefined : 'new';
   }
 
   /** Drops what is not in `commit`, and says what there was. */
@@ -89,9 +94,25 @@ export class Worktree {
     if (smallText(join(this.dir, '.gitmodules'))) {
       await this.git.run(['submodule', '--quiet', 'foreach', '--recursive', 'git reset --quiet --hard']);
       await updateSubmodules(this.git, this.setup.checkout);
+      sweep(this.dir, await addedInSubmodules(this.git), this.setupFiles);
     }
     const spared = this.setupFiles.map((path) => `--exclude=/${path.replace(/[\\*?[\] !#]/g, '\\$&')}`);
     await this.git.run(['clean', '--quiet', '-ffd', ...spared]);
+  }
+
+  /**
+   * Removes what a test could see although no commit holds it, and returns those paths. What was copied in, set up or
+   * installed stays. Call this only after the work is committed.
+   */
+  async removeUntracked(): Promise<string[]> {
+    const { untracked = [] } = this.readiness();
+    if (this.lacksList()) return [];
+    return sweep(this.dir, await untrackedIn(this.git), [...this.setupFiles, ...untracked]);
+  }
+
+  /** A set-up command or a checkout hook may have made files, and they have not been listed yet. */
+  private lacksList(): boolean {
+    return (this.hasHooks || Boolean(this.setup.command)) && !this.readiness().untracked;
   }
 
   /** Brings in submodules and copies, and runs the set-up command unless it has run on these dependencies. */
@@ -106,14 +127,18 @@ export class Worktree {
     const stamp =
       setup && digest(JSON.stringify([setup, dependencyFiles.map((path) => textOf(join(this.dir, path)))]), 32);
     if (setup && this.readiness().stamp !== stamp) {
-      this.save({ made: this.readiness().made });
+      // Whatever is untracked after the command counts as its work, so an agent's leftovers go first.
+      await this.removeUntracked();
+      this.save({ ...this.readiness(), stamp: undefined });
       const { green, output } = await runSetup(setup);
       const failure = `The set-up command "${setup}" failed:\n${output.trim()}`;
       if (!green) throw Object.assign(new SetupFailure(failure), { output });
       const changes = await changesIn(this.git, 'normal');
       if (changes.some(({ state }) => state !== '??')) await this.git.run(['reset', '--quiet', '--hard']);
-      this.save({ stamp, made: changes.filter(({ state }) => state === '??').map(({ path }) => path) });
+      const made = changes.filter(({ state }) => state === '??').map(({ path }) => path);
+      this.save({ stamp, made: made.concat(await addedInSubmodules(this.git)) });
     }
+    if (this.lacksList()) this.save({ ...this.readiness(), untracked: await untrackedIn(this.git) });
 
     if (hooks && !isAbsolute(hooks) && existsSync(join(checkout, hooks)) && !existsSync(join(this.dir, hooks))) {
       throw new SetupFailure(
