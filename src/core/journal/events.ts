@@ -226,6 +226,12 @@ export interface CheckResult {
   ms: number;
   /** The command is red only inside the sandbox, and passes with this setting. */
   mend?: SandboxMend;
+  /** `output` is only an excerpt, and this file has all of it. */
+  outputFile?: string;
+  /** The command is red because it names this, which does not exist. An edit of `file` could provide it. */
+  missing?: { name: string; file?: string };
+  /** These paths were removed before a red command ran, since no commit holds them. */
+  removed?: string[];
 }
 
 /** A grant lets a subject write a path besides its own scope. */

@@ -13,13 +13,15 @@ const THROUGH_PIPE = `> >(trap '' TERM; exec /bin/cat)`;
 interface Limits {
   timeoutMs: number;
   signal?: AbortSignal;
+  /** This takes the output as it comes, and gives the result's text. */
+  output?: Pick<BoundedOutput, 'add' | 'text'>;
 }
 
 interface ShellResult {
   /** This is null if the command was killed, or never started. */
   exitCode: number | null;
   timedOut: boolean;
-  /** This holds stdout and stderr. Past 16 kB the middle is cut, and a line says so. */
+  /** This holds stdout and stderr. By default, past 16 kB the middle is cut, and a line says so. */
   output: string;
 }
 
@@ -45,7 +47,12 @@ export async function runShell({
 }
 
 /** Does what `runShell` does, for a program and its arguments. */
-export async function runProgram({ timeoutMs, signal, ...launch }: Launch & Limits): Promise<ShellResult> {
+export async function runProgram({
+  timeoutMs,
+  signal,
+  output = new BoundedOutput(),
+  ...launch
+}: Launch & Limits): Promise<ShellResult> {
   if (signal?.aborted) return notStarted('');
   let child: Child;
   try {
@@ -53,7 +60,6 @@ export async function runProgram({ timeoutMs, signal, ...launch }: Launch & Limi
   } catch (error) {
     return notStarted(`Could not start ${launch.command}: ${messageOf(error)}`);
   }
-  const output = new BoundedOutput();
   child.process.stdout?.on('data', (chunk) => output.add(chunk));
   child.process.stderr?.on('data', (chunk) => output.add(chunk));
 

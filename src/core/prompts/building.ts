@@ -62,10 +62,16 @@ interface RunBrief {
   goal: string;
   constraints: string[];
   check?: string;
+  /** This is the path of the person's checkout. */
+  checkout?: string;
 }
 
 /** The brief is all that an implementer knows of the plan. */
-export function briefText(task: PlanTask, { goal, constraints, check }: RunBrief, dependencies: Task[]): string {
+export function briefText(
+  task: PlanTask,
+  { goal, constraints, check, checkout }: RunBrief,
+  dependencies: Task[],
+): string {
   const command = task.verify ?? check;
   return compose(
     `# ${task.id}: ${task.goal}`,
@@ -76,6 +82,9 @@ export function briefText(task: PlanTask, { goal, constraints, check }: RunBrief
       !task.readonly && `You may write ${describeScope(task.scope)}`,
       ...task.rules.map((rule) => `Forbidden: ${rule}`),
       !task.readonly && (command ? `Verify command: \`${command}\`` : judgedBy([])),
+      checkout &&
+        [command, task.accept, task.details].some((text) => text?.includes(checkout)) &&
+        `${checkout} is the person's own copy. Use your working folder in its place, as Muster does when it tests.`,
     ]),
     section('Global Constraints', compose(...constraints)),
     section('The Goal of the Whole Run', compose('Other tasks do the rest of it.', fenced(goal))),

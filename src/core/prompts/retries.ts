@@ -1,6 +1,6 @@
 import type { CheckResult } from '../journal/events';
 import { mendText, type SandboxMend } from '../settings/settings';
-import { compose, fenced } from './sections';
+import { compose, fenced, labelled } from './sections';
 
 // These prompts continue or retry an agent's call.
 
@@ -39,10 +39,15 @@ export function rejectedPrompt(output: string): string {
   );
 }
 
+const REMOVED = 'Muster tests only what is committed, so it first removed these ignored files and empty folders';
+
 /** Describes a failed check, for an agent or a person. */
-export function redText({ command, timedOut, exitCode, output, mend }: CheckResult): string {
+export function redText({ command, timedOut, exitCode, output, mend, removed }: CheckResult): string {
   const how = timedOut ? 'ran past its time limit' : exitCode === null ? 'failed' : `exited with ${exitCode}`;
-  const text = `\`${command}\` ${how}${output.trim() ? `:\n${output.trimEnd()}` : '.'}`;
+  const text = compose(
+    `\`${command}\` ${how}${output.trim() ? `:\n${output.trimEnd()}` : '.'}`,
+    labelled(REMOVED, removed?.join(', ')),
+  );
   return mend ? `${mendAdvice('It is red', mend)}\n${text}` : text;
 }
 

@@ -1,24 +1,35 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { factsOf } from '../journal/state';
+import { CommandOutput } from '../processes/command-output';
 import { runShell } from '../processes/shell-command';
 import { mendAdvice } from '../prompts/retries';
 import { homeOf } from '../sandbox/packages';
 import { mendText, type SandboxMend } from '../settings/settings';
+import { findMissing } from '../shell/missing-command';
+import { shellLine } from '../shell/syntax';
 import { count, oneLine, plain } from '../wording';
 import { SetupFailure, type Worktree } from '../worktrees/worktree';
+import { lineFor } from './command-line';
 import type { RunContext } from './context';
 import { Halted } from './halt';
 import { findMend } from './sandbox-diagnosis';
 
-type Context = Pick<RunContext, 'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'logs'>;
+type Context = Pick<
+  RunContext,
+  'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'logs' | 'paths' | 'secrets'
+>;
 
 type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
 
 type InFreshWorktree = <T>(commit: string, use: (worktree: Worktree) => Promise<T>) => Promise<T>;
 
 const GREEN_OUTPUT_CHARS = 2000;
+const MAX_REMOVED = 20;
+const LOOKUP_MS = 10_000;
 
 /** Runs the project's own commands: set-up, `verify` and `check`. */
 export class Checks {
@@ -84,12 +95,14 @@ export class Checks {
     const unknown = commands.filter((command) => !known.has(command));
     if (unknown.length > 0) {
       if (worktree.stale) await worktree.restore(commit);
+      const removed = (await worktree.removeUntracked()).slice(0, MAX_REMOVED);
       const broken = await this.setUp(worktree).catch((error) => this.setupResult(error, commit));
       if (broken) return broken;
       worktree.clean = false;
       for (const command of unknown) {
+        if (results.length > 0) await this.undoCommand(worktree, commit);
         const result = { ...(await this.limit(() => this.twiceIfRed(worktree, commit, command))), commit };
-        results.push(result);
+        results.push(result.green || removed.length === 0 ? result : { ...result, removed });
         if (!result.green) break;
         this.remember(result);
       }
@@ -146,18 +159,48 @@ export class Checks {
   private async twiceIfRed(worktree: Worktree, commit: string, command: string): Promise<Omit<CheckResult, 'commit'>> {
     const first = await this.shell(worktree, command);
     if (first.green || first.timedOut) return { ...first, flaky: false };
-    await worktree.restore(commit);
-    worktree.clean = false;
+    await this.undoCommand(worktree, commit);
     const second = await this.shell(worktree, command);
-    return { ...second, flaky: second.green };
+    if (first.outputFile && !second.green) rmSync(first.outputFile, { force: true });
+    const missing = second.green || second.timedOut ? undefined : await this.missingFrom(worktree, second);
+    return { ...second, flaky: second.green, ...(missing && { missing }) };
+  }
+
+  /** The next command must not pass because of what the last one left behind. */
+  private async undoCommand(worktree: Worktree, commit: string): Promise<void> {
+    await worktree.restore(commit);
+    await worktree.removeUntracked();
+    worktree.clean = false;
+  }
+
+  private async missingFrom(
+    { dir, git }: Worktree,
+    { command, exitCode, output }: Ran,
+  ): Promise<CheckResult['missing']> {
+    const { env, mark } = this.context;
+    const isProgram = async (name: string): Promise<boolean> => {
+      const lookup = shellLine(['command', '-v', '--', name]);
+      const found = await runShell({ command: lookup, cwd: dir, env, mark, timeoutMs: LOOKUP_MS });
+      return !found.exitCode;
+    };
+    const missing = await findMissing({ line: command, dir, exitCode, output, isProgram });
+    if (!missing?.file) return missing;
+    const { name, file } = missing;
+    if (file.includes('node_modules/')) return { name, file: file.replace(/node_modules\/.*/, 'package.json') };
+    // No task can commit a file that git ignores, or one outside the repository.
+    const { exitCode: code } = await git.attempt(['check-ignore', '--quiet', '--', `./${file}`]);
+    return code === 1 ? missing : { name };
   }
 
   private async shell(worktree: Worktree, command: string, mend?: SandboxMend): Promise<Ran> {
-    const { env, mark, state, halt, sandbox } = this.context;
+    const { env, mark, state, halt, sandbox, project, paths, secrets } = this.context;
     const launcher = sandbox?.command(command, worktree.dir, mend);
+    const folders = { checkout: project.root, worktree: worktree.dir, home: homeOf(env) };
+    const kept = new CommandOutput(join(paths.dir, 'output', `${Date.now()}-${this.serial}.log`), secrets);
     const began = performance.now();
     const { exitCode, timedOut, output } = await runShell({
-      command,
+      command: lineFor(command, command === state.settings.worktrees.setup, folders),
+      output: kept,
       cwd: worktree.dir,
       through: launcher?.through,
       env: { ...env, ...launcher?.env, CI: 'true', PORT: worktree.ports?.name },
@@ -169,7 +212,17 @@ export class Checks {
     const green = exitCode === 0 && !timedOut;
     const text = plain(output);
     const ms = Math.round(performance.now() - began);
-    return { command, green, timedOut, exitCode, output: green ? lastLines(text) : text, ms };
+    if (green) kept.removeFile();
+    const outputFile = kept.file;
+    return {
+      command,
+      green,
+      timedOut,
+      exitCode,
+      output: green ? lastLines(text) : text,
+      ms,
+      ...(outputFile && { outputFile }),
+    };
   }
 }
 

@@ -20,7 +20,18 @@ import type { RunContext } from './context';
 
 type Context = Pick<
   RunContext,
-  'project' | 'state' | 'journal' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'copies' | 'logs'
+  | 'project'
+  | 'state'
+  | 'journal'
+  | 'halt'
+  | 'env'
+  | 'git'
+  | 'sandbox'
+  | 'mark'
+  | 'copies'
+  | 'logs'
+  | 'paths'
+  | 'secrets'
 >;
 
 /** This is long enough for the first tasks to have taken their worktrees. */

@@ -6,7 +6,7 @@ import type { Run } from '../run';
 import { judge } from './judge';
 import { reportText } from './report-texts';
 import { reReview, review } from './review';
-import { verify } from './verify';
+import { blockIfUnrunnable, verify } from './verify';
 import { grantFindingFiles } from './widen';
 import type { Blocked, Work } from './work';
 import { write } from './write';
@@ -35,6 +35,8 @@ export async function fixLoop(
   const atFirst = open;
 
   while ((red || open.length > 0) && work.round < lastRound) {
+    const unrunnable = red && (await blockIfUnrunnable(run.nested(`before-${work.round + 1}`), work));
+    if (unrunnable) return unrunnable;
     const round = ++work.round;
     const nested = run.nested(`round-${round}`);
     const [base, before] = [work.head, open];

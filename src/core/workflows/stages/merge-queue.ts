@@ -1,3 +1,4 @@
+import type { CheckResult } from '../../journal/events';
 import { factsOf, type RunState } from '../../journal/state';
 import { fixerRecap, fixPrompt, resolverPrompt } from '../../prompts/building';
 import { redText, rejectedPrompt } from '../../prompts/retries';
@@ -19,6 +20,7 @@ export interface SentBack {
   work: Work;
   why: string;
   conflicts?: string[];
+  check?: CheckResult;
 }
 
 /** Merges what it can of a batch, and gives the rest back. The run's branch moves only to a green commit. */
@@ -48,7 +50,7 @@ export async function mergeBatch(run: Run, batch: Work[]): Promise<SentBack[]> {
   );
   return batch.flatMap((work): SentBack[] => {
     const refusal = trial.refused.find(({ subject }) => subject === work.subject);
-    if (!refusal) return check?.green === false ? [{ work, why: `once merged, ${redText(check)}` }] : [];
+    if (!refusal) return check?.green === false ? [{ work, why: `once merged, ${redText(check)}`, check }] : [];
     if ('rejected' in refusal) return [{ work, why: `its merge was rejected:\n${refusal.rejected}` }];
     return [{ work, why: `it conflicts in ${refusal.conflicts.join(', ')}`, conflicts: refusal.conflicts }];
   });
@@ -78,7 +80,11 @@ export function repairBaseFor(state: RunState, work: Work): RepairBase {
 }
 
 /** Rebuilds the work on the new head, and has it reviewed. A conflict goes to a resolver, a red result to a fixer. */
-export async function repair(run: Run, { work, why }: SentBack, repairBase: RepairBase): Promise<Blocked | undefined> {
+export async function repair(
+  run: Run,
+  { work, why, check }: SentBack,
+  repairBase: RepairBase,
+): Promise<Blocked | undefined> {
   const { skill } = run.spec;
   const { subject, head: ownWork } = work;
   const { head: onto, scopes } = repairBase;
@@ -93,7 +99,7 @@ export async function repair(run: Run, { work, why }: SentBack, repairBase: Repa
   const conflicts = await run.step('begin-merge', ({ commits }) => commits.beginMerge(worktree, onto, ownWork));
   // A conflict may lie in a file that the other side was granted.
   const conflicted = conflicts.length > 0 ? [{ writable: conflicts, forbidden: [] }] : [];
-  const merge = { ...work, scopes: [...scopes, ...conflicted], base: onto, head: onto, reviewed: undefined };
+  const merge = { ...work, scopes: [...scopes, ...conflicted], base: onto, head: onto, reviewed: undefined, check };
   const red = `Your work is now on top of what was merged meanwhile, and ${why}`;
   const recap = fixerRecap(skill, work.brief, [...work.history, ...repairBase.others]);
   const { brief, conversation } = work;

@@ -1,8 +1,10 @@
 import { redText } from '../../prompts/retries';
+import { mayWrite } from '../../scopes/lockfiles';
 import { oneLine } from '../../wording';
+import { scopesOf } from '../grants';
 import type { Run } from '../run';
 import { checkFacts } from './integration';
-import type { Work } from './work';
+import type { Blocked, Work } from './work';
 
 /** Runs the work's tests. Returns what is red, and a commit that was `rejected` counts as red. */
 export async function verify(run: Run, work: Work, rejected?: string): Promise<string | undefined> {
@@ -18,4 +20,23 @@ export async function verify(run: Run, work: Work, rejected?: string): Promise<s
   });
   run.record('verified', ...checkFacts(subject, round, 'work', work.check));
   return work.check?.green === false ? redText(work.check) : undefined;
+}
+
+/** Blocks a task whose own `verify` names something that does not exist, unless the task may create that itself. */
+export async function blockIfUnrunnable(run: Run, { subject, scopes, check }: Work): Promise<Blocked | undefined> {
+  if (!check?.missing) return undefined;
+  const { name, file } = check.missing;
+  const isPlansFault = await run.read(
+    'unrunnable',
+    (state) =>
+      state.tasks.some(({ id, planned }) => id === subject && planned.verify === check.command) &&
+      !(file && mayWrite(scopesOf(state, subject, scopes), file)),
+  );
+  if (!isPlansFault) return undefined;
+  const fault = `the plan's verify command cannot run, since ${name} does not exist`;
+  const wayOn = file ? `Let the task write ${file}` : 'Install it, or have worktrees.setup make it,';
+  return {
+    blocked: `${fault}. ${wayOn} and resume, or replan.\n${redText(check)}`,
+    cause: file ? { kind: 'scope', subject, paths: [file] } : undefined,
+  };
 }

@@ -77,7 +77,7 @@ export function briefOfTask(state: RunState, task: PlanTask): string {
   const dependencies = state.tasks.filter(({ id }) => task.depends.includes(id));
   return briefText(
     task,
-    { goal: goalOf(state.spec, state.plan?.plan), constraints, check: usableCheck(state) },
+    { goal: goalOf(state.spec, state.plan?.plan), constraints, check: usableCheck(state), checkout: state.spec.root },
     dependencies,
   );
 }

@@ -3,6 +3,7 @@ import { secondAttemptPrompt } from '../../prompts/building';
 import { invalidReplyPrompt, outOfTimePrompt } from '../../prompts/retries';
 import { outOfScopePrompt, widenedPrompt } from '../../prompts/scope';
 import { compose } from '../../prompts/sections';
+import { shellLine } from '../../shell/syntax';
 import { oneLine } from '../../wording';
 import type { AgentCall, Run } from '../run';
 import { causeOf, continuing, noteTimeout } from './consult';
@@ -41,12 +42,14 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
   const { call: given, form = STRUCTURED, conflicts } = writing;
   const { role } = given;
   await takeWorktree(run, work);
+  // The file is outside the worktree, so an agent with no sandbox would need a person's permission to read it.
+  const readsOutput = work.check?.outputFile ? [shellLine(['cat', work.check.outputFile])] : [];
   const first = (): AgentCall => ({
     ...callOn(work, role),
     ...given,
     access: 'write',
     scopes: work.scopes,
-    commands: work.verify,
+    commands: [...work.verify, ...readsOutput],
     schema: form.schema?.(),
   });
   const asks = writing.mustCommit ? undefined : howToAsk(first());
