@@ -17,7 +17,7 @@ function folderWith(files: Record<string, string>) {
 
 describe.each(['tree', "it's $a tree"])('with the worktree in %j', (tree) => {
   function printed(command: string, isSetup = false) {
-    const theirs = ['f', 'sub/f', 'deleted', 'dist/f', '.env', '.venv/f'].map((path) => [
+    const theirs = ['f', 'sub/f', 'deleted', 'target/f', '.env', '.venv/f'].map((path) => [
       `my repo/${path}`,
       'checkout',
     ]);
@@ -42,7 +42,7 @@ describe.each(['tree', "it's $a tree"])('with the worktree in %j', (tree) => {
     'DIR=@/link; cat "$DIR/f"',
     'cat <@/link/f',
     'cat @/link/deleted 2>/dev/null || cat f',
-    'cat @/link/dist/f 2>/dev/null || cat f',
+    'cat @/link/target/f 2>/dev/null || cat f',
   ])('%j reads the worktree', (command) => {
     expect(printed(command)).toBe('worktree');
   });

@@ -54,6 +54,7 @@ describe.each(['bash', 'sh'])('in %s', (shell) => {
     ['while true; do echo y; done | head -1', 'y\n'],
     ['cat /dev/zero | tr "\\0" a | head -c 2', 'aa'],
     ['grep nothing t.sh | wc -l | tr -d " "', '0\n'],
+    ['echo t.sh | xargs grep nothing | cat', ''],
     ['ls nothing 2>/dev/null | cat', ''],
     ['(sh t.sh || true) | grep FAIL', 'FAIL last\n'],
     ['sh t.sh | tail -1 || true', 'FAIL last\n'],

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInstalled } from '../git/untracked';
 import { isDotenv } from '../secrets';
 import { type Move, withWorktreePaths } from '../shell/checkout-paths';
 import { withStrictPipes } from '../shell/strict-pipes';
 
+const TOOLS = ['node_modules', '.venv', 'venv'];
 const CHANGES_FOLDER = /(^|[\s;&(])(cd|pushd|-C|--(prefix|cwd|dir|directory|project))(\s+|=)["']?$/;
 
 /** Returns the line that the shell gets for one of the project's commands. */
@@ -15,7 +15,7 @@ export function lineFor(command: string, isSetup: boolean, folders: Omit<Move, '
     if (isSetup) return !CHANGES_FOLDER.test(before);
     // A test may borrow the person's installed tools and keys, which no commit holds.
     const names = path.split('/');
-    const end = names.findIndex((name) => isInstalled(name) || isDotenv(name)) + 1;
+    const end = names.findIndex((name) => TOOLS.includes(name) || isDotenv(name)) + 1;
     const borrowed = join(...names.slice(0, end));
     return end > 0 && existsSync(join(checkout, borrowed)) && !existsSync(join(worktree, borrowed));
   };

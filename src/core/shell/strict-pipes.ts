@@ -8,7 +8,7 @@ import { shellLine, type Token } from './syntax';
 const TEXT_TOOLS = [
   /^(:|cat|echo|printf|seq|sleep|true|yes)( |$)/,
   /^(awk|base64|cut|fold|head|hexdump|nl|od|sed|sort|tail|tee|tr|uniq|wc|xxd)( |$)/,
-  /^([efp]?grep|git grep|rg|ls|which|find(?!.* -exec))( |$)/,
+  /^([efp]?grep|git grep|rg|xargs( -\S+)* ([ef]?grep|rg)|ls|which|find(?!.* -exec))( |$)/,
   /\b(logs|journalctl)\b.* (-f|--follow)( |$)/,
 ];
 const SEARCH = /^([ef]?grep|rg)( |$)/;

@@ -2,6 +2,7 @@ import { lstatSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../files';
 import { isInstalled } from '../git/untracked';
+import { codeOf } from '../problem';
 
 /** Removes these untracked paths, but for `kept` paths and installed packages in them. Returns those that are gone. */
 export function sweep(dir: string, untracked: string[], kept: string[]): string[] {
@@ -22,5 +23,13 @@ export function sweep(dir: string, untracked: string[], kept: string[]): string[
     rmdirSync(full);
     return [`${path}/`];
   };
-  return untracked.map(bare).flatMap(remove);
+  return untracked.map(bare).flatMap((path) => {
+    try {
+      return remove(path);
+    } catch (error) {
+      // A container that a test started may have left files that belong to another user.
+      if (codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM') return [];
+      throw error;
+    }
+  });
 }
