@@ -88,7 +88,7 @@ describe('a call', () => {
       ),
     );
     const call = start(claude);
-    expect((await call.result).text).toBe('With tabs.');
+    expect((await call.result).text).toBe('With spaces (true).\n\nWith tabs.');
   });
 });
 

@@ -29,6 +29,8 @@ export interface Step {
   /** Parallel tool calls. */
   tools?: { tool: string; input: object }[];
   usage?: Record<string, number>;
+  /** Ends the reply for another reason, such as `max_tokens`. */
+  stop?: string;
   status?: number;
   type?: string;
   message?: string;
@@ -93,7 +95,7 @@ function messageOf(step: Step, model: string) {
       ...(step.text ? [{ type: 'text', text: step.text }] : []),
       ...calls.map(({ tool, input }) => ({ type: 'tool_use', id: `toolu_${++serial}`, name: tool, input })),
     ],
-    stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn',
+    stop_reason: step.stop ?? (calls.length > 0 ? 'tool_use' : 'end_turn'),
     stop_sequence: null,
     usage: {
       input_tokens: 100,

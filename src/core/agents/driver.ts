@@ -153,7 +153,7 @@ export interface Failure {
 
 export interface AgentResult {
   failure?: Failure;
-  /** Holds the agent's last message if the call succeeded. It never holds an error's text. */
+  /** Holds the agent's whole report if the call succeeded. It never holds an error's text. */
   text: string;
   /** The structured reply has not been validated yet. */
   reply?: unknown;

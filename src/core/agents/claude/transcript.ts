@@ -2,6 +2,7 @@ import type { Activity, AgentResult, Denial, Failure, Tokens } from '../driver';
 import { amountOf, isObject, type Json, objectOf, objectsOf, textOf } from '../json';
 import { NOTE } from '../raw-stream';
 import { NO_REPLY } from '../results';
+import { Answer } from './answer';
 import { BackgroundTasks } from './background-tasks';
 import { failureOfResult } from './failures';
 import { detailOf, REPLY_TOOL, spawns } from './tools';
@@ -20,6 +21,7 @@ export class Transcript {
   private readonly denials = new Map<string, Denial | null>();
   /** Holds, for each agent, the tool calls of its latest message that have no result yet. */
   private readonly openTools = new Map<string, { message: unknown; ids: Set<string> }>();
+  private readonly answer = new Answer();
   private readonly unreadMessages = new Set<string>();
   private last: Pick<AgentResult, 'failure' | 'text' | 'reply'> | undefined;
   private conversation: string | undefined;
@@ -81,6 +83,7 @@ export class Transcript {
   }
 
   take(event: Json): void {
+    this.answer.take(event);
     if (event.type === 'assistant') this.onAssistant(event);
     else if (event.type === 'user') this.onToolResults(event);
     else if (event.type === 'system') this.onSystem(event);
@@ -199,7 +202,9 @@ export class Transcript {
     const failure = failureOfResult(event, this.apiError, this.limit);
     this.apiError = '';
     const reply = event.structured_output ?? undefined;
-    const text = textOf(event.result);
+    // A lead ends a turn each time that it waits for its teammates, so only its last turn is its report.
+    const report = this.answer.turnEnded(failure ? '' : textOf(event.result), this.tasks.used || !!failure);
+    const text = reply === undefined ? report : textOf(event.result);
     if (failure) this.last = { failure, text: '' };
     // A conversation that had a task open when it was cut off begins again with an empty turn, before the prompt's.
     else if (event.num_turns !== 0 || text || reply) this.last = { text, ...(reply !== undefined && { reply }) };
