@@ -2,28 +2,29 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { extractReply } from '../../src/core/agents/acp/reply';
+import { driverFor } from '../../src/core/agents/drivers';
 import { probeAgent } from '../../src/core/agents/probe';
 import { findProgram } from '../../src/core/agents/program';
 import { isAlive } from '../../src/core/processes/identity';
 import { fakeCli, run, scratch, start, until } from './harness';
 
 /** An ACP agent whose `onPrompt` is the body of an async function of the prompt's `text` and the number of the `turn`. */
-function fakeAgent(onPrompt: string, capabilities = {}) {
+function fakeAgent(onPrompt: string, capabilities = {}, name = 'Scripted') {
   const cli = fakeCli(`
     const send = (message) => emit({ jsonrpc: '2.0', ...message });
     const update = (update) => send({ method: 'session/update', params: { sessionId: 's', update } });
-    const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+    const say = (text, messageId) => update({ sessionUpdate: 'agent_message_chunk', messageId, content: { type: 'text', text } });
     const spend = (amount) => update({ sessionUpdate: 'usage_update', used: 1, size: 2, cost: { amount, currency: 'USD' } });
     const waiting = [];
     const call = (method, params) => new Promise((resolve) => send({ id: waiting.push(resolve), method, params: { sessionId: 's', ...params } }));
     const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ kind, name: kind, optionId: kind }));
     const ask = async (toolCall) => (await call('session/request_permission', { toolCall, options })).result.outcome.optionId;
-    let turn = 0;
+    let turn = 0, usage;
     const methods = {
-      initialize: () => ({ protocolVersion: 1, agentCapabilities: ${JSON.stringify(capabilities)} }),
+      initialize: () => ({ protocolVersion: 1, agentInfo: { name: '${name}', version: '1' }, agentCapabilities: ${JSON.stringify(capabilities)} }),
       'session/new': () => ({ sessionId: 's' }),
       'session/load': () => (say('Replayed.'), {}),
-      'session/prompt': async ({ prompt: [{ text }] }) => ({ stopReason: (await (async () => { turn++; ${onPrompt} })()) ?? 'end_turn' }),
+      'session/prompt': async ({ prompt: [{ text }] }) => ({ stopReason: (await (async () => { turn++; ${onPrompt} })()) ?? 'end_turn', usage }),
     };
     onInput(async (message) => {
       if (!message.method) return waiting[message.id - 1](message);
@@ -112,7 +113,7 @@ test("a person's message becomes the next turn", async () => {
   await vi.waitFor(() => expect(call.started).toHaveLength(1), until);
   expect(call.tell('Use tabs.')).toBe(true);
   writeFileSync(join(call.cwd, 'go'), '');
-  expect((await call.result).text).toContain('Use tabs.');
+  expect((await call.result).text).toMatch(/^Do the task\.\n\n.*Use tabs\.$/s);
   expect(call.tell('Too late.')).toBe(false);
 });
 
@@ -132,6 +133,104 @@ test.each([
   const { result, started } = await run(fakeAgent(onPrompt), options);
   expect(result).toMatchObject({ failure: { kind }, text: '' });
   expect(started.filter(([id]) => isAlive(id))).toEqual([]);
+});
+
+const TOKENS = 'usage = { inputTokens: 100, outputTokens: 20 };';
+const codex = (meta: object) =>
+  `update({ sessionUpdate: 'session_info_update', _meta: { codex: ${JSON.stringify(meta)} } });`;
+const FAILED = codex({ threadStatus: { type: 'systemError' } });
+const WARNING = `say('Warning: Model metadata for m not found.\\n\\n');`;
+const REQUEST = `update({ sessionUpdate: 'usage_update', used: 1, size: 2 });`;
+const RETRY = `say('Info: Response was interrupted due to a server error. Retrying...'); ${REQUEST}`;
+const GAVE_UP = 'Error: Failed to get response from the AI model; retried 5 times. Last error:';
+
+// The scripts for Codex and Copilot follow what codex-acp 2.13.0 and Copilot 1.0.102 send.
+test.each([
+  ['usage-limit', 'Codex', WARNING + FAILED, 'exceeded retry limit, last status: 429 Too Many Requests'],
+  ['outage', 'Codex', TOKENS + READ + FAILED, 'We’re currently experiencing high demand'],
+  ['outage', 'Codex', `say('Half', 'm1'); ${FAILED}`, 'stream disconnected before completion'],
+  ['error', 'Codex', FAILED, '{"error":{"message":"bad input"}}'],
+  ['sign-in', 'Copilot', TOKENS + READ + RETRY, 'Error: Authentication failed with provider at x (HTTP 401).'],
+  ['usage-limit', 'Copilot', '', `${GAVE_UP} 429 slow down`],
+  ['outage', 'Copilot', RETRY, `${GAVE_UP} 500 boom`],
+  ['outage', 'Copilot', RETRY, 'Error: Could not connect to local model provider'],
+  ['billing', 'Copilot', TOKENS + READ, 'Error: 402 pay up'],
+  ['error', 'Copilot', '', 'Error: 400 bad input'],
+  ['sign-in', 'Another', WARNING, 'unexpected status 401 Unauthorized: bad key'],
+])('an error that is sent as a message is classed as %s, from %s (%#)', async (kind, name, before, words) => {
+  const { result, rawFile } = await run(fakeAgent(`${before} say(${JSON.stringify(words)});`, {}, name));
+  expect(result).toMatchObject({ failure: { kind, message: expect.stringContaining(words) }, text: '', turns: 1 });
+  expect(driverFor('acp').recover(rawFile)).toBeUndefined();
+});
+
+test.each([
+  ['Copilot', TOKENS, ['Error: 401 Unauthorized is what the login route returns.']],
+  ['Copilot', TOKENS + READ, ['Error: 429', ' is what the limiter returns.']],
+  ['Another', TOKENS + READ, ['Error: 500 Internal Server Error comes from the parser.']],
+  ['Another', '', ['The log ends with:\n\n', 'Error: 429 Too Many Requests']],
+  ['Another', '', ['The API answers 401 Unauthorized.']],
+])('a report that discusses an error is a report, from %s (%#)', async (name, before, pieces) => {
+  const { result } = await run(fakeAgent(`${before} for (const p of ${JSON.stringify(pieces)}) say(p);`, {}, name));
+  expect([result.failure, result.text]).toEqual([undefined, pieces.join('')]);
+});
+
+test("Copilot's tokens are totals, so an error in a later turn is seen to have used none", async () => {
+  const script = `${TOKENS} say(turn === 1 ? 'Looks fine.' : 'Error: 402 pay up');`;
+  const { result } = await run(fakeAgent(script, {}, 'Copilot'), { schema: {} });
+  expect(result).toMatchObject({ failure: { kind: 'billing' }, turns: 2, tokens: { input: 100, output: 20 } });
+});
+
+test('a turn with no words, tool calls or tokens is a failure', async () => {
+  expect((await run(fakeAgent(''))).result.failure?.message).toContain('with no answer');
+});
+
+test("Copilot's remark at a refusal is no answer, so it is told why and goes on", async () => {
+  const script = `${TOKENS} if (turn > 1) return void say(text);
+    await ask({ toolCallId: 'a', kind: 'edit', locations: [{ path: 'a' }] });
+    say('Info: Operation cancelled by user');`;
+  const { result } = await run(fakeAgent(script, {}, 'Copilot'), { access: 'read' });
+  expect(result).toMatchObject({ text: expect.stringMatching(/^Edit .* was refused.*Go on without/s), turns: 2 });
+});
+
+test.each([
+  [
+    'a hook makes Codex go on',
+    'Codex',
+    `${WARNING} say('Looking.', 'a'); ${READ} say('Two bugs.', 'b'); say('Stop hook blocked.'); ${READ} say('No more.', 'c');`,
+  ],
+  [
+    'a hook makes Copilot go on',
+    'Copilot',
+    `say('Two bugs.'); ${REQUEST} say('Checking.'); ${READ} ${REQUEST} say('No m'); ${RETRY} say('No more.');`,
+  ],
+  [
+    'Codex tries a message again',
+    'Codex',
+    `say('Two b', 'a'); ${codex({ error: { willRetry: true } })} say('Two bugs.', 'b'); say('No more.', 'c');`,
+  ],
+  [
+    'it is cut at the output limit',
+    'Another',
+    `say(['Two ', 'bu', 'gs.\\n\\nNo more.'][turn - 1], 'm' + turn); if (turn < 3) return 'max_tokens';`,
+  ],
+  [
+    'Codex calls the output limit an error',
+    'Codex',
+    `${WARNING} if (turn > 1) return void say('gs.\\n\\nNo more.', 'b');
+    say('Two bu', 'a'); ${FAILED} say('Incomplete response returned, reason: max_output_tokens\\n\\n');`,
+  ],
+])('the report is whole, live and recovered, when %s', async (_, name, script) => {
+  const { result, rawFile } = await run(fakeAgent(script, {}, name));
+  expect(result.text).toBe('Two bugs.\n\nNo more.');
+  expect(driverFor('acp').recover(rawFile)).toEqual(result);
+});
+
+test.each([
+  ['that a hook always adds words to', `say('{"a":"b c"}'); ${REQUEST} say('No more.');`, 2],
+  ['that is cut and continued', `say('{"a":"b '); ${REQUEST} say('c"}');`, 1],
+])('a structured reply %s is found', async (_, script, turns) => {
+  const { result } = await run(fakeAgent(script, {}, 'Copilot'), { schema: {} });
+  expect(result).toMatchObject({ reply: { a: 'b c' }, turns });
 });
 
 test('an answer is kept though it took the last of the budget', async () => {

@@ -21,6 +21,11 @@ export class Report {
     return this.parts.join('\n\n');
   }
 
+  /** Returns the messages run together, for an agent that does not say which of them were cut. */
+  get unbroken(): string {
+    return this.answers.join('') + this.beginning + this.message;
+  }
+
   add(text: string): void {
     this.message += text;
     if (this.message.length > LINE_LIMIT_BYTES) throw new Error('The agent wrote a message of more than 32 MB.');

@@ -5,17 +5,22 @@ import { AgentProcess, INTERRUPT_MS } from '../agent-process';
 import type { AgentDriver, AgentHost, AgentRequest, AgentResult, Failure, RunningAgent } from '../driver';
 import { isObject, type Json, objectOf } from '../json';
 import { NOTE, readRawStream } from '../raw-stream';
+import type { Report } from '../report';
 import { NO_REPLY, redactResult, resultOfError, STOPPED, startOrFail } from '../results';
 import { type Connection, connect, resumeMethod } from './connection';
 import { failureOf } from './failures';
 import { launchFor } from './launch';
 import { Permissions } from './permissions';
-import { extractReply, replyInstruction } from './reply';
+import { replyIn, replyInstruction } from './reply';
 import { openSession, type Session, selectModel } from './session';
+import { Turn } from './turn';
 import { Updates } from './updates';
 
 /** An agent that ends its turn at a refusal is told why, and asked to go on, at most this many times. */
 const MOST_EXPLANATIONS = 10;
+/** A message that the output limit cuts off is continued at most this many times, as in Claude Code. */
+const MOST_CONTINUATIONS = 3;
+const CONTINUE = 'The output limit cut your message off. Go on from the very next character, and repeat nothing.';
 const BUDGET_SPENT = 'The agent has spent what was left of the budget.';
 
 type Outcome = Pick<AgentResult, 'failure' | 'text' | 'reply'>;
@@ -183,17 +188,24 @@ class AcpCall implements RunningAgent {
   private async work(connection: Connection, sessionId: string): Promise<Outcome> {
     const { prompt, schema } = this.request;
     const instruction = schema ? [replyInstruction(schema)] : [];
+    const answers: string[] = [];
     let parts = [prompt];
     let [explanations, reminded] = [0, false];
     for (;;) {
-      const stopReason = await this.prompt(connection, sessionId, [...parts, ...instruction].join('\n\n'));
-      const text = this.updates.lastMessage.trim();
-      const reply = schema && extractReply(text, prompt);
+      const stopReason = await this.promptToEnd(connection, sessionId, [...parts, ...instruction].join('\n\n'));
+      const { error, blank, report } = this.updates.turn;
+      if (error) return { failure: failureOf(error, this.initialized, 'error'), text: '' };
+      if (blank && stopReason === 'end_turn' && this.turns === 1) {
+        return failed('error', 'The agent ended its turn with no answer. Run it by itself to see why.');
+      }
+      const { text } = report;
+      const reply = schema && replyIn(report, prompt, reminded);
       const reasons = this.permissions.takeReasons();
       const answered =
         stopReason === 'end_turn' && (schema ? reply !== undefined : text !== '' || reasons.length === 0);
       parts = this.messages.splice(0);
-      if (answered && parts.length === 0) return { text, reply };
+      if (answered && text) answers.push(text);
+      if (answered && parts.length === 0) return { text: schema ? text : answers.join('\n\n'), reply };
       if (stopReason !== 'end_turn' && !(stopReason === 'cancelled' && reasons.length > 0)) {
         return failed('error', `The agent ended its turn early (${stopReason}).`);
       }
@@ -215,8 +227,21 @@ class AcpCall implements RunningAgent {
     }
   }
 
-  private async prompt({ agent }: Connection, sessionId: string, text: string): Promise<string> {
-    this.updates.lastMessage = '';
+  /** Prompts, and has the agent go on whenever the output limit cuts its message off. */
+  private async promptToEnd(connection: Connection, sessionId: string, text: string): Promise<string> {
+    let stopReason = await this.prompt(connection, sessionId, text);
+    for (let count = 0; count < MOST_CONTINUATIONS && !this.over && !this.overspent; count++) {
+      const { error, report } = this.updates.turn;
+      // Codex reports the limit as an error.
+      if (stopReason !== 'max_tokens' && !error?.endsWith('reason: max_output_tokens')) break;
+      report.cut();
+      stopReason = await this.prompt(connection, sessionId, CONTINUE, report);
+    }
+    return stopReason;
+  }
+
+  private async prompt({ agent }: Connection, sessionId: string, text: string, begun?: Report): Promise<string> {
+    this.updates.turn = new Turn(this.initialized?.agentInfo?.name, begun);
     this.turns++;
     const turn = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
     this.turn = turn;

@@ -7,25 +7,30 @@ import { OUTAGE } from '../results';
 const AUTH_REQUIRED = -32000;
 /** The protocol has an error code only for sign-in. Other failures are recognised by the provider's message. */
 const BY_WORDS: [RegExp, FailureKind][] = [
-  [/credit balance|insufficient[ _](quota|credits?|funds)|payment required/i, 'billing'],
+  [/credit balance|insufficient[ _](quota|credits?|funds)|payment required|error: 402\b/i, 'billing'],
   [/\b429\b|(rate|usage)[ _-]?limit|too many requests|quota exceeded|resource_exhausted/i, 'usage-limit'],
   [
     /\b40[13]\b|unauthori[sz]ed|authentication|not (logged|signed) in|(invalid|incorrect|missing) (x-)?api[ -]key/i,
     'sign-in',
   ],
   [OUTAGE, 'outage'],
+  [/error: 5\d\d\b|high demand|stream disconnected|could not connect|failed native model HTTP request/i, 'outage'],
 ];
+
+export function kindOf(message: string): FailureKind | undefined {
+  return BY_WORDS.find(([words]) => words.test(message))?.[1];
+}
 
 /** Classifies an agent's error. An error that is not recognised gets the kind `otherwise`. */
 export function failureOf(error: unknown, agent: InitializeResponse | undefined, otherwise: FailureKind): Failure {
   const { code, data } = objectOf(error);
   const details = textOf(data) || textOf(objectOf(data).details) || textOf(objectOf(data).message);
   const message = details ? `${messageOf(error)}: ${details}` : messageOf(error);
-  const kind = code === AUTH_REQUIRED ? 'sign-in' : (BY_WORDS.find(([words]) => words.test(message))?.[1] ?? otherwise);
+  const kind = code === AUTH_REQUIRED ? 'sign-in' : (kindOf(message) ?? otherwise);
   if (kind !== 'sign-in') return { kind, message };
   const method = agent?.authMethods?.[0];
   return {
     kind,
-    message: `${message}. Sign in to the agent${method ? `: ${method.description ?? method.name}` : '.'}`,
+    message: `${message.replace(/\.$/, '')}. Sign in to the agent${method ? `: ${method.description ?? method.name}` : '.'}`,
   };
 }

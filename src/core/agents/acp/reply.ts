@@ -1,4 +1,5 @@
 import { type Json, parseObject } from '../json';
+import type { Report } from '../report';
 
 /** At most this many lines that begin with a brace are tried as the start of the reply. */
 const MOST_STARTS = 20;
@@ -24,6 +25,15 @@ export function extractReply(message: string, prompt: string): Json | undefined 
     return alone || !letters(prompt).includes(letters(text.slice(index))) ? reply : undefined;
   }
   return undefined;
+}
+
+/**
+ * Returns the reply that a turn ends with. Words after a reply may take it back, so an earlier message counts only once
+ * the agent has been `reminded`: a hook that makes it add words would do so each time.
+ */
+export function replyIn({ parts, unbroken }: Report, prompt: string, reminded: boolean): Json | undefined {
+  const messages = [unbroken, ...(reminded ? parts : parts.slice(-1))];
+  return messages.map((message) => extractReply(message, prompt)).findLast(Boolean);
 }
 
 function letters(text: string): string {

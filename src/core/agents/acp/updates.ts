@@ -1,7 +1,7 @@
 import type { Activity, Tokens } from '../driver';
 import { amountOf, type Json, objectOf, textOf } from '../json';
-import { LINE_LIMIT_BYTES } from '../lines';
 import { detailOf, type ToolCall, toolUseOf, withUpdate } from './tools';
+import { Turn } from './turn';
 
 interface OpenCall {
   call: ToolCall;
@@ -15,13 +15,19 @@ const UNASKED = {
   shell: 'This agent runs commands without asking, so "allow" and the rules for git do not hold it.',
 };
 
+const USAGE: [keyof Tokens, string][] = [
+  ['input', 'inputTokens'],
+  ['output', 'outputTokens'],
+  ['cacheRead', 'cachedReadTokens'],
+  ['cacheWrite', 'cachedWriteTokens'],
+];
+
 /** Builds the state of a call from the agent's `session/update` notifications. */
 export class Updates {
   readonly tokens: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   /** This is the cost of the whole conversation. */
   usd: number | undefined;
-  /** Holds what the agent has said in this turn since its last tool call. */
-  lastMessage = '';
+  turn = new Turn();
   private readonly open = new Map<string, OpenCall>();
   private readonly noticed = new Set<string>();
   private unshown = '';
@@ -39,6 +45,7 @@ export class Updates {
 
   take(update: Json): void {
     const kind = update.sessionUpdate;
+    this.turn.take(update);
     if (kind === 'agent_message_chunk') this.onText(textOf(objectOf(update.content).text), update.messageId);
     if (kind === 'usage_update' && objectOf(update.cost).currency === 'USD') {
       this.usd = amountOf(objectOf(update.cost).amount) ?? this.usd;
@@ -71,25 +78,23 @@ export class Updates {
   turnEnded(usage: Json): void {
     this.showText();
     this.open.clear();
-    this.tokens.input += amountOf(usage.inputTokens) ?? 0;
-    this.tokens.output += amountOf(usage.outputTokens) ?? 0;
-    this.tokens.cacheRead += amountOf(usage.cachedReadTokens) ?? 0;
-    this.tokens.cacheWrite += amountOf(usage.cachedWriteTokens) ?? 0;
+    const before = this.tokens.output;
+    for (const [kind, field] of USAGE) {
+      const amount = amountOf(usage[field]) ?? 0;
+      // Copilot gives the total so far, where others give the turn's own count.
+      this.tokens[kind] = this.turn.isCopilot ? Math.max(this.tokens[kind], amount) : this.tokens[kind] + amount;
+    }
+    this.turn.ended(this.tokens.output - before);
   }
 
   private onText(text: string, message: unknown): void {
-    if (message !== this.message) this.endMessage();
+    const fromModel = this.turn.said(text, message);
+    if (message !== this.message || !fromModel) this.showText();
     this.message = message;
-    this.lastMessage += text;
-    this.unshown += text;
-    if (this.lastMessage.length > LINE_LIMIT_BYTES) throw new Error('The agent wrote a message of more than 32 MB.');
+    if (fromModel) this.unshown += text;
+    else this.notice(text.trim());
     // Text arrives a few letters at a time, and is shown by the paragraph.
     if (text.endsWith('\n\n')) this.showText();
-  }
-
-  private endMessage(): void {
-    this.showText();
-    this.lastMessage = '';
   }
 
   private showText(): void {
@@ -104,7 +109,8 @@ export class Updates {
     const open = { shown: false, asked: false, ...known, call: withUpdate(known?.call, update, this.cwd) };
     this.open.set(id, open);
     if (!known) {
-      this.endMessage();
+      this.showText();
+      this.turn.toolCalled();
       this.onNewCall(id);
     }
     return open;
