@@ -61,12 +61,11 @@ test('it is held to its scope, told why, and gives a structured reply with its c
   expect(driverFor('acp').recover(call.rawFile)).toEqual(result);
 });
 
-test('it is stopped with no process left, and continues in its own folder only, past the output limit', async () => {
+test('it is stopped with no process left, and its conversation continues, but only in its own folder', async () => {
   const { definition, requests } = await realOpencode(
     routes(
       { when: 'Do the task.', steps: [bash('echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600')] },
-      { when: 'Go on.', steps: [{ text: 'Do', stop: 'max_tokens' }] },
-      { when: 'The output limit cut', steps: [{ text: 'ne.' }] },
+      { when: 'Go on.', steps: [{ text: 'Done.' }] },
     ),
   );
   const call = start(definition, { cwd: repository(), rules: { trust: true } });

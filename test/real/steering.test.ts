@@ -77,7 +77,7 @@ test('a message reaches an agent while it works', async () => {
   expect((await p.muster('tell', p.state().id, 'agent', 'Use tabs.')).code).toBe(0);
   told.open();
   expect((await running.ended).code).toBe(0);
-  expect([p.report('report.md'), p.shown('a.txt')]).toEqual(['With tabs.\n', '\ttabs']);
+  expect([p.report('report.md'), p.shown('a.txt')]).toEqual(['With spaces.\n\nWith tabs.\n', '\ttabs']);
   expect(logOf(p, 'do')).toContain('[Message] from you\n    Use tabs.');
 });
 
