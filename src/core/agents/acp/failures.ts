@@ -29,8 +29,6 @@ export function failureOf(error: unknown, agent: InitializeResponse | undefined,
   const kind = code === AUTH_REQUIRED ? 'sign-in' : (kindOf(message) ?? otherwise);
   if (kind !== 'sign-in') return { kind, message };
   const method = agent?.authMethods?.[0];
-  return {
-    kind,
-    message: `${message.replace(/\.$/, '')}. Sign in to the agent${method ? `: ${method.description ?? method.name}` : '.'}`,
-  };
+  const how = method ? `: ${method.description ?? method.name}` : '.';
+  return { kind, message: `${message.replace(/\.$/, '')}. Sign in to the agent${how}` };
 }
