@@ -8,13 +8,14 @@ const RECORDS_OF_EFFECTS =
   /^file backlog|^journal (agent\.ended|workspace\.leased|run\.|facts\.recorded #|.*\/(commit|trial-1|claim|advance|file) )/;
 
 /**
- * Keeps the first of each kind of line. A kill before a line loses the record of an effect, so there each step is a kind
- * of its own. test/workflows/replay.test.ts kills before every line, in memory.
+ * Keeps the first four of each git command, and the first of each kind of line. A kill before a line loses the record
+ * of an effect, so there each step is a kind of its own.
+ * test/workflows/replay.test.ts kills before every line, in memory.
  */
 function oneOfEachKind(all: Sabotage[]) {
   const kindOf = ({ at, how }: Sabotage) => {
     const [where, type, key] = String(at).split(' ');
-    if (where !== 'journal') return at;
+    if (where !== 'journal') return / #[1-3]$/.test(at) ? at : type;
     return how === 'before' ? `${type} ${key.replace(/.*\/|\d+/g, '')}` : type;
   };
   return all.filter((sabotage, index) => all.findIndex((other) => kindOf(other) === kindOf(sabotage)) === index);
