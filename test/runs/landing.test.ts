@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { factsOf } from '../../src/core/journal/state';
 import { TRUSTING } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
@@ -29,6 +30,22 @@ async function finished({ roles = {}, config = TRUSTING, before = (_) => {}, fla
 }
 
 describe('land', () => {
+  test('of two runs at once brings both home, each checked with the other', async () => {
+    // Neither landing's check ends before the other's has begun, so both start from the same commit of main.
+    const check =
+      'test ! -f moved.txt || { touch "$HOME/at-$PORT"; until [ $(ls "$HOME" | grep -c at-) -ge 2 ]; do sleep 0.05; done; }';
+    const agent = async (call) => `Wrote: ${await call.write(`${p.calls.length}.txt`, 'new\n')}`;
+    const p = await makeProject({ config: { ...TRUSTING, check }, agent });
+    const ids = [];
+    for (const task of ['One', 'Two']) ids.push((await p.muster('run', '--task', task, '--json')).json.id);
+    p.commit({ 'moved.txt': 'moved\n' });
+    const landed = await Promise.all(ids.map((id) => p.muster('land', id)));
+    expect([landed.map(({ code }) => code), p.git('status', '--porcelain')]).toEqual([[0, 0], '']);
+    expect(p.git('ls-files', '*.txt')).toBe('1.txt\n2.txt\nmoved.txt');
+    const checked = ids.flatMap((id) => factsOf(p.state(id), 'work.checked')).map(({ result }) => result.commit);
+    expect(checked).toContain(p.git('rev-parse', 'main'));
+  });
+
   test('brings the work home beside the user’s own edits, staged or not, and only once', async () => {
     const p = await finished();
     expect(p.git('rev-list', '--count', 'main')).toBe('1');

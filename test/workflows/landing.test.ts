@@ -34,6 +34,41 @@ test('the work is checked together with a target that has moved, and is refused 
   expect([p.tips(), p.state().status, p.state().landed]).toEqual([before, 'done', undefined]);
 });
 
+describe.each(['merge', 'squash'])('a %s onto a target that moves while it is checked', (form) => {
+  async function overtaken(times: number) {
+    let left = 0;
+    const commands = { overtake: () => left-- <= 0 || !p.commit({ [`other-${left}.txt`]: 'other\n' }) };
+    const p = memoryProject({ config: { check: 'overtake' }, commands, agent: writing('new.txt') });
+    await p.run();
+    p.commit({ 'first.txt': 'first\n' });
+    left = times;
+    return { ...p, outcome: await p.land({ form }) };
+  }
+
+  test('is merged and checked again, and lands', async () => {
+    const p = await overtaken(2);
+    expect([p.outcome.ok, onMain(p)]).toEqual([
+      true,
+      ['README.md', 'first.txt', 'new.txt', 'other-0.txt', 'other-1.txt'],
+    ]);
+    expect([p.ran.at(-1).files, p.cast()]).toEqual([p.repo.files('main'), ['agent']]);
+  });
+
+  test('is refused after five tries, and can be landed later', async () => {
+    const p = await overtaken(5);
+    expect([p.outcome.ok, onMain(p).includes('new.txt')]).toEqual([false, false]);
+    expect((await p.land({ form })).ok).toBe(true);
+  });
+});
+
+test('the --yes that started a run with no --land lets no agent resolve a later landing unasked', async () => {
+  const p = memoryProject({ agent: writing('README.md') });
+  await p.run({ yes: true });
+  p.commit({ 'README.md': 'Theirs.\n' });
+  const outcome = await p.land({ person: () => 'cancel' });
+  expect([outcome.ok, p.state().questions.map(({ kind }) => kind), p.cast()]).toEqual([false, ['conflict'], ['agent']]);
+});
+
 test('work whose check is red is refused', async () => {
   const p = await finished({ config: { check: 'test ! -f new.txt' } });
   expect([p.code, (await p.land()).ok, onMain(p)]).toEqual([1, false, ['README.md']]);

@@ -11,7 +11,7 @@ export function worldFor(context: Context, services: Services, questions: Questi
     ...services,
     key,
     state,
-    yes: session.yes || state.spec.yes === true,
+    yes: session.yes,
     canAsk: questions.canWait,
     note: (...facts) => journal.append({ type: 'facts.recorded', facts }),
     ask: (question) => questions.ask(key, question),

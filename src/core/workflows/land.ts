@@ -11,8 +11,25 @@ import { changeBranch, checkFacts, standingCommands, usableCheck } from './stage
 import { mergeAlone, repair } from './stages/merge-queue';
 import { type Blocked, newWork, roundsSoFar } from './stages/work';
 
-/** Brings the run's branch into the branch that it started from. A refusal changes nothing of the user's. */
-export async function land(run: Run, form: LandingForm): Promise<Outcome> {
+const MAX_LANDINGS = 5;
+
+/**
+ * Brings the run's branch into the branch that it started from. A refusal changes nothing of the user's. It tries again
+ * if the target moved meanwhile, as it does when another run lands. The first try takes its steps from `first`.
+ */
+export async function land(run: Run, form: LandingForm, first = run): Promise<Outcome> {
+  const tipAt = (name: string): Promise<string | undefined> =>
+    run.step(name, async ({ target, branch }) => (await target.compare(run.spec.target ?? '', branch.head))?.tip);
+  for (let tries = 1; ; tries++) {
+    const tip = await tipAt(`before-${tries}`);
+    const outcome = await landOnce(tries === 1 ? first : run.nested(`land-${tries}`), form);
+    // A conflict that no one wants resolved is not asked about again.
+    if (outcome.ok || outcome.cause?.kind === 'conflict' || tries === MAX_LANDINGS) return outcome;
+    if (tip === (await tipAt(`after-${tries}`))) return outcome;
+  }
+}
+
+async function landOnce(run: Run, form: LandingForm): Promise<Outcome> {
   const { target, snapshot, assignment } = run.spec;
   const refuse = (why: string, cause?: Cause): Outcome => ({ ok: false, message: `Not landed: ${why}`, cause });
   if (target === null) return refuse(`the run started on a detached HEAD. Merge ${branchOf(run.id)} yourself.`);
@@ -92,7 +109,9 @@ async function catchUp(run: Run, target: string, tip: string): Promise<Blocked |
 
   const why = `it conflicts with ${target} in ${refusal.conflicts.join(', ')}`;
   const resolve = await run.step('resolve', async ({ yes, canAsk, answer, ask }) => {
-    if (!answer() && (yes || !canAsk)) return yes;
+    // A run's own `--yes` covers its landing only if the run was also told to land.
+    const agreed = yes || (run.spec.yes === true && run.spec.land);
+    if (!answer() && (agreed || !canAsk)) return agreed;
     const choices = [
       { id: 'resolve', label: 'Have an Agent Resolve It' },
       { id: 'cancel', label: 'Do Not Land' },

@@ -8,7 +8,6 @@ import { changeBranch } from './stages/integration';
 import type { Picked } from './world';
 
 const MAX_FAILURES_IN_A_ROW = 3;
-const MAX_LANDINGS = 5;
 const MINUTE = 60_000;
 
 /** Runs the legacy formation. Each backlog task gets a run of its own, which builds on the scheduler's branch. */
@@ -99,15 +98,8 @@ function baseForTask(run: Run): Promise<string | null> {
   });
 }
 
-/** Tries again if the target moved meanwhile, as it does when another scheduler lands. A refusal loses nothing. */
+/** A refusal loses nothing, and the scheduler goes on. */
 async function landTask(run: Run, task: string): Promise<void> {
-  const tipAt = (name: string): Promise<string | undefined> =>
-    run.step(name, async ({ target, branch }) => (await target.compare(run.spec.target ?? '', branch.head))?.tip);
-  for (let tries = 1; ; tries++) {
-    const tip = await tipAt(`before-${tries}`);
-    const { ok, message, cause } = await land(run.nested(`land-${tries}`), 'merge');
-    if (ok) return;
-    if (tries < MAX_LANDINGS && tip !== (await tipAt(`after-${tries}`))) continue;
-    return run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(message, 500), cause });
-  }
+  const { ok, message, cause } = await land(run, 'merge', run.nested('land-1'));
+  if (!ok) run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(message, 500), cause });
 }

@@ -17,7 +17,7 @@ export interface World extends Services {
   /** The step's full name is unique in the run. */
   key: string;
   state: RunState;
-  /** The person has agreed beforehand to what the run asks. */
+  /** The person gave `--yes` to the resume or the landing that started this runner. */
   yes: boolean;
   canAsk: boolean;
   /** Records facts at once, and again if the step is repeated. */

@@ -33,7 +33,10 @@ export async function approve(run: Run, planning: PlanningRound, first: Draft): 
     }
     const { answer, text } = await nested.step('answer', async (world) => {
       const edited = (): string => world.report('plan.md').text ?? draft.text;
-      const agreed = !world.answer() && (world.yes || isCovered(world.state, draft.plan)) && edited() !== refused?.text;
+      const agreed =
+        !world.answer() &&
+        (world.yes || run.spec.yes || isCovered(world.state, draft.plan)) &&
+        edited() !== refused?.text;
       const answer = agreed ? { choice: 'approve' } : await world.ask(questionFor(world, draft, refused?.problems));
       return { answer, text: edited() };
     });
