@@ -10,7 +10,7 @@ let vs: Workbench;
 sharedWindow(
   (made) => {
     folders = made;
-    return { settings: { 'muster.agentCommand': join(made.dir, 'no-such-agent') } };
+    return { settings: { 'muster.agentCommand': join(made.dir, 'no-such-agent') }, env: { MUSTER_DEMO_PACE: '0.2' } };
   },
   (opened) => {
     vs = opened;
