@@ -1,5 +1,7 @@
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { withoutApiKey } from '../core/agents/billing';
+import { EXTENSIONS_VARIABLE } from '../core/agents/claude/editor-extension';
 import { Cancelled, type Host, type Person } from '../core/control/host';
 import { InputError, messageOf, type Problem, type Remedy } from '../core/problem';
 import type { Project } from '../core/project';
@@ -40,7 +42,8 @@ function environmentFor(context: vscode.ExtensionContext, project: Project | und
     ({ uri }) => project && namesBelow(project.root, realPath(uri.fsPath)),
   );
   const command = vscode.workspace.getConfiguration('muster', folder).get<string>('agentCommand')?.trim();
-  return command ? { ...process.env, MUSTER_AGENT_COMMAND: command } : process.env;
+  const env = { ...process.env, [EXTENSIONS_VARIABLE]: dirname(context.extensionPath) };
+  return command ? { ...env, MUSTER_AGENT_COMMAND: command } : env;
 }
 
 /** Returns whether the workspace is trusted, and tells the person if it is not. */

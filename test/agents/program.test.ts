@@ -69,6 +69,36 @@ describe('the agent command', () => {
   });
 });
 
+describe('Claude Code inside its editor extension', () => {
+  const inside = (folder: string, version: string) =>
+    `${folder}/anthropic.claude-code-${version}-linux-x64/resources/native-binary/claude`;
+
+  test.each(['.vscode/extensions', '.vscode-server/extensions', '.cursor/extensions', 'portable'])(
+    'is found in %s, in its newest whole version',
+    async (folder) => {
+      const home = scratch({
+        [inside(folder, '2.1.99')]: saying('2.1.99 (Claude Code)'),
+        [inside(folder, '2.1.300')]: CURRENT,
+        [`${folder}/anthropic.claude-code-2.1.301/package.json`]: '{}',
+        [`${folder}/.DS_Store`]: '',
+      });
+      const { command } = await find(home, { MUSTER_EXTENSIONS: join(home, 'portable') }, 'claude');
+      expect(command).toBe(join(home, inside(folder, '2.1.300')));
+    },
+  );
+
+  test('gives way to one on PATH, and never stands in for another command', async () => {
+    const home = scratch({ [inside('.vscode/extensions', '2.1.300')]: CURRENT, 'bin/claude': CURRENT });
+    expect((await find(home, { PATH: join(home, 'bin') }, 'claude')).command).toBe(join(home, 'bin/claude'));
+    await expect(find(home)).rejects.toThrow('was not found');
+  });
+
+  test('is updated in the editor, where "claude update" would not be found', async () => {
+    const home = scratch({ [inside('.vscode/extensions', '2.1.76')]: saying('2.1.76 (Claude Code)') });
+    await expect(find(home, {}, 'claude')).rejects.toThrow('Update the Claude Code extension');
+  });
+});
+
 describe('the billing route', () => {
   test.each([
     ['api-key', { ANTHROPIC_API_KEY: 'sk-dummy' }],

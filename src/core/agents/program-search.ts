@@ -2,7 +2,9 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import which from 'which';
 import { InputError } from '../problem';
-import { pathVariable } from '../processes/environment';
+import { pathVariable, userEnvironment } from '../processes/environment';
+import { DEFAULT_AGENT, type Settings } from '../settings/settings';
+import { claudeInExtension } from './claude/editor-extension';
 
 export interface Location {
   file: string;
@@ -11,8 +13,22 @@ export interface Location {
 }
 
 /**
- * Finds a command by its path, or by its name on PATH. No other folder is searched: when VS Code is started from the
- * desktop, it takes PATH from the person's login shell itself.
+ * Returns the one environment of a run's agents, commands and hooks. Its PATH gains the folder of each agent that is
+ * named by a full path, since a version manager keeps `node` and `npm` there too.
+ */
+export function runEnvironment(given: NodeJS.ProcessEnv, { agent, agents }: Settings): NodeJS.ProcessEnv {
+  const env = userEnvironment(given);
+  const name = pathVariable(env);
+  const listed = env[name]?.split(delimiter) ?? [];
+  const beside = [agent, ...Object.values(agents)]
+    .flatMap(({ command }) => (isAbsolute(command) ? dirname(command) : []))
+    .filter((folder) => !listed.includes(folder));
+  return beside.length > 0 ? { ...env, [name]: [...listed, ...new Set(beside)].join(delimiter) } : env;
+}
+
+/**
+ * Finds a command by its path, or by its name on PATH, or Claude Code in its editor extension. No other folder is
+ * searched: when VS Code is started from the desktop, it takes PATH from the person's login shell itself.
  */
 export async function locate(command: string, cwd: string, env: NodeJS.ProcessEnv, advice: string): Promise<Location> {
   // A relative folder would let a repository supply the agent.
@@ -25,7 +41,8 @@ export async function locate(command: string, cwd: string, env: NodeJS.ProcessEn
     return { file, path: folders.includes(dirname(file)) ? undefined : [...folders, dirname(file)].join(delimiter) };
   }
   // Given a bare name, `which` would also look in the current folder on Windows.
-  const file = folders.map((folder) => executable(join(folder, command))).find(Boolean);
+  const onPath = folders.map((folder) => executable(join(folder, command))).find(Boolean);
+  const file = onPath ?? (command === DEFAULT_AGENT ? claudeInExtension(env) : undefined);
   if (file) return { file };
   const tried = folders.join(', ');
   throw new InputError(`The agent command "${command}" was not found on PATH. ${advice}\nLooked in:\n  ${tried}`);

@@ -6,6 +6,7 @@ import { runProgram } from '../processes/shell-command';
 import { findGitBash, shimTarget } from '../processes/windows';
 import type { AgentDefinition } from '../settings/settings';
 import { handshake } from './acp/handshake';
+import { isInExtension } from './claude/editor-extension';
 import type { AgentProgram } from './driver';
 import { locate } from './program-search';
 
@@ -18,8 +19,8 @@ const OLDEST_CLAUDE = '2.1.277';
 const VERSION_MS = 30_000;
 const ADVICE = {
   claude:
-    'Install Claude Code (npm install -g @anthropic-ai/claude-code), or give its full path as agent.command in ' +
-    '.formation/config.yaml or in MUSTER_AGENT_COMMAND.',
+    'Install Claude Code (npm install -g @anthropic-ai/claude-code) or its VS Code extension, or give its full path ' +
+    'as agent.command in .formation/config.yaml or in MUSTER_AGENT_COMMAND.',
   acp: 'Install it, or give its full path as its command under "agents" in .formation/config.yaml.',
 };
 
@@ -54,8 +55,9 @@ export async function findProgram(definition: AgentDefinition, { cwd, env }: Pro
   }
   const version = /(\d+\.\d+\.\d+)\S* \(Claude Code\)/.exec(output)?.[1];
   if (version && version.localeCompare(OLDEST_CLAUDE, 'en', { numeric: true }) < 0) {
+    const update = isInExtension(file) ? 'Update the Claude Code extension in your editor' : 'Run "claude update"';
     throw new InputError(
-      `Claude Code ${version} at ${file} is too old: Muster needs ${OLDEST_CLAUDE} or newer. Run "claude update".`,
+      `Claude Code ${version} at ${file} is too old: Muster needs ${OLDEST_CLAUDE} or newer. ${update}.`,
     );
   }
   return { ...found, version: version ?? (output.trim().split(/\r?\n/)[0]?.slice(0, 80) || 'unknown') };

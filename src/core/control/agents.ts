@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { billingRoute, withoutApiKey } from '../agents/billing';
 import type { AgentProgram } from '../agents/driver';
 import { findProgram } from '../agents/program';
+import { runEnvironment } from '../agents/program-search';
 import { dataDir } from '../data-dir';
 import { textOf } from '../files';
 import type { RunSpec } from '../journal/events';
 import { InputError } from '../problem';
-import { userEnvironment } from '../processes/environment';
 import type { Role } from '../roles';
 import type { Session } from '../runner/context';
 import type { Settings } from '../settings/settings';
@@ -49,7 +49,7 @@ export async function findAgents(
     if (working.formation === 'legion' && definition.protocol !== 'claude') {
       throw new InputError(`A legion runs only on Claude Code, and the settings give the role "lead" to ${name}.`);
     }
-    return [name, await findProgram(definition, { cwd: root, env: userEnvironment(host.env) })] as const;
+    return [name, await findProgram(definition, { cwd: root, env: runEnvironment(host.env, settings) })] as const;
   });
   return Object.fromEntries(await Promise.all(found));
 }

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { probeAgent } from '../agents/probe';
 import { findProgram } from '../agents/program';
+import { runEnvironment } from '../agents/program-search';
 import { Git } from '../git/git';
 import { describeProblem, errorsIn, messageOf, type Problem, type Remedy } from '../problem';
-import { userEnvironment } from '../processes/environment';
 import { findProject, type Project } from '../project';
 import { findSandbox } from '../sandbox/tools';
 import { loadSettings, settingsPath } from '../settings/reader';
@@ -15,6 +15,7 @@ import { count } from '../wording';
 import { billingOf } from './agents';
 import type { Host } from './host';
 import { sandboxGaps } from './sandbox';
+import { requirePrograms } from './start-checks';
 
 export interface SetupCheck {
   name: string;
@@ -33,18 +34,21 @@ const OLDEST_GIT = '2.30';
 
 /** Call this only in a trusted folder, because it starts git and each configured agent. It calls no model. */
 export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]> {
-  const env = userEnvironment(host.env);
   const project = findProject(dir);
   const root = project?.root ?? dir;
-  const git = new Git(root, env);
   const file = loadSettings(root);
-  const settings = resolveSettings({ file: file.value, env });
+  const settings = resolveSettings({ file: file.value, env: host.env });
+  const env = runEnvironment(host.env, settings);
+  const git = new Git(root, env);
   const agents = [...new Set([DEFAULT_AGENT, ...Object.keys(settings.agents)])];
   const agentEnv = (): NodeJS.ProcessEnv => ({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env });
   return Promise.all([
     check('Git', () => gitVerdict(git)),
     check('Repository', () => repositoryVerdict(git, project)),
-    check('Settings', () => settingsVerdict(root, settings, file.problems)),
+    check('Settings', async () => {
+      await requirePrograms(root, settings, host);
+      return settingsVerdict(root, settings, file.problems);
+    }),
     check('Skills', () => skillsVerdict(root, host)),
     ...agents.map((name) => check(`Agent ${name}`, () => agentVerdict(settings, name, root, env))),
     check('Sandbox', () => sandboxVerdict(root, settings, { ...host, env })),

@@ -1,12 +1,16 @@
 import { join } from 'node:path';
+import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
 import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } from '../git/checkout';
 import type { RunSpec } from '../journal/events';
 import { pathWithin } from '../path-within';
 import { InputError } from '../problem';
+import { pathVariable } from '../processes/environment';
+import { isProgram } from '../processes/shell-command';
 import type { Project } from '../project';
 import { findSecrets, isDotenv } from '../secrets';
 import type { Settings } from '../settings/settings';
+import { firstProgram } from '../shell/missing-command';
 import { count, oneLine } from '../wording';
 import { worktreesRoot } from '../worktrees/location';
 import { Cancelled, type Host } from './host';
@@ -57,6 +61,20 @@ export async function inspectCheckout(
     target,
     uncommitted: changed.filter((path) => !ignored.has(path) && !isDotenv(path) && !path.endsWith('/')),
   };
+}
+
+/** Refuses a `setup` or `check` that cannot even start. A `setup` may itself install what `check` needs. */
+export async function requirePrograms(root: string, settings: Settings, host: Host): Promise<void> {
+  const { setup } = settings.worktrees;
+  const line = setup || settings.check;
+  const name = line && firstProgram(line);
+  const env = runEnvironment(host.env, settings);
+  if (!name || (await isProgram(name, { cwd: root, env, mark: 'probe' }))) return;
+  throw new InputError(
+    `The ${setup ? 'set-up command' : 'check'} "${oneLine(line)}" needs ${name}, which is not on PATH. Install it, or ` +
+      'change the command in .formation/config.yaml. If it works in your terminal, start Muster from there, or quit ' +
+      `the editor and start it from there.\nPATH is ${env[pathVariable(env)] ?? 'not set'}`,
+  );
 }
 
 /** Returns the commit that the run builds on. It includes uncommitted work only if the person says so. */

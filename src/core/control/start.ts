@@ -16,7 +16,7 @@ import { withRunner } from './launch';
 import { askSchedulerQuestions, offerInit } from './offers';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
 import { sandboxFor } from './sandbox';
-import { chooseBase, inspectCheckout } from './start-checks';
+import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
 
 /** Checks the request, asks the person what is still open, and starts a runner. Returns the run's id. */
 export function startRun(project: Project, request: RunRequest, host: Host): Promise<string> {
@@ -37,6 +37,8 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     if (writing && (await offerInit(project, resolved, host))) {
       resolved = resolveRequest(root, request, { ...host, notify: () => {} });
     }
+    // A pipeline runs `check` on its base first, and lets the person go on without it.
+    if (writing && working.formation !== 'pipeline') await requirePrograms(root, resolved.settings, host);
     if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await askWhoPays(host);
     const { settings: agreed, yes } = await askSchedulerQuestions(resolved, request, host, sandbox);
     // A resume from another window may have another environment, and must find the same worktrees.

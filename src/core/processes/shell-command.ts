@@ -10,6 +10,8 @@ import { findGitBash } from './windows';
  */
 const THROUGH_PIPE = `> >(trap '' TERM; exec /bin/cat)`;
 
+const LOOKUP_MS = 10_000;
+
 interface Limits {
   timeoutMs: number;
   signal?: AbortSignal;
@@ -44,6 +46,18 @@ export async function runShell({
     command: shell,
     args: ['-c', `exec "$@" ${redirect} 2>&1`, shell, ...through, shell, '-c', command],
   });
+}
+
+/** Asks the shell, which knows its own built-in commands and, on Windows, its own folders. No answer counts as yes. */
+export async function isProgram(name: string, launch: Pick<Launch, 'cwd' | 'env' | 'mark'>): Promise<boolean> {
+  const env = { ...launch.env, MUSTER_PROGRAM: name };
+  const { exitCode } = await runShell({
+    ...launch,
+    env,
+    command: 'command -v -- "$MUSTER_PROGRAM"',
+    timeoutMs: LOOKUP_MS,
+  });
+  return !exitCode;
 }
 
 /** Does what `runShell` does, for a program and its arguments. */

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { withoutApiKey } from '../agents/billing';
 import { removePlaceholders } from '../agents/claude/placeholders';
@@ -87,7 +87,8 @@ export class AgentCalls {
 
   private async programOf(agent: string): Promise<AgentProgram> {
     const { session, state, project, env } = this.context;
-    if (!session.programs[agent]) {
+    // An update may remove the program while a run goes on, as the editor does with an extension's old version.
+    if (!session.programs[agent] || !existsSync(session.programs[agent].command)) {
       const { findProgram } = await import('../agents/program');
       session.programs[agent] = await findProgram(definitionOf(state.settings, agent), { cwd: project.root, env });
     }
@@ -101,7 +102,8 @@ export class AgentCalls {
 
   private async attempt(serving: Serving, folder: AgentFolder, admission: Admission): Promise<void> {
     const { state, session, env, mark, paths, halt } = this.context;
-    const { call, program, model } = serving;
+    const { call, model } = serving;
+    const program = await this.programOf(serving.agent);
     const { limits } = state.settings;
     const earlier = state.calls.filter(
       ({ agent, conversation }) => agent === serving.agent && !this.lost.has(conversation),

@@ -5,12 +5,11 @@ import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { factsOf } from '../journal/state';
 import { CommandOutput } from '../processes/command-output';
-import { runShell } from '../processes/shell-command';
+import { isProgram, runShell } from '../processes/shell-command';
 import { mendAdvice } from '../prompts/retries';
 import { homeOf } from '../sandbox/packages';
 import { mendText, type SandboxMend } from '../settings/settings';
 import { findMissing } from '../shell/missing-command';
-import { shellLine } from '../shell/syntax';
 import { count, oneLine, plain } from '../wording';
 import { SetupFailure, type Worktree } from '../worktrees/worktree';
 import { lineFor } from './command-line';
@@ -29,7 +28,6 @@ type InFreshWorktree = <T>(commit: string, use: (worktree: Worktree) => Promise<
 
 const GREEN_OUTPUT_CHARS = 2000;
 const MAX_REMOVED = 20;
-const LOOKUP_MS = 10_000;
 
 /** Runs the project's own commands: set-up, `verify` and `check`. */
 export class Checks {
@@ -178,12 +176,8 @@ export class Checks {
     { command, exitCode, output }: Ran,
   ): Promise<CheckResult['missing']> {
     const { env, mark } = this.context;
-    const isProgram = async (name: string): Promise<boolean> => {
-      const lookup = shellLine(['command', '-v', '--', name]);
-      const found = await runShell({ command: lookup, cwd: dir, env, mark, timeoutMs: LOOKUP_MS });
-      return !found.exitCode;
-    };
-    const missing = await findMissing({ line: command, dir, exitCode, output, isProgram });
+    const exists = (name: string): Promise<boolean> => isProgram(name, { cwd: dir, env, mark });
+    const missing = await findMissing({ line: command, dir, exitCode, output, isProgram: exists });
     if (!missing?.file) return missing;
     const { name, file } = missing;
     if (file.includes('node_modules/')) return { name, file: file.replace(/node_modules\/.*/, 'package.json') };

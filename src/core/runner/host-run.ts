@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
 import { checkoutGit, filesToCopy, hooksPathOf } from '../git/checkout';
 import { Git } from '../git/git';
@@ -7,7 +8,6 @@ import { checkoutOf, runPaths } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
 import { unlock } from '../locks/lock';
 import { messageOf } from '../problem';
-import { userEnvironment } from '../processes/environment';
 import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
@@ -98,7 +98,7 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
   const journal = new Journal(paths.journal);
   const { state } = journal;
   const project = { ...session.project, root: checkoutOf(session.project, state) };
-  const env = userEnvironment();
+  const env = runEnvironment(process.env, state.settings);
   const halt = new Halt();
   const mark = markOf(project, state.id);
   const secrets = Object.values(state.settings.agents).flatMap((agent) => findSecrets(agent.env));

@@ -22,16 +22,25 @@ const [NOT_FOUND, SYNTAX_ERROR] = [127, 2];
 const PROVIDES = /\|\||\bPATH=|\(\s*\)|\bactivate\b|(^|[;&(\n])\s*(if|function|source|eval|alias|\.) /;
 const INTERPRETER = /^(sh|bash|dash|zsh|node|python[\d.]*|ruby|perl|php)$/;
 
-/** Finds what a red command line itself names that does not exist. What is missing inside a script does not count. */
-export async function findMissing({ line, dir, exitCode, output, isProgram }: Failure): Promise<Missing | undefined> {
-  if (PROVIDES.test(line)) return undefined;
-  const commands = pipelinesOf(line)
+/** Returns the program that a line must find on PATH before it can do anything else. */
+export function firstProgram(line: string): string | undefined {
+  const programs = PROVIDES.test(line) ? [] : simpleCommands(line).map(([program = '']) => program);
+  return /^\w[\w.+-]*$/.exec(programs.find((program) => program !== 'cd') ?? '')?.[0];
+}
+
+function simpleCommands(line: string): string[][] {
+  return pipelinesOf(line)
     .flatMap(({ stages }) => stages.filter(({ simple }) => simple))
     .sort((a, b) => a.start - b.start)
     .map(({ commands: [words = []] }) => words.map(({ text }) => text));
+}
+
+/** Finds what a red command line itself names that does not exist. What is missing inside a script does not count. */
+export async function findMissing({ line, dir, exitCode, output, isProgram }: Failure): Promise<Missing | undefined> {
+  if (PROVIDES.test(line)) return undefined;
   let folder = '';
   let isFirst = true;
-  for (const [program = '', ...args] of commands) {
+  for (const [program = '', ...args] of simpleCommands(line)) {
     const [argument = ''] = args;
     if (/[$~*?[]/.test(program) || (program === 'cd' && /^[/-]|[$~*?]/.test(argument))) return undefined;
     if (program === 'cd') {

@@ -27,7 +27,7 @@ const BY_WORDS: [RegExp, FailureKind][] = [
   [OUTAGE, 'outage'],
 ];
 const ADVICE: Partial<Record<FailureKind, string>> = {
-  'sign-in': 'Sign in with "claude auth login", or correct the API key.',
+  'sign-in': 'Sign in with "claude auth login" or in Claude Code\'s editor extension, or correct the API key.',
   billing: "Check the account's credit and billing.",
 };
 
