@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { BACKLOG_MD, MUSTER_TASKS, PIPELINE, TASK_MASTER_FILE } from '../core/backlog/paths';
+import { backlogMdPaths, MUSTER_TASKS, PIPELINE, TASK_MASTER_FILE } from '../core/backlog/paths';
+import { backlogMdConfigs, placesOf } from '../core/backlog/places';
 import type { Backlog } from '../core/backlog/reader';
 import type { Steps } from '../core/backlog/steps';
 import { type BacklogTask, TASK_STATUSES } from '../core/backlog/task';
@@ -43,9 +44,11 @@ export function problemsOf({ skills, settingsProblems, backlog }: Folder): Probl
 /** Returns a text that changes whenever the settings, a skill or a task file does. */
 export function* stampOf({ root }: Folder): Steps<string> {
   const statusFolders = TASK_STATUSES.map((status) => join(MUSTER_TASKS, status));
-  const backlog = [...statusFolders, ...Object.values(BACKLOG_MD), TASK_MASTER_FILE, PIPELINE.completed];
+  const { taskMasterTag, backlogMdFolder } = placesOf(root);
+  const backlogMd = [...backlogMdConfigs(backlogMdFolder), ...Object.values(backlogMdPaths(backlogMdFolder))];
+  const backlog = [...statusFolders, ...backlogMd, TASK_MASTER_FILE, PIPELINE.completed];
   const skills = FORMATIONS.flatMap((formation) => readable(() => projectSkillFiles(root, formation)) ?? []);
-  let stamp = '';
+  let stamp = taskMasterTag;
   for (const path of [
     settingsPath(root),
     ...skills.map(({ file }) => file),

@@ -188,7 +188,9 @@ it('reads a chain of 5,000 tasks in slices, letting other work run', async () =>
 
 it('tells the files that a change of status writes from all others', () => {
   const paths = [`${TASKS}/done/TASK_1_a.yaml`, TASK_MASTER, 'backlog/tasks/task-1 - A.md'];
-  expect([...paths, 'backlog/tasks/run.ts', 'backlog/config.yml', `src/${TASK_MASTER}`].filter(isBacklogPath)).toEqual(
-    paths,
-  );
+  expect(
+    [...paths, 'backlog/tasks/run.ts', 'backlog/config.yml', `src/${TASK_MASTER}`].filter((path) =>
+      isBacklogPath(path),
+    ),
+  ).toEqual(paths);
 });

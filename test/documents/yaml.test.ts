@@ -42,6 +42,7 @@ const deepening = Array.from({ length: 60 }, (_, n) => `a${n + 1}: &a${n + 1} [*
 test.each([
   ['"title" has an unquoted colon', 2, 'id: 1\ntitle: Fix: it\nb: 1'],
   ['indented with a tab', 2, 'a:\n\tb: 1'],
+  ['Put a space before it', 3, 'allow: [\n  a,\n]\n'],
   ['Duplicate key "a"', 3, 'a: 1\nb: 2\na: 3'],
   ['never closed', 1, 'a: "x\nb: 1\n'],
   ['never closed', 2, 'a: 1\nb: [x\n\nc: 1\n'],
@@ -86,4 +87,14 @@ test('answers any text with a value, or with a problem on one of its lines', () 
     expect(line).toBeLessThanOrEqual(text.split('\n').length);
   });
   fc.assert(property, { seed: 2, numRuns: 3000 });
+});
+
+test.each([
+  ['allow:\t[a, b]', ['a', 'b']],
+  ['allow: \t{a:\t1}', { a: 1 }],
+  ['allow:\n  -\t[a,\tb]\t# note', [['a', 'b']]],
+  ['allow:\t["a\tb", c\td]', ['a\tb', 'c\td']],
+  ['allow:\t|\n  a\tb\n  \tc\n', 'a\tb\n\tc\n'],
+])('a tab separates like a space, and stays a tab inside a value: %j', (text, allow) => {
+  expect(parsed(text).value).toEqual({ allow });
 });

@@ -9,6 +9,8 @@ test.each([
   '.collaboration/tasks/backlog/TASK_1.yaml',
   '.taskmaster/tasks/tasks.json',
   'backlog/tasks/task-1.md',
+  '.backlog/tasks/task-1.md',
+  'backlog.config.yml',
   '.formation/config.yaml',
   '.formation/solo/audit.yaml',
 ])('polling sees %s being made, edited and removed', (path) => {

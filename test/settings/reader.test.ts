@@ -36,7 +36,7 @@ test('a project with no settings gets the defaults', () => {
       waitOutUsageLimit: true,
       waitMinutes: 360,
     },
-    backlog: { taskMasterTag: 'master' },
+    backlog: {},
   });
 });
 

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import { readTextFile } from '../documents/text-file';
-import { parseYaml } from '../documents/yaml';
 import type { Problem } from '../problem';
-import { commonFields, isMapping, plainWord, textIn, valueIn } from './fields';
+import { commonFields, plainWord, textIn, valueIn } from './fields';
 import { BACKLOG_LIMITS } from './limits';
-import { BACKLOG_MD } from './paths';
+import { backlogMdPaths } from './paths';
+import { backlogMdConfigs, settingsIn } from './places';
 import { statusFields, statusOfWord } from './statuses';
 import type { Steps } from './steps';
 import type { TaskStatus } from './task';
@@ -24,31 +23,29 @@ const TASK_NAME = /^[a-z]+-\d+(\.\d+)*( - |\.md$)/i;
 /** Stands in for "@", which cannot begin a plain YAML value. It has the same length, so offsets stay right. */
 const AT = '\uf8f0';
 
-export function* backlogMdFiles(root: string, problems: Problem[]): Steps<TaskFile[]> {
+export function* backlogMdFiles(root: string, home: string, problems: Problem[]): Steps<TaskFile[]> {
   const files: TaskFile[] = [];
+  const { tasks, completed } = backlogMdPaths(home);
   let board: Board | undefined;
-  for (const folder of [BACKLOG_MD.tasks, BACKLOG_MD.completed]) {
+  for (const folder of [tasks, completed]) {
     const path = join(root, folder);
     for (const name of namesInFolder(root, folder, /\.md$/i, problems)) {
       yield;
-      board ??= readBoard(join(root, BACKLOG_MD.config), problems);
-      files.push(taskFile(path + sep + name, board, folder === BACKLOG_MD.completed));
+      board ??= readBoard(root, home, problems);
+      files.push(taskFile(path + sep + name, board, folder === completed, tasks));
     }
   }
   return files;
 }
 
-function readBoard(file: string, problems: Problem[]): Board {
-  if (!existsSync(file)) return USUAL_BOARD;
-  const read = readTextFile(file, BACKLOG_LIMITS.taskBytes);
-  const document =
-    'problem' in read ? read : parseYaml(read.text.replace(/^(default_assignee|default_reporter):.*/gm, ''), file);
-  if ('problem' in document) problems.push(document.problem);
-  if ('problem' in document || !isMapping(document.value)) return USUAL_BOARD;
-  const listed = valueIn(document.value, 'statuses');
+function readBoard(root: string, home: string, problems: Problem[]): Board {
+  const config = backlogMdConfigs(home).find((path) => existsSync(join(root, path)));
+  if (!config) return USUAL_BOARD;
+  const { values } = settingsIn(join(root, config), problems);
+  const listed = valueIn(values, 'statuses');
   const named = Array.isArray(listed) ? listed.filter((each) => typeof each === 'string').slice(0, 100) : [];
   const columns = named.length > 0 ? named : USUAL_BOARD.columns;
-  return { columns, initial: textIn(document.value, 'default_status') || (columns[0] ?? '') };
+  return { columns, initial: textIn(values, 'default_status') || (columns[0] ?? '') };
 }
 
 /** A known name decides. Otherwise the first column is the backlog, the last is done, and the others are active. */
@@ -74,7 +71,7 @@ function columnFor(board: Board, status: TaskStatus): string {
   return usual ?? other ?? USUAL_NAMES[status];
 }
 
-function taskFile(file: string, board: Board, completed: boolean): TaskFile {
+function taskFile(file: string, board: Board, completed: boolean, openFolder: string): TaskFile {
   return {
     file,
     maxBytes: BACKLOG_LIMITS.taskBytes,
@@ -89,7 +86,7 @@ function taskFile(file: string, board: Board, completed: boolean): TaskFile {
       let yaml = text.slice(start, end);
       if (task.status !== status) yaml = withKey(yaml, 'status', columnFor(board, status), parse);
       yaml = withKey(yaml, REASON_KEY, reason, parse);
-      const folder = completed && status !== 'done' ? BACKLOG_MD.tasks : undefined;
+      const folder = completed && status !== 'done' ? openFolder : undefined;
       return { text: text.slice(0, start) + yaml + text.slice(end), folder };
     },
   };
@@ -127,8 +124,18 @@ function parseTask(text: string, file: string, board: Board, completed: boolean)
   if (!fields) return { tasks: [], problems };
   const word = textIn(source.values, 'status');
   const status = statusFields(source, completed ? 'done' : statusOn(board, word), problems);
+  // Backlog.md gives the subtasks of task-1 the ids task-1.1 and so on, and older releases wrote no more than that.
+  const parent = textIn(source.values, 'parent_task_id') || /^(.+)\.\d+$/.exec(fields.id)?.[1];
   return {
-    tasks: [{ ...fields, ...status, format: 'backlog-md', text: text.replace(/\r\n?/g, '\n').trim() }],
+    tasks: [
+      {
+        ...fields,
+        ...status,
+        ...(parent && { parent }),
+        format: 'backlog-md',
+        text: text.replace(/\r\n?/g, '\n').trim(),
+      },
+    ],
     problems,
   };
 }

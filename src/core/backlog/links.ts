@@ -56,9 +56,10 @@ export function* withLinks(
   problems: Problem[],
 ): Steps<BacklogTask[]> {
   const find = yield* taskFinder(tasks);
+  const waitsOf = yield* familyLinks(tasks, find);
   const linked: BacklogTask[] = [];
   for (const task of tasks) {
-    const dependencies = [...new Set(task.dependencies.map((id) => find(id, task.format)?.id ?? id))];
+    const dependencies = [...new Set(waitsOf(task))];
     const absent = dependencies.filter((id) => !find(id));
     const metElsewhere = absent.filter(isCompleted);
     const missing = absent.filter((id) => !metElsewhere.includes(id));
@@ -70,6 +71,49 @@ export function* withLinks(
   }
   yield* warnOfCycles(linked, problems);
   return linked;
+}
+
+/**
+ * Returns a function that lists what a task waits for. A parent waits for its subtasks, and they wait for whatever it
+ * does. A subtask that names its parent as a dependency is meant to follow it, and does.
+ */
+function* familyLinks(tasks: BacklogTask[], find: FindTask): Steps<(task: BacklogTask) => string[]> {
+  const named = ({ dependencies, format }: BacklogTask): string[] =>
+    dependencies.map((id) => find(id, format)?.id ?? id);
+  const parentOf = ({ parent, format }: BacklogTask): BacklogTask | undefined =>
+    parent === undefined ? undefined : find(parent, format);
+  const subtasks = new Map<BacklogTask, BacklogTask[]>();
+  for (const task of tasks) {
+    const parent = parentOf(task);
+    if (parent && parent !== task && !subtasks.get(parent)?.push(task)) subtasks.set(parent, [task]);
+    yield;
+  }
+  const ancestorsOf = (task: BacklogTask): BacklogTask[] => {
+    const line = new Set([task]);
+    for (let above = parentOf(task); above && !line.has(above) && line.size < 10; above = parentOf(above))
+      line.add(above);
+    return [...line].slice(1);
+  };
+  const followers = new Set<BacklogTask>();
+  for (const [parent, family] of subtasks) {
+    // Whatever waits for a follower follows too, or the parent would wait for itself.
+    const followed = new Set([parent.id]);
+    for (const task of family.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))) {
+      if (named(task).some((id) => followed.has(id))) followed.add(task.id);
+      if (followed.has(task.id)) followers.add(task);
+      yield;
+    }
+  }
+  return (task) => {
+    const inherited = ancestorsOf(task).flatMap((ancestor) =>
+      named(ancestor).filter((id) => {
+        const other = find(id);
+        return ancestor.status !== 'done' && !(other && ancestorsOf(other).includes(ancestor));
+      }),
+    );
+    const own = (subtasks.get(task) ?? []).filter((subtask) => !followers.has(subtask));
+    return [...named(task), ...inherited, ...own.map(({ id }) => id)];
+  };
 }
 
 function* warnOfCycles(tasks: BacklogTask[], problems: Problem[]): Steps<void> {

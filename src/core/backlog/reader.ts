@@ -7,6 +7,7 @@ import { withLinks, withoutDuplicates } from './links';
 import { musterFiles, YAML_NAME } from './muster-format';
 import { byRank, queueInSteps } from './order';
 import { PIPELINE, TASK_MASTER_FILE } from './paths';
+import { type BacklogPlaces, placesOf } from './places';
 import { atOnce, inSlices, type Steps } from './steps';
 import { type BacklogProblem, type BacklogTask, TASK_STATUSES } from './task';
 import {
@@ -21,9 +22,7 @@ import {
 } from './task-file';
 import { taskMasterFiles } from './task-master';
 
-export interface BacklogOptions {
-  taskMasterTag?: string;
-}
+export type BacklogOptions = Partial<BacklogPlaces>;
 
 export interface Backlog {
   /** These are sorted by status, then in the order in which they would be taken. */
@@ -49,9 +48,13 @@ export function readBacklogInSlices(root: string, options: BacklogOptions = {}):
   return inSlices(backlogInSteps(resolve(root), options));
 }
 
-export function* taskFiles(root: string, { taskMasterTag }: BacklogOptions, problems: Problem[]): Steps<TaskFile[]> {
+export function* taskFiles(root: string, options: BacklogOptions, problems: Problem[]): Steps<TaskFile[]> {
+  const { taskMasterTag, backlogMdFolder } = placesOf(root, options, problems);
   const own = yield* musterFiles(root, problems);
-  return own.concat(taskMasterFiles(root, problems, taskMasterTag), yield* backlogMdFiles(root, problems));
+  return own.concat(
+    taskMasterFiles(root, problems, taskMasterTag),
+    yield* backlogMdFiles(root, backlogMdFolder, problems),
+  );
 }
 
 function* backlogInSteps(root: string, options: BacklogOptions): Steps<Backlog> {

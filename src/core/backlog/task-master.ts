@@ -6,6 +6,7 @@ import { commonFields, isMapping, keyIn, plainWord, textIn } from './fields';
 import { asText, parseJsonList } from './json-list';
 import { BACKLOG_LIMITS } from './limits';
 import { TASK_MASTER_FILE } from './paths';
+import { DEFAULT_TAG } from './places';
 import { statusFields, statusOfWord } from './statuses';
 import type { Steps } from './steps';
 import type { BacklogTask, TaskStatus } from './task';
@@ -17,11 +18,10 @@ const NAMES: Record<TaskStatus, string> = {
   done: 'done',
   blocked: 'blocked',
 };
-const DEFAULT_TAG = 'master';
 /** Records where each task's object begins in the text that it was parsed from. */
 const offsets = new WeakMap<BacklogTask, number>();
 
-export function taskMasterFiles(root: string, problems: Problem[], tag = DEFAULT_TAG): TaskFile[] {
+export function taskMasterFiles(root: string, problems: Problem[], tag: string): TaskFile[] {
   const file = join(root, TASK_MASTER_FILE);
   if (!existsSync(file)) return [];
   const problem = accessProblem(root, TASK_MASTER_FILE);

@@ -16,6 +16,8 @@ export interface BacklogTask {
   dependencies: string[];
   /** Lists the dependencies that are not in the backlog but among the completed tasks of `dev/pipeline`. */
   metElsewhere?: string[];
+  /** Is set for a subtask. Its parent has it among its dependencies. */
+  parent?: string;
   format: 'muster' | 'task-master' | 'backlog-md';
   /** This is an absolute path. */
   file: string;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { resolveAssignment } from '../backlog/lookup';
+import { placesOf } from '../backlog/places';
 import type { Assignment } from '../backlog/task';
 import { knownName } from '../documents/spelling';
 import type { RunSpec } from '../journal/events';
@@ -59,6 +60,7 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
   const taskSkill = skill.formation === 'legacy' ? load(skill.config.formation, skill.config.skill) : undefined;
   const file = settingsFileOf(root, host);
   const settings = settingsFor({ skill, taskSkill }, file, request.limits, host);
+  settings.backlog = placesOf(root, settings.backlog);
   const working = taskSkill ?? skill;
   if (working.formation === 'squad') for (const { agent } of working.members) if (agent) definitionOf(settings, agent);
 

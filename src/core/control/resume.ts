@@ -97,6 +97,7 @@ function settingsOnResume(
       'budgetUsd' in given ? fresh.limits.budgetUsd : (fresh.limits.budgetUsd ?? frozen.limits.budgetUsd);
     settings = {
       ...fresh,
+      backlog: { ...frozen.backlog, ...fresh.backlog },
       worktrees: { ...fresh.worktrees, root: frozen.worktrees.root },
       limits: { ...fresh.limits, budgetUsd },
     };

@@ -29,6 +29,9 @@ export function diagnose(text: string, stoppedAt: number, reason: string): [line
   const above = lines.slice(0, line).findLastIndex(hasContent);
   const pasted = [above, line].find((each) => /^[ -]*\u00A0|^[^:#]*:\u00A0/.test(lines[each] ?? ''));
   if (pasted !== undefined) return [pasted, `This line holds ${NO_BREAK_SPACE}.`];
+  if (reason.includes('deficient indentation') && /^\s*[\]}]/.test(source)) {
+    return [line, 'A closing bracket must be indented further than its key. Put a space before it.'];
+  }
   if (/deficient indentation|unexpected end/.test(reason)) {
     const open = [above, line].find((each) => isUnclosed(partsOf(lines[each] ?? '').value));
     if (open !== undefined) return [open, 'A quote or a bracket on this line is never closed.'];

@@ -29,7 +29,9 @@ export function parseYaml(text: string, file: string, firstLine = 1): YamlDocume
     problem: { file, line: firstLine + line, message, severity: 'error' },
   });
   try {
-    const events = parseEvents(text, { maxDepth: MAX_YAML_DEPTH + 2 });
+    // YAML lets a tab separate words, but the parser refuses one near a bracket. Values come from the text as it is.
+    const spaced = text.replace(/\S.*/g, (words) => words.replaceAll('\t', ' '));
+    const events = parseEvents(spaced, { maxDepth: MAX_YAML_DEPTH + 2 });
     const outlines = outlinesOf(events, text);
     const [outline, second] = outlines.filter(({ start }) => start >= 0);
     if (!outline) return { value: null, lineOf: () => firstLine };

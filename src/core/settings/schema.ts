@@ -110,8 +110,8 @@ export function settingsSchema() {
       ),
     }),
     limits: limitsSchema(),
-    backlog: withDefaults(DEFAULT_SETTINGS.backlog, 'The backlog.', {
-      taskMasterTag: word("The tag to read in Task Master's tasks.json."),
+    backlog: group('The backlog.', {
+      taskMasterTag: word("The tag to read in Task Master's tasks.json. Default: its current tag."),
     }),
   });
 }

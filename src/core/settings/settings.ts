@@ -49,7 +49,8 @@ export const DEFAULT_SETTINGS = {
     // This is longer than the five hours in which a subscription's usage is counted.
     waitMinutes: 360,
   },
-  backlog: { taskMasterTag: 'master' },
+  /** A run fills in the rest when it starts, from the other tools' own settings. */
+  backlog: {} as { taskMasterTag?: string; backlogMdFolder?: string },
 };
 
 /** The settings with every default filled in. A run stores them in its journal, so they are plain JSON. */

@@ -1,4 +1,4 @@
-import { BACKLOG_MD, MUSTER_TASKS, TASK_MASTER_FILE } from '../backlog/paths';
+import { backlogMdPaths, MUSTER_TASKS, TASK_MASTER_FILE } from '../backlog/paths';
 import { grantsOf, type RunState } from '../journal/state';
 import { AGENT_SETTINGS, CHECK_FILES, isManifestWithChecks } from '../scopes/judges';
 import { mayWrite } from '../scopes/lockfiles';
@@ -11,9 +11,9 @@ export interface Need {
 }
 
 /** Muster keeps a backlog task's status in the user's checkout. The same files changed on the branch could not land. */
-function backlogOf({ spec }: RunState): string[] {
+function backlogOf({ spec, settings }: RunState): string[] {
   if (spec.assignment.backlogId === undefined) return [];
-  return [MUSTER_TASKS, TASK_MASTER_FILE, BACKLOG_MD.tasks, BACKLOG_MD.completed];
+  return [MUSTER_TASKS, TASK_MASTER_FILE, ...Object.values(backlogMdPaths(settings.backlog.backlogMdFolder))];
 }
 
 /** Lists where a subject may write now: its own scopes and its grants. Pass `grants` to count only some. */
