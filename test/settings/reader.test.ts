@@ -23,6 +23,7 @@ test('a project with no settings gets the defaults', () => {
     permissions: 'sandbox',
     sandbox: { hosts: [], writable: [], hidden: [], outside: [], sockets: false },
     allow: [],
+    proof: true,
     worktrees: { copy: [] },
     limits: {
       maxParallel: 5,
@@ -66,6 +67,7 @@ permissions: Trust
 sandbox: { hosts: ["https://GitHub.com/a", 127.0.0.1:5432], writable: ~/.tool, hidden: [.env], outside: docker *, sockets: yes }
 allow: npm run *
 check: true
+proof: no
 worktrees: { root: ../trees, copy: .env, setup: npm ci }
 limits: ${JSON.stringify(limits)}
 backlog: { taskMasterTag: 2.0 }
@@ -92,6 +94,7 @@ backlog: { taskMasterTag: 2.0 }
     },
     allow: ['npm run *'],
     check: 'true',
+    proof: false,
     worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci' },
     limits,
     backlog: { taskMasterTag: '2.0' },

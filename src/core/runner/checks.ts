@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
@@ -26,6 +27,12 @@ type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
 
 type InFreshWorktree = <T>(commit: string, use: (worktree: Worktree) => Promise<T>) => Promise<T>;
 
+/** The check of `head` runs beside a proof. When it ends, `limit` says for how many more milliseconds the proof may run. */
+interface Rival {
+  head: string;
+  limit: Promise<number>;
+}
+
 const GREEN_OUTPUT_CHARS = 2000;
 const MAX_REMOVED = 20;
 
@@ -37,6 +44,8 @@ export class Checks {
   private readonly trees = new Map<string, string>();
   /** Worktrees are set up side by side, and one diagnosis serves them all. */
   private setupMend?: Promise<SandboxMend | undefined>;
+  /** Each of these ends the proof that runs beside the check of a commit. */
+  private readonly endProof = new Map<string, () => Promise<unknown>>();
   private serial = 0;
 
   constructor(
@@ -117,6 +126,49 @@ export class Checks {
     };
   }
 
+  async knownGreen(commit: string, command: string): Promise<CheckResult | undefined> {
+    return (await this.greenAt(commit, [command])).get(command);
+  }
+
+  /** Runs a command once for a proof, and leaves nothing behind. Returns undefined if it had to give way to `rival`. */
+  async once(worktree: Worktree, commit: string, command: string, rival?: Rival): Promise<CheckResult | undefined> {
+    await worktree.removeUntracked();
+    const broken = await this.setUp(worktree).catch((error) => this.setupResult(error, commit));
+    worktree.clean = false;
+    if (broken) return broken;
+    const ran = await this.limit(() => (rival ? this.beside(rival, worktree, command) : this.shell(worktree, command)));
+    const missing = ran && !ran.green && !ran.timedOut ? await this.missingFrom(worktree, ran) : undefined;
+    await worktree.restore(commit);
+    await worktree.removeUntracked();
+    if (!ran) return undefined;
+    const { outputFile, ...result } = ran;
+    if (outputFile) rmSync(outputFile, { force: true });
+    return { ...result, commit, flaky: false, ...(missing && { missing }) };
+  }
+
+  private async beside({ head, limit }: Rival, worktree: Worktree, command: string): Promise<Ran | undefined> {
+    const [cut, late, ended] = [new AbortController(), new AbortController(), new AbortController()];
+    const running = this.shell(worktree, command, undefined, [cut.signal, late.signal]);
+    this.endProof.set(head, () => {
+      cut.abort();
+      return Promise.allSettled([running]);
+    });
+    limit
+      .then((ms) => sleep(ms, undefined, { signal: ended.signal }))
+      .then(
+        () => late.abort(),
+        () => cut.abort(),
+      );
+    try {
+      const ran = await running;
+      if (cut.signal.aborted && ran.outputFile) rmSync(ran.outputFile, { force: true });
+      return cut.signal.aborted ? undefined : { ...ran, timedOut: ran.timedOut || late.signal.aborted };
+    } finally {
+      this.endProof.delete(head);
+      ended.abort();
+    }
+  }
+
   private remember(result: CheckResult): void {
     this.greens.set(result.command, [...(this.greens.get(result.command) ?? []), result]);
   }
@@ -157,6 +209,8 @@ export class Checks {
   private async twiceIfRed(worktree: Worktree, commit: string, command: string): Promise<Omit<CheckResult, 'commit'>> {
     const first = await this.shell(worktree, command);
     if (first.green || first.timedOut) return { ...first, flaky: false };
+    // The proof may hold a port or a database that the command needs.
+    await this.endProof.get(commit)?.();
     await this.undoCommand(worktree, commit);
     const second = await this.shell(worktree, command);
     if (first.outputFile && !second.green) rmSync(first.outputFile, { force: true });
@@ -186,7 +240,7 @@ export class Checks {
     return code === 1 ? missing : { name };
   }
 
-  private async shell(worktree: Worktree, command: string, mend?: SandboxMend): Promise<Ran> {
+  private async shell(worktree: Worktree, command: string, mend?: SandboxMend, ends: AbortSignal[] = []): Promise<Ran> {
     const { env, mark, state, halt, sandbox, project, paths, secrets } = this.context;
     const launcher = sandbox?.command(command, worktree.dir, mend);
     const folders = { checkout: project.root, worktree: worktree.dir, home: homeOf(env) };
@@ -200,7 +254,7 @@ export class Checks {
       env: { ...env, ...launcher?.env, CI: 'true', PORT: worktree.ports?.name },
       mark: `${mark}/command-${this.serial++}`,
       timeoutMs: state.settings.limits.checkMinutes * 60_000,
-      signal: halt.stopSignal,
+      signal: AbortSignal.any([halt.stopSignal, ...ends]),
     });
     if (halt.stopSignal.aborted) throw new Halted();
     const green = exitCode === 0 && !timedOut;

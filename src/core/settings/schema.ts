@@ -102,6 +102,7 @@ export function settingsSchema() {
       2000,
     ),
     check: word("The project's own test command. Muster runs it on the base and on each merged result."),
+    proof: flag('Whether Muster also runs the tests without the change, to show that they fail there.'),
     worktrees: withDefaults(DEFAULT_SETTINGS.worktrees, 'Where worktrees go, and how they are made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),
       copy: pathList('Ignored files to copy into each worktree, such as .env.'),

@@ -35,6 +35,7 @@ export const DEFAULT_SETTINGS = {
     sockets: false,
   },
   allow: [] as string[],
+  proof: true,
   worktrees: { copy: [] } as { root?: string; copy: string[]; setup?: string },
   limits: {
     maxParallel: 5,

@@ -1,0 +1,47 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Git } from './git';
+
+/** An overlay is `base`, with `paths` as they are in `head`. A path that `head` lacks is deleted. */
+export interface Overlay {
+  base: string;
+  head: string;
+  paths: string[];
+  /** These of the paths get this text instead. */
+  texts?: Record<string, string>;
+}
+
+/** With a fixed author and date, the same overlay is always the same commit. */
+const AUTHOR = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((who) => [
+    [`GIT_${who}_NAME`, 'Muster'],
+    [`GIT_${who}_EMAIL`, 'muster@example.invalid'],
+    [`GIT_${who}_DATE`, '2000-01-01T00:00:00Z'],
+  ]),
+);
+
+/** Makes a commit that is only for running a command on. No ref holds it, and no hook sees it. */
+export async function commitOverlay(git: Git, { base, head, paths, texts = {} }: Overlay): Promise<string> {
+  if (paths.length === 0) return base;
+  const wanted = new Set(paths);
+  const raw = await git.list(['diff-tree', '-r', '-z', '--no-renames', base, head]);
+  let input = '';
+  for (let at = 0; at < raw.length; at += 2) {
+    const [[, mode, , object], path = ''] = [raw[at]?.split(' ') ?? [], raw[at + 1]];
+    if (!wanted.has(path)) continue;
+    const text = Object.hasOwn(texts, path) ? texts[path] : undefined;
+    const blob = text === undefined ? object : await git.run(['hash-object', '-w', '--stdin'], { input: text });
+    input += `${mode} ${blob}\t${path}\0`;
+  }
+  const dir = await mkdtemp(join(tmpdir(), 'muster-'));
+  try {
+    const env = { ...AUTHOR, GIT_INDEX_FILE: join(dir, 'index') };
+    await git.run(['read-tree', base], { env });
+    await git.run(['update-index', '-z', '--index-info'], { env, input });
+    const tree = await git.run(['write-tree'], { env });
+    return await git.run(['commit-tree', '--no-gpg-sign', '-p', base, '-m', 'Part of the work', tree], { env });
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}
