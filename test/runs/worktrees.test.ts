@@ -148,23 +148,22 @@ describe('commits', () => {
     expect([(await p.muster('resume')).code, p.shown('new.txt'), p.calls.length]).toEqual([0, 'formatted', 2]);
   });
 
-  test('are never made unsigned where the signer is missing, and no fixer is paid for that', async () => {
+  test('are never made unsigned where the signer is missing, and no agent is paid before that is found', async () => {
     const p = await pipelineProject({ T1: {} });
     p.git('config', 'commit.gpgSign', 'true');
     p.git('config', 'gpg.program', 'no-such-signer');
     const { code, json } = await p.runPlan();
-    expect([code, json.reason, p.cast()]).toEqual([
-      1,
-      expect.stringMatching(/gpg failed.*kept in/s),
-      ['implementer T1'],
-    ]);
+    expect([code, json.reason, p.cast()]).toEqual([1, expect.stringMatching(/Unlock your key.*gpg failed/s), []]);
     p.git('config', 'commit.gpgSign', 'false');
     expect([(await p.muster('resume')).code, p.cast()]).toEqual([0, ['implementer T1', 'reviewer T1']]);
   });
 
   test('do not wait for good on a hook that hangs, and leave none of its processes', async () => {
     const p = await makeProject({ agent: writer, config: { ...ASKING, limits: { checkMinutes: 0.04 } } });
-    p.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho $$ > "$HOME/pid"; exec sleep 600\n' }, 0o755);
+    p.write(
+      { '.git/hooks/pre-commit': '#!/bin/sh\ntest -f new.txt || exit 0\necho $$ > "$HOME/pid"; exec sleep 600\n' },
+      0o755,
+    );
     expect((await doIt(p)).json.reason).toMatch(/ended before it finished.*kept in/s);
     expect(identify(Number(p.read('../home/pid')))).toBeUndefined();
   });

@@ -1,9 +1,11 @@
 import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDiskFull } from '../problem';
 import { mayWrite } from '../scopes/lockfiles';
 import type { Scope } from '../scopes/scope';
 import { oneLine } from '../wording';
-import { type Git, gitFailure, gitOutput, onPaths, PLAIN_DIFF } from './git';
+import { type Git, gitOutput, onPaths, PLAIN_DIFF } from './git';
+import { putOnBranch } from './refs';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 import { addedInSubmodules } from './untracked';
 
@@ -21,6 +23,10 @@ export interface CommitRequest {
   conflicts: string[];
   /** These values must reach no commit. */
   secrets: string[];
+  /** The commit is made on this branch. Without one, HEAD is detached. */
+  branch?: string;
+  /** No agent has worked since `parent` was HEAD, so a commit on top of it is a person's, and is kept. */
+  keepCommits?: boolean;
   /** Changes outside the scopes are only named, so that the agent can ask to keep them. */
   askFirst?: boolean;
   /** Returns the reason if the change of a path that is in scope cannot be committed. */
@@ -45,6 +51,10 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   if (head !== request.parent) {
     const steps = await git.run(['log', '-1', '--no-show-signature', `--format=%(trailers:key=${TRAILER},valueonly)`]);
     if (steps.split('\n').includes(request.step)) return { kind: 'committed', head };
+    if (request.keepCommits && (await git.contains(head, request.parent))) {
+      const rest = await commitWork(git, { ...request, parent: head });
+      return rest.kind === 'unchanged' ? { kind: 'committed', head } : rest;
+    }
     // The agent made commits of its own. Their changes stay, and are judged like any others.
     await git.run(['update-ref', '--no-deref', 'HEAD', request.parent]);
   }
@@ -78,16 +88,28 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   const leak = await fileWithSecret(git, request);
   if (leak) return reject(`${leak} holds the value of a key or password. Read it from the environment instead.`);
 
+  await putOnBranch(git, request.branch);
   const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
   const input = `${request.message.trim()}\n\n${TRAILER}: ${request.step}\n`.replaceAll('\0', '');
   const result = await git.attempt(args, { input });
   if (result.exitCode === 0) return { kind: 'committed', head: await headOf(git) };
   // A hook's refusal is 1. Anything else, such as a missing signer, is for a person to mend.
-  if (result.exitCode !== 1) throw new Error(`${gitFailure(args, result).message}\nThe edits are kept in ${git.dir}.`);
+  if (result.exitCode !== 1) throw new Error(`${whyNoCommit(result)}\nThe edits are kept in ${git.dir}.`);
   if (!merging && (await changesIn(git)).every(({ path }) => isAmong(path, request.setupFiles))) {
     return { kind: 'unchanged' };
   }
   return reject(`The commit was rejected:\n${gitOutput(result)}`);
+}
+
+/** Explains a commit that failed for another reason than a hook's refusal. */
+export function whyNoCommit(result: Parameters<typeof gitOutput>[0]): string {
+  const wayOn =
+    result.exitCode === null
+      ? 'A hook or your signing program did not finish. If it needs more time, raise limits.checkMinutes'
+      : /failed to write commit object/.test(result.stderr) && !isDiskFull(result.stderr)
+        ? 'Git could not sign a commit. Unlock your key, or correct git’s signing settings'
+        : 'Git could not make a commit. Put right what it says below';
+  return `${wayOn}, and resume.\n${gitOutput(result)}`;
 }
 
 function reject(output: string): CommitResult {

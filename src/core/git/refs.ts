@@ -1,9 +1,11 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn, textOf } from '../files';
+import { digest } from '../digest';
+import { namesIn, textOf, unlessMissing } from '../files';
 import { branchOf } from '../journal/paths';
 import type { Project } from '../project';
 import type { Git } from './git';
+import { gitFile, headOf } from './status';
 
 export function branchRef(run: string): string {
   return `refs/heads/${branchOf(run)}`;
@@ -26,9 +28,38 @@ export async function protectCommit(git: Git, run: string, commit: string): Prom
   await git.run(['update-ref', `refs/muster/${run}/${commit.slice(0, 12)}`, commit]);
 }
 
-export async function deleteRefs(git: Git, run: string): Promise<void> {
-  const refs = await git.run(['for-each-ref', '--format=delete %(refname)', branchRef(run), `refs/muster/${run}/`]);
-  if (refs) await git.run(['update-ref', '--stdin'], { input: `${refs}\n` });
+/** This, and a number, is the name of each of a run's worktrees. The name of a worktree's branch ends the same way. */
+export function worktreeTag(run: string): string {
+  return `m${digest(run, 6)}-`;
+}
+
+/** Puts HEAD on a worktree's own branch, if it has one. Edits, and a merge that has begun, stay as they are. */
+export async function putOnBranch(git: Git, branch: string | undefined): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  if (!branch || textOf(gitFile(git, 'HEAD'))?.trim() === `ref: ${ref}`) return;
+  await git.run(['update-ref', ref, await headOf(git)]);
+  await git.run(['symbolic-ref', 'HEAD', ref]);
+}
+
+export function deleteRefs(git: Git, run: string): Promise<void> {
+  return deleteMatching(git, [branchRef(run), `refs/muster/${run}/`, worktreeBranches(run)]);
+}
+
+/** Deletes the branches of a run's worktrees, but for those of the worktrees with these names. */
+export function deleteWorktreeBranches(git: Git, run: string, kept: string[]): Promise<void> {
+  return deleteMatching(git, [worktreeBranches(run)], kept);
+}
+
+function worktreeBranches(run: string): string {
+  return `refs/heads/**/*${worktreeTag(run)}[0-9]*`;
+}
+
+async function deleteMatching(git: Git, patterns: string[], keptEndings: string[] = []): Promise<void> {
+  const refs = (await git.run(['for-each-ref', '--format=%(refname)', ...patterns])).split('\n');
+  const lines = refs
+    .filter((ref) => ref && !keptEndings.some((end) => ref.endsWith(end)))
+    .map((ref) => `delete ${ref}\n`);
+  if (lines.length > 0) await git.run(['update-ref', '--stdin'], { input: lines.join('') });
 }
 
 export async function checkoutWith(git: Git, ref: string): Promise<string | undefined> {
@@ -51,6 +82,10 @@ export function isNamedIn(project: Project, files: string[], ref: string): boole
 export function unlockRefs(project: Project, run: string): void {
   rmSync(join(project.gitDir, `${branchRef(run)}.lock`), { force: true });
   removeLocksIn(join(project.gitDir, 'refs', 'muster', run));
+  const heads = join(project.gitDir, 'refs', 'heads');
+  for (const name of unlessMissing(() => readdirSync(heads, { recursive: true, encoding: 'utf8' })) ?? []) {
+    if (name.includes(worktreeTag(run)) && name.endsWith('.lock')) rmSync(join(heads, name), { force: true });
+  }
 }
 
 export function removeLocksIn(dir: string): void {

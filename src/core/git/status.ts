@@ -1,5 +1,5 @@
-import { join } from 'node:path';
-import { textOf } from '../files';
+import { join, resolve } from 'node:path';
+import { smallText, textOf } from '../files';
 import { privateGitDir } from '../project';
 import type { Git } from './git';
 
@@ -21,14 +21,18 @@ export async function changesIn(git: Git, untracked: 'all' | 'normal' = 'all'): 
   return (await git.list(['status', ...flags])).map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }));
 }
 
-/** Reads a detached HEAD from its file, which saves a process. Returns undefined if the file holds no commit id. */
-export function detachedAt(dir: string): string | undefined {
+/** Reads HEAD's commit from git's files, which saves a process. Returns undefined if no plain file holds it. */
+export function readHead(dir: string): string | undefined {
   const gitDir = privateGitDir(dir);
-  return gitDir && /^[0-9a-f]{40,64}$/m.exec(textOf(join(gitDir, 'HEAD')) ?? '')?.[0];
+  if (!gitDir) return undefined;
+  const head = textOf(join(gitDir, 'HEAD')) ?? '';
+  const ref = /^ref: (.+)/.exec(head)?.[1];
+  const text = ref ? smallText(resolve(gitDir, textOf(join(gitDir, 'commondir'))?.trim() ?? '.', ref)) : head;
+  return /^[0-9a-f]{40,64}$/m.exec(text)?.[0];
 }
 
 export async function headOf(git: Git): Promise<string> {
-  return detachedAt(git.dir) ?? git.run(['rev-parse', 'HEAD']);
+  return readHead(git.dir) ?? git.run(['rev-parse', 'HEAD']);
 }
 
 /** Returns the path of a file in the worktree's own git folder. */

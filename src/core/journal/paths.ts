@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Project } from '../project';
+import { pathWithin } from '../path-within';
+import { type Project, privateGitDir } from '../project';
 import type { RunState } from './state';
 
 export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{4}$/;
@@ -44,7 +44,11 @@ export function runPaths(project: Project, id: string): RunPaths {
 
 /** Returns the checkout that the run was started in, or this one if that has been moved or removed. */
 export function checkoutOf(project: Project, run: RunState): string {
-  return run.spec.root === project.root || existsSync(join(run.spec.root, '.git')) ? run.spec.root : project.root;
+  const { root } = run.spec;
+  if (root === project.root) return root;
+  // Another repository may stand there by now.
+  const there = privateGitDir(root);
+  return there && pathWithin(project.gitDir, there) !== undefined ? root : project.root;
 }
 
 export function reportsDir(project: Project, run: RunState): string {

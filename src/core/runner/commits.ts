@@ -1,7 +1,7 @@
 import { digest } from '../digest';
 import { type CommitResult, commitWork, patchOfWork } from '../git/commit';
 import { beginMerge, merge } from '../git/merge';
-import { protectCommit } from '../git/refs';
+import { protectCommit, putOnBranch } from '../git/refs';
 import { headOf } from '../git/status';
 import { redact } from '../secrets';
 import { oneLine } from '../wording';
@@ -34,6 +34,7 @@ export class GitCommits implements Commits {
       message: redact(request.message, secrets),
       step: `${state.id}/${key}`,
       setupFiles: worktree.setupFiles,
+      branch: worktree.branch,
       secrets,
       setAside: (paths, text) => {
         if (state.steps.has(`${key}/set-aside`)) return;
@@ -58,8 +59,11 @@ export class GitCommits implements Commits {
     const { git } = worktree;
     if (await git.contains(onto, await headOf(git))) {
       // Git carries the edits over, or refuses and changes nothing.
-      await git.attempt(['checkout', '--quiet', '--detach', onto]);
-    } else if (await worktree.isAt(head)) await merge(git, onto, 'Merge the newer head into the work');
+      await git.attempt(['checkout', '--quiet', ...worktree.at(onto)]);
+    } else if (await worktree.isAt(head)) {
+      await putOnBranch(git, worktree.branch);
+      await merge(git, onto, 'Merge the newer head into the work');
+    }
     const now = await headOf(git);
     if (!(await git.contains(now, onto))) return undefined;
     worktree.kept = undefined;

@@ -62,10 +62,7 @@ export class Confinement {
   /** Hooks run scripts that an agent may have edited, so they are confined. With no hooks, this returns undefined. */
   hooks = (): GitHooks | undefined => {
     const { project, env } = this.run;
-    const any =
-      this.hooksPath !== undefined ||
-      hasOwnHooks(project) ||
-      /hookspath/i.test(smallText(join(project.gitDir, 'config')));
+    const any = this.hooksPath !== undefined || mayHaveHooks(project);
     return any ? { path: join(this.tools, SCRIPTS.hooks), env: launcherVariables(this.policy(), env) } : undefined;
   };
 
@@ -113,6 +110,11 @@ export class Confinement {
 
 export function hasOwnHooks({ gitDir }: Project): boolean {
   return namesIn(join(gitDir, 'hooks')).some((name) => !name.endsWith('.sample'));
+}
+
+/** This starts no process, and so can be asked again after a set-up command that may have installed hooks. */
+export function mayHaveHooks(project: Project): boolean {
+  return hasOwnHooks(project) || /hookspath/i.test(smallText(join(project.gitDir, 'config')));
 }
 
 /** Lists the fewest paths that cover a worktree's tracked files but not its ignored folders, where builds write. */

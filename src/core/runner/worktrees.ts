@@ -1,8 +1,8 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { dataDir } from '../data-dir';
 import { checkoutGit, hooksPathOf, snapshot, uncommittedPaths } from '../git/checkout';
 import type { Git } from '../git/git';
-import { protectCommit } from '../git/refs';
+import { deleteWorktreeBranches, protectCommit } from '../git/refs';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { takePorts } from '../locks/tickets';
@@ -12,11 +12,13 @@ import { isDotenv } from '../secrets';
 import type { AgentCall } from '../workflows/run';
 import type { LeasedWorktree, Worktrees } from '../workflows/world';
 import { clearFolder, isMarkedLeased, markLeased, runFolder, worktreesIn } from '../worktrees/location';
+import { otherOwner, repairWorktree } from '../worktrees/moved';
 import { WorktreePool } from '../worktrees/pool';
 import type { Worktree } from '../worktrees/worktree';
 import { Checks } from './checks';
-import { hasOwnHooks } from './confinement';
+import { hasOwnHooks, mayHaveHooks } from './confinement';
 import type { RunContext } from './context';
+import { TrialCommit } from './trial-commit';
 
 type Context = Pick<
   RunContext,
@@ -52,12 +54,14 @@ export interface AgentFolder {
 /** Leases and lends the run's worktrees. */
 export class GitWorktrees implements Worktrees {
   readonly checks: Checks;
+  private readonly trial: TrialCommit;
   private readonly revived = new Set<string>();
   private pooling?: Promise<WorktreePool>;
   private readonly byHolder = new Map<string, Promise<Worktree>>();
 
   constructor(private readonly context: Context) {
     this.checks = new Checks(context, (commit, use) => this.borrow(commit, use, { fresh: true }));
+    this.trial = new TrialCommit(context);
   }
 
   async lease(key: string, holder: string, commit: string): Promise<void> {
@@ -72,7 +76,7 @@ export class GitWorktrees implements Worktrees {
     }
     const worktree = await this.withPorts(await pool.take(commit));
     try {
-      await this.checks.setUp(worktree);
+      await this.readyToWrite(worktree);
       const lease = { dir: worktree.dir, head: commit, base: commit };
       journal.append({ type: 'workspace.leased', key, holder, lease });
       markLeased(lease.dir, true);
@@ -120,9 +124,14 @@ export class GitWorktrees implements Worktrees {
 
   async warmUp(commit: string, count: number): Promise<void> {
     const results = await Promise.allSettled(
-      Array.from({ length: count }, () => this.borrow(commit, (worktree) => this.checks.setUp(worktree))),
+      Array.from({ length: count }, () => this.borrow(commit, (worktree) => this.readyToWrite(worktree))),
     );
     for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  private async readyToWrite(worktree: Worktree): Promise<void> {
+    await this.checks.setUp(worktree);
+    await this.trial.once(worktree);
   }
 
   async addSpare(commit: string): Promise<void> {
@@ -173,15 +182,36 @@ export class GitWorktrees implements Worktrees {
   async clear(): Promise<void> {
     for (const worktree of this.byHolder.values()) (await worktree.catch(() => undefined))?.ports?.giveBack();
     this.byHolder.clear();
-    const { project, state, env } = this.context;
+    const { project, state, env, sandbox } = this.context;
     const folder = runFolder(project, state.id, state.settings, env);
-    await clearFolder(project, folder, [...this.leased(), ...worktreesIn(folder).filter(isMarkedLeased)]);
+    const kept = [...this.leased(), ...worktreesIn(folder).filter(isMarkedLeased)];
+    await clearFolder(project, folder, kept);
+    // A stop has ended the run's own git.
+    const git = checkoutGit(project.root, env, { hooks: sandbox?.hooks });
+    await deleteWorktreeBranches(
+      git,
+      state.id,
+      kept.map((dir) => basename(dir)),
+    );
   }
 
-  /** Refuses to go on if a journal that has lost its end no longer names a worktree with edits in it. */
+  /**
+   * Repairs the worktrees of a repository that has been moved. Refuses to go on if they belong to another copy of it, or
+   * if a journal that has lost its end no longer names a worktree with edits in it.
+   */
   async refuseUnclaimed(): Promise<void> {
-    const { project, state, env } = this.context;
-    const marked = worktreesIn(runFolder(project, state.id, state.settings, env)).filter(isMarkedLeased);
+    const { project, state, env, git } = this.context;
+    const owner = this.leased()
+      .map((dir) => otherOwner(project, dir))
+      .find(Boolean);
+    if (owner) {
+      throw new Error(
+        `This repository is a copy, and the run’s worktrees belong to ${owner}. Resume the run there, or remove that repository and resume here.`,
+      );
+    }
+    const dirs = worktreesIn(runFolder(project, state.id, state.settings, env));
+    for (const dir of dirs) await repairWorktree(project, git, dir);
+    const marked = dirs.filter(isMarkedLeased);
     for (const dir of marked.filter((each) => !this.leased().includes(each))) {
       const worktree = (await this.pool()).open(dir);
       if (!(await worktree.isAt(await headOf(worktree.git)))) {
@@ -252,6 +282,7 @@ export class GitWorktrees implements Worktrees {
             hooks,
             hasHooks: hooks !== undefined || hasOwnHooks(project),
             command: setup,
+            branchPrefix: () => (hooks !== undefined || mayHaveHooks(project) ? this.trial.branchPrefix : undefined),
           },
         }),
     );

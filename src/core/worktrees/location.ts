@@ -4,8 +4,11 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { dataDir } from '../data-dir';
 import { digest } from '../digest';
 import { namesIn } from '../files';
+import { worktreeTag } from '../git/refs';
+import { findWork } from '../journal/runs';
 import { type Project, privateGitDir } from '../project';
 import type { Settings } from '../settings/settings';
+import { otherOwner } from './moved';
 
 const LEASED = 'muster-leased';
 
@@ -15,12 +18,15 @@ export function worktreesRoot(project: Project, settings: Settings, env: NodeJS.
 
 /** The name is short and made from ids alone, since Windows limits a path's length, and a title can change. */
 export function runFolder(project: Project, run: string, settings: Settings, env: NodeJS.ProcessEnv): string {
-  return join(worktreesRoot(project, settings, env), `${run}-${digest(project.gitDir, 4)}`);
+  // A repository that has been moved keeps the folder that it had.
+  const known = findWork(project, run).worktrees.find((dir) => existsSync(dir) && !otherOwner(project, dir));
+  const name = known ? basename(dirname(known)) : `${run}-${digest(project.gitDir, 4)}`;
+  return join(worktreesRoot(project, settings, env), name);
 }
 
 /** Git names its record of a worktree after the folder, so this one says whose it is even when half made. */
 export function worktreeName(run: string, number: number): string {
-  return `m${digest(run, 6)}-${number}`;
+  return `${worktreeTag(run)}${number}`;
 }
 
 export function worktreesIn(folder: string): string[] {

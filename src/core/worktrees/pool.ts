@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git } from '../git/git';
 import { removeLocksIn } from '../git/refs';
-import { detachedAt, gitFile } from '../git/status';
+import { gitFile, readHead } from '../git/status';
 import { withLock } from '../locks/lock';
 import { type Project, privateGitDir } from '../project';
 import { removeWorktree, worktreeName, worktreesIn } from './location';
@@ -43,7 +43,7 @@ export class WorktreePool {
 
   /** Returns a worktree at `commit` with nothing changed. */
   async take(commit: string): Promise<Worktree> {
-    const best = this.free.findLastIndex(({ dir, clean }) => clean && detachedAt(dir) === commit);
+    const best = this.free.findLastIndex(({ dir, clean }) => clean && readHead(dir) === commit);
     const [{ dir, clean } = { dir: this.unusedDir(), clean: false }] = this.free.splice(best, 1);
     return this.prepare(dir, async (worktree) => {
       if (!isWhole(dir)) await this.create(worktree, commit);
@@ -101,7 +101,8 @@ export class WorktreePool {
   }
 
   /** Git fails on finding another worktree half registered, so that part takes turns. The checkouts do not. */
-  private async create({ dir, git: own }: Worktree, commit: string): Promise<void> {
+  private async create(worktree: Worktree, commit: string): Promise<void> {
+    const { dir, git: own } = worktree;
     const { project, folder, git } = this.options;
     const register = (): Promise<unknown> =>
       withLock(join(project.gitDir, 'muster', 'locks', 'worktrees'), async () => {
@@ -111,7 +112,7 @@ export class WorktreePool {
       });
     this.creating = this.creating.then(register, register);
     await this.creating;
-    await own.run(['checkout', '--quiet', '--force', '--detach', commit]);
+    await own.run(['checkout', '--quiet', '--force', ...worktree.at(commit)]);
     writeFileSync(gitFile(own, WHOLE), '');
   }
 }

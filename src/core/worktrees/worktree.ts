@@ -1,11 +1,13 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { digest } from '../digest';
 import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
+import { putOnBranch } from '../git/refs';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
 import { addedInSubmodules, untrackedIn } from '../git/untracked';
 import type { Ticket } from '../locks/tickets';
+import { updateSubmodules } from './submodules';
 import { sweep } from './sweep';
 
 /** This says how to make a worktree ready to run. It is worked out once for a run. */
@@ -18,6 +20,8 @@ export interface WorktreeSetup {
   hooks?: string;
   hasHooks: boolean;
   command?: string;
+  /** Returns how the names of the worktrees' branches begin, or undefined if they need none. */
+  branchPrefix(): string | undefined;
 }
 
 /** This is kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
@@ -35,7 +39,7 @@ export class SetupFailure extends Error {
   output?: string;
 }
 
-/** Muster's own worktrees are always on a detached HEAD. */
+/** A worktree is on a detached HEAD. Many hooks refuse that, so where there are hooks it has a branch of its own. */
 export class Worktree {
   /** Whoever holds the worktree has this range of ports. */
   ports?: Ticket;
@@ -57,6 +61,17 @@ export class Worktree {
 
   get hasHooks(): boolean {
     return this.setup.hasHooks;
+  }
+
+  get branch(): string | undefined {
+    const prefix = this.setup.branchPrefix();
+    return prefix === undefined ? undefined : prefix + basename(this.dir);
+  }
+
+  /** Returns the arguments with which `git checkout` brings this worktree to a commit. */
+  at(commit: string): string[] {
+    const { branch } = this;
+    return branch ? ['--no-track', '-B', branch, commit] : ['--detach', commit];
   }
 
   /** Lists the untracked files that were copied in or set up. They are neither committed nor cleaned away. */
@@ -89,11 +104,10 @@ export class Worktree {
 
   /** Drops whatever is not committed. Ignored files, such as installed packages, stay. */
   async resetTo(commit: string, { clean = false } = {}): Promise<void> {
-    await this.git.run(['checkout', '--quiet', '--force', '--detach', commit]);
+    await this.git.run(['checkout', '--quiet', '--force', ...this.at(commit)]);
     if (clean) return;
     if (smallText(join(this.dir, '.gitmodules'))) {
-      await this.git.run(['submodule', '--quiet', 'foreach', '--recursive', 'git reset --quiet --hard']);
-      await updateSubmodules(this.git, this.setup.checkout);
+      await updateSubmodules(this.git, this.setup.checkout, { reset: true });
       sweep(this.dir, await addedInSubmodules(this.git), this.setupFiles);
     }
     const spared = this.setupFiles.map((path) => `--exclude=/${path.replace(/[\\*?[\] !#]/g, '\\$&')}`);
@@ -140,6 +154,9 @@ export class Worktree {
     }
     if (this.lacksList()) this.save({ ...this.readiness(), untracked: await untrackedIn(this.git) });
 
+    // The set-up command may have installed the hooks.
+    await putOnBranch(this.git, this.branch);
+
     if (hooks && !isAbsolute(hooks) && existsSync(join(checkout, hooks)) && !existsSync(join(this.dir, hooks))) {
       throw new SetupFailure(
         `Your checkout has the git hooks folder ${hooks} and a worktree does not, so commits would skip your hooks. ` +
@@ -154,21 +171,5 @@ export class Worktree {
 
   private save(readiness: Readiness): void {
     writeFileSync(gitFile(this.git, 'muster.json'), JSON.stringify(readiness));
-  }
-}
-
-/** A submodule that the user has is cloned from their copy: that is quick, and has commits that were never pushed. */
-async function updateSubmodules(git: Git, checkout: string): Promise<void> {
-  if (!smallText(join(git.dir, '.gitmodules'))) return;
-  const entries = await git.find(['config', '-z', '--file=.gitmodules', '--get-regexp', '^submodule\\..*\\.path$']);
-  const links = await git.list(['ls-files', '-z', '--stage']);
-  for (const entry of entries?.split('\0').filter(Boolean) ?? []) {
-    const [key = '', path = ''] = entry.split('\n');
-    if (!links.some((link) => link.startsWith('160000') && link.endsWith(`\t${path}`))) continue;
-    const theirs = join(checkout, path);
-    const local = ['-c', `${key.replace(/path$/, 'url')}=${theirs}`, '-c', 'protocol.file.allow=always'];
-    const update = ['--literal-pathspecs', 'submodule', '--quiet', 'update', '--init', '--checkout', '--', path];
-    await git.run([...(existsSync(join(theirs, '.git')) ? local : []), ...update]);
-    await updateSubmodules(git.at(join(git.dir, path)), theirs);
   }
 }
