@@ -52,6 +52,44 @@ test.each<[string | undefined, string | undefined, Record<string, string>]>([
   expect([proposal.setup, proposal.check]).toEqual([setup, check]);
 });
 
+const web = { 'apps/web/package.json': manifest(), 'apps/web/package-lock.json': '', 'apps/web/src/a.js': '' };
+const api = { 'api/go.mod': '' };
+const member = {
+  'pnpm-workspace.yaml': '',
+  'pnpm-lock.yaml': '',
+  'lib/a/package.json': manifest({ dependencies: {} }),
+};
+
+test.each<[string, string | undefined, string | undefined, Record<string, string>]>([
+  ['apps/web', 'cd apps/web && npm ci', 'cd apps/web && npm test', { ...web, ...api }],
+  ['apps/web/src', 'cd apps/web && npm ci', 'cd apps/web && npm test', web],
+  [
+    '',
+    '(cd api && go mod download) && (cd apps/web && npm ci)',
+    '(cd api && go test ./...) && (cd apps/web && npm test)',
+    { ...web, ...api, 'examples/a/go.mod': '', 'submodule/.git': '', 'submodule/go.mod': '' },
+  ],
+  ['', undefined, undefined, Object.fromEntries([...'abcdef'].map((name) => [`${name}/go.mod`, '']))],
+  ['', undefined, 'npm test', { ...node, ...api }],
+  ['api', 'cd api && go mod download', 'npm test && (cd api && go test ./...)', { ...node, ...api }],
+  [
+    'apps/web',
+    'npm ci && (cd apps/web && npm ci)',
+    'cd apps/web && npm test',
+    { ...web, 'package.json': '{"scripts":{"prepare":"husky"}}', 'package-lock.json': '' },
+  ],
+  ['lib/a', 'pnpm install --frozen-lockfile', 'pnpm test', { ...member, ...node }],
+  ['lib/a', 'pnpm install --frozen-lockfile', 'cd lib/a && pnpm test', { ...member, 'package.json': '{}' }],
+  ['lib/a', 'pnpm install --frozen-lockfile', 'cd lib/a && pnpm test', member],
+  ['core', undefined, './gradlew test', { 'settings.gradle': '', gradlew: '', 'core/build.gradle': '' }],
+  ['docs', undefined, 'npm test', { ...node, 'docs/requirements.txt': 'sphinx', 'docs/Makefile': 'check:\n' }],
+  ['my $app', undefined, "cd 'my $app' && cargo test", { 'my $app/Cargo.toml': '' }],
+])('in the folder "%s" of a monorepo, proposes the set-up %s and the check %s', (folder, setup, check, files) => {
+  const root = folderWith(files);
+  const proposal = proposeSettings(root, join(root, folder));
+  expect([proposal.setup, proposal.check]).toEqual([setup, check]);
+});
+
 test('proposes to allow routine scripts, and nothing that could deploy', () => {
   const root = folderWith({ ...node, Makefile: 'build:\ndeploy:\n' });
   expect(proposeSettings(root).allow).toEqual(['npm test *', 'npm run lint *', 'make build']);

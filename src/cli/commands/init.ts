@@ -1,5 +1,5 @@
 import { choose } from '../../core/control/host';
-import { proposeSettings, saveProposal } from '../../core/settings/init';
+import { type Proposal, proposeSettings, saveProposal } from '../../core/settings/init';
 import { loadSettings } from '../../core/settings/reader';
 import { oneLine, plain } from '../../core/wording';
 import { EXIT } from '../exit-codes';
@@ -7,7 +7,7 @@ import { hostOf, projectRoot } from '../host';
 import { table } from '../table';
 import type { Terminal } from '../terminal';
 
-function listing({ setup, check, allow }: { setup?: string; check?: string; allow: string[] }, indent = ''): string[] {
+function listing({ setup, check, allow }: Proposal, indent = ''): string[] {
   const rows = Object.entries({ setup, check, allow: allow.join(', ') });
   return table(
     rows.map(([name, value]) => [name, oneLine(value || '(none)', 2000)]),
@@ -15,9 +15,22 @@ function listing({ setup, check, allow }: { setup?: string; check?: string; allo
   );
 }
 
+const NO_CHECK =
+  'No test command was found. Run this again in your project’s own folder, or set "check". Until then, results are untested.';
+
+/** A repository has one settings file, so a second project in it finds the first one's commands there. */
+function notesOn(saved: Proposal, proposal: Proposal): string[] {
+  if (!saved.check) return [NO_CHECK];
+  return (['setup', 'check'] as const).flatMap((key) => {
+    const found = proposal[key];
+    if (!found || saved[key]?.includes(found)) return [];
+    return [`Your "${key}" was kept. For this folder, Muster would have proposed: ${oneLine(found, 2000)}`];
+  });
+}
+
 export async function init(terminal: Terminal, _args: [], { yes }: { yes?: boolean }): Promise<number> {
   const root = projectRoot();
-  const proposal = proposeSettings(root);
+  const proposal = proposeSettings(root, process.cwd());
   const { person } = hostOf(terminal);
   if (person && !yes) {
     const text = 'Save these settings? What is set already stays as it is.';
@@ -29,9 +42,7 @@ export async function init(terminal: Terminal, _args: [], { yes }: { yes?: boole
   terminal.result({ file, setup: saved.setup ?? null, check: saved.check ?? null, allow: saved.allow }, (paint) => [
     `${plain(file)} now has:`,
     ...listing(saved, '  '),
-    ...(saved.check
-      ? []
-      : [paint('yellow', 'No test command was found. Until you set "check", results are untested.')]),
+    ...notesOn(saved, proposal).map((note) => paint('yellow', note)),
   ]);
   return EXIT.done;
 }

@@ -4,10 +4,11 @@ import { prepareWrite } from '../documents/folder';
 import { parseYaml } from '../documents/yaml';
 import { appendItems, setValue } from '../documents/yaml-edit';
 import { textOf } from '../files';
+import { pathWithin } from '../path-within';
 import { errorsIn, InputError } from '../problem';
+import { commandOf, projectsFor } from './projects';
 import { loadSettings, readSettings, settingsPath } from './reader';
 import type { SandboxMend } from './settings';
-import { toolchainsIn } from './toolchains';
 
 export interface Proposal {
   setup?: string;
@@ -17,16 +18,15 @@ export interface Proposal {
 
 const NEW_FILE = "# Muster's settings for this project. Commit this file.\n";
 
-/** Reads the project's lockfiles and scripts, and runs nothing. */
-export function proposeSettings(root: string): Proposal {
-  const toolchains = toolchainsIn(root);
-  const chain = (key: 'setup' | 'check'): string => toolchains.flatMap((each) => each[key] ?? []).join(' && ');
-  const [setup, check] = [chain('setup'), chain('check')];
+/** Reads the project's lockfiles and scripts, and runs nothing. `cwd` is where the person works. */
+export function proposeSettings(root: string, cwd = root): Proposal {
+  const toolchains = projectsFor(root, pathWithin(root, cwd) ?? '');
+  const [setup, check] = [commandOf(toolchains, 'setup'), commandOf(toolchains, 'check')];
   // Words after a task runner's target would name further targets, such as one that deploys.
   const allow = toolchains
     .flatMap(({ routine }) => routine)
     .map((command) => (/^(make|just|mvn|gradle|\.\/)/.test(command) ? command : `${command} *`));
-  return { ...(setup && { setup }), ...(check && { check }), allow };
+  return { ...(setup && { setup }), ...(check && { check }), allow: [...new Set(allow)] };
 }
 
 /**

@@ -3,7 +3,12 @@ import { readTextFile } from '../documents/text-file';
 import { namesIn } from '../files';
 
 /** How one language's tools install and test a project. */
-interface Toolchain {
+export interface Toolchain {
+  kind?: string;
+  /** It is a project of its own, even below another of its kind. */
+  standsAlone?: boolean;
+  /** This package manager installs for all the packages below it. */
+  workspace?: string;
   setup?: string;
   check?: string;
   /** These commands build, lint or test. An agent would otherwise have to ask before it runs them. */
@@ -26,7 +31,7 @@ const ROUTINE_SCRIPT = new RegExp(
 );
 
 /** Finds toolchains by the files at the top of a project. Make or just gives the check only if no other does. */
-export function toolchainsIn(root: string): Toolchain[] {
+export function toolchainsIn(root: string, above: Toolchain[] = []): Toolchain[] {
   const names = namesIn(root);
   const folder: Folder = {
     names,
@@ -36,13 +41,17 @@ export function toolchainsIn(root: string): Toolchain[] {
       return 'text' in read ? read.text : '';
     },
   };
-  const found = [node(folder), python(folder), ...byMarker(folder)].filter((each) => each !== undefined);
+  const found = [
+    node(folder, above.findLast(({ workspace }) => workspace)?.workspace),
+    python(folder),
+    ...byMarker(folder),
+  ].filter((each) => each !== undefined);
   const tasks = taskRunner(folder);
-  return [...found, found.some(({ check }) => check) ? { routine: tasks.routine } : tasks];
+  return [...found, found.some(({ check }) => check) ? { ...tasks, check: undefined } : tasks];
 }
 
-function node(folder: Folder): Toolchain | undefined {
-  const manifest = jsonOf(folder.read('package.json'));
+function node(folder: Folder, workspaceAbove?: string): Toolchain | undefined {
+  const manifest = jsonOf(folder.read('package.json')) ?? (folder.has('pnpm-workspace.yaml') ? {} : undefined);
   if (!manifest) return undefined;
   const managers = [
     { name: 'pnpm', locks: ['pnpm-lock.yaml'], frozen: 'install --frozen-lockfile', loose: 'install --no-lockfile' },
@@ -62,7 +71,8 @@ function node(folder: Folder): Toolchain | undefined {
   };
   const { name, locks, frozen, loose } =
     [...managers, npm].find((each) => `${manifest.packageManager}`.startsWith(`${each.name}@`)) ??
-    managers.find((each) => folder.has(...each.locks)) ??
+    [...managers, npm].find((each) => folder.has(...each.locks)) ??
+    managers.find((each) => each.name === (folder.has('pnpm-workspace.yaml') ? 'pnpm' : workspaceAbove)) ??
     npm;
 
   const scripts: Record<string, unknown> = { ...(manifest.scripts as object) };
@@ -71,9 +81,14 @@ function node(folder: Folder): Toolchain | undefined {
   // "bun test" is Bun's own test runner and would pass over the script.
   const run = (script: string): string =>
     script === 'test' && name !== 'bun' ? `${name} test` : `${name} run ${script}`;
-  const needsPackages = manifest.dependencies || manifest.devDependencies || manifest.workspaces;
+  const isWorkspace = manifest.workspaces || folder.has('pnpm-workspace.yaml');
+  const standsAlone = !workspaceAbove || folder.has(...locks);
+  const needsPackages = standsAlone && (manifest.dependencies || manifest.devDependencies || isWorkspace);
   const install = folder.has(...locks) ? frozen : needsPackages ? loose : undefined;
   return {
+    kind: 'node',
+    standsAlone,
+    workspace: isWorkspace ? name : undefined,
     setup: install && `${name} ${install}`,
     check: has('test') ? run('test') : undefined,
     routine: [...new Set([...ROUTINE, ...Object.keys(scripts)])]
@@ -113,7 +128,8 @@ function python(folder: Folder): Toolchain | undefined {
   const tools = ['pytest', 'ruff', 'mypy']
     .filter((tool) => declared.includes(tool))
     .map((tool) => `${manager?.run ?? ''}${tool}`);
-  return { setup: manager?.setup, check, routine: [...(check ? [check] : []), ...tools] };
+  const standsAlone = managers.some(({ lock }) => folder.has(lock));
+  return { kind: 'python', standsAlone, setup: manager?.setup, check, routine: [...(check ? [check] : []), ...tools] };
 }
 
 /** Each worktree gets a virtual environment, so that a new dependency is installed there and nowhere else. */
@@ -147,7 +163,12 @@ function byMarker({ names, has, read }: Folder): Toolchain[] {
     [has('Cargo.toml'), tested('cargo test', undefined, 'cargo build', 'cargo check', 'cargo clippy', 'cargo fmt')],
     [
       has('go.mod'),
-      { setup: 'go mod download', check: 'go test ./...', routine: ['go test', 'go build', 'go vet', 'gofmt'] },
+      {
+        standsAlone: true,
+        setup: 'go mod download',
+        check: 'go test ./...',
+        routine: ['go test', 'go build', 'go vet', 'gofmt'],
+      },
     ],
     [
       has('deno.json', 'deno.jsonc'),
@@ -167,7 +188,10 @@ function byMarker({ names, has, read }: Folder): Toolchain[] {
     [has('mix.exs'), tested('mix test', 'mix deps.get')],
     [has('Package.swift'), tested('swift test', undefined, 'swift build')],
   ];
-  return known.filter(([present]) => present).map(([, toolchain]) => toolchain);
+  const standsAlone = has('Cargo.lock', 'Gemfile.lock', 'composer.lock', 'mix.lock', 'gradlew', 'mvnw');
+  return known.flatMap(([present, toolchain], index) =>
+    present ? { kind: `marker-${index}`, standsAlone, ...toolchain } : [],
+  );
 }
 
 function taskRunner({ names, read }: Folder): Toolchain {
@@ -182,7 +206,7 @@ function taskRunner({ names, read }: Folder): Toolchain {
       );
     },
   );
-  return { check: routine.find((command) => / (test|check)$/.test(command)), routine };
+  return { kind: 'tasks', check: routine.find((command) => / (test|check)$/.test(command)), routine };
 }
 
 function jsonOf(text: string): Record<string, unknown> | undefined {
