@@ -2,7 +2,7 @@ name: backlog
 description: Works through the backlog, a task at a time in order of priority, until none is left.
 
 config:
-  # For a plan, tests and a review on every task, use the formation pipeline with the skill ship.
+  # For a plan, tests and a review on every task, run the skill overnight.
   formation: unit
   skill: do
   initial_delay_secs: 0

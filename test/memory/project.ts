@@ -37,6 +37,8 @@ export interface Request extends RunnerOptions {
   /** This is a built-in skill's name, or the keys of a skill's file together with its `formation`. */
   skill?: string | object;
   task?: string;
+  /** The task is from the backlog, where it has this id. */
+  backlogId?: string;
   /** This is the text of a plan. */
   plan?: string;
   land?: boolean;
@@ -124,9 +126,10 @@ export function memoryProject({ files, config = {}, agent, commands = {}, hook }
       const settings = resolveSettings({ file, skill, limits, env: {} });
       const plan = text && { file: 'plan.md', text, plan: valid(readPlan(text, 'plan.md')).plan };
       const spec = {
+        taskSkill: skill.formation === 'legacy' ? skillOf(skill.config.skill ?? 'do') : undefined,
         ...{ skill, plan, yes, land, constraints, model, mode: mode ?? Object.keys(skill.modes ?? {})[0] },
         ...{ root: PROJECT.root, target: 'main', base: repo.tip('main'), estimatedCost: false },
-        assignment: { title: task, text: task },
+        assignment: { title: task, text: task, backlogId: rest.backlogId },
       };
       lines.push(
         JSON.stringify({ type: 'run.created', at: Date.now(), version: JOURNAL_VERSION, id: ID, spec, settings }),

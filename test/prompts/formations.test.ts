@@ -55,7 +55,7 @@ describe('one agent', () => {
     const text = '# A note\nid: TASK_1\nours: { deep: [1] }\n';
     const prompt = singlePrompt(skillOf('unit', ''), { task: { title: 'Title', text, backlogId: 'TASK_1' } });
     expect(prompt).toContain(text);
-    expect(headings(prompt)).toBe('Working Unattended, Task');
+    expect(headings(prompt)).toBe('Working Unattended, Task, If Nothing Needs to Change');
   });
 });
 

@@ -13,7 +13,7 @@ test("the built-ins read without a problem, each formation's default first", () 
   const entries = listSkills(root, BUILT_INS);
   expect(entries.flatMap(({ problems }) => problems)).toEqual([]);
   expect(entries.map(({ formation, name }) => `${formation}/${name}`).join(' ')).toBe(
-    'unit/do solo/analyze squad/council squad/blitz legion/forge legacy/backlog pipeline/ship pipeline/sprint',
+    'unit/do solo/analyze squad/council squad/blitz legion/forge legacy/backlog legacy/overnight pipeline/ship pipeline/sprint',
   );
   expect(entries.filter(({ skill }) => skill && !writes(skill)).map(({ name }) => name)).toEqual([
     'analyze',

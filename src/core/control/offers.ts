@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { InputError } from '../problem';
 import type { Project } from '../project';
 import { compose, labelled } from '../prompts/sections';
 import type { SandboxSupport } from '../sandbox/tools';
@@ -36,14 +37,24 @@ const BUDGETS_USD = [5, 20, 100];
 
 /** A scheduler works while nobody watches, so its questions are asked before it starts. */
 export async function askSchedulerQuestions(
-  { spec: { taskSkill }, settings }: Resolved,
+  { spec: { skill, taskSkill }, settings }: Resolved,
   request: RunRequest,
   { person }: Host,
   sandbox: SandboxSupport | undefined,
 ): Promise<Pick<Resolved, 'settings'> & { yes?: boolean }> {
-  if (!taskSkill || !person || request.yes) return { settings, yes: request.yes };
+  if (!taskSkill || request.yes) return { settings, yes: request.yes };
   let { permissions, limits } = settings;
-  if (permissions === 'ask' || (sandbox && 'missing' in sandbox)) {
+  const makesPlans = taskSkill.formation === 'pipeline';
+  const approves = makesPlans && skill.formation === 'legacy' && skill.config.approvePlans;
+  // A plan's commands run unasked, so a skill may approve them only where an agent's commands do too.
+  const agentsAsk = permissions === 'ask' || (permissions === 'sandbox' && !!sandbox && 'missing' in sandbox);
+  if (!person && approves && agentsAsk) {
+    throw new InputError(
+      `The skill ${skill.name} approves plans by itself only in a sandbox, since a plan names commands to run. Pass --yes to approve them without one, or run "muster doctor" to set it up.`,
+    );
+  }
+  if (!person) return { settings, yes: approves || request.yes };
+  if (agentsAsk) {
     const choice = await choose(person, {
       text: 'May agents run shell commands without asking?',
       detail: 'A request that nobody answers is denied after five minutes. Commands are not sandboxed.',
@@ -54,8 +65,10 @@ export async function askSchedulerQuestions(
     });
     permissions = choice === 'trust' ? 'trust' : permissions;
   }
+  const approved = approves && (!agentsAsk || permissions === 'trust');
   const plans =
-    taskSkill.formation === 'pipeline' &&
+    makesPlans &&
+    !approved &&
     (await choose(person, {
       text: 'Approve each task’s plan without asking?',
       detail: 'A plan names the commands that test its tasks. A task whose plan waits for approval is blocked.',
@@ -72,5 +85,5 @@ export async function askSchedulerQuestions(
     const choice = await choose(person, { text: 'How much may the scheduler spend in all?', choices });
     limits = { ...limits, budgetUsd: choice === 'none' ? null : Number(choice) };
   }
-  return { settings: { ...settings, permissions, limits }, yes: plans === 'approve' };
+  return { settings: { ...settings, permissions, limits }, yes: approved || plans === 'approve' };
 }

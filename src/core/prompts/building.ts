@@ -3,13 +3,14 @@ import type { Finding, Task } from '../journal/state';
 import type { Plan, PlanTask } from '../plans/plan';
 import { describeScope, describeScopes, type Scope } from '../scopes/scope';
 import type { Skill } from '../skills/skill';
+import { NO_CHANGE_STATUS } from './no-change';
 import { rolePrompt } from './pipeline-roles';
 import { bullets, compose, fenced, labelled, section } from './sections';
 
-const REPLY = `Reply with a \`status\`:
+const replyWith = (...statuses: string[]): string => `Reply with a \`status\`:
 - DONE: it is complete.
 - DONE_WITH_CONCERNS: it is complete, and \`concerns\` lists what you doubt. The reviewer reads them.
-- BLOCKED: something that you cannot change is in the way. Say exactly what.
+${statuses.map((status) => `- ${status}\n`).join('')}- BLOCKED: something that you cannot change is in the way. Say exactly what.
 - ESCALATE: it is beyond you. Say where you got stuck.
 
 In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.
@@ -22,19 +23,19 @@ const IMPLEMENTER = `You carry out one task of a larger plan, in a worktree of y
 
 ${RULES}
 
-${REPLY}`;
+${replyWith(NO_CHANGE_STATUS)}`;
 
 const FIXER = `You correct work that failed its tests or its review. Deal with every point below at its cause, and change nothing else. If you are sure that a finding is wrong, leave the code and give the evidence in your summary.
 
 ${RULES}
 
-${REPLY}`;
+${replyWith()}`;
 
 const RESOLVER = `You settle a merge conflict. Both sides are finished work that someone wants, so the result must do all that each side did. Read both, combine them, and remove every conflict marker. Never take one side whole to make the conflict go away, and add nothing that neither side had. Do not merge a lockfile by hand: settle its manifest, then have the package manager write it again.
 
 ${RULES}
 
-${REPLY}`;
+${replyWith()}`;
 
 const MAX_GOAL_LENGTH = 8000;
 
@@ -121,7 +122,8 @@ export function implementerPrompt(skill: Skill, brief: string, failedBefore?: st
 export function secondAttemptPrompt(first: string, what: string): string {
   const advice =
     'Its edits, if any, are in place. Check its claim, read more widely than it did, and look for another way. ' +
-    'Ask in `needs` for any path that it takes. If there really is no way, reply BLOCKED and say what would have to change.';
+    'Ask in `needs` for any path that it takes. If the task needs no edit, reply DONE_WITHOUT_CHANGE with the evidence. ' +
+    'If there really is no way, reply BLOCKED and say what would have to change.';
   return compose(first, section('Second Attempt', compose('The first attempt ended like this:', fenced(what), advice)));
 }
 

@@ -1,5 +1,6 @@
 import { describeScope } from '../scopes/scope';
 import type { LegionSkill, Teammate, WorkflowStep } from '../skills/skill';
+import { noChangeSection } from './no-change';
 import {
   type Brief,
   changesSection,
@@ -49,6 +50,7 @@ export function leadPrompt(skill: LegionSkill, brief: Brief): string {
     section('Phases', numberedSteps(skill.lifecycle.map(phaseStep))),
     section('Workflow', numberedSteps(skill.workflow)),
     section('Expected Output', outputText(skill.output)),
+    noChangeSection(brief, !skill.readonly),
   );
 }
 

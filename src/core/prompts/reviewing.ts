@@ -2,6 +2,7 @@ import type { CheckResult, Grant } from '../journal/events';
 import type { Finding } from '../journal/state';
 import type { Skill } from '../skills/skill';
 import { findingsText } from './building';
+import { NO_CHANGE_REVIEWER } from './no-change';
 import { rolePrompt } from './pipeline-roles';
 import { grantText } from './scope';
 import { bullets, compose, fenced, section } from './sections';
@@ -59,6 +60,8 @@ export interface Reviewable {
   report?: string;
   check?: CheckResult;
   points: string[];
+  /** Nothing was edited, and the report claims that nothing needs to be. */
+  unchanged?: boolean;
   /** These paths were added to the task's scope. */
   grants?: Grant[];
   /** Only the final review gets the implementers' concerns. */
@@ -93,12 +96,12 @@ export function reviewerPrompt(
   return rolePrompt(
     skill,
     role,
-    role === 'reviewer' ? REVIEWER : FINAL_REVIEWER,
+    work.unchanged ? compose(NO_CHANGE_REVIEWER, VERDICT) : role === 'reviewer' ? REVIEWER : FINAL_REVIEWER,
     briefSection(work.brief),
     section('The Author’s Report', work.report && fenced(work.report)),
     section('Deferred and Parked Earlier', left && findingsText(left)),
     section('The Implementers’ Concerns', work.concerns),
-    evidenceSections(work, part),
+    work.unchanged ? checkSection(work.check) : evidenceSections(work, part),
   );
 }
 

@@ -1,4 +1,5 @@
 import type { SoloSkill, UnitSkill } from '../skills/skill';
+import { noChangeSection } from './no-change';
 import {
   type Brief,
   bullets,
@@ -25,6 +26,7 @@ export function singlePrompt(skill: UnitSkill | SoloSkill, brief: Brief): string
     skill.readonly && changesSection(brief),
     section('Workflow', numberedSteps(skill.workflow)),
     section('Expected Output', outputText(skill.output)),
+    noChangeSection(brief, !skill.readonly),
   );
 }
 

@@ -1,6 +1,7 @@
 import { knownName } from '../documents/spelling';
 import { describeScope, type Scope } from '../scopes/scope';
 import type { SquadMember, SquadSkill } from '../skills/skill';
+import { noChangeSection } from './no-change';
 import { HOW_TO_ASK } from './scope';
 import {
   type Brief,
@@ -87,6 +88,7 @@ export function memberPrompt(skill: SquadSkill, member: SquadMember, brief: Brie
     member.readonly && changesSection(brief),
     section('Workflow', numberedSteps(member.workflow ?? skill.workflow)),
     section('Expected Output', outputText(member.output ?? skill.output)),
+    noChangeSection(brief, !member.readonly),
   );
 }
 

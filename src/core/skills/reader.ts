@@ -27,6 +27,7 @@ const BUILDERS: { [Of in Formation]: (fields: Fields<Of>, common: CommonSkill, r
       stopWhenEmpty: config.stop_when_empty ?? true,
       formation: config.formation ?? 'unit',
       skill: config.skill,
+      approvePlans: config.approve_plans,
     },
   }),
   pipeline: ({ roles = {}, budgets }, common) => ({ ...common, formation: 'pipeline', roles, budgets }),

@@ -206,6 +206,7 @@ function legacy() {
       stop_when_empty: flag('Whether to stop when no task is left to take. Default: true.'),
       formation: z.enum(FORMATIONS).exclude(['legacy']).describe('The formation that runs each task. Default: unit.'),
       skill: word("The skill that runs each task. Default: the formation's first built-in."),
+      approve_plans: flag('Whether plans are approved unasked, in the sandbox or under trust. Default: false.'),
     }),
   });
 }

@@ -108,6 +108,8 @@ export interface SchedulerSkill extends CommonSkill {
     formation: Exclude<Formation, 'legacy'>;
     /** If this is unset, the formation's default skill runs. */
     skill?: string;
+    /** Plans are approved without asking, where their commands can do no more than an agent's can. */
+    approvePlans?: boolean;
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Cause, Fact, Outcome, QueuedStatus } from '../journal/events';
-import type { QueuedTask } from '../journal/state';
-import type { SchedulerSkill } from '../skills/skill';
+import { awaitsLanding, type QueuedTask } from '../journal/state';
+import { type SchedulerSkill, writes } from '../skills/skill';
 import { count, oneLine } from '../wording';
 import { land } from './land';
 import type { Run } from './run';
@@ -72,9 +72,12 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
     if (trial.refused.length > 0) blocked = "its work conflicts with the scheduler's branch";
     else run.record('merged', ...result.checks);
   }
-  const status = blocked ? 'blocked' : head ? 'awaiting-landing' : 'done';
+  // A task may have needed no change only because of earlier tasks' work, and is then done once that has landed.
+  const { taskSkill } = run.spec;
+  const waits = !blocked && (head || (taskSkill && writes(taskSkill) && (await run.read('unlanded', awaitsLanding))));
+  const status = blocked ? 'blocked' : waits ? 'awaiting-landing' : 'done';
   run.record('ended', changed(status, blocked, cause));
-  if (status === 'awaiting-landing' && run.spec.land) await landTask(run, task);
+  if (!blocked && head && run.spec.land) await landTask(run, task);
   await run.step('file', ({ scheduling }) => scheduling.file(pick, blocked, cause));
   return !blocked;
 }

@@ -6,6 +6,7 @@ import type { SoloSkill, UnitSkill } from '../skills/skill';
 import type { Run } from './run';
 import { briefOf, type Contribution, contribute } from './stages/contribution';
 import { integrate, testedText } from './stages/integration';
+import { concludeTask, owesChange } from './stages/no-change';
 
 /** Runs a unit or a solo, which have one agent each. */
 export async function single(run: Run, skill: UnitSkill | SoloSkill): Promise<Outcome> {
@@ -33,5 +34,6 @@ export async function conclude(run: Run, contribution: Contribution): Promise<Ou
   const problem = head && (await integrate(run.nested('integrate'), [{ subject: '', head, name: 'the work' }]));
   if (blocked !== undefined) return { ok: false, message: `The agent did not finish: ${blocked}`, cause };
   if (problem) return problem;
+  if (owesChange(run)) return concludeTask(run.nested('task'), head !== undefined, [text ?? '']);
   return { ok: true, message: head ? `Changes made; ${testedText(run)}` : 'Report written; no changes' };
 }

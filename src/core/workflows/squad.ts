@@ -10,6 +10,7 @@ import { type AssignedMember, assignMembers } from './shares';
 import { askForReport } from './stages/consult';
 import { briefOf, contribute, lastCommitOf } from './stages/contribution';
 import { integrate, testedText } from './stages/integration';
+import { concludeTask, owesChange } from './stages/no-change';
 import { conversationOf } from './stages/work';
 
 /** This holds all that a member has produced so far, in this job or an earlier one. */
@@ -82,10 +83,35 @@ export async function squad(run: Run, skill: SquadSkill, only?: string): Promise
   if (problem) return { ...problem, message: `${told()}. ${problem.message}` };
   // If a writer did not finish, the task is not done, so nothing lands or leaves the backlog by itself.
   const unbuilt = results.some(({ member, report }) => !member.readonly && report === undefined);
-  if (unbuilt && commits.length > 0 && (run.spec.land || run.spec.assignment.backlogId))
+  if (unbuilt && (owesChange(run) || (commits.length > 0 && run.spec.land)))
     return { ok: false, message: told('so the work is incomplete') };
+  if (owesChange(run)) {
+    const outcome = await concludeSquadsTask(run.nested('task'), commits.length > 0, answered);
+    if (commits.length === 0) return { ...outcome, message: `${told()}. ${outcome.message}` };
+  }
   const writers = results.some(({ member }) => !member.readonly);
   return { ok: true, message: told(commits.length > 0 ? testedText(run) : writers ? 'no changes' : undefined) };
+}
+
+/** Where the task is not done, its writers count as failed, so that a resume gives it to them again. */
+async function concludeSquadsTask(run: Run, changed: boolean, answered: MemberResult[]): Promise<Outcome> {
+  const reports = answered.map(({ member, report }) => section(member.name, report));
+  const outcome = await concludeTask(run, changed, reports);
+  if (outcome.ok) return outcome;
+  const writers = answered.filter(({ member }) => !member.readonly);
+  run.record(
+    'not-done',
+    ...writers.map(
+      ({ member: { id, name } }): Fact => ({
+        kind: 'member.changed',
+        id,
+        name,
+        status: 'failed',
+        reason: outcome.message,
+      }),
+    ),
+  );
+  return outcome;
 }
 
 function givenBy(state: RunState, id: string): Omit<MemberResult, keyof AssignedMember> {

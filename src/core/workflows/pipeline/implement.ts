@@ -82,7 +82,8 @@ function earlierWork(
   const last = state.history.findLast(
     (fact) => /^work\.(reviewed|rebased)$/.test(fact.kind) && 'subject' in fact && fact.subject === subject,
   );
-  const reviewed = last?.kind === 'work.reviewed' && last.spec !== 'cannot_verify' ? last.head : undefined;
+  const stands = last?.kind === 'work.reviewed' && last.spec !== 'cannot_verify' && last.base !== last.head;
+  const reviewed = stands ? last.head : undefined;
   return { written: { report, reviewed, conversation: conversationOf(state, subject) } };
 }
 

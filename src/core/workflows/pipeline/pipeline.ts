@@ -102,9 +102,13 @@ function outcomeOf(state: RunState, replanFailure?: Blocked, unreviewed?: Blocke
     const byVerify =
       standingCommands(state).length > 0 ? 'each verify is green, but the whole is untested' : 'untested';
     const why = state.settings.check ? 'the check was red before the run' : 'no check is set';
+    const unchanged = state.tasks.filter(
+      ({ status, planned, head }) => status === 'done' && !planned.readonly && head === undefined,
+    );
+    const noChange = unchanged.length > 0 ? ` (${unchanged.map(({ id }) => id).join(', ')} needed no change)` : '';
     return {
       ok: true,
-      message: `${tally}; ${usableCheck(state) ? 'the check is green' : `${byVerify}, since ${why}`}`,
+      message: `${tally}${noChange}; ${usableCheck(state) ? 'the check is green' : `${byVerify}, since ${why}`}`,
     };
   }
   const reasons = [

@@ -4,11 +4,15 @@ import type { Run } from '../run';
 import { fixLoop } from './fix-loop';
 import { standingCommands } from './integration';
 import { mergeFixes, reopenFindings } from './merge-fixes';
+import { owesChange } from './no-change';
 import { concernsIn } from './report-texts';
 import { reReview, review } from './review';
 import { type Blocked, newWork, releaseWorktree, roundsSoFar, type Work } from './work';
 
-/** With more than one writing task, the whole branch is read against the goal. What is found gets one fix. */
+/**
+ * With more than one writing task, the whole branch is read against the goal. So is a backlog task whose plan changed
+ * nothing, since the plan may have missed its point. What is found gets one fix.
+ */
 export async function finalReview(run: Run): Promise<Blocked | undefined> {
   const found = await run.read('branch', (state) => {
     const work = wholeBranch(state);
@@ -21,7 +25,7 @@ export async function finalReview(run: Run): Promise<Blocked | undefined> {
   const { head } = work;
 
   // A review of this very commit, by an earlier job, is not paid for again.
-  if (asked) work.reviewed = head;
+  if (asked) Object.assign(work, { reviewed: head, reviewedUnchanged: head === work.base });
   const unread = asked ? undefined : await review(run.nested('review'), work, left);
   work.base = head;
   const blocked = unread ?? (await fixLoop(run, work, undefined, 1));
@@ -49,7 +53,9 @@ function wholeBranch(state: RunState): Work | undefined {
   const writers = state.tasks.filter(
     ({ status, planned, reverted }) => status === 'done' && !planned.readonly && !reverted,
   );
-  if (writers.length < 2 || !head || !spec.base) return undefined;
+  const unchanged = head === spec.base;
+  if ((writers.length < 2 && !(unchanged && owesChange(state))) || !head || !spec.base) return undefined;
+  const reports = state.tasks.flatMap(({ id, status, report }) => (status === 'done' ? `${id}: ${report}` : []));
   const tasks = writers.map(
     ({ id, planned }) => `${id}: ${planned.goal}. Accepted on: ${planned.accept.slice(0, 1000)}`,
   );
@@ -66,6 +72,7 @@ function wholeBranch(state: RunState): Work | undefined {
         state.rulings.filter(({ finding }) => !finding).map(({ what }) => what),
       ),
     ),
+    report: unchanged ? compose(...reports) : undefined,
     concerns: writers.flatMap(({ id, report = '' }) => concernsIn(report).map((concern) => `${id}: ${concern}`)),
     scopes: writers.map(({ planned }) => planned.scope),
     verify: standingCommands(state),

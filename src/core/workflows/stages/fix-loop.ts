@@ -4,8 +4,9 @@ import { budgetsOf } from '../../skills/skill';
 import { oneLine } from '../../wording';
 import type { Run } from '../run';
 import { judge } from './judge';
+import { disagreement, reviewAfresh } from './no-change';
 import { reportText } from './report-texts';
-import { reReview, review } from './review';
+import { reReview } from './review';
 import { blockIfUnrunnable, verify } from './verify';
 import { grantFindingFiles } from './widen';
 import type { Blocked, Work } from './work';
@@ -96,13 +97,17 @@ async function fix(
   work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);
   work.fixReport = reportText(written.report);
 
+  const disputed = work.reviewedUnchanged && work.head === work.base && !written.rejected && !red;
+  const blocked = disputed && (await disagreement(run, work));
+  if (blocked) return blocked;
+
   const stillRed = await verify(run, work, written.rejected);
   return stillRed ? { red: stillRed } : ((await lookAt(run, work, open)) ?? {});
 }
 
 /** Work that no reviewer has seen gets a full review. With no change since the last one, there is nothing to look at. */
 async function lookAt(run: Run, work: Work, open: Finding[]): Promise<Blocked | undefined> {
-  if (work.reviewed === undefined) return review(run.nested('review'), work);
+  if (work.reviewed === undefined || work.reviewedUnchanged) return reviewAfresh(run, work);
   return work.reviewed === work.head ? undefined : reReview(run.nested('re-review'), work, work.reviewed, open);
 }
 

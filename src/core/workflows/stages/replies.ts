@@ -49,7 +49,7 @@ const finding = z.object({
 });
 
 const report = z.object({
-  status: z.enum(['DONE', 'DONE_WITH_CONCERNS', 'BLOCKED', 'ESCALATE']),
+  status: z.enum(['DONE', 'DONE_WITH_CONCERNS', 'DONE_WITHOUT_CHANGE', 'BLOCKED', 'ESCALATE']),
   summary: z.string(),
   concerns: z.optional(texts),
   needs: z.optional(z.array(z.object({ path: z.string(), why: z.string() }))),

@@ -21,9 +21,10 @@ import { type Blocked, callOn, type Work } from './work';
 /** Reviews `base..head`, and leaves what must be fixed as open findings. `left` makes it the final review. */
 export async function review(run: Run, work: Work, left?: Finding[]): Promise<Blocked | undefined> {
   const { subject, base, head, round, brief, report, check, concerns } = work;
+  const unchanged = base === head;
   const role = left ? 'final-reviewer' : 'reviewer';
   const parts = await readInParts(run, work, base, role, REVIEW, (part, noted) =>
-    reviewerPrompt(run.spec.skill, role, { brief, report, check, concerns, left, ...noted }, part),
+    reviewerPrompt(run.spec.skill, role, { brief, report, check, concerns, left, unchanged, ...noted }, part),
   );
   if ('blocked' in parts) return parts;
   const verdict = combine(parts);
@@ -39,10 +40,11 @@ export async function review(run: Run, work: Work, left?: Finding[]): Promise<Bl
     { kind: 'report.written', name, text: reviewText(rangeOf(base, head), parts.length, verdict, findings) },
   );
   work.reviewed = head;
+  work.reviewedUnchanged = unchanged;
 
   const doubts = parts.filter(({ spec }) => spec === 'cannot_verify').map(({ doubt, summary }) => doubt || summary);
   const unsettled = doubts.length > 0 ? await settleDoubt(run.nested('doubt'), work, doubts.join('\n\n')) : undefined;
-  return unsettled ?? ruleOnMandated(run, work, findings);
+  return unsettled ?? (unchanged ? undefined : ruleOnMandated(run, work, findings));
 }
 
 /** Looks only at the open findings and the diff since the last review. */

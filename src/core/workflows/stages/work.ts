@@ -24,6 +24,8 @@ export interface Work {
   head: string;
   /** A reviewer has seen the work up to this commit. */
   reviewed?: string;
+  /** That review was of a claim that no change is needed. */
+  reviewedUnchanged?: boolean;
   /** This counts the fix rounds so far, those of earlier jobs included. */
   round: number;
   /** This job started from this round. */

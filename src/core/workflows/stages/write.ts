@@ -2,7 +2,7 @@ import type { Denial } from '../../agents/driver';
 import { secondAttemptPrompt } from '../../prompts/building';
 import { invalidReplyPrompt, outOfTimePrompt } from '../../prompts/retries';
 import { outOfScopePrompt, widenedPrompt } from '../../prompts/scope';
-import { compose } from '../../prompts/sections';
+import { compose, labelled } from '../../prompts/sections';
 import { shellLine } from '../../shell/syntax';
 import { oneLine } from '../../wording';
 import type { AgentCall, Run } from '../run';
@@ -101,6 +101,8 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
         continue;
       }
       if (role !== 'implementer' || rejected || work.head !== work.base) return { report, denials, rejected };
+      if (report.status === 'DONE_WITHOUT_CHANGE')
+        return { report: { ...report, summary: withRefusals(report.summary, denials) }, denials };
       const what = `no changes made${denials.length > 0 ? `: ${deniedText(denials)}` : ''}`;
       setback = { kind: 'gave-up', what: `${what}. It replied ${report.status}: ${report.summary}` };
       if (setbacks.has(setback.kind)) return { blocked: setback.what };
@@ -148,6 +150,12 @@ export async function commit(
   }
   if (result.kind === 'outside') return { outside: result.paths };
   return result.kind === 'rejected' ? { rejected: result.output } : {};
+}
+
+/** A refused call may be the real reason why a writer changed nothing, so its reviewer is told. */
+export function withRefusals(report: string, denials: Denial[]): string {
+  const calls = denials.slice(0, 10).map(({ tool, detail }) => `${tool}: ${oneLine(detail, 200)}`);
+  return compose(report, labelled('Muster refused these tool calls', calls));
 }
 
 export function deniedText(denials: Denial[]): string {
