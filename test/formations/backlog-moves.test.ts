@@ -23,7 +23,7 @@ test('the next task goes whole into the prompt, is active until its work lands, 
 });
 
 test.each([
-  ['do', 'done'],
+  ['do', 'blocked'],
   ['analyze', 'done'],
   ['council', 'done'],
   ['blitz', 'blocked'],
