@@ -82,6 +82,6 @@ test('defines the default agent and the named ones, and refuses any other', () =
   expect(definitionOf(settings, 'claude')).toEqual({ protocol: 'claude', command: 'ours', args: [], env: { A: 'b' } });
   expect(definitionOf(settings, 'codex')).toEqual({ protocol: 'acp', command: 'codex-acp', args: [], env: {} });
   expect(() => chooseAgent(settings, { role: 'member', skill, member: { agent: 'toString' } })).toThrow(
-    'Known: claude, codex.',
+    'Known: claude, codex, gemini, copilot, qwen, opencode.',
   );
 });

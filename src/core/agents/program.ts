@@ -4,6 +4,7 @@ import { InputError } from '../problem';
 import { pathVariable } from '../processes/environment';
 import { runProgram } from '../processes/shell-command';
 import { findGitBash, shimTarget } from '../processes/windows';
+import { installCommand, recipeOf } from '../settings/recipes';
 import type { AgentDefinition } from '../settings/settings';
 import { handshake } from './acp/handshake';
 import { isInExtension } from './claude/editor-extension';
@@ -31,7 +32,7 @@ interface ProcessOptions {
 
 /** Finds an agent's command and proves that it starts. Throws an `InputError` that says what to do. */
 export async function findProgram(definition: AgentDefinition, { cwd, env }: ProcessOptions): Promise<AgentProgram> {
-  const advice = ADVICE[definition.protocol];
+  const advice = adviceFor(definition);
   const { file, path } = await locate(definition.command, cwd, { ...env, ...definition.env }, advice);
   let found = { ...definition, command: file, env: { ...definition.env, ...(path && { [pathVariable(env)]: path }) } };
   if (process.platform === 'win32') found = await forWindows(found, { cwd, env });
@@ -61,6 +62,12 @@ export async function findProgram(definition: AgentDefinition, { cwd, env }: Pro
     );
   }
   return { ...found, version: version ?? (output.trim().split(/\r?\n/)[0]?.slice(0, 80) || 'unknown') };
+}
+
+function adviceFor(definition: AgentDefinition): string {
+  const recipe = recipeOf(definition);
+  if (recipe?.command !== definition.command) return ADVICE[definition.protocol];
+  return `Install ${recipe.title} with "${installCommand(recipe)}", or put its folder on PATH.`;
 }
 
 async function forWindows(found: AgentDefinition, { cwd, env }: ProcessOptions): Promise<AgentDefinition> {

@@ -10,10 +10,12 @@ import type { RunSpec } from '../journal/events';
 import { InputError } from '../problem';
 import type { Role } from '../roles';
 import type { Session } from '../runner/context';
+import type { SandboxSupport } from '../sandbox/tools';
 import type { Settings } from '../settings/settings';
 import { chooseAgent, definitionOf } from '../skills/agent-choice';
 import type { Skill } from '../skills/skill';
 import { choose, type Host } from './host';
+import { requireSignIn } from './sign-in';
 
 const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
 
@@ -36,20 +38,24 @@ function agentsOf(skill: Skill, settings: Settings): string[] {
   }
 }
 
-/** Finds each agent that the run needs, so that a missing one is reported before anything starts. */
+/** Finds each agent that the run needs, so that one which is missing or signed out is reported before anything starts. */
 export async function findAgents(
   root: string,
   { skill, taskSkill }: Pick<RunSpec, 'skill' | 'taskSkill'>,
   settings: Settings,
   host: Host,
+  sandbox: Promise<SandboxSupport | undefined>,
 ): Promise<Record<string, AgentProgram>> {
+  const env = runEnvironment(host.env, settings);
   const working = taskSkill ?? skill;
   const found = [...new Set(agentsOf(working, settings))].map(async (name) => {
     const definition = definitionOf(settings, name);
     if (working.formation === 'legion' && definition.protocol !== 'claude') {
       throw new InputError(`A legion runs only on Claude Code, and the settings give the role "lead" to ${name}.`);
     }
-    return [name, await findProgram(definition, { cwd: root, env: runEnvironment(host.env, settings) })] as const;
+    const program = await findProgram(definition, { cwd: root, env });
+    await requireSignIn(name, program, { root, env, settings, sandbox: await sandbox });
+    return [name, program] as const;
   });
   return Object.fromEntries(await Promise.all(found));
 }

@@ -42,9 +42,10 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
   return withRunner(project, host, async (runner) => {
     const settings = settingsOnResume(project, run, options, host);
     const root = checkoutOf(project, run);
+    const confinement = sandboxFor(root, settings, host);
     const [programs, sandbox] = await Promise.all([
-      findAgents(root, run.spec, settings, host),
-      sandboxFor(root, settings, host),
+      findAgents(root, run.spec, settings, host, confinement),
+      confinement,
     ]);
     await runner.take(project, run.id, () =>
       withJournal(project, run.id, (journal) => {

@@ -27,10 +27,11 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const working = taskSkill ?? skill;
     const writing = writes(working) || working.formation === 'pipeline';
     for (const folder of ['reports', 'logs']) refuseLinks(root, join(root, '.formation', folder));
+    const confinement = sandboxFor(root, resolved.settings, host);
     const [checkout, programs, sandbox] = await Promise.all([
       inspectCheckout(project, writing, request, resolved.settings, host),
-      findAgents(root, resolved.spec, resolved.settings, host),
-      sandboxFor(root, resolved.settings, host),
+      findAgents(root, resolved.spec, resolved.settings, host, confinement),
+      confinement,
     ]);
 
     const base = await chooseBase(project, checkout, request, host);

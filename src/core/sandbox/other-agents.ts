@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { basename, join, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { smallText } from '../files';
+import { programName, recipeOf } from '../settings/recipes';
 import type { AgentDefinition } from '../settings/settings';
 import { homeOf, hostsIn, makeIfPossible } from './packages';
 import type { Policy } from './policy';
@@ -11,7 +12,9 @@ const MODEL_HOSTS = [
   ...['*.githubcopilot.com', 'openrouter.ai', 'opencode.ai', 'models.dev', 'dashscope.aliyuncs.com', 'portal.qwen.ai'],
   ...['dashscope-intl.aliyuncs.com', 'chat.qwen.ai', 'api.deepseek.com', 'api.mistral.ai', 'api.groq.com', 'api.x.ai'],
 ];
-const KNOWN_AGENTS = /\b(opencode|gemini|codex|qwen|copilot|claude|goose|cursor|kimi)\b/;
+const SETTINGS = ['settings.json', 'config.toml', 'config.json', 'config.yaml', '.env'];
+/** These hold or name programs, or say what needs no permission. Copilot unpacks itself into `pkg`. */
+const PROGRAMS = ['bin', 'pkg', 'hooks', 'hooks.json', 'mcp-config.json', 'policies', 'rules'];
 const ENDPOINT_VARIABLE = /_(BASE_URL|API_BASE|ENDPOINT)$/;
 
 /**
@@ -21,9 +24,9 @@ const ENDPOINT_VARIABLE = /_(BASE_URL|API_BASE|ENDPOINT)$/;
 export function forOtherAgent(policy: Policy, agent: AgentDefinition, inherited: NodeJS.ProcessEnv): Policy {
   const env = { ...inherited, ...agent.env };
   const home = homeOf(env);
-  const program = basename(agent.command).replace(/\.\w+$/, '');
-  const name = KNOWN_AGENTS.exec([program, ...agent.args].join(' '))?.[1] ?? program;
-  const dotFolder = env[`${name.toUpperCase()}_HOME`] || join(home, `.${name}`);
+  const name = programName(agent);
+  const prefix = name.toUpperCase();
+  const dotFolder = env[`${prefix}_HOME`] || join(env[`${prefix}_CLI_HOME`] || home, `.${name}`);
   const config = join(env.XDG_CONFIG_HOME || join(home, '.config'), name);
   const state = [
     join(env.XDG_DATA_HOME || join(home, '.local', 'share'), name),
@@ -31,20 +34,22 @@ export function forOtherAgent(policy: Policy, agent: AgentDefinition, inherited:
     join(env.XDG_CACHE_HOME || join(home, '.cache'), name),
   ];
   for (const dir of [...state, config]) makeIfPossible(dir);
-  const own = [...state, dotFolder, `${dotFolder}.json`].filter(existsSync);
-  const settings = ['settings.json', 'config.toml', 'config.json', 'config.yaml', `${name}.json`, `${name}.jsonc`]
+  const own = [...state, join(home, 'Library', 'Caches', name), dotFolder, `${dotFolder}.json`].filter(existsSync);
+  const settings = [...SETTINGS, `${name}.json`, `${name}.jsonc`]
     .flatMap((file) => [join(dotFolder, file), join(config, file)])
     .filter(existsSync);
   const endpoints = Object.entries(env).flatMap(([variable, value]) =>
     ENDPOINT_VARIABLE.test(variable) ? [value] : [],
   );
+  const programs = own.flatMap((dir) => PROGRAMS.map((file) => join(dir, file))).filter(existsSync);
   const configured = [...endpoints, ...Object.values(agent.env), ...agent.args, ...settings.map(smallText)];
+  const hosts = [...MODEL_HOSTS, ...(recipeOf(agent)?.hosts ?? []), ...hostsIn(configured.join('\n'))];
   return {
     ...policy,
     writable: [...policy.writable, ...own],
-    readOnly: [...policy.readOnly, ...settings, ...[join(dotFolder, 'bin')].filter(existsSync)],
+    readOnly: [...policy.readOnly, ...settings, ...programs],
     hidden: policy.hidden.filter((path) => !own.some((dir) => `${path}${sep}`.startsWith(`${dir}${sep}`))),
-    hosts: [...new Set([...policy.hosts, ...MODEL_HOSTS, ...hostsIn(configured.join('\n'))])],
+    hosts: [...new Set([...policy.hosts, ...hosts])],
     unset: [],
   };
 }

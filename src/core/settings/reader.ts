@@ -9,6 +9,7 @@ import type { YamlPath } from '../documents/yaml-outline';
 import { unlessMissing } from '../files';
 import type { Problem } from '../problem';
 import { ROLES } from '../roles';
+import { agentMeant, agentNames, definitionFrom, RECIPE_NAMES, recipeNamed } from './recipes';
 import { type SettingsFields, settingsSchema } from './schema';
 import { type AgentDefinition, DEFAULT_AGENT } from './settings';
 
@@ -69,6 +70,9 @@ function agentDefinition(
 ): AgentDefinition {
   const isDefault = sameName(name, DEFAULT_AGENT);
   const { protocol = isDefault ? 'claude' : 'acp', args = [], env = {} } = written;
+  // An entry with a command is the person's own. One without adds to the recipe of its name.
+  const recipe = written.command === undefined && protocol === 'acp' && recipeNamed(knownName(RECIPE_NAMES, name));
+  if (recipe) return { ...definitionFrom(recipe), args: [...recipe.args, ...args], env: { ...recipe.env, ...env } };
   const [command = '', ...leading] = [written.command ?? (isDefault ? DEFAULT_AGENT : '')].flat();
   if (!command) report('error', ['agents', name], `The agent ${quote(name)} needs a "command": the program to start.`);
   if (isDefault && protocol !== 'claude') {
@@ -102,15 +106,18 @@ function absolutePath(path: string, root: string): string {
 
 function checkRoles({ agent, agents = {} }: SettingsFile, report: Report): void {
   const roles = agent?.roles ?? {};
-  const names = [...new Set([DEFAULT_AGENT, ...Object.keys(agents)])];
   for (const role of ROLES) {
     const written = roles[role];
     if (written === undefined) continue;
-    const name = knownName(names, written);
+    const name = agentMeant(agents, written);
     const path = ['agent', 'roles', role];
     if (name === undefined) {
-      report('error', path, `There is no agent ${quote(written)} under "agents". Known: ${names.join(', ')}.`);
-    } else if (role === 'lead' && agents[name]?.protocol === 'acp') {
+      report(
+        'error',
+        path,
+        `There is no agent ${quote(written)} under "agents". Known: ${agentNames(agents).join(', ')}.`,
+      );
+    } else if (role === 'lead' && name !== DEFAULT_AGENT && agents[name]?.protocol !== 'claude') {
       report('warning', path, `A legion stays with Claude Code, so ${quote(name)} will not lead one.`);
     }
     roles[role] = name;

@@ -1,6 +1,6 @@
-import { knownName } from '../documents/spelling';
 import { InputError } from '../problem';
 import type { Role } from '../roles';
+import { agentMeant, agentNames, definitionFrom, recipeNamed } from '../settings/recipes';
 import { type AgentDefinition, DEFAULT_AGENT, type Settings } from '../settings/settings';
 import type { Skill, SquadMember } from './skill';
 
@@ -51,15 +51,16 @@ export function definitionOf(settings: Settings, name: string): AgentDefinition 
   const known = agentNamed(settings, name);
   const definition = settings.agents[known];
   if (definition && known !== DEFAULT_AGENT) return definition;
+  const recipe = recipeNamed(known);
+  if (recipe) return definitionFrom(recipe);
   return { protocol: 'claude', args: [], env: {}, ...definition, command: settings.agent.command };
 }
 
 function agentNamed(settings: Settings, name: string): string {
-  const names = [...new Set([DEFAULT_AGENT, ...Object.keys(settings.agents)])];
-  const known = knownName(names, name);
+  const known = agentMeant(settings.agents, name);
   if (known !== undefined) return known;
   throw new InputError(
-    `There is no agent "${name}" under "agents" in .formation/config.yaml. Known: ${names.join(', ')}.`,
+    `There is no agent "${name}" under "agents" in .formation/config.yaml. Known: ${agentNames(settings.agents).join(', ')}.`,
   );
 }
 

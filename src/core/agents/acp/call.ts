@@ -1,6 +1,7 @@
 import type { InitializeResponse } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../problem';
 import { within } from '../../processes/child';
+import { recipeFollowed } from '../../settings/recipes';
 import { AgentProcess, INTERRUPT_MS } from '../agent-process';
 import type { AgentDriver, AgentHost, AgentRequest, AgentResult, Failure, RunningAgent } from '../driver';
 import { isObject, type Json, objectOf } from '../json';
@@ -103,7 +104,7 @@ class AcpCall implements RunningAgent {
     const settled = new Promise<Outcome>((resolve) => {
       this.settle = resolve;
     });
-    this.converse().catch((error) => this.halt(failureOf(error, this.initialized, 'error')));
+    this.converse().catch((error) => this.halt(this.failureOf(error)));
     // An answer printed just before the exit may still be on its way through the connection.
     const gone = this.process.child.exited.then(async () => ((await within(250, settled)) ? settled : undefined));
     const outcome = await Promise.race([settled, gone]);
@@ -119,7 +120,7 @@ class AcpCall implements RunningAgent {
       this.process.attempt(() => this.process.note('result', { result: this.resultOf(outcome) }));
     const exit = await this.process.close(!outcome?.failure);
     this.connection?.close();
-    const failure = failureOf(this.process.describeExit(exit), this.initialized, 'error');
+    const failure = this.failureOf(this.process.describeExit(exit));
     const result = this.resultOf(outcome ?? { failure, text: '' });
     const hosts = this.process.refusedHosts.join(', ');
     if (result.failure && result.failure.kind !== 'stopped' && hosts) {
@@ -127,6 +128,10 @@ class AcpCall implements RunningAgent {
       result.failure = { ...result.failure, message: `${result.failure.message} ${advice}` };
     }
     return redactResult(result, this.host);
+  }
+
+  private failureOf(error: unknown, otherwise?: Failure['kind']): Failure {
+    return failureOf(error, this.request.program, this.initialized, otherwise);
   }
 
   private resultOf(outcome: Outcome): AgentResult {
@@ -143,17 +148,17 @@ class AcpCall implements RunningAgent {
     this.initialized = initialized;
     const { resume, model: wanted, cwd, projectInstructions } = this.request;
     const session = await openSession(connection, initialized, this.request).catch((error) =>
-      this.halt(failureOf(error, initialized, resume === undefined ? 'error' : 'lost-conversation')),
+      this.halt(this.failureOf(error, resume === undefined ? 'error' : 'lost-conversation')),
     );
     if (!session) return;
     this.session = session;
-    const { model, offered } = await selectModel(connection, session, wanted);
+    const { model, notice } = await selectModel(connection, session, wanted);
     const { id } = this.process.child;
     if (this.over || !id) return;
 
     this.host.started(id, session.conversation);
     this.process.show({ kind: 'start', model: model ?? initialized.agentInfo?.name ?? 'unknown', cwd });
-    if (!offered) this.updates.notice(`This agent does not offer the model "${wanted}", so it uses its own choice.`);
+    if (notice) this.updates.notice(notice);
     if (!resumeMethod(initialized))
       this.updates.notice('This agent cannot continue a conversation, so each call starts afresh.');
     if (!projectInstructions) this.updates.notice("This agent cannot be kept from reading the project's instructions.");
@@ -186,15 +191,16 @@ class AcpCall implements RunningAgent {
 
   /** Prompts until the agent has answered and nothing is left to tell it. */
   private async work(connection: Connection, sessionId: string): Promise<Outcome> {
-    const { prompt, schema } = this.request;
+    const { prompt, schema, program, resume } = this.request;
+    const note = resume === undefined && recipeFollowed(program)?.note;
     const instruction = schema ? [replyInstruction(schema)] : [];
     const answers: string[] = [];
-    let parts = [prompt];
+    let parts = note ? [prompt, note] : [prompt];
     let [explanations, reminded] = [0, false];
     for (;;) {
       const stopReason = await this.promptToEnd(connection, sessionId, [...parts, ...instruction].join('\n\n'));
       const { error, blank, report } = this.updates.turn;
-      if (error) return { failure: failureOf(error, this.initialized, 'error'), text: '' };
+      if (error) return { failure: this.failureOf(error), text: '' };
       if (blank && stopReason === 'end_turn' && this.turns === 1) {
         return failed('error', 'The agent ended its turn with no answer. Run it by itself to see why.');
       }

@@ -1,5 +1,7 @@
 import type { InitializeResponse } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../problem';
+import { recipeOf } from '../../settings/recipes';
+import type { AgentDefinition } from '../../settings/settings';
 import type { Failure, FailureKind } from '../driver';
 import { objectOf, textOf } from '../json';
 import { OUTAGE } from '../results';
@@ -22,13 +24,19 @@ export function kindOf(message: string): FailureKind | undefined {
 }
 
 /** Classifies an agent's error. An error that is not recognised gets the kind `otherwise`. */
-export function failureOf(error: unknown, agent: InitializeResponse | undefined, otherwise: FailureKind): Failure {
+export function failureOf(
+  error: unknown,
+  program: AgentDefinition,
+  agent: InitializeResponse | undefined,
+  otherwise: FailureKind = 'error',
+): Failure {
   const { code, data } = objectOf(error);
   const details = textOf(data) || textOf(objectOf(data).details) || textOf(objectOf(data).message);
   const message = details ? `${messageOf(error)}: ${details}` : messageOf(error);
   const kind = code === AUTH_REQUIRED ? 'sign-in' : (kindOf(message) ?? otherwise);
   if (kind !== 'sign-in') return { kind, message };
   const method = agent?.authMethods?.[0];
-  const how = method ? `: ${method.description ?? method.name}` : '.';
-  return { kind, message: `${message.replace(/\.$/, '')}. Sign in to the agent${how}` };
+  const own = `Sign in to the agent${method ? `: ${method.description ?? method.name}` : '.'}`;
+  const recipe = recipeOf(program);
+  return { kind, message: `${message.replace(/\.$/, '')}. ${recipe ? `To sign in, ${recipe.signIn}.` : own}` };
 }

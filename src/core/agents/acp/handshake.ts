@@ -2,21 +2,50 @@ import type { InitializeResponse } from '@agentclientprotocol/sdk';
 import { InputError, messageOf } from '../../problem';
 import { BoundedOutput } from '../../processes/bounded-output';
 import { startChild, within } from '../../processes/child';
+import { installCommand, recipeFollowed } from '../../settings/recipes';
 import type { AgentDefinition } from '../../settings/settings';
+import type { AgentRequest } from '../driver';
 import { parseObject } from '../json';
 import { LineSplitter } from '../lines';
-import { connect } from './connection';
+import { type Connection, connect } from './connection';
+import { failureOf } from './failures';
+import { launchFor } from './launch';
 
 /** This leaves time for a command such as `npx` to fetch the agent first. */
 const HANDSHAKE_MS = 60_000;
 
+type Place = Pick<AgentRequest, 'cwd' | 'env' | 'sandbox'>;
+
 /** Starts an agent only to learn what it can do. No conversation begins, so this costs nothing. */
-export async function handshake(
-  { command, args, env: own }: AgentDefinition,
-  { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
-): Promise<InitializeResponse> {
+export function handshake(agent: AgentDefinition, place: Place): Promise<InitializeResponse> {
+  return briefly(agent, place, (connection) => connection.initialize());
+}
+
+/** Opens a session and sends no prompt, which costs nothing. Returns the agent's refusal if it is not signed in. */
+export function signInRefusal(agent: AgentDefinition, place: Place): Promise<string | undefined> {
+  return briefly(agent, place, async (connection) => {
+    const initialized = await connection.initialize();
+    const failure = await connection.agent.request('session/new', { cwd: place.cwd, mcpServers: [] }).then(
+      () => undefined,
+      (error) => failureOf(error, agent, initialized),
+    );
+    return failure?.kind === 'sign-in' ? failure.message : undefined;
+  });
+}
+
+/** Runs an agent for one exchange. Throws an `InputError` if it does not answer. */
+async function briefly<T>(
+  agent: AgentDefinition,
+  place: Place,
+  exchange: (connection: Connection) => Promise<T>,
+): Promise<T> {
   const connection = await connect((message) => child.process.stdin?.write(`${JSON.stringify(message)}\n`));
-  const child = startChild({ command, args, cwd, env: { ...env, ...own }, mark: 'probe' }, 'pipe');
+  const { through = [], env } = launchFor({ ...place, program: { ...agent, version: '' } });
+  const [command = '', ...args] = [...through, agent.command, ...agent.args];
+  const child = startChild(
+    { command, args, cwd: place.cwd, env: { ...place.env, ...agent.env, ...env }, mark: 'probe' },
+    'pipe',
+  );
   const splitter = new LineSplitter();
   const said = new BoundedOutput();
   child.process.stdin?.on('error', () => {});
@@ -27,7 +56,7 @@ export async function handshake(
   });
 
   const outcome = Promise.race([
-    connection.initialize().catch(messageOf),
+    exchange(connection).then((value) => ({ value }), messageOf),
     child.exited.then(({ code, error }) => error ?? `It exited with code ${code}.`),
   ]);
   const answer = (await within(HANDSHAKE_MS, outcome))
@@ -35,9 +64,18 @@ export async function handshake(
     : `It was silent for ${HANDSHAKE_MS / 1000} seconds.`;
   connection.close();
   await child.end();
-  if (typeof answer !== 'string') return answer;
+  if (typeof answer !== 'string') return answer.value;
+  const line = [agent.command, ...agent.args].join(' ');
   throw new InputError(
-    `"${[command, ...args].join(' ')}" did not answer as an ACP agent. ${answer} Check its command and args under ` +
-      `"agents" in .formation/config.yaml: many agents need an argument such as "acp".\n${said.text()}`.trimEnd(),
+    `"${line}" did not answer as an ACP agent. ${answer} ${adviceFor(agent, through.length > 0)}\n${said.text()}`.trimEnd(),
   );
+}
+
+function adviceFor(agent: AgentDefinition, confined: boolean): string {
+  if (confined)
+    return 'It was started in the sandbox, and may need sandbox.writable, sandbox.sockets or sandbox.outside.';
+  const recipe = recipeFollowed(agent);
+  return recipe
+    ? `It may be too old: run "${installCommand(recipe)}".`
+    : 'Check its command and args under "agents" in .formation/config.yaml: many agents need an argument such as "acp".';
 }

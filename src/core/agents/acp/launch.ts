@@ -7,7 +7,7 @@ import { shellLine } from '../../shell/syntax';
 import type { AgentRequest } from '../driver';
 
 /** The agent runs in the sandbox, unless `sandbox.outside` names its command. */
-export function launchFor({ sandbox, program, env, cwd }: AgentRequest): {
+export function launchFor({ sandbox, program, env, cwd }: Pick<AgentRequest, 'sandbox' | 'program' | 'env' | 'cwd'>): {
   args: string[];
   env: NodeJS.ProcessEnv;
   through?: string[];

@@ -1,4 +1,6 @@
 import { resolve } from 'node:path';
+import { pathWithin } from '../../path-within';
+import { isAllowed } from '../../shell/command-patterns';
 import { shellLine } from '../../shell/syntax';
 import type { ToolUse } from '../driver';
 import { type Json, objectOf, objectsOf, textOf } from '../json';
@@ -42,6 +44,12 @@ export function toolUseOf({ kind, title, paths, command }: ToolCall): ToolUse {
   if (WRITES.includes(kind)) return { kind: 'write', tool, paths };
   if (kind === 'execute') return { kind: 'shell', tool, command: command || title };
   return { kind: 'other', tool, detail: kind === 'read' && paths.length > 0 ? paths.join(', ') : title };
+}
+
+/** Tells whether a tool call is a command that only reads in the agent's folder. */
+export function onlyReads(use: ToolUse, root: string): boolean {
+  const owns = (path: string): boolean => pathWithin(root, path) !== undefined;
+  return use.kind === 'shell' && isAllowed(use.command, { patterns: [], root, owns });
 }
 
 export function detailOf(use: ToolUse): string {

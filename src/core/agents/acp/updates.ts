@@ -1,6 +1,6 @@
 import type { Activity, Tokens } from '../driver';
 import { amountOf, type Json, objectOf, textOf } from '../json';
-import { detailOf, type ToolCall, toolUseOf, withUpdate } from './tools';
+import { detailOf, onlyReads, type ToolCall, toolUseOf, withUpdate } from './tools';
 import { Turn } from './turn';
 
 interface OpenCall {
@@ -32,6 +32,8 @@ export class Updates {
   private readonly noticed = new Set<string>();
   private unshown = '';
   private message: unknown;
+  /** Counts the output tokens of the turns that have ended. */
+  private outputBefore = 0;
 
   constructor(
     private readonly cwd: string,
@@ -43,10 +45,18 @@ export class Updates {
     return this.open.size > 0;
   }
 
+  private get editing(): boolean {
+    return [...this.open.values()].some(({ call }) => toolUseOf(call).kind === 'write');
+  }
+
   take(update: Json): void {
     const kind = update.sessionUpdate;
     this.turn.take(update);
-    if (kind === 'agent_message_chunk') this.onText(textOf(objectOf(update.content).text), update.messageId);
+    if (kind === 'agent_message_chunk') {
+      this.onText(textOf(objectOf(update.content).text), update.messageId);
+      // Qwen Code gives the tokens of each request here, and none at the end of the turn.
+      this.count(objectOf(objectOf(update._meta).usage));
+    }
     if (kind === 'usage_update' && objectOf(update.cost).currency === 'USD') {
       this.usd = amountOf(objectOf(update.cost).amount) ?? this.usd;
     }
@@ -78,16 +88,22 @@ export class Updates {
   turnEnded(usage: Json): void {
     this.showText();
     this.open.clear();
-    const before = this.tokens.output;
+    this.count(usage);
+    this.turn.ended(this.tokens.output - this.outputBefore);
+    this.outputBefore = this.tokens.output;
+  }
+
+  private count(usage: Json): void {
     for (const [kind, field] of USAGE) {
       const amount = amountOf(usage[field]) ?? 0;
       // Copilot gives the total so far, where others give the turn's own count.
       this.tokens[kind] = this.turn.isCopilot ? Math.max(this.tokens[kind], amount) : this.tokens[kind] + amount;
     }
-    this.turn.ended(this.tokens.output - before);
   }
 
   private onText(text: string, message: unknown): void {
+    // Copilot names each file that it edits, as if the model had.
+    if (text === '' || (this.turn.isCopilot && this.editing && text.startsWith('Info: '))) return;
     const fromModel = this.turn.said(text, message);
     if (message !== this.message || !fromModel) this.showText();
     this.message = message;
@@ -121,8 +137,10 @@ export class Updates {
     // A pending call may not have its input yet.
     if (update.status && update.status !== 'pending') this.showCall(open);
     if (update.status === 'completed' || update.status === 'failed') this.open.delete(textOf(update.toolCallId));
-    const { kind } = toolUseOf(open.call);
-    if (update.status === 'completed' && !open.asked && kind !== 'other') this.notice(UNASKED[kind]);
+    if (update.status !== 'completed' || open.asked) return;
+    const use = toolUseOf(open.call);
+    // Most agents do not ask about a command such as `git status`.
+    if (use.kind !== 'other' && !onlyReads(use, this.cwd)) this.notice(UNASKED[use.kind]);
   }
 
   private showCall(open: OpenCall): void {
