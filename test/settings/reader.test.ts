@@ -124,9 +124,9 @@ test('settings that cannot be read are an error, never the defaults', () => {
 });
 
 test.each([
-  ['error', 'no agent "codex"', 3, 'agent:\n  roles:\n    reviewer: codex'],
+  ['error', 'no agent "kodex"', 3, 'agent:\n  roles:\n    reviewer: kodex'],
   ['error', 'no agent "constructor"', 1, 'agent: { roles: { judge: constructor } }'],
-  ['error', 'needs a "command"', 2, 'agents:\n  codex: { protocol: acp }'],
+  ['error', 'needs a "command"', 2, 'agents:\n  other: { protocol: acp }'],
   ['error', 'name of the default agent', 2, 'agents:\n  claude: { protocol: acp, command: x }'],
   ['error', 'must be one of sandbox, ask, trust, not "always"', 1, 'permissions: always'],
   ['error', 'is "localhost", which is no host', 4, 'sandbox:\n  hosts:\n    - a.com\n    - localhost'],
