@@ -74,6 +74,8 @@ test.each([
   ['plan.md', '### T1: Encode\n', true],
   ['tasks.md', '- [ ] T001 Create src/a.ts\n', true],
   ['2026-01-01-export.md', '### Task 1: Encode\n\n**Files:**\n', true],
+  ['tasks.md', '- [ ] 2. Parse dates\n', true],
+  ['TODO.md', '* [ ] Parse dates\n', true],
   ['README.md', '## Task 1: Install\nRun the installer.\n- [ ] Tidy up\n', false],
 ])('%s is told apart as a plan or not', (file, text, isPlan) => {
   expect(mayBePlan(file, text)).toBe(isPlan);

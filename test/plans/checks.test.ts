@@ -34,7 +34,7 @@ it.each<[string, string, RegExp]>([
   ['a fence that swallows a task', `${task('T1')}\`\`\`\n${task('T2')}`, /^4: .*line 5 is hidden/],
   ['no tasks', '# Nothing', /^1: .*no tasks/],
   ['nothing left to do', '- [x] T001 Done', /^1: .*marked as done/],
-  ['too many tasks', chain(201), /^801: .*201 tasks.*200/],
+  ['too many tasks', chain(1001), /^4001: .*1001 tasks.*1000/],
   ['too many paths', task('T1', { files: Array.from({ length: 201 }, (_, at) => `a${at}`).join() }), /^4: .*200 paths/],
   ['too many bytes', 'x'.repeat(PLAN_LIMITS.bytes + 1), /^1: .*too large/],
   ['too many lines', '\n'.repeat(PLAN_LIMITS.lines), /^1: .*lines/],

@@ -108,3 +108,28 @@ export const errorsOf = (text: string, options = {}) =>
   read(text, options)
     .problems.filter(({ severity }) => severity === 'error')
     .map(({ line, message }) => `${line}: ${message}`);
+
+export const KIRO_PLAN = `# Implementation Plan
+
+## Overview
+
+A calendar of tides.
+
+## Tasks
+
+- [x] 1. Set up the project
+- [-] 2. Parse dates
+  - Accept ISO 8601 in src/dates.ts
+  - [ ] Refuse the 31st of April
+  - _Requirements: 1.1_
+- [ ] 3. Print the table
+  - Use one row for each day
+  - [x] 3.1 Print the header
+  - [ ] 3.2 Print the rows
+  - [ ]* 3.3 Write property tests
+- [ ] 4. Export
+- [ ] 4.1 Write CSV
+- [ ] 4.2 Write JSON
+- [ ] 5. Document
+  - [x] 5.1 Write the manual
+`;

@@ -55,6 +55,38 @@ describe('superpowers', () => {
   });
 
   it.each([
+    ['Task A1: Read', 'Task B2.1 - Print', ['A1', 'B2.1']],
+    ['Task A: Read', '**Task B: Print**', ['A', 'B']],
+    ['Task 1: Read', '🚀 Task A1: Print', ['T1', 'A1']],
+    ['任务 1：Read', '任务十二、Print', ['T1', 'T12']],
+    ['タスク1: Read', 'Задача №2. Print', ['T1', 'T2']],
+    ['Tâche 1 : Read', 'AUFGABE 2 — Print', ['T1', 'T2']],
+    ['T001: Read', 'T002 [P]: Print', ['T001', 'T002']],
+  ])('reads the headings %j and %j', (first, second, ids) => {
+    const steps = '**Files:** `a.ts`\n\n**Dependencies:** none\n\n- [ ] Step 1\n';
+    const { plan, problems } = read(`# Tasks: Tides\n## Task list\n### ${first}\n${steps}### ${second}\n${steps}`);
+    expect([problems, plan.tasks.map(({ id, goal, depends }) => [id, goal, depends])]).toEqual([
+      [],
+      [
+        [ids[0], 'Read', []],
+        [ids[1], 'Print', [ids[0]]],
+      ],
+    ]);
+  });
+
+  it('takes a tick at either end of a heading as done', () => {
+    const headings = ['✅ Task 1: A', 'Task 2: B ✅', 'Task 3: C ✅ DONE today', 'Task 4: Show ✅ in the list'];
+    const { plan, problems } = read(headings.map((text) => `## ${text}\n`).join(''));
+    expect([plan.tasks, problems]).toMatchObject([[{ id: 'T4' }], [{ line: 4, severity: 'warning' }]]);
+  });
+
+  it('reads past a fence in a step that holds unindented lines', () => {
+    const step = '- [ ] Commit\n\n  ```sh\n  git commit -m "A\n\nWhy."\n  ```\n';
+    const { plan, problems } = read(`### Task 1: A\n${step}### Task 2: B\n${step}`);
+    expect([plan.tasks.map(({ accept }) => `${accept}\n`), problems]).toEqual([[step, step], []]);
+  });
+
+  it.each([
     ['Run: `t`\nExpected: 12 passed, 0 failed', 't'],
     ['**Run:** `t` Expected: PASS', 't'],
     ['Run:\n```\na\nb\n```\nExpected: all green', 'a && b'],

@@ -24,6 +24,10 @@ export function check(terminal: Terminal, [file]: [string]): number {
   terminal.listProblems(problems);
   terminal.result({ title: plan.title, format: plan.format, tasks, problems }, (paint) => {
     if (errors > 0) return [paint('red', `This plan cannot run: it has ${count(errors, 'error')}.`)];
+    if (plan.format === 'prose') {
+      const verdict = 'This plan can run: it has no tasks, so the planner gets it as the design to follow.';
+      return [paint('bold', oneLine(plan.title)), paint('green', verdict)];
+    }
     const rows = tasks.map(({ id, goal, depends, writable, verify, readonly }) =>
       [id, goal, depends.join(', '), readonly ? 'nothing' : writable.join(', ') || 'anywhere', verify ?? ''].map(
         (cell, column) => oneLine(cell, column === 4 ? 1000 : 50) || '-',

@@ -4,7 +4,6 @@ import { placesOf } from '../backlog/places';
 import type { Assignment } from '../backlog/task';
 import { knownName } from '../documents/spelling';
 import type { RunSpec } from '../journal/events';
-import { loadPlan } from '../plans/reader';
 import { describeProblem, errorsIn, InputError, type Problem } from '../problem';
 import { loadSettings, type SettingsFile } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
@@ -12,6 +11,7 @@ import type { Limits, Settings } from '../settings/settings';
 import { definitionOf } from '../skills/agent-choice';
 import { formationOf, listSkills, loadSkill } from '../skills/catalog';
 import type { Formation, Skill } from '../skills/skill';
+import { givenPlan, withPlan } from './given-plan';
 import type { Host } from './host';
 
 /** These are the flags of `muster run`. */
@@ -64,14 +64,13 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
   const working = taskSkill ?? skill;
   if (working.formation === 'squad') for (const { agent } of working.members) if (agent) definitionOf(settings, agent);
 
-  const plan = request.plan === undefined ? undefined : planOf(request.plan, host);
-  const assignment = taskSkill
-    ? { title: 'Work through the backlog', text: '' }
-    : plan && request.task === undefined
-      ? { title: plan.plan.title, text: `Carry out this plan:\n\n${plan.text}` }
-      : assignmentFor(root, request.task, settings, host);
+  const given = request.plan === undefined ? undefined : givenPlan(root, request.plan, host);
+  const task = (): Assignment => assignmentFor(root, request.task, settings, host);
+  const work = given
+    ? withPlan(given, request.task === undefined ? undefined : task())
+    : { assignment: taskSkill ? { title: 'Work through the backlog', text: '' } : task() };
   const { constraints, model } = request;
-  const spec = { skill, taskSkill, assignment, mode: modeOf(working, request.mode), plan, constraints, model, root };
+  const spec = { skill, taskSkill, ...work, mode: modeOf(working, request.mode), constraints, model, root };
   return { spec, settings, file };
 }
 
@@ -90,14 +89,6 @@ export function settingsFor(
   { env }: Host,
 ): Settings {
   return resolveSettings({ file, skill: { ...skill, limits: { ...taskSkill?.limits, ...skill.limits } }, limits, env });
-}
-
-function planOf(file: string, host: Host): NonNullable<RunSpec['plan']> {
-  const { text, plan, problems } = loadPlan(file);
-  if (errorsIn(problems).length > 0) throw new InputError('The plan cannot run.', errorsIn(problems));
-  if (plan.tasks.length === 0) throw new InputError(`${file} has no task that is left to do.`);
-  warn(host, problems);
-  return { file, text, plan };
 }
 
 function assignmentFor(root: string, task: string | undefined, settings: Settings, host: Host): Assignment {

@@ -1,13 +1,13 @@
+import { boxOnLine } from './boxes';
 import type { DraftTask, Report } from './draft';
 import { taskHeading } from './headings';
 import { allBlocks, type Block, descendants, type Markdown } from './markdown';
-import { isSpecKitLine } from './spec-kit';
 
 /**
  * A task inside a code fence or a comment is an example, or is switched off. This reports a task that is there only
  * through a mistake in the markup, since it would otherwise be skipped silently.
  */
-export function reportHiddenTasks(markdown: Markdown, tasks: DraftTask[], report: Report): void {
+export function reportHiddenTasks(markdown: Markdown, tasks: DraftTask[], anyBox: boolean, report: Report): void {
   const found = new Set(tasks.map(({ id }) => id));
   for (const block of descendants(allBlocks(markdown))) {
     if (block.kind !== 'fence' && block.kind !== 'html') continue;
@@ -15,9 +15,12 @@ export function reportHiddenTasks(markdown: Markdown, tasks: DraftTask[], report
     if (block.kind === 'html' && !isMistake) continue;
     const at = markdown.lines.slice(block.line, block.end - 1).findIndex((line) => {
       const heading = /^#{1,6} /.test(line) ? taskHeading(line.replace(/^#+ +/, '')) : undefined;
-      if (!heading || heading.style === 'other') return isMistake && isSpecKitLine(line);
-      const fillsAGap = !found.has(heading.id) && found.has(`T${Number(heading.id.slice(1)) + 1}`);
-      return isMistake || fillsAGap || tasks.length === 0;
+      if (!heading || heading.style === 'other')
+        return isMistake && (anyBox ? boxOnLine(line) : boxOnLine(line)?.hasId);
+      const next = heading.id.replace(/\d+$/, (number) => `${Number(number) + 1}`);
+      const fillsAGap = !found.has(heading.id) && found.has(next);
+      const wrapsPlan = tasks.length === 0 && block.end - block.line > markdown.lines.length / 2;
+      return isMistake || fillsAGap || wrapsPlan;
     });
     if (at < 0) continue;
     const advice = block.kind === 'fence' ? 'code fence. Close it' : 'HTML. Close it, and leave a blank line';

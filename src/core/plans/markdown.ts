@@ -40,7 +40,7 @@ let parser: InstanceType<typeof MarkdownIt> | undefined;
 
 export function parseMarkdown(lines: string[]): Markdown {
   const markdown: Markdown = { lines, preamble: [], sections: [] };
-  for (const block of blocksOf(withoutFrontMatter(lines).join('\n'))) {
+  for (const block of blocksOf(withWholeFences(withoutFrontMatter(lines)).join('\n'))) {
     const isIndentedCode = /^( {4}|\t)/.test(lines[block.line - 1] ?? '');
     if (block.kind === 'heading' && !isIndentedCode) markdown.sections.push({ heading: block, blocks: [] });
     else (markdown.sections.at(-1)?.blocks ?? markdown.preamble).push(block);
@@ -73,6 +73,27 @@ function withoutFrontMatter(lines: string[]): string[] {
   const hasOne = lines[0]?.trimEnd() === '---' && /^[\w-]+:/.test(lines[1] ?? '');
   const end = hasOne ? lines.findIndex((line, at) => at > 0 && line.trimEnd() === '---') : -1;
   return lines.map((line, at) => (at <= end ? '' : line));
+}
+
+/**
+ * In a list item, a fence with an unindented line ends at that line, and its closing mark then hides all that follows.
+ * This indents such lines, if the fence is closed where it was opened and holds no heading or box at the margin.
+ */
+function withWholeFences(lines: string[]): string[] {
+  const result = [...lines];
+  let open: { at: number; indent: string; mark: string } | undefined;
+  for (const [at, line] of lines.entries()) {
+    const [, indent = '', mark, info] = /^( *)(`{3,}|~{3,})([^`]*)$/.exec(line) ?? [];
+    if (mark && !open) open = { at, indent, mark };
+    else if (open?.indent && /^(#{2,6} |[-*] \[.\] )/.test(line)) open = undefined;
+    else if (open && mark?.startsWith(open.mark) && !info?.trim() && indent.length < open.indent.length + 4) {
+      for (let inside = open.at; indent === open.indent && inside < at; inside++) {
+        if (/\S/.test(lines[inside]?.slice(0, indent.length) ?? '')) result[inside] = indent + lines[inside];
+      }
+      open = undefined;
+    }
+  }
+  return result;
 }
 
 /** Returns the blocks and every block inside them, in the file's order. */

@@ -13,6 +13,15 @@ export function hasTaskFields(markdown: Markdown, blocks: Block[]): boolean {
   return new Set(fieldsIn(markdown, blocks).map(({ key }) => key)).size >= 2;
 }
 
+/** Tells whether these are the keys that make a whole task, which prose hardly has together. */
+export function isWholeTask(markdown: Markdown, blocks: Block[]): boolean {
+  const keys = new Set(fieldsIn(markdown, blocks).map(({ key }) => key));
+  return (
+    keys.size >= 2 &&
+    (keys.has('readonly') || keys.has('agent') || keys.has('writable') || (keys.has('accept') && keys.has('verify')))
+  );
+}
+
 export function readMusterFormat(markdown: Markdown, report: Report): Draft {
   const taskSections = new Set(
     markdown.sections.filter(
@@ -135,7 +144,12 @@ function budgetOf(field: Field | undefined, report: Report): number | undefined 
 function idsIn(value: string): string[] {
   return entriesByLine(value.replace(/\([^()]*\)/g, ''))
     .flat()
-    .flatMap((entry) => entry.replace(/\btask[ _#-]{0,2}t?(?=\d)/gi, 'T').split(/\s+/))
+    .flatMap((entry) =>
+      entry
+        .replace(/\btask[ _#-]{0,2}t?(?=\d)/gi, 'T')
+        .replace(/\btask (?=[a-z]{1,3}\d)/gi, '')
+        .split(/\s+/),
+    )
     .map((word) => unwrap(word.replace(/\.$/, '')).replace(/^#?(?=\d+$)/, 'T'))
     .filter((word) => !/^(and|&|\+)$/i.test(word) && !saysNothing(word));
 }

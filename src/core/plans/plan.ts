@@ -4,7 +4,8 @@ import type { Scope } from '../scopes/scope';
 export interface Plan {
   title: string;
   constraints: string;
-  format: 'muster' | 'spec-kit' | 'superpowers';
+  /** A plan in prose has no tasks. It is a design, which the planner turns into some. */
+  format: 'muster' | 'spec-kit' | 'superpowers' | 'checklist' | 'prose';
   /** The tasks are in the file's order. Those that the file marks as done are left out. */
   tasks: PlanTask[];
 }

@@ -2,24 +2,38 @@ import { basename, extname } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { readTextFile, tooLarge } from '../documents/text-file';
 import type { Problem } from '../problem';
+import { oneLine } from '../wording';
+import { isSpecKit, withLooseBoxes } from './boxes';
+import { isChecklist, readChecklist } from './checklist';
 import { checkTasks } from './checks';
-import type { Report } from './draft';
+import type { Draft, Report } from './draft';
+import { fieldsIn } from './fields';
 import { isNumberedTask, taskHeading, titleOf } from './headings';
 import { reportHiddenTasks } from './hidden-tasks';
 import { PLAN_LIMITS } from './limits';
-import { type Markdown, parseMarkdown } from './markdown';
-import { hasTaskFields, readMusterFormat } from './muster-format';
+import { allBlocks, type Markdown, parseMarkdown } from './markdown';
+import { hasTaskFields, isWholeTask, readMusterFormat } from './muster-format';
 import type { Plan } from './plan';
-import { isSpecKit, readSpecKit } from './spec-kit';
 import { listsFilesByVerb, readSuperpowers } from './superpowers';
 
 interface PlanOptions {
   maxTasks?: number;
   /** A replan passes the ids of finished tasks here. `depends` may name them, and no new task may take one. */
   done?: string[];
+  /** A person may bring a design in prose. A planner's plan, or one that is being approved, needs tasks. */
+  prose?: boolean;
 }
 
-const READERS = { muster: readMusterFormat, 'spec-kit': readSpecKit, superpowers: readSuperpowers };
+/** Only Muster's format has these keys. */
+const OWN_KEYS = ['verify', 'readonly', 'writable', 'forbidden', 'agent'];
+
+const READERS = {
+  muster: readMusterFormat,
+  'spec-kit': readChecklist,
+  checklist: readChecklist,
+  superpowers: readSuperpowers,
+  prose: (): Draft => ({ constraints: '', tasks: [] }),
+};
 
 /** Reads a plan in any supported format. It may run only if no problem is an error. Problems come in line order. */
 export function readPlan(text: string, file: string, options: PlanOptions = {}): { plan: Plan; problems: Problem[] } {
@@ -35,7 +49,7 @@ export function readPlan(text: string, file: string, options: PlanOptions = {}):
 export function loadPlan(file: string): { text: string; plan: Plan; problems: Problem[] } {
   const read = readTextFile(file, PLAN_LIMITS.bytes);
   if ('problem' in read) return { text: '', plan: emptyPlan(file), problems: [read.problem] };
-  return { text: read.text, ...readPlan(read.text, file) };
+  return { text: read.text, ...readPlan(read.text, file, { prose: true }) };
 }
 
 function emptyPlan(file: string): Plan {
@@ -60,19 +74,27 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
   const binary = lines.findIndex((line) => line.includes('\0'));
   if (binary >= 0) return refuse(binary + 1, 'This file is not UTF-8 text. Save it as UTF-8.');
 
-  const markdown = parseMarkdown(lines);
-  const format = formatOf(markdown);
+  const { markdown, format } = recognise(parseMarkdown(lines), options);
   const { constraints, tasks } = READERS[format](markdown, report, maxTasks);
   const open = tasks.filter((task) => !task.done);
   const excess = open[maxTasks];
   if (excess)
     return refuse(excess.line, `This plan has ${open.length} tasks to do, and the limit is ${maxTasks}. Split it.`);
-  reportHiddenTasks(markdown, tasks, report);
+  reportHiddenTasks(markdown, tasks, format === 'checklist', report);
+  if (format === 'prose') {
+    if (bytes > PLAN_LIMITS.proseBytes)
+      return refuse(
+        1,
+        `${tooLarge(bytes, PLAN_LIMITS.proseBytes)} It is prose, which the planner must read whole. Split it.`,
+      );
+    return {
+      ...empty,
+      format,
+      title: oneLine(titleOf(markdown, markdown.sections[1]?.heading.line ?? lines.length + 1) ?? empty.title, 200),
+    };
+  }
   if (tasks.length === 0) {
-    return refuse(
-      1,
-      'This file has no tasks. A task begins with "### T1: What to do", "### Task 1: …" or "- [ ] T001 …".',
-    );
+    return refuse(1, 'This file has no tasks. A task begins with "### T1: What to do", "### Task 1: …" or "- [ ] …".');
   }
   if (open.length === 0) report(1, 'Every task in this plan is marked as done, so there is nothing to run.');
   const title = titleOf(markdown, tasks[0]?.line ?? 0) ?? empty.title;
@@ -86,12 +108,28 @@ function cleanPastedLine(line: string): string {
   );
 }
 
-function formatOf(markdown: Markdown): Plan['format'] {
+function recognise(markdown: Markdown, { prose }: PlanOptions): { markdown: Markdown; format: Plan['format'] } {
+  const format = formatByIds(markdown);
+  if (format) return { markdown, format };
+  const loose = withLooseBoxes(markdown);
+  if (isSpecKit(loose)) return { markdown: loose, format: 'spec-kit' };
+  if (isChecklist(loose)) return { markdown: loose, format: 'checklist' };
+  const hasText = allBlocks(markdown).some(({ kind }) => kind !== 'heading');
+  return { markdown, format: prose && hasText ? 'prose' : 'muster' };
+}
+
+function formatByIds(markdown: Markdown): Plan['format'] | undefined {
   const headed = markdown.sections.filter(({ heading }) => taskHeading(heading.text));
   const numbered = headed.filter(isNumberedTask);
-  const isLong = numbered.length > 0 && numbered.every(({ heading }) => taskHeading(heading.text)?.style === 'long');
+  const headings = numbered.flatMap(({ heading }) => taskHeading(heading.text) ?? []);
+  const isLong = headings.length > 0 && headings.every(({ style }) => style === 'long');
   if (isLong && listsFilesByVerb(markdown)) return 'superpowers';
-  if (headed.some((section) => hasTaskFields(markdown, section.blocks))) return 'muster';
+  // A model that follows spec-kit loosely gives each task a heading. Such a plan names no commands.
+  const hasLongIds = headings.length > 0 && headings.every(({ id }) => /^T\d{3}/.test(id));
+  const isOwn = numbered.some(({ blocks }) => fieldsIn(markdown, blocks).some(({ key }) => OWN_KEYS.includes(key)));
+  const isForeign = isLong || (hasLongIds && !isOwn);
+  if (headed.some(({ blocks }) => isWholeTask(markdown, blocks))) return 'muster';
+  if (numbered.some(({ blocks }) => hasTaskFields(markdown, blocks)) && (isOwn || !isForeign)) return 'muster';
   if (isSpecKit(markdown)) return 'spec-kit';
-  return isLong ? 'superpowers' : 'muster';
+  return isForeign ? 'superpowers' : headings.length > 0 ? 'muster' : undefined;
 }

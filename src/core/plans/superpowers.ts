@@ -1,5 +1,5 @@
 import { allOf, commandIn, isProse, scriptCommand } from './commands';
-import { type Draft, type DraftTask, draftTask } from './draft';
+import { type Draft, type DraftTask, draftTask, type Report } from './draft';
 import { constraintsOf, isNumberedTask, taskHeading } from './headings';
 import { allBlocks, type Block, bodyOf, descendants, labelOf, leadOf, type Markdown, sourceOf } from './markdown';
 import { looksLikePath, pathsIn } from './paths';
@@ -7,6 +7,7 @@ import { looksLikePath, pathsIn } from './paths';
 const WRITES = /^(create|modify|tests?|delete|remove|update|edit|add|rename|move|replace|rewrite)\b/;
 const STEP = /^(?:\[[ x]\]\s+)?\*{0,2}step \d+[a-z]?[:.]\*{0,2}\s*/i;
 const STEP_WRITES = /^(?:create|implement|add|write|modify|update|edit|delete) (`[^`\s]+`)/i;
+const TICKED = /✅\W*((done|completed?)\b.*)?$/i;
 /** A command cannot be a check if it changes the repository, never ends, or has a blank to fill in. */
 const NO_CHECK =
   /\bgit (add|commit|push|checkout|switch|stash|reset|tag|mv|rm)\b|\b(npm|pnpm|yarn|bun) (run )?(dev|start|serve|watch|install|add|publish)(\s|$)|--watch(\s|$)|<[a-z][\w -]*>/;
@@ -22,7 +23,7 @@ export function listsFilesByVerb(markdown: Markdown): boolean {
   return descendants(allBlocks(markdown)).some((item) => /^(create|modify)$/.test(labelOf(leadOf(item))?.key ?? ''));
 }
 
-export function readSuperpowers(markdown: Markdown): Draft {
+export function readSuperpowers(markdown: Markdown, report: Report): Draft {
   const tasks: DraftTask[] = [];
   let previous: string[] = [];
   for (const [index, section] of markdown.sections.entries()) {
@@ -30,11 +31,15 @@ export function readSuperpowers(markdown: Markdown): Draft {
     if (!heading || heading.style === 'other') continue;
     const body = bodyOf(markdown, index, isNumberedTask);
     const ticks = descendants(body).flatMap((item) => /^\[([ x])\]\s/i.exec(leadOf(item))?.[1] ?? []);
-    const done = heading.done || (ticks.length > 0 && !ticks.includes(' '));
+    const done = heading.done || TICKED.test(section.heading.text) || (ticks.length > 0 && !ticks.includes(' '));
     const statements = statementsIn(body);
     const { files, writable, line } = filesOf(body, statements);
     const verify = allOf([...new Set(passingCommands(statements))]);
-    const { id, goal } = heading;
+    const { id } = heading;
+    const goal = heading.goal.replace(/^\[P\]:? */, '');
+    if (!done && goal.includes('✅')) {
+      report(section.heading.line, `${id} will run. If it is done, move the ✅ to the end of its heading.`, 'warning');
+    }
     tasks.push(
       draftTask({
         id,

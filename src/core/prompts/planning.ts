@@ -54,6 +54,15 @@ const EXPLORER = `You answer one question about this repository for another agen
 
 Give the answer first, then the evidence as \`path:line\`, with exact names and signatures. Say what you looked for and did not find. Put all of it in \`summary\`, with \`status\` DONE, or BLOCKED if the repository cannot answer it.`;
 
+/** Returns the goal of a run that was given a plan in prose. */
+export function designText(design: string): string {
+  return compose(
+    'Carry out this design. The person has chosen it, so keep to its approach, its names and its order, and leave out ' +
+      'what it marks as done or as for later. A task that is planned from it must repeat the details that it needs.',
+    fenced(design, 'markdown'),
+  );
+}
+
 export interface Replanning {
   plan: string;
   tasks: Task[];
