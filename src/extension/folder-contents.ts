@@ -1,8 +1,9 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { backlogMdPaths, MUSTER_TASKS, PIPELINE, TASK_MASTER_FILE } from '../core/backlog/paths';
 import { backlogMdConfigs, placesOf } from '../core/backlog/places';
 import type { Backlog } from '../core/backlog/reader';
+import { recordsDir } from '../core/backlog/records';
 import type { Steps } from '../core/backlog/steps';
 import { type BacklogTask, TASK_STATUSES } from '../core/backlog/task';
 import { namesIn } from '../core/files';
@@ -41,8 +42,8 @@ export function problemsOf({ skills, settingsProblems, backlog }: Folder): Probl
   return [...skills.flatMap(({ problems }) => problems), ...settingsProblems, ...(backlog?.problems ?? [])];
 }
 
-/** Returns a text that changes whenever the settings, a skill or a task file does. */
-export function* stampOf({ root }: Folder): Steps<string> {
+/** Returns a text that changes whenever the settings, a skill, a task or the landing of a task may have. */
+export function* stampOf({ root, project }: Folder): Steps<string> {
   const statusFolders = TASK_STATUSES.map((status) => join(MUSTER_TASKS, status));
   const { taskMasterTag, backlogMdFolder } = placesOf(root);
   const backlogMd = [...backlogMdConfigs(backlogMdFolder), ...Object.values(backlogMdPaths(backlogMdFolder))];
@@ -59,7 +60,17 @@ export function* stampOf({ root }: Folder): Steps<string> {
       yield;
     }
   }
+  for (const path of takenTasksRestOn(root, project))
+    stamp += `${readable(() => statSync(path, { throwIfNoEntry: false }))?.ctimeMs}\n`;
   return stamp;
+}
+
+/** Lists the folder of the records, and what git writes when a branch moves. */
+function takenTasksRestOn(root: string, project: Project | undefined): string[] {
+  const records = readable(() => recordsDir(root));
+  if (!project || !records || !existsSync(records)) return [];
+  const refs = ['refs/heads', 'packed-refs', 'reftable/tables.list'].map((name) => join(project.gitDir, name));
+  return [records, join(records, '..', '..', 'logs', 'HEAD'), ...refs];
 }
 
 /** The readers report a file that cannot be read. It must not hide changes to the others. */

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { type BacklogOptions, readBacklogInSlices } from '../core/backlog/reader';
 import { inSlices } from '../core/backlog/steps';
 import { findProject, type Project } from '../core/project';
+import { refreshTasks } from '../core/runner/task-refresh';
 import { loadSettings } from '../core/settings/reader';
 import { listSkills, rememberingReader, type SkillEntry } from '../core/skills/catalog';
 import { count } from '../core/wording';
@@ -17,8 +18,8 @@ const POLL_MS = 1000;
 const POLL_MS_PER_TASK = 0.5;
 
 /**
- * Holds the window's folders with their skills, settings and backlogs. It starts no program. It polls the files,
- * because a file watcher misses all that happens in nested folders that were made in one go.
+ * Holds the window's folders with their skills, settings and backlogs. It starts only git, and only once the window
+ * is trusted. It polls the files, because a file watcher misses all that happens in nested folders that were made in one go.
  */
 export class Workspace implements vscode.Disposable {
   private readonly builtInDir: string;
@@ -100,6 +101,8 @@ export class Workspace implements vscode.Disposable {
     folder.settingsProblems = loadSettings(folder.root).problems;
     this.changes.fire();
     const since = performance.now();
+    if (folder.project && vscode.workspace.isTrusted)
+      await refreshTasks(folder.project, this.backlogOptions(folder)).catch((error) => log().error(error));
     const backlog = await readBacklogInSlices(folder.root, this.backlogOptions(folder));
     const ms = Math.round(performance.now() - since);
     if (!folder.backlog) log().info(`Read ${count(backlog.tasks.length, 'task')} in ${ms} ms.`);

@@ -108,6 +108,12 @@ describe('a unit on a backlog task that changes nothing', () => {
     expect(promptOf(p, 'reviewer')).toMatch(/You judge a claim.*Make it so.*README.md:1.*`true` passed/s);
   });
 
+  test('may show it after a refused tool call, of which the reviewer is told', async () => {
+    const p = unit(async (call) => !(await call.write('.git/config', '')) && SHOWN);
+    expect((await p.run(TASK)).code).toBe(0);
+    expect(promptOf(p, 'reviewer')).toContain('Muster refused these tool calls');
+  });
+
   test('has not when the check is red', async () => {
     const p = unit(() => SHOWN, undefined, { config: { check: 'false' } });
     expect([(await p.run(TASK)).json.reason, p.cast()]).toEqual([expect.stringContaining('check is red'), ['agent']]);

@@ -4,6 +4,8 @@ import { nextTask, waitsFor } from '../../core/backlog/order';
 import { type BacklogOptions, readBacklog } from '../../core/backlog/reader';
 import type { BacklogTask, Priority, TaskStatus } from '../../core/backlog/task';
 import { describeProblem, errorsIn, InputError, type Problem } from '../../core/problem';
+import { findProject } from '../../core/project';
+import { refreshTasks } from '../../core/runner/task-refresh';
 import { loadSettings } from '../../core/settings/reader';
 import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
@@ -23,8 +25,10 @@ function locate(): { root: string; options: BacklogOptions; problems: Problem[] 
   return { root, options: { taskMasterTag: value.backlog?.taskMasterTag }, problems: errorsIn(problems) };
 }
 
-function read(): { tasks: BacklogTask[]; problems: Problem[] } {
+async function read(): Promise<{ tasks: BacklogTask[]; problems: Problem[] }> {
   const { root, options, problems } = locate();
+  const project = findProject(root);
+  if (project) await refreshTasks(project, options);
   const backlog = readBacklog(root, options);
   return { tasks: backlog.tasks, problems: [...problems, ...backlog.problems] };
 }
@@ -35,8 +39,8 @@ function locateToEdit(): { root: string; options: BacklogOptions } {
   return place;
 }
 
-export function list(terminal: Terminal): number {
-  const { tasks, problems } = read();
+export async function list(terminal: Terminal): Promise<number> {
+  const { tasks, problems } = await read();
   terminal.result({ tasks: tasks.map(taskJson), problems }, (paint) => {
     if (tasks.length === 0 && errorsIn(problems).length > 0) return ['No task in the backlog can be read.'];
     if (tasks.length === 0) return ['The backlog is empty. Add to it with "muster tasks add TITLE".'];
@@ -53,8 +57,8 @@ export function list(terminal: Terminal): number {
   return EXIT.done;
 }
 
-export function next(terminal: Terminal): number {
-  const { tasks, problems } = read();
+export async function next(terminal: Terminal): Promise<number> {
+  const { tasks, problems } = await read();
   const task = nextTask(tasks);
   terminal.result(task ? taskJson(task) : null, () => [
     task ? oneLine(`${task.id} (${task.priority}): ${task.title}`, 300) : 'No task is ready to be taken.',

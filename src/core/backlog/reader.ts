@@ -8,7 +8,9 @@ import { musterFiles, YAML_NAME } from './muster-format';
 import { byRank, queueInSteps } from './order';
 import { PIPELINE, TASK_MASTER_FILE } from './paths';
 import { type BacklogPlaces, placesOf } from './places';
+import { placeOf, readRecords } from './records';
 import { atOnce, inSlices, type Steps } from './steps';
+import { matchRecords, standingOf, type Taken } from './taken';
 import { type BacklogProblem, type BacklogTask, TASK_STATUSES } from './task';
 import {
   errorAt,
@@ -28,6 +30,8 @@ export interface Backlog {
   /** These are sorted by status, then in the order in which they would be taken. */
   tasks: BacklogTask[];
   problems: BacklogProblem[];
+  /** Runs have taken these of the tasks. */
+  taken: Taken[];
 }
 
 type Cache = Map<string, { stamp: string; parsed: Parsed }>;
@@ -69,12 +73,16 @@ function* backlogInSteps(root: string, options: BacklogOptions): Steps<Backlog> 
   }
   caches.set(root, cache);
 
-  const linked = yield* withLinks(yield* withoutDuplicates(found, problems), completedIn(root), problems);
+  const places = placesOf(root, options);
+  const records = (yield* readRecords(root, problems)).filter(({ task, place }) => place === placeOf(task, places));
+  const { untaken, taken } = yield* matchRecords(found, records);
+  const standing = untaken.concat(taken.map((each) => standingOf(each, problems)));
+  const linked = yield* withLinks(yield* withoutDuplicates(standing, problems), completedIn(root), problems);
   let tasks = yield* queueInSteps(linked);
   for (const status of TASK_STATUSES.slice(1)) {
     tasks = tasks.concat(yield* byRank(linked.filter((task) => task.status === status)));
   }
-  return { tasks, problems };
+  return { tasks, problems, taken };
 }
 
 /** Returns a test for whether `dev/pipeline` has completed a task. The folder is read on first use. */

@@ -1,9 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { MoveOptions } from '../backlog/edits';
+import type { MoveOptions } from '../backlog/rewrite';
 import type { TaskStatus } from '../backlog/task';
 import { digest } from '../digest';
 import { textOf } from '../files';
+import { checkoutGit } from '../git/checkout';
 import type { Cause, Ending } from '../journal/events';
 import { Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
@@ -36,7 +37,7 @@ export function takeTask(
       from && readBacklog(project.root, state.settings.backlog).tasks.find((task) => task.id === id)?.status;
     if (status !== from) return status === 'active' && textOf(note) === holder;
     writeFileSync(note, holder);
-    return move(project, state, id, 'active', { from });
+    return move(project, state, id, 'active', { from, by: { run: holder, takes: true } });
   });
 }
 
@@ -50,7 +51,7 @@ export async function moveBacklogTask(
 ): Promise<void> {
   const holder = textOf(holderNote(project, id)) ?? run.id;
   if (holder === run.id || run.queue.some((entry) => entry.run === holder))
-    await move(project, run, id, status, options);
+    await move(project, run, id, status, { ...options, by: { run: holder } });
 }
 
 async function move(
@@ -61,7 +62,10 @@ async function move(
   options: MoveOptions = {},
 ): Promise<boolean> {
   const { moveTask } = await import('../backlog/edits');
-  return (await moveTask(project.root, id, status, { ...run.settings.backlog, ...options })) !== undefined;
+  const { learnOldVersions } = await import('./task-refresh');
+  const { backlog } = run.settings;
+  await learnOldVersions(project, backlog, checkoutGit(project.root, process.env));
+  return (await moveTask(project.root, id, status, { ...backlog, by: { run: run.id }, ...options })) !== undefined;
 }
 
 /** A task's file says why it is blocked, and gives the way on. */
@@ -79,14 +83,18 @@ export async function followRun(
   try {
     if (state.queue.length > 0) await fileLanded(context);
     if (id === undefined || scheduled) return;
+    await fileUnfiled(context);
     if (!ending) await takeTask(context, id, state.id);
     else if (ending.status === 'failed')
       await moveBacklogTask(project, state, id, 'blocked', {
         reason: blockedReason(state.id, ending.reason, ending.cause ?? state.tasks.find((task) => task.cause)?.cause),
       });
     // Work that has landed settles the task, whoever has taken it since.
-    else if (ending.status === 'done' && !awaitsLanding(state) && state.landed?.form !== 'pr')
-      await move(project, state, id, 'done');
+    else if (ending.status === 'done') {
+      const now = state;
+      if (!awaitsLanding(now) && now.landed?.form !== 'pr')
+        await move(project, state, id, 'done', { by: { run: state.id, takes: true } });
+    }
   } catch (error) {
     logs.note('Backlog', `The task's status was not changed: ${messageOf(error)}`);
   }
@@ -95,12 +103,27 @@ export async function followRun(
 /** A scheduler's tasks are done once their work has landed, and so are their runs. */
 export async function fileLanded({ project, state }: Pick<RunContext, 'project' | 'state'>): Promise<void> {
   const { readBacklog } = await import('../backlog/reader');
+  const { learnOldVersions } = await import('./task-refresh');
+  const git = checkoutGit(project.root, process.env);
+  await learnOldVersions(project, state.settings.backlog, git);
+  const { queue, landed } = state;
   const active = readBacklog(project.root, state.settings.backlog).tasks.filter(({ status }) => status === 'active');
   for (const { id } of active) {
-    const entry = state.queue.findLast(({ task }) => task === id);
+    const entry = queue.findLast(({ task }) => task === id);
     if (entry?.status !== 'done') continue;
-    markLanded(project, entry.run, state.landed);
+    markLanded(project, entry.run, landed);
     await moveBacklogTask(project, state, id, 'done', { from: 'active' });
+  }
+  await fileUnfiled({ project, state });
+}
+
+/** Writes the statuses that were learnt from git, or that came while a task's file was away, to the files. */
+async function fileUnfiled({ project, state }: Pick<RunContext, 'project' | 'state'>): Promise<void> {
+  const { readBacklog } = await import('../backlog/reader');
+  for (const { record, copies, movedByHand } of readBacklog(project.root, state.settings.backlog).taken) {
+    const { id, status } = record.task;
+    if (copies.length > 0 && !movedByHand && record.filed.status !== status)
+      await move(project, state, id, status, { from: status, by: record.byPerson ? undefined : { run: record.run } });
   }
 }
 

@@ -93,17 +93,24 @@ export class Scheduler implements Scheduling {
 
   private async next(): Promise<Assignment | undefined> {
     const { project, state, logs } = this.context;
-    const [{ readBacklog }, { nextTask }, { assignmentOf }] = await Promise.all([
+    const [{ readBacklog }, { nextTask }, { assignmentOf }, { refreshTasks }] = await Promise.all([
       import('../backlog/reader'),
       import('../backlog/order'),
       import('../backlog/lookup'),
+      import('./task-refresh'),
     ]);
+    await refreshTasks(project, state.settings.backlog);
     const { tasks, problems } = readBacklog(project.root, state.settings.backlog);
     for (const problem of errorsIn(problems).map(describeProblem)) {
       if (!this.reported.has(problem)) logs.note('Backlog', problem);
       this.reported.add(problem);
     }
-    const met = new Set(state.queue.filter(({ status }) => status === 'awaiting-landing').map(({ task }) => task));
+    // The scheduler's branch has these tasks' work, even if the person has undone its landing.
+    const active = new Set(tasks.flatMap(({ id, status }) => (status === 'active' ? id : [])));
+    const built = state.queue.filter(
+      ({ task, status }) => status === 'awaiting-landing' || (status === 'done' && active.has(task)),
+    );
+    const met = new Set(built.map(({ task }) => task));
     const task = nextTask(tasks, { met });
     return task && assignmentOf(task);
   }

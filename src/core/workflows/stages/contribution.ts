@@ -1,12 +1,14 @@
 import { factsOf, type RunState } from '../../journal/state';
+import { claimsNoChange } from '../../prompts/no-change';
 import { failedBeforePrompt, rejectedPrompt } from '../../prompts/retries';
 import { type Brief, compose } from '../../prompts/sections';
 import { oneLine } from '../../wording';
 import type { AgentCall, Run } from '../run';
 import { askForReport, continuing, NO_REPORT } from './consult';
+import { owesChange } from './no-change';
 import { FREE_TEXT, FREE_TEXT_AFTER_REJECTION } from './report-forms';
 import { type Blocked, conversationOf, newWork, releaseWorktree, takeWorktree } from './work';
-import { commit, deniedText, write } from './write';
+import { commit, deniedText, withRefusals, write } from './write';
 
 /** An agent that reports in free text comes back with this. A blocked one may still have a text and a commit. */
 export interface Contribution extends Partial<Blocked> {
@@ -88,6 +90,8 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   const left = { conversation: work.conversation, head: work.head === work.base ? earlier.head : work.head };
   if ('blocked' in written) return { ...written, ...left };
   const { report, denials } = written;
+  if (!left.head && owesChange(run) && claimsNoChange(report.summary))
+    return { ...left, text: withRefusals(report.summary, denials) };
   const denied = denials.length > 0 ? `blocked, with no changes made: ${deniedText(denials)}` : undefined;
   const blocked = left.head ? undefined : (denied ?? (report.summary.trim() === '' ? NO_REPORT : undefined));
   return { ...left, text: report.summary, blocked };
