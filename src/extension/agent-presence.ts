@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { locate } from '../core/agents/program-search';
+import { installedAgents } from '../core/control/stand-in';
 import { loadSettings } from '../core/settings/reader';
 import { resolveSettings } from '../core/settings/resolve';
 import { setContext } from './context-keys';
@@ -19,8 +19,10 @@ export function watchAgentPresence(context: vscode.ExtensionContext, workspace: 
     if (looking || !project || !vscode.workspace.isTrusted || store.loading || store.list().length > 0) return;
     looking = true;
     const { env } = editorHost(context, project);
-    const { command } = resolveSettings({ file: loadSettings(project.root).value, env }).agent;
-    const found = await locate(command, project.root, env, '').catch(() => undefined);
+    const file = loadSettings(project.root).value;
+    const settings = resolveSettings({ file, env });
+    const { files, standIns } = await installedAgents(project.root, settings, file, env);
+    const found = files.has(settings.agent.default) || standIns.length > 0;
     setContext('agent', found ? 'found' : 'missing');
     looking = false;
   }

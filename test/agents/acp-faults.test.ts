@@ -9,7 +9,7 @@ import { isAlive } from '../../src/core/processes/identity';
 import { fakeCli, run, scratch, start, until } from './harness';
 
 /** An ACP agent whose `onPrompt` is the body of an async function of the prompt's `text` and the number of the `turn`. */
-function fakeAgent(onPrompt: string, capabilities = {}, name = 'Scripted') {
+function fakeAgent(onPrompt: string, capabilities = {}, name = 'Scripted', session = {}) {
   const cli = fakeCli(`
     const send = (message) => emit({ jsonrpc: '2.0', ...message });
     const update = (update) => send({ method: 'session/update', params: { sessionId: 's', update } });
@@ -19,10 +19,11 @@ function fakeAgent(onPrompt: string, capabilities = {}, name = 'Scripted') {
     const call = (method, params) => new Promise((resolve) => send({ id: waiting.push(resolve), method, params: { sessionId: 's', ...params } }));
     const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ kind, name: kind, optionId: kind }));
     const ask = async (toolCall) => (await call('session/request_permission', { toolCall, options })).result.outcome.optionId;
-    let turn = 0, usage;
+    let turn = 0, usage, model;
     const methods = {
       initialize: () => ({ protocolVersion: 1, agentInfo: { name: '${name}', version: '1' }, agentCapabilities: ${JSON.stringify(capabilities)} }),
-      'session/new': () => ({ sessionId: 's' }),
+      'session/new': () => ({ sessionId: 's', ...${JSON.stringify(session)} }),
+      'session/set_model': ({ modelId }) => ((model = modelId), {}),
       'session/load': () => (say('Replayed.'), {}),
       'session/prompt': async ({ prompt: [{ text }] }) => ({ stopReason: (await (async () => { turn++; ${onPrompt} })()) ?? 'end_turn', usage }),
     };
@@ -56,6 +57,46 @@ test('each ability that an agent lacks gets a notice', async () => {
   expect((await probeAgent({ ...agent, version: '' }, { cwd: scratch(), env: {} })).lacks).toContain(
     'continue a conversation',
   );
+});
+
+test("a model is chosen from a list in Gemini CLI's form, which a wrong name shows", async () => {
+  const availableModels = ['auto', 'pro-tools'].map((modelId) => ({ modelId, name: modelId.split('-')[0] }));
+  const agent = fakeAgent('say(String(model));', {}, 'gemini', { models: { currentModelId: 'auto', availableModels } });
+  expect((await run(agent, { model: 'pro' })).result.text).toBe('pro-tools');
+  const { shown } = await run(agent, { model: 'opus' });
+  expect([shown('start')[0].model, shown('notice')[0].text]).toEqual([
+    'auto',
+    expect.stringContaining('auto, pro-tools'),
+  ]);
+});
+
+test("Qwen Code's tokens are counted, so its report may begin like an error", async () => {
+  const agent = fakeAgent(`
+    const used = () => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: '' }, _meta: { usage: { inputTokens: 5, outputTokens: 2 } } });
+    used(); say('Error: 429 is what the server answers.'); used();`);
+  const { result } = await run(agent);
+  expect(result).toMatchObject({ text: 'Error: 429 is what the server answers.', tokens: { input: 10, output: 4 } });
+});
+
+test('the name of a file that Copilot edits is no part of its report', async () => {
+  const edit = `
+    await ask({ toolCallId: 'a', kind: 'edit', locations: [{ path: 'a' }] });
+    say('Info: ' + process.cwd() + '/a');
+    update({ sessionUpdate: 'tool_call_update', toolCallId: 'a', status: 'completed' });
+    say('Done.');`;
+  expect((await run(fakeAgent(edit, {}, 'Copilot'))).result.text).toBe('Done.');
+});
+
+test('a command that only reads is allowed to a role with no shell, and needs no notice when unasked', async () => {
+  const agent = fakeAgent(`
+    update({ sessionUpdate: 'tool_call', toolCallId: 'a', kind: 'execute', title: 'git status', status: 'completed' });
+    const answers = [];
+    for (const command of ['rg -n x src | head', 'cat ../other', 'echo > a'])
+      answers.push(await ask({ toolCallId: command, kind: 'execute', rawInput: { command } }));
+    say(answers.join());`);
+  const { result, shown } = await run(agent, { access: 'read' });
+  expect(result.text).toBe('allow_once,reject_once,reject_once');
+  expect(shown('notice').filter(({ text }) => text.includes('without asking'))).toEqual([]);
 });
 
 test('a conversation that is loaded is not shown again', async () => {

@@ -18,7 +18,7 @@ test('a project with no settings gets the defaults', () => {
   const { value, problems } = loadSettings(folderWith());
   expect(problems).toEqual([]);
   expect(resolveSettings({ file: value, env })).toStrictEqual({
-    agent: { command: 'claude', models: {}, roles: {}, web: [], mcp: [] },
+    agent: { default: 'claude', command: 'claude', models: {}, roles: {}, web: [], mcp: [] },
     agents: {},
     permissions: 'sandbox',
     sandbox: { hosts: [], writable: [], hidden: [], outside: [], sockets: false },
@@ -55,6 +55,7 @@ test('reads every key, with paths from the home folder and from the project', ()
     waitMinutes: 9,
   };
   const file = fileOf(`agent:
+  default: Gemini
   command: ~/bin/claude
   models: { planner: opus, Plan_Reviewer: haiku, escalation: opus }
   roles: { reviewer: Codex, judge: claude }
@@ -74,6 +75,7 @@ backlog: { taskMasterTag: 2.0 }
 `);
   expect(resolveSettings({ file, env })).toStrictEqual({
     agent: {
+      default: 'gemini',
       command: join(env.HOME, 'bin/claude'),
       models: { planner: 'opus', 'plan-reviewer': 'haiku', escalation: 'opus' },
       roles: { reviewer: 'codex', judge: 'claude' },

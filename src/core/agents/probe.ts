@@ -1,4 +1,5 @@
 import { userEnvironment } from '../processes/environment';
+import { recipeFollowed } from '../settings/recipes';
 import { resumeMethod } from './acp/connection';
 import { handshake } from './acp/handshake';
 import type { AgentProgram } from './driver';
@@ -21,12 +22,16 @@ export async function probeAgent(
     return { abilities: [RESUME, 'have every write checked beforehand', 'report its cost', ...CLAUDE_ONLY], lacks: [] };
   }
   const resumes = resumeMethod(await handshake(program, options)) !== undefined;
+  const recipe = recipeFollowed(program);
+  const unknown = [
+    'promise to ask before a write (scope is also enforced on the diff)',
+    'promise to report its cost (a run says when it does not)',
+  ];
   return {
     abilities: ['take any role', ...(resumes ? [RESUME] : [])],
     lacks: [
       ...(resumes ? [] : [RESUME]),
-      'promise to ask before a write (scope is also enforced on the diff)',
-      'promise to report its cost (a run says when it does not)',
+      ...(!recipe ? unknown : recipe.reportsCost ? [] : ['report its cost, so no budget counts its work']),
       ...CLAUDE_ONLY,
     ],
   };

@@ -4,7 +4,7 @@ import { InputError } from '../problem';
 import { pathVariable } from '../processes/environment';
 import { runProgram } from '../processes/shell-command';
 import { findGitBash, shimTarget } from '../processes/windows';
-import { installCommand, recipeOf } from '../settings/recipes';
+import { installCommand, RECIPE_NAMES, recipeOf } from '../settings/recipes';
 import type { AgentDefinition } from '../settings/settings';
 import { handshake } from './acp/handshake';
 import { isInExtension } from './claude/editor-extension';
@@ -21,7 +21,8 @@ const VERSION_MS = 30_000;
 const ADVICE = {
   claude:
     'Install Claude Code (npm install -g @anthropic-ai/claude-code) or its VS Code extension, or give its full path ' +
-    'as agent.command in .formation/config.yaml or in MUSTER_AGENT_COMMAND.',
+    'as agent.command in .formation/config.yaml or in MUSTER_AGENT_COMMAND. For all but a legion, any of ' +
+    `${RECIPE_NAMES.join(', ')} will do instead.`,
   acp: 'Install it, or give its full path as its command under "agents" in .formation/config.yaml.',
 };
 

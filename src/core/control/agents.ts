@@ -8,35 +8,17 @@ import { dataDir } from '../data-dir';
 import { textOf } from '../files';
 import type { RunSpec } from '../journal/events';
 import { InputError } from '../problem';
-import type { Role } from '../roles';
 import type { Session } from '../runner/context';
 import type { SandboxSupport } from '../sandbox/tools';
+import { recipeOf } from '../settings/recipes';
 import type { Settings } from '../settings/settings';
-import { chooseAgent, definitionOf } from '../skills/agent-choice';
-import type { Skill } from '../skills/skill';
+import { agentsOf, definitionOf } from '../skills/agent-choice';
 import { choose, type Host } from './host';
 import { requireSignIn } from './sign-in';
 
-const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
-
-function agentsOf(skill: Skill, settings: Settings): string[] {
-  const agentFor = (role: Role, member?: { agent?: string }): string =>
-    chooseAgent(settings, { role, skill, member }).agent;
-  switch (skill.formation) {
-    case 'squad':
-      return [
-        ...skill.members.flatMap((member) => [agentFor('member', member), agentFor('debater', member)]),
-        agentFor('synthesizer'),
-        ...(skill.divide ? [agentFor('divider')] : []),
-      ];
-    case 'pipeline':
-      return (['planner', 'plan-reviewer', 'explorer', 'implementer', 'final-reviewer', ...FIXING] as const).map(
-        (role) => agentFor(role),
-      );
-    default:
-      return [agentFor(skill.formation === 'legion' ? 'lead' : 'agent')];
-  }
-}
+const LEGION =
+  'A legion needs Claude Code, since no other agent has teammates. Any agent can do the same work as a squad ' +
+  '(the skill blitz) or a pipeline (the skill ship).';
 
 /** Finds each agent that the run needs, so that one which is missing or signed out is reported before anything starts. */
 export async function findAgents(
@@ -50,14 +32,20 @@ export async function findAgents(
   const working = taskSkill ?? skill;
   const found = [...new Set(agentsOf(working, settings))].map(async (name) => {
     const definition = definitionOf(settings, name);
-    if (working.formation === 'legion' && definition.protocol !== 'claude') {
-      throw new InputError(`A legion runs only on Claude Code, and the settings give the role "lead" to ${name}.`);
-    }
-    const program = await findProgram(definition, { cwd: root, env });
+    const program = await findProgram(definition, { cwd: root, env }).catch((error) => {
+      throw working.formation === 'legion' && error instanceof InputError
+        ? new InputError(`${LEGION}\n${error.message}`)
+        : error;
+    });
     await requireSignIn(name, program, { root, env, settings, sandbox: await sandbox });
     return [name, program] as const;
   });
   return Object.fromEntries(await Promise.all(found));
+}
+
+/** Names the agents that are known to report no cost, so that no budget can count their work. */
+export function unmetered(programs: Record<string, AgentProgram>): string[] {
+  return Object.entries(programs).flatMap(([name, program]) => (recipeOf(program)?.reportsCost === false ? name : []));
 }
 
 function choiceFile(env: NodeJS.ProcessEnv): string {

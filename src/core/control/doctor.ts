@@ -1,11 +1,9 @@
 import { join } from 'node:path';
-import { probeAgent } from '../agents/probe';
-import { findProgram } from '../agents/program';
 import { runEnvironment } from '../agents/program-search';
 import { Git } from '../git/git';
-import { describeProblem, errorsIn, messageOf, type Problem, type Remedy } from '../problem';
+import { describeProblem, errorsIn, type Problem, type Remedy } from '../problem';
 import { findProject, type Project } from '../project';
-import { findSandbox } from '../sandbox/tools';
+import { findSandbox, type SandboxSupport } from '../sandbox/tools';
 import { loadSettings, settingsPath } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
 import { DEFAULT_AGENT, type Settings } from '../settings/settings';
@@ -13,21 +11,12 @@ import { definitionOf } from '../skills/agent-choice';
 import { listSkills } from '../skills/catalog';
 import { count } from '../wording';
 import { billingOf } from './agents';
+import { checkAgents } from './doctor-agents';
 import type { Host } from './host';
 import { sandboxGaps } from './sandbox';
+import { check, type SetupCheck, type Verdict } from './setup-check';
+import { installedAgents } from './stand-in';
 import { requirePrograms } from './start-checks';
-
-export interface SetupCheck {
-  name: string;
-  /** This is false if a run would be refused or would fail. */
-  ok: boolean;
-  /** This plain text may have several lines. It never holds a key. */
-  detail: string;
-  advice?: string;
-  remedy?: Remedy;
-}
-
-type Verdict = Omit<SetupCheck, 'name'>;
 
 /** This is the first version whose `rev-parse` takes `--end-of-options`. */
 const OLDEST_GIT = '2.30';
@@ -40,9 +29,11 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
   const settings = resolveSettings({ file: file.value, env: host.env });
   const env = runEnvironment(host.env, settings);
   const git = new Git(root, env);
-  const agents = [...new Set([DEFAULT_AGENT, ...Object.keys(settings.agents)])];
-  const agentEnv = (): NodeJS.ProcessEnv => ({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env });
-  return Promise.all([
+  const [installed, sandbox] = await Promise.all([
+    installedAgents(root, settings, file.value, host.env),
+    settings.permissions === 'sandbox' ? findSandbox(host.installation, env) : undefined,
+  ]);
+  const checks = await Promise.all([
     check('Git', () => gitVerdict(git)),
     check('Repository', () => repositoryVerdict(git, project)),
     check('Settings', async () => {
@@ -50,19 +41,17 @@ export async function checkSetup(dir: string, host: Host): Promise<SetupCheck[]>
       return settingsVerdict(root, settings, file.problems);
     }),
     check('Skills', () => skillsVerdict(root, host)),
-    ...agents.map((name) => check(`Agent ${name}`, () => agentVerdict(settings, name, root, env))),
-    check('Sandbox', () => sandboxVerdict(root, settings, { ...host, env })),
-    check('Billing', () => ({ ok: true, detail: billingOf(agentEnv()).description })),
+    checkAgents(installed, { root, env, settings, sandbox }),
+    check('Sandbox', () => sandboxVerdict(root, settings, sandbox, env)),
+    check('Billing', () => billingVerdict(settings, installed.standIns, env)),
   ]);
+  return checks.flat();
 }
 
-/** A check that throws is reported as failed, so that the other checks still show. */
-async function check(name: string, judge: () => Promise<Verdict> | Verdict): Promise<SetupCheck> {
-  try {
-    return { name, ...(await judge()) };
-  } catch (error) {
-    return { name, ok: false, detail: messageOf(error) };
-  }
+function billingVerdict(settings: Settings, standIns: string[], env: NodeJS.ProcessEnv): Verdict {
+  if (standIns.length > 0 || settings.agent.default !== DEFAULT_AGENT)
+    return { ok: true, detail: 'Each agent uses the account or the key that it is signed in with.' };
+  return { ok: true, detail: billingOf({ ...env, ...definitionOf(settings, DEFAULT_AGENT).env }).description };
 }
 
 async function gitVerdict(git: Git): Promise<Verdict> {
@@ -107,17 +96,14 @@ function skillsVerdict(root: string, host: Host): Verdict {
   return withProblems(`${count(entries.length, 'skill')}, ${own} of them this project's own.`, problems);
 }
 
-async function agentVerdict(settings: Settings, name: string, cwd: string, env: NodeJS.ProcessEnv): Promise<Verdict> {
-  const program = await findProgram(definitionOf(settings, name), { cwd, env });
-  const { lacks } = await probeAgent(program, { cwd, env });
-  const lines = [`${program.version}, at ${program.command}`, ...lacks.map((ability) => `It cannot ${ability}.`)];
-  return { ok: true, detail: lines.join('\n') };
-}
-
 /** A run works without one, so this check never fails. */
-async function sandboxVerdict(root: string, { permissions }: Settings, { installation, env }: Host): Promise<Verdict> {
-  if (permissions !== 'sandbox') return { ok: true, detail: `Not used, since "permissions" is ${permissions}.` };
-  const support = await findSandbox(installation, env);
+function sandboxVerdict(
+  root: string,
+  { permissions }: Settings,
+  support: SandboxSupport | undefined,
+  env: NodeJS.ProcessEnv,
+): Verdict {
+  if (!support) return { ok: true, detail: `Not used, since "permissions" is ${permissions}.` };
   if ('missing' in support) {
     const detail = `None works here: ${support.missing}. Agents ask before shell commands, and tests run unconfined.`;
     return { ok: true, detail, advice: support.advice };

@@ -41,6 +41,7 @@ export async function askSchedulerQuestions(
   request: RunRequest,
   { person }: Host,
   sandbox: SandboxSupport | undefined,
+  metered: boolean,
 ): Promise<Pick<Resolved, 'settings'> & { yes?: boolean }> {
   if (!taskSkill || request.yes) return { settings, yes: request.yes };
   let { permissions, limits } = settings;
@@ -77,7 +78,7 @@ export async function askSchedulerQuestions(
         { id: 'block', label: 'Leave Them for Me' },
       ],
     }));
-  if (limits.budgetUsd === null) {
+  if (limits.budgetUsd === null && metered) {
     const choices = [
       ...BUDGETS_USD.map((usd) => ({ id: String(usd), label: dollars(usd) })),
       { id: 'none', label: 'No Limit' },

@@ -13,6 +13,7 @@ import type { Host } from './host';
 import { AlreadyRunning, withJournal, withRunner } from './launch';
 import { settingsFileOf, settingsFor } from './request';
 import { sandboxFor } from './sandbox';
+import { chooseStandIn, withStandIn } from './stand-in';
 import { addToJournal } from './steer';
 
 export interface ResumeOptions {
@@ -40,7 +41,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
     return run.id;
 
   return withRunner(project, host, async (runner) => {
-    const settings = settingsOnResume(project, run, options, host);
+    const settings = await settingsOnResume(project, run, options, host);
     const root = checkoutOf(project, run);
     const confinement = sandboxFor(root, settings, host);
     const [programs, sandbox] = await Promise.all([
@@ -81,18 +82,23 @@ export function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | 
   return undefined;
 }
 
-function settingsOnResume(
+async function settingsOnResume(
   project: Project,
   run: RunState,
   { limits = {}, reloadSettings }: ResumeOptions,
   host: Host,
-): Settings {
+): Promise<Settings> {
   const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
   const frozen = run.settings;
   const command = host.env.MUSTER_AGENT_COMMAND || frozen.agent.command;
   let settings = { ...frozen, agent: { ...frozen.agent, command }, limits: { ...frozen.limits, ...given } };
   if (reloadSettings) {
-    const fresh = settingsFor(run.spec, settingsFileOf(checkoutOf(project, run), host), limits, host);
+    const root = checkoutOf(project, run);
+    const file = settingsFileOf(root, host);
+    const read = settingsFor(run.spec, file, limits, host);
+    const skill = run.spec.taskSkill ?? run.spec.skill;
+    const standIn = await chooseStandIn(root, { skill, settings: read, file, earlier: frozen.agent.default }, host);
+    const fresh = withStandIn(read, standIn);
     // The run's worktrees cannot move, and a file that sets no budget does not lift one that came from a flag.
     const budgetUsd =
       'budgetUsd' in given ? fresh.limits.budgetUsd : (fresh.limits.budgetUsd ?? frozen.limits.budgetUsd);

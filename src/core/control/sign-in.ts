@@ -9,7 +9,7 @@ import { homeOf, packageCaches, registries } from '../sandbox/packages';
 import type { SandboxSupport } from '../sandbox/tools';
 import type { Settings } from '../settings/settings';
 
-interface Surroundings {
+export interface Surroundings {
   root: string;
   env: NodeJS.ProcessEnv;
   settings: Settings;

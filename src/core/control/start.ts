@@ -10,12 +10,13 @@ import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
 import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
-import { askWhoPays, billingOf, findAgents, sessionFor } from './agents';
+import { askWhoPays, billingOf, findAgents, sessionFor, unmetered } from './agents';
 import type { Host } from './host';
 import { withRunner } from './launch';
 import { askSchedulerQuestions, offerInit } from './offers';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
 import { sandboxFor } from './sandbox';
+import { chooseStandIn, keepStandIn, withStandIn } from './stand-in';
 import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
 
 /** Checks the request, asks the person what is still open, and starts a runner. Returns the run's id. */
@@ -27,12 +28,14 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const working = taskSkill ?? skill;
     const writing = writes(working) || working.formation === 'pipeline';
     for (const folder of ['reports', 'logs']) refuseLinks(root, join(root, '.formation', folder));
+    const standIn = await chooseStandIn(root, { ...resolved, skill: working }, host);
     const confinement = sandboxFor(root, resolved.settings, host);
     const [checkout, programs, sandbox] = await Promise.all([
       inspectCheckout(project, writing, request, resolved.settings, host),
-      findAgents(root, resolved.spec, resolved.settings, host, confinement),
+      findAgents(root, resolved.spec, withStandIn(resolved.settings, standIn), host, confinement),
       confinement,
     ]);
+    keepStandIn(standIn, host.env);
 
     const base = await chooseBase(project, checkout, request, host);
     if (writing && (await offerInit(project, resolved, host))) {
@@ -41,9 +44,19 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     // A pipeline runs `check` on its base first, and lets the person go on without it.
     if (writing && working.formation !== 'pipeline') await requirePrograms(root, resolved.settings, host);
     if (Object.values(programs).some(({ protocol }) => protocol === 'claude')) await askWhoPays(host);
-    const { settings: agreed, yes } = await askSchedulerQuestions(resolved, request, host, sandbox);
+    const uncounted = unmetered(programs);
+    const metered = uncounted.length < Object.keys(programs).length;
+    const { settings: agreed, yes } = await askSchedulerQuestions(resolved, request, host, sandbox, metered);
+    if (agreed.limits.budgetUsd !== null && uncounted.length > 0) {
+      host.notify(
+        `The budget cannot count the work of ${uncounted.join(' or ')}, which reports no cost. limits.runMinutes sets a time limit.`,
+      );
+    }
     // A resume from another window may have another environment, and must find the same worktrees.
-    const settings = { ...agreed, worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) } };
+    const settings = {
+      ...withStandIn(agreed, standIn),
+      worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) },
+    };
 
     const { land = false } = request;
     const estimatedCost = billingOf(host.env).route === 'subscription';

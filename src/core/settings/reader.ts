@@ -104,20 +104,23 @@ function absolutePath(path: string, root: string): string {
   return path.startsWith('~') || win32.isAbsolute(path) ? path : resolve(root, path);
 }
 
-function checkRoles({ agent, agents = {} }: SettingsFile, report: Report): void {
-  const roles = agent?.roles ?? {};
+/** Checks the names of agents, and puts each in its known spelling. */
+function checkRoles({ agent = {}, agents = {} }: SettingsFile, report: Report): void {
+  const meant = (written: string, path: YamlPath): string | undefined => {
+    const name = agentMeant(agents, written);
+    const known = agentNames(agents).join(', ');
+    if (name === undefined)
+      report('error', path, `There is no agent ${quote(written)} under "agents". Known: ${known}.`);
+    return name;
+  };
+  if (agent.default !== undefined) agent.default = meant(agent.default, ['agent', 'default']);
+  const { roles = {} } = agent;
   for (const role of ROLES) {
     const written = roles[role];
     if (written === undefined) continue;
-    const name = agentMeant(agents, written);
     const path = ['agent', 'roles', role];
-    if (name === undefined) {
-      report(
-        'error',
-        path,
-        `There is no agent ${quote(written)} under "agents". Known: ${agentNames(agents).join(', ')}.`,
-      );
-    } else if (role === 'lead' && name !== DEFAULT_AGENT && agents[name]?.protocol !== 'claude') {
+    const name = meant(written, path);
+    if (role === 'lead' && name && name !== DEFAULT_AGENT && agents[name]?.protocol !== 'claude') {
       report('warning', path, `A legion stays with Claude Code, so ${quote(name)} will not lead one.`);
     }
     roles[role] = name;

@@ -11,6 +11,8 @@ export interface Recipe extends Omit<AgentDefinition, 'protocol'> {
   /** It needs these hosts in the sandbox, besides those of the common providers of models. */
   hosts: string[];
   reportsCost: boolean;
+  /** Returns the variables that it needs in the sandbox, given those that it would have. */
+  confined?(env: NodeJS.ProcessEnv): Record<string, string>;
   /** This is added to the first prompt, where the agent's tools differ from what that prompt says. */
   note?: string;
 }
@@ -27,10 +29,15 @@ export const RECIPES = {
     signIn: 'run "codex-acp cli login", or for a key "printenv OPENAI_API_KEY | codex-acp cli login --with-api-key"',
     hosts: [],
     reportsCost: false,
+    // Its own sandbox cannot start inside Muster's. With bubblewrap an edit then hangs, and with this it goes on.
+    confined: ({ CODEX_CONFIG }) => ({
+      CODEX_CONFIG: JSON.stringify({ ...JSON.parse(CODEX_CONFIG || '{}'), 'features.use_legacy_landlock': true }),
+    }),
     note:
-      'You read and search files with your shell, whatever your role. Your own sandbox is read-only and offline, so ' +
-      'ask for escalated permissions with the first try of any other command, such as a test or an install. Muster ' +
-      'answers by the rules above. Edit files with apply_patch.',
+      'Ask for escalated permissions with every shell command, from its first try, even one that only reads: your own ' +
+      'sandbox may not start here, and Muster answers each request by the rules above. If your role has no shell, ' +
+      'you can still read and search your working folder with cat, sed -n, ls, find and rg. Edit files only with ' +
+      'apply_patch.',
   },
   gemini: {
     title: 'Gemini CLI',

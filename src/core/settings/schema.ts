@@ -2,11 +2,13 @@ import * as z from 'zod';
 import { flag, type Group, group, list, named, pathList, quote, shapeOf, word } from '../documents/fields';
 import { ROLES } from '../roles';
 import { hostOf } from './hosts';
+import { agentNames } from './recipes';
 import { DEFAULT_SETTINGS, type Limits, type Settings } from './settings';
 
 /** This is two weeks. A timer cannot be set much further ahead. */
 export const MAX_MINUTES = 20_160;
 const MAX_AT_ONCE = 1000;
+const AGENTS = `${agentNames({}).join(', ')} or one under "agents"`;
 
 /** A group of settings. It must have a field for each default, and it adds each single default to its description. */
 function withDefaults<Defaults extends object, Shape extends z.ZodRawShape>(
@@ -69,20 +71,21 @@ function sandboxSchema(): z.ZodType<Partial<Settings['sandbox']>> {
 export function settingsSchema() {
   return withDefaults(DEFAULT_SETTINGS, "Muster's settings for this project.", {
     agent: withDefaults(DEFAULT_SETTINGS.agent, 'The default agent, and which agent and model take each role.', {
+      default: word(`The agent that takes every role not given to another: ${AGENTS}.`),
       command: word('Claude Code: a path, or a name on PATH. MUSTER_AGENT_COMMAND overrides it.'),
       models: group('Models by role.', {
         ...shapeOf(ROLES, (role) => word(`The model of the role "${role}".`)),
         escalation: word('The model for retries, and for fix rounds 4 and 5.'),
       }),
       roles: group(
-        'Which of "agents" takes a role.',
+        `Which agent takes a role: ${AGENTS}.`,
         shapeOf(ROLES, (role) => word(`The agent that takes the role "${role}".`)),
       ),
       web: list('The roles that may search the web and fetch pages.', z.enum(ROLES)),
       mcp: list('The roles that get your MCP servers, which run outside the sandbox.', z.enum(ROLES)),
     }),
     agents: named(
-      'Other agents, by a name of your choice.',
+      'Other agents, by a name of your choice. An entry with no command adds to the built-in agent of its name.',
       group('A program that can take a role.', {
         protocol: z.enum(['acp', 'claude']).describe('acp, the Agent Client Protocol (the default), or claude.'),
         command: z

@@ -8,7 +8,7 @@ export interface AgentDefinition {
   env: Record<string, string>;
 }
 
-/** The name under which `agent.command` takes every role that is not given to another agent. */
+/** This is the name of Claude Code, whose program is `agent.command`. */
 export const DEFAULT_AGENT = 'claude';
 
 /**
@@ -18,6 +18,7 @@ export const DEFAULT_AGENT = 'claude';
  */
 export const DEFAULT_SETTINGS = {
   agent: {
+    default: DEFAULT_AGENT,
     command: DEFAULT_AGENT,
     models: {} as Partial<Record<Role | 'escalation', string>>,
     roles: {} as Partial<Record<Role, string>>,

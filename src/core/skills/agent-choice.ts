@@ -30,7 +30,7 @@ export function chooseAgent(settings: Settings, choice: AgentChoice): { agent: s
   const agent = member?.agent ? agentNamed(settings, member.agent) : agentOf(settings, role);
   const roles = withFallback(role);
   const candidates: [model: string | undefined, meantFor: string][] = [
-    [modelFlag, DEFAULT_AGENT],
+    [modelFlag, role === 'lead' ? DEFAULT_AGENT : settings.agent.default],
     [escalate ? models.escalation : undefined, agentOf(settings, 'implementer')],
     ...roles.map((each): [string | undefined, string] => [models[each], agentOf(settings, each)]),
     [member?.model, member?.agent ? agent : DEFAULT_AGENT],
@@ -44,6 +44,28 @@ export function chooseAgent(settings: Settings, choice: AgentChoice): { agent: s
     meantFor === agent || (isClaude(settings, meantFor) && isClaude(settings, agent));
   const model = candidates.find(([candidate, meantFor]) => candidate && fits(meantFor))?.[0];
   return model ? { agent, model } : { agent };
+}
+
+const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
+
+/** Returns the agent of each role that a skill calls. */
+export function agentsOf(skill: Skill, settings: Settings): string[] {
+  const agentFor = (role: Role, member?: { agent?: string }): string =>
+    chooseAgent(settings, { role, skill, member }).agent;
+  switch (skill.formation) {
+    case 'squad':
+      return [
+        ...skill.members.flatMap((member) => [agentFor('member', member), agentFor('debater', member)]),
+        agentFor('synthesizer'),
+        ...(skill.divide ? [agentFor('divider')] : []),
+      ];
+    case 'pipeline':
+      return (['planner', 'plan-reviewer', 'explorer', 'implementer', 'final-reviewer', ...FIXING] as const).map(
+        (role) => agentFor(role),
+      );
+    default:
+      return [agentFor(skill.formation === 'legion' ? 'lead' : 'agent')];
+  }
 }
 
 /** Throws an `InputError` for a name that the settings lack. */
@@ -68,7 +90,7 @@ function agentOf(settings: Settings, role: Role): string {
   const agent =
     withFallback(role)
       .map((each) => settings.agent.roles[each])
-      .find(Boolean) ?? DEFAULT_AGENT;
+      .find(Boolean) ?? settings.agent.default;
   return role === 'lead' && !isClaude(settings, agent) ? DEFAULT_AGENT : agent;
 }
 

@@ -104,7 +104,7 @@ function squad() {
     debate_instructions: prose('What this member does in the debate.'),
     readonly: flag("Whether this member only reads. Default: the skill's value."),
     model: word("This member's model. Default: the skill's."),
-    agent: word('One of the "agents" in the settings. Default: Claude Code.'),
+    agent: word('An agent such as codex, or one of the "agents" in the settings. Default: that of the role "member".'),
   });
   const mergeStep = {
     ...stepShape(),

@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { checkSetup, type SetupCheck } from '../../core/control/doctor';
+import { checkSetup } from '../../core/control/doctor';
+import type { SetupCheck } from '../../core/control/setup-check';
 import { proposeSettings, saveProposal } from '../../core/settings/init';
 import { settingsPath } from '../../core/settings/reader';
+import { DEFAULT_AGENT } from '../../core/settings/settings';
 import { count, plain } from '../../core/wording';
 import { EDITOR_REMEDIES } from '../advice';
 import { editorHost, openAtLine } from '../host';
@@ -63,11 +65,12 @@ function pickCheck(checks: SetupCheck[]): Promise<SetupCheck> {
 }
 
 async function explain({ name, ok, detail, advice }: SetupCheck): Promise<void> {
-  const buttons = name.startsWith('Agent')
-    ? [{ title: 'Set Agent Command', command: ['workbench.action.openSettings', 'muster.agentCommand'] as const }]
-    : name === 'Settings'
-      ? [{ title: 'Open Project Settings', command: ['muster.openSettings', undefined] as const }]
-      : [];
+  const buttons =
+    name === `Agent ${DEFAULT_AGENT}`
+      ? [{ title: 'Set Agent Command', command: ['workbench.action.openSettings', 'muster.agentCommand'] as const }]
+      : name === 'Settings' || name.startsWith('Agent')
+        ? [{ title: 'Open Project Settings', command: ['muster.openSettings', undefined] as const }]
+        : [];
   const show = ok ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
   const options = { modal: true, detail: plain([detail, advice].filter(Boolean).join('\n\n')) };
   const button = await show(inert(name), options, ...buttons);

@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import { forOtherAgent } from '../../sandbox/other-agents';
 import { SCRIPTS } from '../../sandbox/policy';
 import { launcherVariables } from '../../sandbox/tools';
+import { recipeOf } from '../../settings/recipes';
 import { runsOutside } from '../../shell/command-patterns';
 import { shellLine } from '../../shell/syntax';
 import type { AgentRequest } from '../driver';
@@ -16,8 +17,12 @@ export function launchFor({ sandbox, program, env, cwd }: Pick<AgentRequest, 'sa
   if (!sandbox || runsOutside(line, sandbox.policy.outside, cwd)) return { args: [], env: {} };
   return {
     args: [],
-    // Node's fetch would not use the sandbox's proxy otherwise.
-    env: { ...launcherVariables(forOtherAgent(sandbox.policy, program, env), env), NODE_USE_ENV_PROXY: '1' },
+    env: {
+      ...launcherVariables(forOtherAgent(sandbox.policy, program, env), env),
+      ...recipeOf(program)?.confined?.({ ...env, ...program.env }),
+      // Node's fetch would not use the sandbox's proxy otherwise.
+      NODE_USE_ENV_PROXY: '1',
+    },
     through: [join(sandbox.tools, SCRIPTS.confine), 'run'],
   };
 }

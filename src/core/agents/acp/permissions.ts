@@ -8,7 +8,7 @@ import type {
 import type { AgentProcess } from '../agent-process';
 import type { AgentHost, AgentRequest, Decision, Denial, ToolUse } from '../driver';
 import { ToolBudget } from '../tool-budget';
-import { detailOf, toolUseOf } from './tools';
+import { detailOf, onlyReads, toolUseOf } from './tools';
 import type { Updates } from './updates';
 
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
@@ -19,6 +19,7 @@ export class Permissions {
   readonly budget: ToolBudget;
   outOfTools = false;
   private readonly cwd: string;
+  private readonly hasShell: boolean;
   /** Maps the id of each tool call that is past the budget to the reason for refusing it. */
   private readonly pastBudget = new Map<string, string>();
   private readonly reasons = new Set<string>();
@@ -32,6 +33,7 @@ export class Permissions {
   ) {
     this.budget = new ToolBudget(request.toolBudget);
     this.cwd = request.cwd;
+    this.hasShell = request.access !== 'read';
   }
 
   /** From now on every call is refused. */
@@ -86,6 +88,8 @@ export class Permissions {
   }
 
   private async decide(use: ToolUse, withdrawn: AbortSignal): Promise<Decision | undefined> {
+    // Codex has no other tool than its shell with which to read.
+    if (!this.hasShell && onlyReads(use, this.cwd)) return { allow: true };
     const verdict = this.host.guard(use);
     const decision = verdict === 'ask' ? await this.process.ask(use, withdrawn) : verdict;
     if (!decision || decision.allow) return decision;

@@ -1,0 +1,24 @@
+import { describe, expect, test } from 'vitest';
+import { runIds } from '../../src/core/journal/runs';
+import { until } from '../support/project';
+import { NAMES } from './real-agents';
+import { projectWith } from './support';
+
+describe.each(NAMES)('%s', (name) => {
+  // The message is bare, so that only the status and the agent's own words tell these apart.
+  test.each([
+    [401, 'sign-in'],
+    [429, 'usage-limit'],
+    [500, 'outage'],
+  ])('takes HTTP %i for a %s, which costs no attempt', async (status, kind) => {
+    const error = { status, message: 'Refused by the mock', headers: { 'retry-after': '1' } };
+    const p = await projectWith(name, () => error, { config: { agent: { default: name } } });
+    const { output } = p.start('run', '--skill=analyze', '--task=Look');
+    const ended = () => runIds(p.project).length > 0 && p.state().calls.find((call) => call.status !== 'running');
+    const call = await until(ended, 'the first call to end', 590_000);
+    expect(call.failure?.kind, `${JSON.stringify(call.failure)}\n${output.stdout}`).toBe(kind);
+    if (kind === 'sign-in') expect(call.failure?.message).toContain(`To sign in, run "${name}`);
+    await until(() => (kind === 'sign-in' ? p.state().status === 'paused' : p.state().hold), 'the run to wait');
+    expect(p.api.strangers).toEqual([]);
+  });
+});
