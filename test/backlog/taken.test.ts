@@ -11,6 +11,10 @@ import { backlogMd, own, project, TASK_MASTER, TASKS, taskMaster } from './proje
 const FORMATS = {
   muster: { id: 'TASK_1', files: own('backlog', 'TASK_1') },
   'backlog-md': { id: 'TASK-1', files: backlogMd('TASK-1', 'To Do') },
+  'backlog-md, in .backlog': {
+    id: 'TASK-1',
+    files: { '.backlog/tasks/task-1 - Title.md': Object.values(backlogMd('TASK-1', 'To Do'))[0] },
+  },
   'task-master': { id: '1', files: taskMaster({ id: 1, title: 'Do 1', status: 'pending' }) },
 };
 

@@ -37,8 +37,8 @@ export async function moveTaken(
 ): Promise<boolean> {
   const copies = taken?.copies ?? [found];
   const [copy, ...spares] = copies;
-  const place = placeOf(found, placesOf(root, options));
   const earlier = taken?.record;
+  const place = earlier?.place ?? placeOf(found, placesOf(root, options));
   const holder = by?.takes && by.run !== earlier?.run ? { run: by.run, takenAt: Date.now() } : (earlier as TaskRecord);
   const record: TaskRecord = {
     name: earlier?.name ?? recordName(found, place),

@@ -74,7 +74,11 @@ function* backlogInSteps(root: string, options: BacklogOptions): Steps<Backlog> 
   caches.set(root, cache);
 
   const places = placesOf(root, options);
-  const records = (yield* readRecords(root, problems)).filter(({ task, place }) => place === placeOf(task, places));
+  // Where all of a tool's tasks are gone, the settings that named their place may be gone too.
+  const formats = new Set(found.map(({ format }) => format));
+  const records = (yield* readRecords(root, problems)).filter(
+    ({ task, place }) => place === placeOf(task, places) || !formats.has(task.format),
+  );
   const { untaken, taken } = yield* matchRecords(found, records);
   const standing = untaken.concat(taken.map((each) => standingOf(each, problems)));
   const linked = yield* withLinks(yield* withoutDuplicates(standing, problems), completedIn(root), problems);
