@@ -56,6 +56,7 @@ const SANDBOX_FILES = {
   ...Object.fromEntries(['confine', 'enter', 'claude-shell'].map((name) => [name, `${SCRIPTS}/${name}`])),
   ...Object.fromEntries(HOOKS.map((name) => [`hooks/${name}`, `${SCRIPTS}/hook`])),
   'bin/git': `${SCRIPTS}/git`,
+  'unnested/bwrap': `${SCRIPTS}/bwrap`,
   'apply-seccomp-x64': `${VENDOR}/seccomp/x64/apply-seccomp`,
   'apply-seccomp-arm64': `${VENDOR}/seccomp/arm64/apply-seccomp`,
   'proxy-agent.jar': `${VENDOR}/java-proxy-agent/srt-proxy-agent.jar`,

@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { launchFor } from '../../src/core/agents/acp/launch';
 import { chooseStandIn, keepStandIn } from '../../src/core/control/stand-in';
 import { forOtherAgent } from '../../src/core/sandbox/other-agents';
+import { CHECK_FILES } from '../../src/core/scopes/judges';
+import { mayWrite } from '../../src/core/scopes/lockfiles';
 import { readSettings } from '../../src/core/settings/reader';
 import { resolveSettings } from '../../src/core/settings/resolve';
 import { chooseAgent, definitionOf } from '../../src/core/skills/agent-choice';
@@ -69,12 +71,20 @@ test("in the sandbox an agent gets its own login and hosts, but no other's, and 
   expect(policyOf('gemini').writable).toContain(join(HOME, 'elsewhere', '.gemini'));
 });
 
-test("Codex is kept from starting bubblewrap only inside the sandbox, and the person's CODEX_CONFIG stays", () => {
-  const program = { ...definitionOf(read('').settings, 'codex'), version: '' };
-  const request = { program, cwd: '/', env: { HOME: scratch(), CODEX_CONFIG: '{"model":"m"}' } };
-  const { env } = launchFor({ ...request, sandbox: { policy: POLICY, tools: '/tools', temp: '/temp' } });
-  expect(JSON.parse(env.CODEX_CONFIG ?? '')).toEqual({ model: 'm', 'features.use_legacy_landlock': true });
-  expect(launchFor(request).env).toEqual({});
+test('in the sandbox only Codex is kept from starting another', () => {
+  const sandbox = { policy: POLICY, tools: '/tools', temp: '/temp' };
+  const through = (name: string) => {
+    const program = { ...definitionOf(read('').settings, name), version: '' };
+    return launchFor({ program, sandbox, cwd: '/', env: { HOME: scratch(), PATH: '/bin' } }).through?.join(' ');
+  };
+  expect(through('codex')).toBe('/tools/confine run /usr/bin/env PATH=/tools/unnested:/tools/bin:/bin');
+  expect(through('qwen')).toBe('/tools/confine run');
+});
+
+test("an agent's settings in the repository need a grant of their own, and its instructions do not", () => {
+  const scope = { writable: ['**'], forbidden: [], reserved: CHECK_FILES };
+  const paths = ['.codex/config.toml', '.qwen/settings.json', '.opencode/plugin/a.js', 'opencode.json', 'AGENTS.md'];
+  expect(paths.filter((path) => mayWrite([scope], path))).toEqual(['AGENTS.md']);
 });
 
 /** A machine with these programs, whose person answers `answer`, or who is away if there is none. */

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { runIds } from '../../src/core/journal/runs';
 import { until } from '../support/project';
 import { NAMES } from './real-agents';
 import { projectWith } from './support';
@@ -14,7 +13,7 @@ describe.each(NAMES)('%s', (name) => {
     const error = { status, message: 'Refused by the mock', headers: { 'retry-after': '1' } };
     const p = await projectWith(name, () => error, { config: { agent: { default: name } } });
     const { output } = p.start('run', '--skill=analyze', '--task=Look');
-    const ended = () => runIds(p.project).length > 0 && p.state().calls.find((call) => call.status !== 'running');
+    const ended = () => output.stdout !== '' && p.state().calls.find((call) => call.status !== 'running');
     const call = await until(ended, 'the first call to end', 590_000);
     expect(call.failure?.kind, `${JSON.stringify(call.failure)}\n${output.stdout}`).toBe(kind);
     if (kind === 'sign-in') expect(call.failure?.message).toContain(`To sign in, run "${name}`);

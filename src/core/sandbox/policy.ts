@@ -24,7 +24,14 @@ export interface Policy {
 export const POLICY_VARIABLE = 'MUSTER_SANDBOX';
 
 /** The scripts beside the launcher, by their path in its folder. */
-export const SCRIPTS = { confine: 'confine', shell: 'claude-shell', enter: 'enter', bin: 'bin', hooks: 'hooks' };
+export const SCRIPTS = {
+  confine: 'confine',
+  shell: 'claude-shell',
+  enter: 'enter',
+  bin: 'bin',
+  hooks: 'hooks',
+  unnested: 'unnested',
+};
 
 /** The launcher prints this line for a connection that it refuses. */
 export function refusedHostLine(host: string): string {

@@ -7,6 +7,12 @@ import { inScope, pathProblem } from './scope';
 /** Claude Code starts the programs that these name outside the sandbox. */
 export const AGENT_SETTINGS = ['.claude/settings.json', '.claude/settings.local.json', '.claude/agents', '.mcp.json'];
 
+/** These can let another agent edit and run commands without asking. */
+const OTHER_AGENTS_SETTINGS = [
+  ...['.codex/config.toml', '.codex/rules', '.codex/hooks.json', '.{gemini,qwen}/settings.json', '.gemini/policies'],
+  ...['.github/hooks', '.github/copilot/settings*.json', 'opencode.{json,jsonc}', '.opencode'],
+];
+
 const ANYWHERE_BELOW = [
   ...['Makefile', 'GNUmakefile', 'justfile'],
   ...['tox.ini', 'noxfile.py', 'pytest.ini', 'setup.cfg', 'conftest.py', 'mypy.ini', '{,.}ruff.toml'],
@@ -17,6 +23,7 @@ const ANYWHERE_BELOW = [
 
 export const CHECK_FILES = [
   ...['.github/workflows', '.circleci', '.ci', '.husky', '.githooks', '.formation', ...AGENT_SETTINGS],
+  ...OTHER_AGENTS_SETTINGS,
   ...ANYWHERE_BELOW.map((name) => `**/${name}`),
 ];
 

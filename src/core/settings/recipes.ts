@@ -11,8 +11,8 @@ export interface Recipe extends Omit<AgentDefinition, 'protocol'> {
   /** It needs these hosts in the sandbox, besides those of the common providers of models. */
   hosts: string[];
   reportsCost: boolean;
-  /** Returns the variables that it needs in the sandbox, given those that it would have. */
-  confined?(env: NodeJS.ProcessEnv): Record<string, string>;
+  /** It would start a sandbox of its own, which does not work inside Muster's. */
+  ownSandbox?: boolean;
   /** This is added to the first prompt, where the agent's tools differ from what that prompt says. */
   note?: string;
 }
@@ -29,10 +29,7 @@ export const RECIPES = {
     signIn: 'run "codex-acp cli login", or for a key "printenv OPENAI_API_KEY | codex-acp cli login --with-api-key"',
     hosts: [],
     reportsCost: false,
-    // Its own sandbox cannot start inside Muster's. With bubblewrap an edit then hangs, and with this it goes on.
-    confined: ({ CODEX_CONFIG }) => ({
-      CODEX_CONFIG: JSON.stringify({ ...JSON.parse(CODEX_CONFIG || '{}'), 'features.use_legacy_landlock': true }),
-    }),
+    ownSandbox: true,
     note:
       'Ask for escalated permissions with every shell command, from its first try, even one that only reads: your own ' +
       'sandbox may not start here, and Muster answers each request by the rules above. If your role has no shell, ' +

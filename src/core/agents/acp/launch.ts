@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { forOtherAgent } from '../../sandbox/other-agents';
 import { SCRIPTS } from '../../sandbox/policy';
 import { launcherVariables } from '../../sandbox/tools';
@@ -15,14 +15,20 @@ export function launchFor({ sandbox, program, env, cwd }: Pick<AgentRequest, 'sa
 } {
   const line = shellLine([basename(program.command), ...program.args]);
   if (!sandbox || runsOutside(line, sandbox.policy.outside, cwd)) return { args: [], env: {} };
+  // The launcher needs the real bubblewrap, so this PATH is set only inside.
+  const first = [SCRIPTS.unnested, SCRIPTS.bin].map((folder) => join(sandbox.tools, folder));
+  const path = [...first, program.env.PATH ?? env.PATH].join(delimiter);
   return {
     args: [],
     env: {
       ...launcherVariables(forOtherAgent(sandbox.policy, program, env), env),
-      ...recipeOf(program)?.confined?.({ ...env, ...program.env }),
       // Node's fetch would not use the sandbox's proxy otherwise.
       NODE_USE_ENV_PROXY: '1',
     },
-    through: [join(sandbox.tools, SCRIPTS.confine), 'run'],
+    through: [
+      join(sandbox.tools, SCRIPTS.confine),
+      'run',
+      ...(recipeOf(program)?.ownSandbox ? ['/usr/bin/env', `PATH=${path}`] : []),
+    ],
   };
 }
