@@ -96,6 +96,14 @@ describe('a hook', () => {
   });
 });
 
+test('what a compiler leaves is not committed though git does not ignore it, unless it is test data', async () => {
+  const build = 'mkdir testdata __pycache__; cp /bin/true app; cp app testdata; echo x > __pycache__/a.pyc';
+  const agent = async (call) => (await call.shell(build)) && writer(call);
+  const p = await makeProject({ agent, config: { permissions: 'trust' } });
+  expect(p.git('diff', '--name-only', 'main', (await doIt(p)).json.branch)).toBe('new.txt\ntestdata/app');
+  expect(p.report('summary.md')).toContain('removed and not committed: ');
+});
+
 describe('a submodule', () => {
   test('that the person has not initialised is left alone, and so is a link that names no submodule', async () => {
     const check = 'test -f lib/lib.txt -a ! -e private/lib.txt && touch left-behind';

@@ -4,6 +4,7 @@ import { isDiskFull } from '../problem';
 import { mayWrite } from '../scopes/lockfiles';
 import type { Scope } from '../scopes/scope';
 import { oneLine } from '../wording';
+import { isCompiled } from './compiled';
 import { type Git, gitOutput, onPaths, PLAIN_DIFF } from './git';
 import { putOnBranch } from './refs';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
@@ -33,6 +34,8 @@ export interface CommitRequest {
   objection(path: string): Promise<string | undefined>;
   /** Gets the changes outside the scopes as a patch, before they are taken out. */
   setAside(paths: string[], patch: string): void;
+  /** Gets the new files that a compiler made, before they are removed. */
+  leaveOut(paths: string[]): void;
 }
 
 export type CommitResult =
@@ -59,7 +62,8 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
     await git.run(['update-ref', '--no-deref', 'HEAD', request.parent]);
   }
 
-  const changes = await withoutSetupFiles(git, await withHiddenChanges(git), request.setupFiles);
+  const found = await withoutSetupFiles(git, await withHiddenChanges(git), request.setupFiles);
+  const changes = withoutCompiled(git, found, request);
   const nested = changes.find(({ path }) => path.endsWith('/'));
   if (nested) return reject(`${nested.path} holds a git repository of its own. Remove ${nested.path}.git.`);
   const edited = await editedSubmodule(git, changes);
@@ -161,6 +165,17 @@ async function withoutSetupFiles(git: Git, changes: Change[], setupFiles: string
   const staged = changes.filter((change) => isSetupFile(change) && change.state !== '??').map(({ path }) => path);
   if (staged.length > 0) await git.run(...onPaths(['rm', '--cached', '--force', '--quiet'], staged));
   return changes.filter((change) => !isSetupFile(change) && !removedIfPlaceholder(git.dir, change));
+}
+
+/** An agent that runs the tests leaves their programs behind. A file that a scope names is kept. */
+function withoutCompiled({ dir }: Git, changes: Change[], { scopes, leaveOut }: CommitRequest): Change[] {
+  const named = new Set(scopes.flatMap(({ writable }) => writable));
+  const compiled = new Set(
+    changes.filter(({ path, state }) => state === '??' && !named.has(path) && isCompiled(dir, path)),
+  );
+  if (compiled.size > 0) leaveOut([...compiled].map(({ path }) => path));
+  for (const { path } of compiled) rmSync(join(dir, path));
+  return changes.filter((change) => !compiled.has(change));
 }
 
 /** Claude Code's sandbox mounts over empty, read-only files of its own making, which stay if it is killed. */

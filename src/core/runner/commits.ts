@@ -36,6 +36,10 @@ export class GitCommits implements Commits {
       setupFiles: worktree.setupFiles,
       branch: worktree.branch,
       secrets,
+      leaveOut: (paths) => {
+        const text = `compiled files that git does not ignore, removed and not committed: ${oneLine(paths.join(', '), 1000)}`;
+        journal.append({ type: 'facts.recorded', facts: [{ kind: 'remark.made', subject, text }] });
+      },
       setAside: (paths, text) => {
         if (state.steps.has(`${key}/set-aside`)) return;
         reports.attach(patch, text);
