@@ -94,6 +94,16 @@ describe('a hook', () => {
     expect([(await doIt(p)).code, p.worktrees().length, branches(p).length]).toEqual([1, 1, 2]);
     expect([(await p.muster('discard', p.state().id, '--yes')).code, branches(p)]).toEqual([0, ['main']]);
   });
+
+  test('that rejects each message is met by a commit by hand, which is kept', async () => {
+    const p = await makeProject({ agent: writer, config: ASKING });
+    hook(p, 'commit-msg', 'grep -q ^PROJ- "$1" && git symbolic-ref --quiet HEAD');
+    expect((await doIt(p)).json.reason).toContain('commit them there yourself');
+    p.git('-C', p.worktrees()[0], 'commit', '--quiet', '-m', 'PROJ-7 Add it');
+    const byHand = p.git('-C', p.worktrees()[0], 'rev-parse', 'HEAD');
+    const { code, json } = await p.muster('resume', '--json');
+    expect([code, p.git('rev-parse', json.branch), p.calls.length, p.worktrees()]).toEqual([0, byHand, 2, []]);
+  });
 });
 
 test('what a compiler leaves is not committed though git does not ignore it, unless it is test data', async () => {

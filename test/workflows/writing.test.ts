@@ -94,6 +94,25 @@ describe.each([
     expect([p.repo.files(head)['a/1.txt'], p.worktrees()]).toEqual(['a/1.txt', []]);
   });
 
+  test('whose commit message is rejected twice is asked once more on each resume', async () => {
+    const subjects = ['one', 'two', 'feat: three'].map((subject) => `Reworded.\nCommit subject: ${subject}`);
+    const p = projectWith([changing('a/1.txt', 'First.'), ...subjects], typed);
+    expect([(await p.launch()).code, p.own().length]).toEqual([1, 2]);
+    expect([(await p.resume()).code, p.own().length]).toEqual([1, 3]);
+    expect([(await p.resume()).code, subjectsOf(p), inOneConversation(p.own())]).toEqual([0, ['feat: three'], true]);
+  });
+
+  test('that is stopped costs nothing more when a hook rejects its edits, and finishes on resume', async () => {
+    const p = projectWith([changing('a/1.txt', (call) => call.stop()), changing('a/2.txt', 'Finished.')], lint);
+    expect([(await p.launch()).code, p.own().length, p.cast().includes('synthesizer')]).toEqual([1, 1, false]);
+    expect([(await p.resume()).code, p.changed(), p.report(p.reportName)]).toEqual([
+      0,
+      ['a/1.txt', 'a/2.txt'],
+      'Finished.',
+    ]);
+    expect(p.own()[1].prompt).toMatch(/interrupted by user.*lint says no/s);
+  });
+
   test('whose commit message is rejected gives another after "Commit subject:"', async () => {
     const p = projectWith([changing('a/1.txt', 'First.'), 'Reworded.\ncommit subject: feat: tidy up'], typed);
     expect([(await p.launch()).code, p.own().length, subjectsOf(p)]).toEqual([0, 2, ['feat: tidy up']]);

@@ -102,6 +102,11 @@ export class Steps {
           journal.append({ type: 'step.done', key });
           throw halt.pause(kind, reason);
         }),
+      fail: (name, reason) =>
+        once(name, async (key) => {
+          journal.append({ type: 'step.done', key });
+          throw halt.fail(reason);
+        }),
     };
   }
 

@@ -37,6 +37,8 @@ export interface Run {
   release(name: string, worktree: LeasedWorktree): Promise<void>;
   /** Pauses the run, and returns once a person has resumed it. */
   pause(name: string, kind: PauseKind, reason: string): Promise<void>;
+  /** Fails the run, and returns once a person has resumed it. */
+  fail(name: string, reason: string): Promise<void>;
 }
 
 export interface AgentCall {

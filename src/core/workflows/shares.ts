@@ -22,6 +22,9 @@ export async function assignMembers(run: Run, skill: SquadSkill, brief: Brief): 
     });
     return { value };
   }
+  // A set-up or a hook that cannot work is found before the divider is paid.
+  if (skill.members.some(({ readonly }) => !readonly))
+    await run.step('warm-up', ({ worktrees, branch }) => worktrees.warmUp(branch.head, 1));
   const divided = await consult(
     run,
     'divider',

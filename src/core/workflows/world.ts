@@ -57,7 +57,7 @@ export interface Worktrees {
   addSpare(commit: string): Promise<void>;
 }
 
-export type Commit = Pick<CommitRequest, 'parent' | 'message' | 'scopes' | 'conflicts' | 'askFirst'> & {
+export type Commit = Pick<CommitRequest, 'parent' | 'message' | 'scopes' | 'conflicts' | 'askFirst' | 'keepCommits'> & {
   subject: string;
 };
 

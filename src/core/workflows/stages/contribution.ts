@@ -1,14 +1,15 @@
 import { factsOf, type RunState } from '../../journal/state';
 import { claimsNoChange } from '../../prompts/no-change';
-import { failedBeforePrompt, rejectedPrompt } from '../../prompts/retries';
-import { type Brief, compose } from '../../prompts/sections';
+import { failedBeforePrompt } from '../../prompts/retries';
+import type { Brief } from '../../prompts/sections';
 import { oneLine } from '../../wording';
 import type { AgentCall, Run } from '../run';
 import { askForReport, continuing, NO_REPORT } from './consult';
 import { owesChange } from './no-change';
-import { FREE_TEXT, FREE_TEXT_AFTER_REJECTION } from './report-forms';
+import { getCommitted } from './rejection';
+import { FREE_TEXT } from './report-forms';
 import { type Blocked, conversationOf, newWork, releaseWorktree, takeWorktree } from './work';
-import { commit, deniedText, withRefusals, write } from './write';
+import { deniedText, withRefusals, write } from './write';
 
 /** An agent that reports in free text comes back with this. A blocked one may still have a text and a commit. */
 export interface Contribution extends Partial<Blocked> {
@@ -17,9 +18,6 @@ export interface Contribution extends Partial<Blocked> {
   /** The agent's last commit is here, if it has made any. */
   head?: string;
 }
-
-const REWORD =
-  'If it is the commit message that was rejected, end with a line "Commit subject: " and a subject that would pass.';
 
 export async function briefOf(run: Run, forReaders: boolean): Promise<Brief> {
   const { assignment: task, constraints, mode } = run.spec;
@@ -76,15 +74,8 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   });
   work.head = work.base = (await takeWorktree(run, work)).head;
   const terms = { message: work.title, body: subject && `By ${oneLine(first.name)}.` };
-  let written = await write(run, work, { ...terms, call, form: FREE_TEXT });
-
-  // There is no fix loop here, so an agent whose commit is rejected gets one call to put that right.
-  const [again, form] = [{ ...terms, mustCommit: true }, FREE_TEXT_AFTER_REJECTION];
-  if (!('blocked' in written) && written.rejected) {
-    const mend = continuing(first, work.conversation, compose(rejectedPrompt(written.rejected), REWORD));
-    const mended = await write(run, work, { ...again, call: mend, form });
-    if (!('blocked' in mended)) written = mended;
-  } else if (work.uncommitted) await commit(run, form.stepNames('', 1, false), work, again);
+  const firstWritten = await write(run, work, { ...terms, call, form: FREE_TEXT });
+  const written = await getCommitted(run, work, first, terms, firstWritten);
   await releaseWorktree(run, work);
 
   const left = { conversation: work.conversation, head: work.head === work.base ? earlier.head : work.head };

@@ -35,6 +35,8 @@ export interface Work {
   worktree?: LeasedWorktree;
   /** The worktree holds edits that could not be committed. */
   uncommitted?: boolean;
+  /** The last commit was rejected with these words. */
+  rejection?: string;
   /** The work's first writer had this conversation. */
   conversation?: string;
   report?: string;

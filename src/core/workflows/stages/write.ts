@@ -21,13 +21,15 @@ export interface CommitTerms {
   body?: string;
   /** These files conflict in the merge that the agent is to finish. */
   conflicts?: string[];
-  /** If a hook rejects the commit, the run fails, and a resume tries the commit again with no agent call. */
-  mustCommit?: boolean;
+  /** A person may have committed in the worktree, and no agent has worked there since. */
+  keepCommits?: boolean;
 }
 
 export interface Writing extends CommitTerms {
   call: Pick<AgentCall, 'role' | 'prompt'> & Partial<AgentCall>;
   form?: ReportForm;
+  /** The agent is not offered a wider scope. */
+  asksNothing?: boolean;
 }
 
 export interface Written {
@@ -52,7 +54,7 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
     commands: [...work.verify, ...readsOutput],
     schema: form.schema?.(),
   });
-  const asks = writing.mustCommit ? undefined : howToAsk(first());
+  const asks = writing.asksNothing ? undefined : howToAsk(first());
   const setbacks = new Set<Setback['kind']>();
   const refused: Refusal[] = [];
   const asked = new Set<string>();
@@ -131,18 +133,16 @@ export async function commit(
   run: Run,
   names: { commit: string; committed: string },
   work: Work,
-  { message: title, body, conflicts = [], mustCommit }: CommitTerms,
+  { message: title, body, conflicts = [], keepCommits }: CommitTerms,
   askFirst = false,
 ): Promise<{ rejected?: string; outside?: string[] }> {
   const worktree = await takeWorktree(run, work);
   const { subject, scopes, head: parent, round } = work;
   const request = { subject, parent, scopes, conflicts, askFirst, message: compose(oneLine(title, 100), body) };
-  const result = await run.step(names.commit, async ({ commits, key }) => {
-    const made = await commits.commit(key, worktree, request);
-    if (mustCommit && made.kind === 'rejected')
-      throw new Error(`${made.output}\nThe edits are kept in ${worktree.dir}.`);
-    return made;
-  });
+  const result = await run.step(names.commit, ({ commits, key }) =>
+    commits.commit(key, worktree, { ...request, keepCommits }),
+  );
+  work.rejection = result.kind === 'rejected' ? result.output : undefined;
   work.uncommitted = result.kind === 'rejected' || result.kind === 'outside';
   if (result.kind === 'committed') {
     work.head = result.head;
