@@ -37,6 +37,8 @@ export interface AgentSandbox {
 export interface AgentRequest {
   program: AgentProgram;
   cwd: string;
+  /** This is the person's checkout, of which `cwd` may be a worktree. */
+  checkout?: string;
   /** This is the whole environment. The driver adds only `program.env` and what its protocol needs. */
   env: NodeJS.ProcessEnv;
   /** Marks the process and all that it starts, so that they can be found after a crash. */
@@ -85,7 +87,8 @@ export interface RunningAgent {
   stop(): void;
 }
 
-export type ToolUse = { tool: string; teammate?: string } & (
+/** `askedBy` names the person's own setting that wants a question about this call, whatever Muster allows. */
+export type ToolUse = { tool: string; teammate?: string; askedBy?: string } & (
   | { kind: 'write'; paths: string[] }
   | { kind: 'shell'; command: string }
   | { kind: 'other'; detail: string; reads?: string }

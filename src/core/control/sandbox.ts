@@ -1,8 +1,6 @@
-import { join } from 'node:path';
-import { objectOf, objectsOf, parseObject } from '../agents/json';
-import { smallText } from '../files';
+import { hooksIn, ownSettings } from '../agents/claude/own-settings';
+import { objectOf } from '../agents/json';
 import { userEnvironment } from '../processes/environment';
-import { claudeConfigDir } from '../sandbox/keys';
 import { findSandbox, type SandboxSupport } from '../sandbox/tools';
 import type { Settings } from '../settings/settings';
 import type { Host } from './host';
@@ -17,18 +15,26 @@ export async function sandboxFor(root: string, settings: Settings, host: Host): 
     host.notify(`No sandbox works here: ${support.missing}. ${effect}`, { kind: 'get-sandbox' });
   } else {
     for (const gap of sandboxGaps(root, env)) host.notify(gap);
+    const strict = ownSettings(root, env).find(
+      (own) => objectOf(own.settings.sandbox).allowUnsandboxedCommands === false,
+    );
+    if (strict && settings.sandbox.outside.length > 0) {
+      host.notify(
+        `${strict.file} sets allowUnsandboxedCommands to false, so Claude Code confines its commands under sandbox.outside too.`,
+      );
+    }
   }
   return support;
 }
 
 /** Lists what Claude Code's own settings let past the sandbox, which Muster cannot switch off. */
 export function sandboxGaps(root: string, env: NodeJS.ProcessEnv): string[] {
-  return [join(claudeConfigDir(env), 'settings.json'), join(root, '.claude', 'settings.json')].flatMap((file) => {
-    const { hooks, sandbox } = parseObject(smallText(file).trim()) ?? {};
-    const all = Object.values(objectOf(hooks)).flatMap((entries) =>
-      objectsOf(entries).flatMap((each) => objectsOf(each.hooks)),
-    );
-    const direct = all.filter(({ args }) => Array.isArray(args)).map(({ command }) => `"${command}"`);
+  return ownSettings(root, env).flatMap((own) => {
+    const { file } = own;
+    const { sandbox } = own.settings;
+    const direct = hooksIn(own)
+      .filter(({ args }) => Array.isArray(args))
+      .map(({ command }) => `"${command}"`);
     const opened = [
       objectOf(objectOf(sandbox).filesystem).allowWrite,
       objectOf(objectOf(sandbox).network).allowedDomains,

@@ -12,6 +12,7 @@ import { findSecrets, isDotenv } from '../secrets';
 import type { Settings } from '../settings/settings';
 import { firstProgram } from '../shell/missing-command';
 import { count, oneLine } from '../wording';
+import { agentFilesIn } from '../worktrees/agent-files';
 import { worktreesRoot } from '../worktrees/location';
 import { Cancelled, type Host } from './host';
 import type { RunRequest } from './request';
@@ -34,11 +35,13 @@ export async function inspectCheckout(
   host: Host,
 ): Promise<Checkout> {
   const git = checkoutGit(project.root, host.env);
-  const [head = null, target, changed, copies, identity] = await Promise.all([
+  const [head = null, target, changed, copies, agentFiles, identity] = await Promise.all([
     git.commitOf('HEAD'),
     currentBranch(git),
     writing ? uncommittedPaths(git) : [],
     writing ? filesToCopy(git, settings.worktrees.copy) : [],
+    // An agent gets copies of these. They join the work only if the person asks for that.
+    writing && request.dirty !== 'include' ? agentFilesIn(git, host.env) : [],
     writing ? git.attempt(['var', 'GIT_COMMITTER_IDENT']) : undefined,
   ]);
   if (!writing) return { head, target, uncommitted: [] };
@@ -55,7 +58,7 @@ export async function inspectCheckout(
       `Worktrees would be in ${root}, inside the repository, where its tests would find them. Set worktrees.root or MUSTER_HOME to a folder outside it.`,
     );
   }
-  const ignored = new Set([...copies, request.plan && pathWithin(project.root, request.plan)]);
+  const ignored = new Set([...copies, ...agentFiles, request.plan && pathWithin(project.root, request.plan)]);
   return {
     head,
     target,

@@ -17,13 +17,25 @@ import { type Admission, Gate } from './gate';
 import { Halted } from './halt';
 import { isCalled } from './inbox';
 import { openingOf } from './opening';
+import { OwnSetup } from './own-setup';
 import type { Questions } from './questions';
 import { teamFacts } from './team';
 import type { AgentFolder, GitWorktrees } from './worktrees';
 
 type Context = Pick<
   RunContext,
-  'session' | 'project' | 'paths' | 'state' | 'journal' | 'halt' | 'env' | 'sandbox' | 'mark' | 'secrets' | 'logs'
+  | 'session'
+  | 'project'
+  | 'paths'
+  | 'state'
+  | 'journal'
+  | 'halt'
+  | 'env'
+  | 'sandbox'
+  | 'mark'
+  | 'secrets'
+  | 'logs'
+  | 'copies'
 >;
 
 const MINUTE = 60_000;
@@ -40,6 +52,7 @@ interface Serving {
 /** Turns a workflow's agent step into as many processes as it takes, and pays for none of them twice. */
 export class AgentCalls {
   private readonly gate: Gate;
+  private readonly ownSetup: OwnSetup;
   private readonly working = new Map<RunningAgent, AgentCall>();
   /** Their agents no longer have these conversations. */
   private readonly lost = new Set<string>();
@@ -51,6 +64,7 @@ export class AgentCalls {
     private readonly questions: Questions,
   ) {
     this.gate = new Gate(context);
+    this.ownSetup = new OwnSetup(context);
     context.halt.stopSignal.addEventListener('abort', () => {
       for (const agent of this.working.keys()) agent.stop();
     });
@@ -110,8 +124,10 @@ export class AgentCalls {
     );
     const abilities = abilitiesOf(call, permissionsOf(this.context), state.settings);
     const opening = openingOf(state, serving.key, call, { folder, earlier, abilities });
+    const copied = folder.git ? await this.ownSetup.enter(folder.git) : [];
     const sandbox = await this.context.sandbox?.agent(call.access, folder.git);
     const stream = `${Date.now().toString(36)}-${this.serial++}`;
+    if (halt.signal.aborted) await this.leave(call, folder);
     halt.check();
     mkdirSync(paths.streams, { recursive: true });
     const agent = driverFor(program.protocol).start(
@@ -120,6 +136,7 @@ export class AgentCalls {
         program,
         model,
         cwd: folder.dir,
+        checkout: this.context.project.root,
         env: {
           ...(session.withoutApiKey && program.protocol === 'claude' ? withoutApiKey(env) : env),
           ...(folder.port && { PORT: folder.port }),
@@ -141,7 +158,7 @@ export class AgentCalls {
         budgetUsd: admission.budgetUsd,
         rawFile: join(paths.streams, `${stream}.jsonl`),
       },
-      this.hostFor(serving, folder, admission, stream, sandbox),
+      this.hostFor(serving, folder, admission, stream, copied, sandbox),
     );
     this.working.set(agent, call);
     const result = await agent.result;
@@ -150,6 +167,7 @@ export class AgentCalls {
     const number = state.calls.findLastIndex((started) => started.stream === stream);
     if (number >= 0) return this.settle(serving, folder, number, result, opening.resume);
     // The process ended before its prompt was sent.
+    await this.leave(call, folder);
     halt.check();
     if (!this.goesOn(result, opening.resume)) {
       this.context.journal.append({ type: 'step.done', key: serving.key, value: outcomeOf(result) });
@@ -161,6 +179,7 @@ export class AgentCalls {
     folder: AgentFolder,
     admission: Admission,
     stream: string,
+    copied: string[],
     sandbox?: AgentSandbox,
   ): AgentHost {
     const { journal, state, logs, secrets, halt } = this.context;
@@ -197,10 +216,21 @@ export class AgentCalls {
           halt.failOn(error);
         }
       },
-      guard: guardFor(this.context.env, folder.dir, rules),
+      guard: guardFor(this.context.env, folder.dir, rules, copied),
       ask: (use, withdrawn) => this.questions.permit(call, use, permittedBy(rules()), withdrawn),
       redact: (text) => redact(text, secrets),
     };
+  }
+
+  /** Clears a worktree of what was there only for the call, and says whether the person's hooks may have run in it. */
+  private async leave({ prompt }: AgentCall, { dir, git }: AgentFolder): Promise<boolean> {
+    if (!git) return false;
+    if (this.context.sandbox) removePlaceholders(dir);
+    // A stop ends git's commands, and the call's end must still be recorded. The next call here clears up.
+    return this.ownSetup.leave(git, prompt).catch((error) => {
+      if (this.context.halt.stopSignal.aborted) return false;
+      throw error;
+    });
   }
 
   /** Returns true if the failure is not the agent's own, so that the step goes on in another call. */
@@ -218,12 +248,13 @@ export class AgentCalls {
     resumed?: string,
   ): Promise<void> {
     const { journal, state, halt, logs } = this.context;
-    if (this.context.sandbox && folder.git) removePlaceholders(folder.dir);
+    const hooked = await this.leave(call, folder);
     const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials } = result;
     const goesOn = this.goesOn(result, resumed);
     const outcome = outcomeOf(result);
     const reads = call.access === 'read' || call.access === 'inspect';
-    if (!halt.stopSignal.aborted && reads && (await folder.putBack(call.access === 'inspect')) && !failure) {
+    const mayAddFiles = hooked || call.access === 'inspect';
+    if (!halt.stopSignal.aborted && reads && (await folder.putBack(mayAddFiles)) && !failure) {
       outcome.failure = { kind: 'moved', message: 'it changed the files or the commit that it was only to read' };
     }
     const costUsd = costOf(state.calls, number, conversationUsd);

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { isAbsolute, relative, resolve } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { WEB_TOOLS } from '../agents/claude/tools';
 import type { AgentSandbox, ToolUse, Verdict } from '../agents/driver';
 import { createGuard, type GuardRules } from '../agents/guard';
@@ -38,13 +38,21 @@ export function rulesFor(
   };
 }
 
-export function guardFor(env: NodeJS.ProcessEnv, root: string, rules: () => GuardRules): (use: ToolUse) => Verdict {
+/** `copied` lists the person's own files that are in `root` only for this call. */
+export function guardFor(
+  env: NodeJS.ProcessEnv,
+  root: string,
+  rules: () => GuardRules,
+  copied: string[] = [],
+): (use: ToolUse) => Verdict {
   const committable = new Set<string>();
 
   /** An edit that no commit can hold would pass the tests here and then be lost. */
   const whyLost = (given: string): string | undefined => {
     const path = relative(root, resolve(root, given));
     if (committable.has(path) || isAbsolute(path)) return undefined;
+    if (copied.includes(path.replaceAll(sep, '/')))
+      return `${path} is a copy of the user's own file, which git does not track, so no edit of it is kept. Say in your reply what should change.`;
     const { status, stderr } = spawnSync('git', ['check-ignore', '--quiet', '--', `./${path}`], {
       cwd: root,
       env: { ...env, LANGUAGE: 'en' },

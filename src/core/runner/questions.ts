@@ -91,19 +91,21 @@ export class Questions {
     const lasting = (answer?: Answer): boolean => answer?.choice === 'run' || answer?.choice === 'always';
     if (state.questions.some((earlier) => earlier.detail === what && lasting(earlier.answer))) return { allow: true };
 
-    const patterns = use.kind === 'shell' && detail === what ? patternsToSave(what, permitted) : [];
+    const patterns = use.kind === 'shell' && detail === what && !use.askedBy ? patternsToSave(what, permitted) : [];
     const always = { id: 'always', label: `Always Allow ${oneLine(quoted(patterns), 80)}` };
     const answer = await this.askBriefly(
       {
         kind: 'permission',
         subject: who.subject,
-        text: `${use.teammate ?? who.name} wants to ${use.kind === 'shell' ? 'run' : 'use'}: ${oneLine(detail, 200)}`,
+        text: `${use.teammate ?? who.name} wants to ${use.kind === 'shell' ? 'run' : 'use'}: ${oneLine(detail, 200)}${use.askedBy ? ` (asked because of ${use.askedBy})` : ''}`,
         detail,
         choices: [ONCE, FOR_THE_RUN, ...(patterns.length > 0 ? [always] : []), DENY],
       },
       withdrawn,
     );
-    const advice = refusalAdvice(use, permitted, patterns);
+    const advice = use.askedBy
+      ? `It needs a person's yes because of ${use.askedBy}. Do not reach the same end in another way. Do without it, or say in your reply that you need it.`
+      : refusalAdvice(use, permitted, patterns);
     const silence = this.mayBeAnswered ? 'No one answered within five minutes.' : 'No one is here to allow this.';
     if (!answer) return { allow: false, reason: `${silence} ${advice}` };
     if (answer.choice === 'deny') return { allow: false, reason: `The user denied this. ${answer.text || advice}` };

@@ -55,7 +55,7 @@ class ClaudeCall implements RunningAgent {
       toolOpen: () => this.transcript.toolOpen,
       failed: (failure) => this.halt(failure),
     });
-    this.permissions = new Permissions(this.process, host, this.transcript, this.budget, request.sandbox);
+    this.permissions = new Permissions(this.process, host, this.transcript, this.budget, request);
     this.result = this.run()
       .then((result) => redactResult(result, host))
       .catch(resultOfError);

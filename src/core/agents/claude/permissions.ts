@@ -1,7 +1,8 @@
 import type { AgentProcess } from '../agent-process';
-import type { AgentHost, AgentSandbox, Decision, ToolUse } from '../driver';
+import type { AgentHost, AgentRequest, Decision, ToolUse } from '../driver';
 import { type Json, objectOf, textOf } from '../json';
 import type { ToolBudget } from '../tool-budget';
+import { mayAskAbout } from './own-settings';
 import { shellInput } from './sandbox';
 import { changesNothing, detailOf, REPLY_TOOL, spawns, toolUseOf } from './tools';
 import type { Transcript } from './transcript';
@@ -23,6 +24,8 @@ interface ToolCall {
 /** Answers the CLI about tool calls: through the hook for every call, and `can_use_tool` where it would prompt. */
 export class Permissions {
   private readonly questions = new Map<unknown, AbortController>();
+  /** The hook has allowed these calls. */
+  private readonly allowed = new Set<string>();
   private closed = false;
 
   constructor(
@@ -30,7 +33,7 @@ export class Permissions {
     private readonly host: AgentHost,
     private readonly transcript: Transcript,
     private readonly budget: ToolBudget,
-    private readonly sandbox?: AgentSandbox,
+    private readonly launched: Pick<AgentRequest, 'sandbox' | 'mcp' | 'cwd' | 'env'>,
   ) {}
 
   /** From now on every call is refused. */
@@ -49,7 +52,8 @@ export class Permissions {
       const input = objectOf(request.input);
       const call = this.callOf({ tool_use_id: request.tool_use_id, ...input }, input.tool_input);
       const decision = this.beforeTool(call);
-      const sandbox = call.use.kind === 'shell' ? this.sandbox : undefined;
+      if (decision?.allow) this.allowed.add(call.id);
+      const sandbox = call.use.kind === 'shell' ? this.launched.sandbox : undefined;
       const hookSpecificOutput = decision && {
         hookEventName: 'PreToolUse',
         permissionDecision: decision.allow ? 'allow' : 'deny',
@@ -60,7 +64,7 @@ export class Permissions {
       respond({ subtype: 'success', response: { hookSpecificOutput } });
     } else if (request.subtype === 'can_use_tool') {
       const call = this.callOf(request, request.input);
-      const decision = await this.prompt(requestId, call);
+      const decision = await this.prompt(requestId, call, this.askedBy(request));
       const response = decision.allow
         ? { behavior: 'allow', updatedInput: call.input }
         : { behavior: 'deny', message: decision.reason };
@@ -84,18 +88,37 @@ export class Permissions {
     if (spawns(tool) && call.input.isolation) {
       return this.recorded(call, { allow: false, reason: 'Teammates share your worktree. Leave out "isolation".' });
     }
+    // An organisation's servers cannot be left out at the start.
+    if (tool.startsWith('mcp__') && !this.launched.mcp) {
+      return this.recorded(call, { allow: false, reason: 'Your role has no MCP tools. Do without this one.' });
+    }
     const verdict = changesNothing(tool) ? 'ask' : this.host.guard(call.use);
     return verdict === 'ask' ? undefined : this.recorded(call, verdict);
   }
 
-  private async prompt(requestId: unknown, call: ToolCall): Promise<Decision> {
+  /** Names the person's own setting that made the CLI prompt. Its built-in caution is for the guard to answer. */
+  private askedBy(request: Json): string | undefined {
+    const type = textOf(request.decision_reason_type);
+    const { cwd, env } = this.launched;
+    // Of a line with several commands the CLI says only whether a built-in check objected, which may hide a rule.
+    const inPart =
+      type === 'subcommandResults' &&
+      this.allowed.has(textOf(request.tool_use_id)) &&
+      (request.classifier_approvable === undefined || mayAskAbout(textOf(objectOf(request.input).command), cwd, env));
+    if (type === 'rule' || request.matched_ask_rule || inPart) return 'an "ask" rule in Claude Code’s settings';
+    if (type === 'hook') return 'a hook in Claude Code’s settings';
+    const leavesSandbox = type === 'sandboxOverride' || request.tool_name === 'SandboxNetworkAccess';
+    return leavesSandbox && !this.launched.sandbox ? 'the sandbox in Claude Code’s settings' : undefined;
+  }
+
+  private async prompt(requestId: unknown, call: ToolCall, askedBy: string | undefined): Promise<Decision> {
     if (this.closed) return ENDED;
     if (call.use.tool === REPLY_TOOL) return { allow: true };
     const verdict = this.host.guard(call.use);
-    if (verdict !== 'ask') return this.recorded(call, verdict);
+    if (verdict !== 'ask' && !(verdict.allow && askedBy)) return this.recorded(call, verdict);
     const question = new AbortController();
     this.questions.set(requestId, question);
-    const decision = await this.process.ask(call.use, question.signal);
+    const decision = await this.process.ask({ ...call.use, ...(askedBy && { askedBy }) }, question.signal);
     this.questions.delete(requestId);
     return decision && !this.closed ? this.recorded(call, decision) : ENDED;
   }

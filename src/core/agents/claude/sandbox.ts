@@ -13,14 +13,15 @@ import { addPlaceholders } from './placeholders';
  * and the commands that the person's or the repository's settings exclude from its sandbox.
  */
 export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentRequest): {
-  settings: object;
+  settings: { env?: object; sandbox?: object };
+  deny: string[];
   env: NodeJS.ProcessEnv;
 } {
-  if (!sandbox) return { settings: {}, env: {} };
+  if (!sandbox) return { settings: {}, deny: [], env: {} };
   const { policy, tools, temp } = sandbox;
   // The sandbox does not cover the tools that read.
-  const permissions = { deny: policy.hidden.flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]) };
-  if (!policy.worktree) return { settings: { permissions }, env: {} };
+  const deny = policy.hidden.flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]);
+  if (!policy.worktree) return { settings: {}, deny, env: {} };
 
   addPlaceholders(policy.worktree, prompt);
   const rules = runtimeRules({
@@ -41,16 +42,17 @@ export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentReque
     readOnly: [...policy.readOnly, join(own, `claude-${process.getuid?.()}`)],
   };
   return {
+    deny,
     settings: {
-      permissions,
-      // Set here, these variables also override an `env` in the person's settings.
       env: shell,
       sandbox: {
         ...rules,
         enabled: true,
         failIfUnavailable: true,
-        autoAllowBashIfSandboxed: true,
-        allowUnsandboxedCommands: policy.outside.length > 0,
+        // The guard allows each command. With this on, the CLI would pass over the person's "ask" rule for all of Bash.
+        autoAllowBashIfSandboxed: false,
+        // This is true by default. It is never set to that, so that the person's own `false` stands.
+        ...(policy.outside.length === 0 && { allowUnsandboxedCommands: false }),
         network: { ...rules.network, strictAllowlist: true },
       },
     },
@@ -67,9 +69,12 @@ export function sandboxLaunch({ sandbox, env, program, prompt, mcp }: AgentReque
   };
 }
 
-/** Returns the input for a shell command. Only Muster decides whether it leaves the sandbox, never the model. */
-export function shellInput(input: Json, { temp }: AgentSandbox, outside: boolean): Json {
-  if (!outside) return { ...input, dangerouslyDisableSandbox: false };
+/**
+ * Returns a new input for a shell command, if it needs one: another would undo a rewrite by the person's own hook. Only
+ * Muster decides whether a command leaves the sandbox, never the model.
+ */
+export function shellInput(input: Json, { temp }: AgentSandbox, outside: boolean): Json | undefined {
+  if (!outside) return input.dangerouslyDisableSandbox ? { ...input, dangerouslyDisableSandbox: false } : undefined;
   const pass = `muster-pass-${randomBytes(16).toString('hex')}`;
   writeFileSync(join(temp, 'passes', pass), '');
   return { ...input, command: `# ${pass}\n${textOf(input.command)}`, dangerouslyDisableSandbox: true };
