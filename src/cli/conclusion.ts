@@ -1,3 +1,5 @@
+import { checkoutGit } from '../core/git/checkout';
+import { withLanding } from '../core/git/landed';
 import { readRun } from '../core/journal/runs';
 import type { Project } from '../core/project';
 import { statusJson } from '../core/reports/status-json';
@@ -15,7 +17,8 @@ export async function conclude(
 ): Promise<number> {
   // A Ctrl-C while the run was starting stops it, detached or not.
   const leave = options.detach && !terminal.interrupted.aborted;
-  const run = leave ? readRun(project, id) : await follow(terminal, project, id, options.offset);
+  const recorded = leave ? readRun(project, id) : await follow(terminal, project, id, options.offset);
+  const run = await withLanding(checkoutGit(project.root, process.env), recorded);
   terminal.result(statusJson(project, run), (paint) => [...(leave ? [] : ['']), ...runSummary(project, run, paint)]);
   return leave ? EXIT.done : exitCodeOf(run);
 }

@@ -123,6 +123,7 @@ function defineFinishing(program: Command): void {
     .argument('[run]', LAST_RUN)
     .addOption(new Option('--squash', 'as one commit').conflicts('pr'))
     .option('--pr', 'push the branch and open a pull request with gh')
+    .option('--into <branch>', 'on this branch instead')
     .option('-y, --yes', 'agree to what landing would ask');
   define(program, 'revert', "undo one task on a run's branch", 'revert')
     .argument('<run>', RUN)

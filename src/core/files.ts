@@ -1,4 +1,6 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { codeOf } from './problem';
 
 /** Returns the result of a read, or undefined if the file or folder is missing. Any other failure is thrown. */
@@ -23,4 +25,13 @@ export function namesIn(dir: string): string[] {
 export function smallText(path: string): string {
   const entry = unlessMissing(() => statSync(path));
   return entry?.isFile() && entry.size <= 1e6 ? readFileSync(path, 'utf8') : '';
+}
+
+export async function inTempFolder<T>(action: (dir: string) => Promise<T>): Promise<T> {
+  const dir = mkdtempSync(join(tmpdir(), 'muster-'));
+  try {
+    return await action(dir);
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
 }

@@ -1,6 +1,6 @@
 import type { Cause } from '../core/journal/events';
-import { branchOf } from '../core/journal/paths';
 import type { Remedy } from '../core/problem';
+import { resolveByHand } from '../core/reports/advice';
 
 /** Words the advice for a cause with the editor's commands. `core/reports/advice.ts` has the terminal's words. */
 export function editorAdvice(run: string, cause: Cause | undefined): string | undefined {
@@ -8,7 +8,9 @@ export function editorAdvice(run: string, cause: Cause | undefined): string | un
     case 'scope':
       return `To grant it, choose Widen Scope… for ${cause.subject} and enter: ${cause.paths.join(', ')}`;
     case 'conflict':
-      return `Choose Land again to have an agent resolve it, or merge ${cause.target} into ${branchOf(run)} yourself.`;
+      return `Choose Land again to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
+    case 'no-target':
+      return 'Switch to the branch that should get the work, and choose Land again.';
     case 'paused':
       return 'To go on, choose Resume on the task in the Runs view.';
     default:

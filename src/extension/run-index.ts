@@ -4,6 +4,7 @@ import { type LiveActivity, RunWatcher, runIds } from '../core/journal/runs';
 import { isLive, type RunState } from '../core/journal/state';
 import { messageOf } from '../core/problem';
 import type { Project } from '../core/project';
+import { Landings } from './landings';
 
 /** Any run can be resumed from elsewhere. Each sweep reads this many of the newest, and as many others in turn. */
 const SWEEP = 40;
@@ -26,6 +27,7 @@ export class RunIndex {
   private readonly entries = new Map<string, Entry>();
   private readonly live = new Set<string>();
   private readonly due = new Set<string>();
+  private readonly landings: Landings;
   private ids: string[] = [];
   private listedAt?: number;
   private turn = 0;
@@ -33,7 +35,9 @@ export class RunIndex {
   constructor(
     readonly project: Project,
     private readonly changed: (id: string) => void,
-  ) {}
+  ) {
+    this.landings = new Landings(project);
+  }
 
   get busy(): boolean {
     return this.live.size > 0;
@@ -73,6 +77,16 @@ export class RunIndex {
     if (this.take(id).changed) this.changed(id);
   }
 
+  /** Asks git which runs have landed, since the person can make or undo a landing without Muster. */
+  async readLandings(): Promise<void> {
+    const runs = [...this.entries.values()].flatMap(({ watcher }) => (watcher.state?.head ? watcher.state : []));
+    for (const id of await this.landings.read(runs)) {
+      if (!this.entries.has(id)) continue;
+      this.take(id);
+      this.changed(id);
+    }
+  }
+
   private list(): void {
     this.ids = runIds(this.project);
     const present = new Set(this.ids);
@@ -92,7 +106,8 @@ export class RunIndex {
       changed = entry.watcher.refresh() || entry.damage !== undefined;
       const activity = entry.watcher.activity();
       changed ||= JSON.stringify(activity) !== JSON.stringify(entry.activity);
-      Object.assign(entry, { state: entry.watcher.state, activity, damage: undefined });
+      const { state } = entry.watcher;
+      Object.assign(entry, { state: state && this.landings.correct(state), activity, damage: undefined });
     } catch (error) {
       changed = entry.damage !== messageOf(error);
       // A fresh watcher notices when the person has repaired the file.

@@ -43,7 +43,7 @@ export class RunStore implements vscode.Disposable {
   /** The listed projects have changed, or their runs have all been read. */
   readonly onDidChangeList = this.listChanges.event;
 
-  /** Reads the run now if it has not been read. The state is changed in place as the run goes on. */
+  /** Reads the run now if it has not been read. The state may be changed in place as the run goes on. */
   get(ref: RunRef): RunState | undefined {
     return this.entry(ref)?.state;
   }
@@ -128,11 +128,14 @@ export class RunStore implements vscode.Disposable {
     if (sweep) this.sweptAt = now;
     let behind = false;
     for (const index of this.indexes.values()) {
+      const warn = (error: unknown): void =>
+        log().warn(`The runs of ${index.project.root} cannot be listed: ${messageOf(error)}`);
       try {
         if (look) index.look(sweep);
+        if (sweep && vscode.workspace.isTrusted) index.readLandings().catch(warn);
         behind = index.work(now + SLICE_MS) || behind;
       } catch (error) {
-        if (sweep) log().warn(`The runs of ${index.project.root} cannot be listed: ${messageOf(error)}`);
+        if (sweep) warn(error);
       }
     }
     if (this.loadingSince !== undefined && !behind) {

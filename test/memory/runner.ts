@@ -76,7 +76,7 @@ export function startRunner(lines: string[], disk: Disk, agents: Agents, options
   };
   const worktrees = worktreesOn(disk, context);
   const { branch, catchUp } = branchOn(disk, context);
-  const [commits, target] = [commitsOn(disk, context), targetOn(disk)];
+  const [commits, target] = [commitsOn(disk, context), targetOn(disk, context)];
   const services = { worktrees, commits, branch, target, packages, scopeRequests, scheduling };
 
   /** An error that the test's own handler threw. A runner would take it for a fault and fail the run. */

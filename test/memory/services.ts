@@ -1,4 +1,6 @@
+import { standingOf } from '../../src/core/git/standing';
 import type { CheckResult } from '../../src/core/journal/events';
+import { ownParts } from '../../src/core/journal/parts';
 import { branchOf } from '../../src/core/journal/paths';
 import { mayWrite } from '../../src/core/scopes/lockfiles';
 import { inScope } from '../../src/core/scopes/scope';
@@ -144,27 +146,43 @@ export function branchOn(disk: Disk, { state, journal }) {
       catchUp();
       return moves;
     },
-    async tieTo(head, squashed) {
-      if (repo.contains(branch.head, squashed)) return branch.head;
-      const tied = repo.commit([head, squashed], repo.files(head), 'Merge the landed work');
-      return (await branch.move({ from: head, head: tied })) ? tied : head;
+    async follow(from, to, { tip, parts = [], replaces = [] }) {
+      if (branch.head !== from) return repo.contains(branch.head, to) ? branch.head : undefined;
+      const head =
+        !state.head || repo.contains(to, from) ? to : repo.commit([from, to], repo.files(to), 'Merge the target');
+      const own = parts.length > 0 ? [{ base: tip, head: to }] : [];
+      journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.based', head, parts: own, replaces }] });
+      return (await branch.move({ from: state.head, head })) ? head : undefined;
     },
   };
   return { branch, catchUp };
 }
 
 /** There is no checkout and no remote in memory, so landing as edits and pull requests are tested on real git. */
-export function targetOn({ repo }: Disk): Partial<TargetBranch> {
+export function targetOn(disk: Disk, { state }): Partial<TargetBranch> {
+  const { repo } = disk;
   return {
-    async compare(branch, head) {
+    tipOf: async (branch) => repo.tip(branch),
+    async compare(branch, head, { again }) {
       const tip = repo.tip(branch);
-      return tip && { tip, moved: !repo.contains(head, tip), holdsWork: repo.contains(tip, head) };
+      if (!tip) return undefined;
+      const missing = ownParts(state).filter(
+        (part) => (again || !part.form) && !repo.contains(tip, (part.as ?? part).head),
+      );
+      return standingOf({ contains: async (a, b) => repo.contains(a, b) }, tip, head, missing);
     },
     recentChanges: async () => undefined,
+    async tryPart(onto, part, { message }, commands) {
+      const ours = repo.contains(onto, part.base) ? onto : repo.commit([part.base], repo.files(onto), 'The target');
+      const merged = repo.merge(part.head, ours, 'Merge the target');
+      if (!merged.head) return { head: part.head, ours, refused: [merged] };
+      const head = ours === onto ? merged.head : repo.commit([onto], repo.files(merged.head), message);
+      return { head, refused: [], check: await check(disk, head, commands) };
+    },
     squash: async (tip, head, message) => ({ head: repo.commit([tip], repo.files(head), message) }),
-    async advance(branch, tip, to) {
-      if (repo.tip(branch) === tip) repo.point(branch, to);
-      return repo.contains(branch, to) ? undefined : `${branch} has moved.`;
+    async advance(branch, { base, head }) {
+      if (repo.tip(branch) === base) repo.point(branch, head);
+      return repo.contains(branch, head) ? undefined : `${branch} has moved.`;
     },
   };
 }

@@ -1,33 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { factsOf } from '../../src/core/journal/state';
 import { TRUSTING } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
-import { DONE, GOOD_ROLES } from '../support/roles';
-
-const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
-
-/** A finished unit run that has changed the first line of `lines.txt` and added `new.txt`. */
-async function finished({ roles = {}, config = TRUSTING, before = (_) => {}, flags = [] } = {}) {
-  const agent = async (call) => {
-    await call.write('lines.txt', (await call.read('lines.txt')).replace('one', 'ONE'));
-    await call.write('new.txt', 'new\n');
-    return 'Done.';
-  };
-  const p = await makeProject({ files: { 'lines.txt': LINES }, config, agent: { ...GOOD_ROLES, agent, ...roles } });
-  before(p);
-  const run = await p.muster('run', '--task', 'Shout the first line', '--json', ...flags);
-  const checkout = () => [
-    p.git('rev-parse', 'HEAD'),
-    p.git('status', '--porcelain'),
-    p.git('diff'),
-    p.git('diff', '--cached'),
-    p.git('stash', 'list'),
-  ];
-  return { ...p, run, id: run.json?.id, branch: run.json?.branch, checkout };
-}
+import { DONE } from '../support/roles';
+import { finished, LINES, withRemote } from './finished-run';
 
 describe('land', () => {
   test('of two runs at once brings both home, each checked with the other', async () => {
@@ -205,20 +183,6 @@ describe('uncommitted work', () => {
 });
 
 describe('a pull request', () => {
-  /** A remote on disk, and a `gh` that writes down what it is given. */
-  const withRemote = (p) => {
-    execFileSync('git', ['init', '--quiet', '--bare', join(p.dir, 'remote')], { env: p.env });
-    p.git('remote', 'add', 'origin', join(p.dir, 'remote'));
-    p.write(
-      {
-        '../bin/gh':
-          '#!/bin/sh\nprintf "%s\\n" "$@" > "$HOME/gh"; cat >> "$HOME/gh"; echo https://example.invalid/pull/7\n',
-      },
-      0o755,
-    );
-    p.env.PATH = `${join(p.dir, 'bin')}:${p.env.PATH}`;
-  };
-
   test('is the only thing that pushes, and leaves the checkout alone', async () => {
     const p = await finished({ before: withRemote });
     const before = p.checkout();

@@ -1,5 +1,7 @@
 import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
+import { checkoutGit } from '../../core/git/checkout';
+import { withLanding } from '../../core/git/landed';
 import { findRunId, readRun } from '../../core/journal/runs';
 import { type Project, requireProject } from '../../core/project';
 import { commandAdvice } from '../../core/reports/advice';
@@ -15,12 +17,13 @@ import type { Terminal } from '../terminal';
 interface LandFlags {
   squash?: boolean;
   pr?: boolean;
+  into?: string;
   yes?: boolean;
 }
 
-export function land(terminal: Terminal, [name]: [string?], { squash, pr, yes }: LandFlags): Promise<number> {
+export function land(terminal: Terminal, [name]: [string?], { squash, pr, into, yes }: LandFlags): Promise<number> {
   const form = pr ? 'pr' : squash ? 'squash' : 'merge';
-  return followJob(terminal, name, (project, id) => landRun(project, id, { form, yes }, hostOf(terminal)));
+  return followJob(terminal, name, (project, id) => landRun(project, id, { form, into, yes }, hostOf(terminal)));
 }
 
 export function revert(terminal: Terminal, [name, task]: [string, string]): Promise<number> {
@@ -46,7 +49,7 @@ async function followJob(
   const offset = logEnd(project, id);
   terminal.catchInterrupt();
   await start(project, id);
-  const run = await follow(terminal, project, id, offset);
+  const run = await withLanding(checkoutGit(project.root, process.env), await follow(terminal, project, id, offset));
   const ended = run.jobs.at(-1)?.outcome;
   const outcome = ended && { ...ended, message: withAdvice(ended.message, commandAdvice(id, ended.cause)) };
   terminal.result({ ...statusJson(project, run), outcome: outcome ?? null }, (paint) => [

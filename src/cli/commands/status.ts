@@ -1,4 +1,6 @@
 import { existsSync } from 'node:fs';
+import { checkoutGit } from '../../core/git/checkout';
+import { withLanding, withLandings } from '../../core/git/landed';
 import { reportsDir } from '../../core/journal/paths';
 import { listRuns, readRun } from '../../core/journal/runs';
 import { isLive } from '../../core/journal/state';
@@ -15,7 +17,7 @@ import type { Terminal } from '../terminal';
 
 export async function status(terminal: Terminal, [name]: [string?]): Promise<number> {
   const project = requireProject(process.cwd());
-  const run = readRun(project, name);
+  const run = await withLanding(checkoutGit(project.root, process.env), readRun(project, name));
   // The summary names the reports folder, which a `git clean` may have removed.
   if (!isLive(run) && !existsSync(reportsDir(project, run))) {
     await (await import('../../core/reports/restore')).restoreFiles(project, run);
@@ -24,9 +26,10 @@ export async function status(terminal: Terminal, [name]: [string?]): Promise<num
   return EXIT.done;
 }
 
-export function runs(terminal: Terminal): number {
+export async function runs(terminal: Terminal): Promise<number> {
   const project = requireProject(process.cwd());
-  const { runs: all, problems } = listRuns(project);
+  const { runs: recorded, problems } = listRuns(project);
+  const all = await withLandings(checkoutGit(project.root, process.env), recorded);
   terminal.result({ runs: all.map((run) => listedJson(project, run)), problems }, (paint) => {
     if (all.length === 0) return ['There is no run yet. Start one with "muster run".'];
     const rows = all.map((run) => [

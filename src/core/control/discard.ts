@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { namesIn } from '../files';
 import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
+import { withLanding } from '../git/landed';
 import { branchRef, checkoutWith, deleteRefs } from '../git/refs';
 import { branchOf, checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
 import { findRunId, findWork, schedulerOf, stateIfReadable } from '../journal/runs';
@@ -40,7 +42,10 @@ export async function discardRun(project: Project, id: string, options: DiscardO
   for (const each of all) {
     if (isLive(each)) throw new InputError(`Run ${each.id} is still running. Stop it first.`);
     await refuseCheckedOut(git, each.id);
-    losses.push(...unlanded(project, { ...each, head: (await git.commitOf(branchRef(each.id))) ?? each.head }));
+    if (existsSync(runPaths(project, each.id).landing))
+      losses.push('A landing that was cut off, which landing again finishes');
+    const head = (await git.commitOf(branchRef(each.id))) ?? each.head;
+    losses.push(...unlanded(project, await withLanding(git, { ...each, head })));
   }
 
   if (losses.length === 0) await options.confirmSafe?.();

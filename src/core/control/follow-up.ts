@@ -1,11 +1,14 @@
+import { checkoutGit, currentBranch } from '../git/checkout';
+import type { Git } from '../git/git';
+import { withLanding } from '../git/landed';
 import type { Fact, Job, LandingForm } from '../journal/events';
 import { isAside, unfinishedJob } from '../journal/jobs';
-import { checkoutOf } from '../journal/paths';
+import { branchOf, checkoutOf } from '../journal/paths';
 import { readRun, schedulerOf } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
-import { whyNotRevert } from '../reports/run-view';
+import { hasChanges, whyNotRevert } from '../reports/run-view';
 import { pathProblem } from '../scopes/scope';
 import { sessionFor } from './agents';
 import { choose, type Host } from './host';
@@ -19,22 +22,51 @@ import { addToJournal } from './steer';
 export async function landRun(
   project: Project,
   id: string,
-  { form, yes = false }: { form: LandingForm; yes?: boolean },
+  { form, yes = false, into }: { form: LandingForm; yes?: boolean; into?: string },
   host: Host,
 ): Promise<void> {
   const run = idleRun(project, id);
+  const git = checkoutGit(checkoutOf(project, run), host.env);
   const afterPullRequest = run.landed?.form === 'pr' && form !== 'pr';
-  if (!awaitsLanding(run) && !afterPullRequest) {
-    throw new InputError(
-      run.landed ? `Run ${run.id} has already landed.` : `Run ${run.id} has made no changes to land.`,
-    );
-  }
+  if (!hasChanges(run)) throw new InputError(`Run ${run.id} has made no changes to land.`);
+  const isElsewhere = into !== undefined && into !== run.spec.target;
+  if (!awaitsLanding(run) && !afterPullRequest && !isElsewhere && !awaitsLanding(await withLanding(git, run)))
+    throw new InputError(`Run ${run.id} has already landed.`);
+  const target = await chooseTarget(git, run, form, into, host);
   if (form === 'pr' && run.spec.snapshot && !yes) {
     const text = 'The branch holds a snapshot of your uncommitted work, which a pull request would publish.';
     if (!host.person) throw new InputError(`${text} Pass --yes to publish it.`);
     await choose(host.person, { text, choices: [{ id: 'publish', label: 'Publish It' }] });
   }
-  await startJob(project, run, { kind: 'land', form }, yes, host);
+  await startJob(project, run, { kind: 'land', form }, { yes, target }, host);
+}
+
+/** Returns the branch to land on, if that is not the run's own target. */
+async function chooseTarget(
+  git: Git,
+  { id, spec }: RunState,
+  form: LandingForm,
+  into: string | undefined,
+  { person }: Host,
+): Promise<string | undefined> {
+  const exists = async (branch: string | null): Promise<boolean> =>
+    branch !== null && (await git.attempt(['show-ref', '--quiet', '--verify', `refs/heads/${branch}`])).exitCode === 0;
+  if (into !== undefined) {
+    if (into === branchOf(id))
+      throw new InputError(`${into} is the run's own branch. Name the branch that should get its work.`);
+    if (!(await exists(into))) throw new InputError(`There is no branch "${into}". "git branch" lists them.`);
+    return into === spec.target ? undefined : into;
+  }
+  const current = person && (await currentBranch(git));
+  if (!current || current === spec.target || current === branchOf(id)) return undefined;
+  const isGone = !(await exists(spec.target));
+  if (!isGone && (!spec.snapshot || form === 'pr')) return undefined;
+  const why = isGone
+    ? `The branch ${spec.target} no longer exists.`
+    : `The work lands as edits, and your checkout has left ${spec.target}.`;
+  const text = `${spec.target === null ? 'The run started on a detached HEAD.' : why} Land on ${current}?`;
+  await choose(person, { text, choices: [{ id: 'land', label: `Land on ${current}` }] });
+  return current;
 }
 
 export async function revertTask(project: Project, id: string, name: string, host: Host): Promise<void> {
@@ -43,7 +75,7 @@ export async function revertTask(project: Project, id: string, name: string, hos
   if (!task) throw new InputError(`Run ${run.id} has no task ${name}.`);
   const refusal = whyNotRevert(run, task);
   if (refusal) throw new InputError(refusal);
-  await startJob(project, run, { kind: 'revert', task: task.id }, false, host);
+  await startJob(project, run, { kind: 'revert', task: task.id }, {}, host);
 }
 
 export interface Comment {
@@ -96,7 +128,13 @@ function idleRun(project: Project, id: string): RunState {
   return run;
 }
 
-function startJob(project: Project, run: RunState, job: Job, yes: boolean, host: Host): Promise<void> {
+function startJob(
+  project: Project,
+  run: RunState,
+  job: Job,
+  { yes = false, target }: { yes?: boolean; target?: string },
+  host: Host,
+): Promise<void> {
   const { id, settings } = run;
   return withRunner(project, host, async (runner) => {
     const sandbox = await sandboxFor(checkoutOf(project, run), settings, host);
@@ -104,12 +142,13 @@ function startJob(project: Project, run: RunState, job: Job, yes: boolean, host:
       withJournal(project, id, (journal) => {
         const { jobs } = journal.state;
         const last = jobs.at(-1);
-        const goesOn = last && !last.outcome && JSON.stringify(last.job) === JSON.stringify(job);
+        const goesOn = !target && last && !last.outcome && JSON.stringify(last.job) === JSON.stringify(job);
         for (const [number, earlier] of jobs.entries()) {
           const replaced = isAside(earlier.job) && !earlier.outcome && !(goesOn && earlier === last);
           if (replaced) journal.append({ type: 'job.ended', job: number, outcome: { ok: false, message: 'Replaced' } });
         }
         journal.append({ type: 'run.started' });
+        if (target) journal.append({ type: 'facts.recorded', facts: [{ kind: 'target.changed', target }] });
         if (!goesOn) journal.append({ type: 'job.added', job });
         return { ...sessionFor(host), yes, programs: {}, sandbox, job: jobs.length - 1 };
       }),

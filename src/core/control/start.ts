@@ -62,7 +62,8 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const estimatedCost = billingOf(host.env).route === 'subscription';
     const spec: RunSpec = { ...resolved.spec, target: checkout.target, ...base, yes, land, estimatedCost };
     const id = newRunId();
-    if (base.snapshot) await protectCommit(checkoutGit(root, host.env), id, base.snapshot);
+    // The person may take this commit off their branch, and git would then collect it.
+    if (base.base && writing) await protectCommit(checkoutGit(root, host.env), id, base.base);
     if (request.task === undefined) await claimNext(root, resolved);
     await runner.take(project, id, () => {
       createJournal(runPaths(project, id).journal, id, spec, settings);

@@ -14,6 +14,8 @@ interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Output past this is dropped, and the command is ended. */
   maxBytes?: number;
+  /** The command is not tried again when another program holds a lock. */
+  once?: boolean;
 }
 
 export interface GitLimits {
@@ -42,7 +44,7 @@ const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUT
 const LOCKED = /\.lock': File exists|could not lock config file/;
 /** A checkout, a filter or a push that takes longer is stuck. */
 const LONGEST_MS = 60 * 60_000;
-const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
+export const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
 /** A process that a hook left behind may keep the output open for this long. */
 const PIPE_GRACE_MS = 1000;
 
@@ -86,7 +88,7 @@ export class Git {
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     for (const wait of LOCK_WAITS_MS) {
       const result = await this.spawn(args, options);
-      if (result.exitCode === 0 || !LOCKED.test(result.stderr)) return result;
+      if (options.once || !isLocked(result)) return result;
       await sleep(wait);
     }
     return this.spawn(args, options);
@@ -122,7 +124,7 @@ export class Git {
         env: env || hooks ? { ...this.env, ...hooks?.env, ...env } : this.env,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
         signal: this.limits.signal,
-        timeout: (args[0] === 'commit' || args[0] === 'merge' ? this.limits.hookMs : undefined) ?? LONGEST_MS,
+        timeout: (/^(commit|merge|cherry-pick)$/.test(args[0] ?? '') ? this.limits.hookMs : undefined) ?? LONGEST_MS,
         windowsHide: true,
       });
       const stdout: Buffer[] = [];
@@ -153,6 +155,10 @@ export class Git {
       child.on('close', finish);
     });
   }
+}
+
+export function isLocked({ exitCode, stderr }: GitResult): boolean {
+  return exitCode !== 0 && LOCKED.test(stderr);
 }
 
 export function gitOutput({ stdout, stderr, exitCode }: GitResult): string {

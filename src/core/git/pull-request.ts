@@ -1,7 +1,9 @@
 import type { Git } from './git';
 
 interface PullRequest {
+  /** The remote's `branch` gets the commit `head`. */
   branch: string;
+  head: string;
   target: string;
   title: string;
   body: string;
@@ -16,10 +18,10 @@ export async function openPullRequest(git: Git, env: NodeJS.ProcessEnv, request:
   };
   if (!(await gh(['--version'])).ok) throw new Error('The GitHub CLI (gh) was not found. Install it and sign in.');
 
-  const { branch, target, title, body } = request;
+  const { branch, head, target, title, body } = request;
   const tracked = await git.find(['config', `branch.${target}.remote`]);
   const remote = tracked && tracked !== '.' ? tracked : 'origin';
-  await git.run(['push', '--quiet', '--', remote, `refs/heads/${branch}:refs/heads/${branch}`]);
+  await git.run(['push', '--quiet', '--', remote, `${head}:refs/heads/${branch}`]);
   const created = await gh(
     ['pr', 'create', `--base=${target}`, `--head=${branch}`, `--title=${title}`, '--body-file=-'],
     body,

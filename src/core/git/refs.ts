@@ -11,16 +11,34 @@ export function branchRef(run: string): string {
   return `refs/heads/${branchOf(run)}`;
 }
 
-/** Moves a ref, or creates it if `from` is undefined. Returns false if it points elsewhere. It is safe to repeat. */
-export async function moveRef(git: Git, ref: string, from: string | undefined, to: string): Promise<boolean> {
+/**
+ * Moves a ref, or creates it if `from` is undefined. Returns false if it points elsewhere. It is safe to repeat. The ref
+ * `copy` is set in the same transaction.
+ */
+export async function moveRef(
+  git: Git,
+  ref: string,
+  from: string | undefined,
+  to: string,
+  copy?: string,
+): Promise<boolean> {
+  const updates = [
+    from ? `update ${ref} ${to} ${from}` : `create ${ref} ${to}`,
+    ...(copy ? [`update ${copy} ${to}`] : []),
+  ];
   try {
-    await git.run(['update-ref', '-m', 'muster', ref, to, from ?? '']);
+    await git.run(['update-ref', '-m', 'muster', '--stdin'], { input: `${updates.join('\n')}\n` });
     return true;
   } catch (error) {
     const now = await git.commitOf(ref);
     if (now === from) throw error;
     return now === to;
   }
+}
+
+/** Moves the run's branch. A second ref keeps its commits if the person deletes it. */
+export function moveBranch(git: Git, run: string, from: string | undefined, to: string): Promise<boolean> {
+  return moveRef(git, branchRef(run), from, to, `refs/muster/${run}/head`);
 }
 
 /** Protects a commit from git's garbage collection until its run is discarded, even if no branch holds it. */

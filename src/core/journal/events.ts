@@ -84,7 +84,15 @@ export type Cause =
   /** The work needs paths that only a person can grant. `subject` is the name that `muster scope` takes. */
   | { kind: 'scope'; subject: string; paths: string[] }
   /** The run's branch conflicts with the branch that it lands on, and no one agreed to a resolver. */
-  | { kind: 'conflict'; target: string }
+  | {
+      kind: 'conflict';
+      target: string;
+      /** The target no longer has this commit, on which the work was built. */
+      base?: string;
+      asEdits?: boolean;
+    }
+  /** The run has no branch to land on, or the checkout that its edits go to has left that branch. */
+  | { kind: 'no-target' }
   /** A scheduler's task has a run of its own that is paused. */
   | { kind: 'paused'; run: string };
 
@@ -111,6 +119,17 @@ export interface Hold {
   until: number;
   /** The agent said this of an outage. */
   cause?: string;
+}
+
+export interface Range {
+  base: string;
+  head: string;
+}
+
+/** The change from `base` to `head` is the run's own. */
+export interface Part extends Range {
+  /** It arrived in the target, or in the checkout, as this change. */
+  as?: Range;
 }
 
 export interface Lease {
@@ -250,6 +269,13 @@ export type QueuedStatus = 'running' | 'awaiting-landing' | 'done' | 'blocked';
 /** A fact says what happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
 export type Fact =
   | { kind: 'branch.moved'; head: string }
+  /**
+   * The branch takes in the target as it moves to `head`. `parts` take the place of those with the heads in `replaces`,
+   * and `since` is the target less the work that has landed there.
+   */
+  | { kind: 'branch.based'; head: string; parts: Part[]; replaces: string[]; since?: string }
+  /** A person has named another branch to land on. */
+  | { kind: 'target.changed'; target: string }
   | {
       kind: 'member.changed';
       id: string;
@@ -325,4 +351,11 @@ export type Fact =
     }
   /** A run that the scheduler started has cost this much in all. */
   | { kind: 'queue.spent'; run: string; costUsd: number; tokens: Tokens }
-  | { kind: 'run.landed'; form: LandingForm | 'edits'; head: string; url?: string };
+  | {
+      kind: 'run.landed';
+      form: LandingForm | 'edits';
+      head: string;
+      url?: string;
+      parts?: Part[];
+      replaces?: string[];
+    };

@@ -1,5 +1,6 @@
 import { withMend } from '../settings/settings';
 import type { Fact } from './events';
+import { foldBase, foldLanding, foldMove } from './parts';
 import type { RunState } from './state';
 
 /** Changes `run` in place. */
@@ -14,7 +15,13 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
 
   switch (fact.kind) {
     case 'branch.moved':
-      run.head = fact.head;
+      foldMove(run, fact.head);
+      break;
+    case 'branch.based':
+      foldBase(run, fact);
+      break;
+    case 'target.changed':
+      run.spec = { ...run.spec, target: fact.target };
       break;
     case 'member.changed': {
       const { kind: _, ...change } = fact;
@@ -92,10 +99,7 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
       break;
     }
     case 'run.landed':
-      run.landed = { form: fact.form, head: fact.head, url: fact.url };
-      // A pull request is not on the target yet.
-      for (const entry of run.queue)
-        if (entry.status === 'awaiting-landing' && fact.form !== 'pr') entry.status = 'done';
+      foldLanding(run, fact);
       break;
   }
 }

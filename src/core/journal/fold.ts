@@ -16,6 +16,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
     status: 'running',
     startedAt: at,
     updatedAt: at,
+    own: { parts: [], base: spec.base, since: spec.base },
     costUsd: 0,
     tokens: noTokens(),
     jobs: [{ job: { kind: 'work' } }],

@@ -21,6 +21,8 @@ export interface RunPaths {
   activity: string;
   /** This folder holds patches of edits that were taken out. */
   attachments: string;
+  /** This exists only while a landing writes to a checkout. */
+  landing: string;
 }
 
 export function runsDir(project: Project): string {
@@ -39,6 +41,7 @@ export function runPaths(project: Project, id: string): RunPaths {
     transcript: join(dir, 'transcript.log'),
     activity: join(dir, 'activity.json'),
     attachments: join(dir, 'attachments'),
+    landing: join(dir, 'landing'),
   };
 }
 

@@ -17,6 +17,7 @@ import type {
   MemberStatus,
   NewFinding,
   Outcome,
+  Part,
   PauseKind,
   Question,
   QueuedStatus,
@@ -46,6 +47,7 @@ export interface RunState {
   /** This is the head of the run's branch, once there is one. */
   head?: string;
   landed?: { form: LandingForm | 'edits'; head: string; url?: string };
+  own: OwnChange;
   costUsd: number;
   tokens: Tokens;
   jobs: JobState[];
@@ -69,6 +71,24 @@ export interface RunState {
   steps: Map<string, unknown>;
   /** This holds the worktrees that have work in progress, by holder. */
   leases: Map<string, Lease>;
+}
+
+/** A landing closes a part of the run's own change, and so does taking in the target. */
+export interface OwnChange {
+  parts: OwnPart[];
+  /** All that the branch has gained since this commit is the run's own too. */
+  base: string | null;
+  /** A diff from this commit to the branch's head shows the whole change, and nothing of the person's. */
+  since: string | null;
+  /** The branch is about to move to a new base. */
+  next?: Extract<Fact, { kind: 'branch.based' }>;
+}
+
+export interface OwnPart extends Part {
+  /** The part has landed in this form, though the person may have undone that since. */
+  form?: LandingForm | 'edits';
+  /** It holds the work of these runs of a scheduler. */
+  runs: string[];
 }
 
 export interface JobState {
@@ -157,9 +177,9 @@ export function grantsOf(run: RunState, subject: string): Grant[] {
   return factsOf(run, 'scope.granted').filter((grant) => grant.subject === subject);
 }
 
-/** Says whether the run's branch holds work that has not been landed. */
-export function awaitsLanding(run: RunState): boolean {
-  return run.head !== undefined && run.head !== run.spec.base && run.landed?.head !== run.head;
+/** Says whether the run's branch holds work that has not been landed. Only after `withLandings` is this git's word. */
+export function awaitsLanding({ head, own, landed }: RunState): boolean {
+  return head !== undefined && (own.parts.length > 0 || head !== own.base) && landed?.head !== head;
 }
 
 export function factsOf<K extends Fact['kind']>(

@@ -14,12 +14,21 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
       return `To grant it: muster scope ${run} ${cause.subject} ${words.join(' ')}`;
     }
     case 'conflict':
-      return `Land with --yes to have an agent resolve it, or merge ${cause.target} into ${branchOf(run)} yourself.`;
+      return `Land with --yes to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
+    case 'no-target':
+      return `To name a branch: muster land ${run} --into BRANCH`;
     case 'paused':
       return `Its run goes on with "muster resume ${cause.run}".`;
     default:
       return undefined;
   }
+}
+
+export function resolveByHand(run: string, { target, base, asEdits }: Extract<Cause, { kind: 'conflict' }>): string {
+  if (asEdits) return 'undo your own change there and land again';
+  // A merge would bring back the commits that the target no longer has.
+  if (base) return `run "git rebase --onto ${target} ${base.slice(0, 12)} ${branchOf(run)}" yourself`;
+  return `merge ${target} into ${branchOf(run)} yourself`;
 }
 
 export function commandRemedy({ kind, run }: Remedy): string {
@@ -47,7 +56,7 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
   if (canReplan(run)) steps.push([`muster resume ${id} --replan`, 'plan what is unfinished anew']);
   if (canLand(run)) {
     const work = status === 'done' ? 'the work' : 'what is finished';
-    steps.push([`git diff ${spec.base?.slice(0, 12)} ${branchOf(id)}`, 'read the changes']);
+    steps.push([`git diff ${run.own.since?.slice(0, 12)} ${branchOf(id)}`, 'read the changes']);
     steps.push([`muster land ${id}`, `bring ${work} into ${spec.target ?? 'your checkout'}`]);
   }
   return steps;

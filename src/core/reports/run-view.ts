@@ -1,5 +1,6 @@
 import type { Cause, MemberStatus, QueuedStatus } from '../journal/events';
 import { isAside, unfinishedJob } from '../journal/jobs';
+import { ownParts } from '../journal/parts';
 import type { LiveActivity } from '../journal/runs';
 import {
   awaitsLanding,
@@ -130,7 +131,7 @@ export function isRunning({ status }: { status: string }): boolean {
 }
 
 export function hasChanges(run: RunState): boolean {
-  return run.head !== undefined && run.head !== run.spec.base;
+  return ownParts(run).length > 0;
 }
 
 /** Returns undefined for a run with no changes. Changes made since a landing make it `not landed` again. */

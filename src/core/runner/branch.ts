@@ -1,8 +1,12 @@
 import { pathsBetween } from '../git/checkout';
 import type { Git } from '../git/git';
 import { commitTree, type MergeResult, merge, revertRange } from '../git/merge';
-import { branchRef, isNamedIn, moveRef, REBASING } from '../git/refs';
+import { branchRef, isNamedIn, moveBranch, protectCommit, REBASING } from '../git/refs';
+import { forceOnto } from '../git/replay';
+import type { Standing } from '../git/standing';
+import type { Range } from '../journal/events';
 import { branchOf } from '../journal/paths';
+import { factsOf } from '../journal/state';
 import { inScope } from '../scopes/scope';
 import { oneLine } from '../wording';
 import type { Candidate, Merge, RunBranch, Trial } from '../workflows/world';
@@ -29,7 +33,7 @@ export class GitBranch implements RunBranch {
     const head = await git.commitOf(branchRef(state.id));
     if (head && head !== state.head)
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
-    if (!head && state.head) await moveRef(git, branchRef(state.id), undefined, state.head);
+    if (!head && state.head) await moveBranch(git, state.id, undefined, state.head);
   }
 
   async headIfChanged(base: string, paths: string[]): Promise<string | undefined> {
@@ -60,7 +64,11 @@ export class GitBranch implements RunBranch {
       );
     }
     journal.sync();
-    if (await moveRef(git, branchRef(state.id), from, head)) {
+    const moved = await moveBranch(git, state.id, from, head).catch(async (error) => {
+      // No ref holds a trial's commit, so git may have collected it while the run had no runner.
+      if (await git.commitOf(head)) throw error;
+    });
+    if (moved) {
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
       return true;
     }
@@ -68,16 +76,37 @@ export class GitBranch implements RunBranch {
     return false;
   }
 
-  async tieTo(head: string, squashed: string): Promise<string> {
+  async follow(
+    from: string,
+    to: string,
+    { tip, parts = [], replaces = [], found }: Standing,
+  ): Promise<string | undefined> {
+    const { git, state, journal } = this.context;
+    if (this.head !== from) {
+      const isMade = factsOf(state, 'branch.based').at(-1)?.head === this.head;
+      return (await git.contains(this.head, to)) ? (isMade ? this.head : to) : undefined;
+    }
+    // The branch keeps its history, since unfinished tasks build on that. Only `to` is ever landed.
+    const isOnward = state.head === undefined || (await git.contains(to, from));
+    const message = `Merge the target as it is now into ${branchOf(state.id)}`;
+    const head = isOnward ? to : await commitTree(git, `${to}^{tree}`, [from, to], message);
+    const hasLanded = found || state.own.parts.some((part) => !replaces.includes(part.head));
+    const since = hasLanded ? await this.sinceAfter({ base: from, head: to }) : undefined;
+    const own = [...(found ? [found] : []), ...(parts.length > 0 ? [{ base: tip, head: to }] : [])];
+    journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.based', head, parts: own, replaces, since }] });
+    return (await this.move({ from: state.head, head })) ? head : undefined;
+  }
+
+  /** Adds what the branch takes in from the target to the commit that the run's whole diff starts from. */
+  private sinceAfter(gained: Range): Promise<string> {
     const { git, state } = this.context;
-    if (await git.contains(this.head, squashed)) return this.head;
-    const tied = await commitTree(
-      git,
-      `${head}^{tree}`,
-      [head, squashed],
-      `Merge the landed work into ${branchOf(state.id)}`,
-    );
-    return (await this.move({ from: head, head: tied })) ? tied : head;
+    const since = state.own.since ?? gained.base;
+    return this.worktrees.borrow(since, async (worktree) => {
+      Object.assign(worktree, { clean: false, stale: true });
+      const commit = await forceOnto(worktree.git, since, gained);
+      await protectCommit(git, state.id, commit);
+      return commit;
+    });
   }
 
   private trial<T extends Pick<Candidate, 'subject' | 'verify'>>(

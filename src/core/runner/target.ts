@@ -1,16 +1,23 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { applyAsEdits, checkoutGit, currentBranch, fastForward, pathsBetween, snapshot } from '../git/checkout';
+import { checkoutGit, currentBranch } from '../git/checkout';
 import type { Git } from '../git/git';
-import { type MergeResult, squash } from '../git/merge';
+import { missingParts } from '../git/landed';
+import { fastForward, undoMarked, writeEdits } from '../git/landing';
+import { type MergeResult, merge } from '../git/merge';
 import { openPullRequest } from '../git/pull-request';
 import { recentChanges } from '../git/recent-changes';
 import { isNamedIn, protectCommit, REBASING } from '../git/refs';
-import type { CheckResult } from '../journal/events';
+import { commitAsOne, mergedTree, replay, scratchCommit, standIn } from '../git/replay';
+import { type Standing, standingOf, withoutTarget } from '../git/standing';
+import type { Range } from '../journal/events';
+import { openPart, ownParts } from '../journal/parts';
 import { branchOf } from '../journal/paths';
 import { withLock } from '../locks/lock';
 import { messageOf } from '../problem';
 import { summaryOf } from '../reports/summary';
-import type { TargetBranch, TargetState } from '../workflows/world';
+import type { Arrival, Comparison, PartTrial, TargetBranch } from '../workflows/world';
+import type { Worktree } from '../worktrees/worktree';
 import type { RunContext } from './context';
 import type { GitWorktrees } from './worktrees';
 
@@ -18,80 +25,134 @@ import type { GitWorktrees } from './worktrees';
 export class GitTarget implements TargetBranch {
   /** A stop does not end these commands, since that would leave the user's checkout half changed. */
   private readonly git: Git;
+  private readonly marker: string;
 
   constructor(
     private readonly context: Pick<RunContext, 'project' | 'paths' | 'state' | 'journal' | 'env' | 'git' | 'sandbox'>,
     private readonly worktrees: GitWorktrees,
   ) {
     this.git = checkoutGit(context.project.root, context.env, { hooks: context.sandbox?.hooks });
+    this.marker = context.paths.landing;
   }
 
-  async compare(branch: string, head: string): Promise<TargetState | undefined> {
-    const tip = await this.git.commitOf(`refs/heads/${branch}`);
+  tipOf(branch: string): Promise<string | undefined> {
+    return this.git.commitOf(`refs/heads/${branch}`);
+  }
+
+  async isCheckedOut(branch: string): Promise<boolean> {
+    return (await currentBranch(this.git)) === branch;
+  }
+
+  async compare(branch: string, head: string, { asEdits, again }: Comparison): Promise<Standing | undefined> {
+    const { state } = this.context;
+    const tip = await this.tipOf(branch);
     if (!tip) return undefined;
-    const [within, holdsWork] = await Promise.all([this.git.contains(head, tip), this.git.contains(tip, head)]);
-    return { tip, moved: !within, holdsWork };
+    if (asEdits) await this.inTurn(() => undoMarked(this.git, this.marker));
+    const wanted = ownParts(state).filter(({ form }) => again || !form);
+    const [missing = []] = await missingParts(this.git, [[state, wanted]]);
+    const own = await Promise.all(missing.map((part) => withoutTarget(this.git, part, branch, tip)));
+    // A pull request publishes the uncommitted work that the run was built on.
+    for (const part of own)
+      if (!asEdits && part.base === state.spec.snapshot) part.base = await this.git.run(['rev-parse', `${part.base}^`]);
+    const open = openPart(state);
+    const found = missing.some((part) => part.head === open?.head) ? undefined : open;
+    const standing = { ...(await standingOf(this.git, tip, head, own)), found };
+    if (!asEdits || standing.holdsWork) return standing;
+
+    const now = await this.kept(await this.worktrees.checkoutAsItIs());
+    const [only, second] = standing.parts ?? [];
+    const isAsBuiltOn =
+      !second && only?.head === head && (await this.git.find(['diff-tree', '--quiet', now, only.base])) === '';
+    return { ...standing, tip: now, moved: !isAsBuiltOn };
   }
 
   recentChanges(): Promise<string | undefined> {
     return recentChanges(checkoutGit(this.context.project.root, this.context.env));
   }
 
-  squash(tip: string, head: string, message: string): Promise<MergeResult> {
-    return this.worktrees.borrow(tip, async (worktree) => {
-      await this.worktrees.checks.setUp(worktree);
-      worktree.clean = false;
+  tryPart(onto: string, part: Range, { branch, message, asEdits }: Arrival, commands: string[]): Promise<PartTrial> {
+    return this.inWorktree(part.head, async (worktree) => {
       const { git } = worktree;
-      let result = await squash(git, head, message);
-      if ('rejected' in result) {
-        // A hook may have rules for messages, which the run's own first commit has met.
-        const subjects = await git.run(['log', '--no-merges', '--no-show-signature', '--format=%s', `${tip}..${head}`]);
-        result = await squash(git, head, `${subjects.split('\n').at(-1)}\n\n${message}`);
+      let result: MergeResult;
+      let ours = onto;
+      if (!asEdits && (await git.contains(onto, part.base))) {
+        // Linters of commit messages let this form of subject pass.
+        result = await merge(git, onto, `Merge branch '${branch}' into ${branchOf(this.context.state.id)}`);
+      } else {
+        ours = await standIn(git, onto, part.base);
+        const merged = await mergedTree(git, ours, part.head);
+        if (!('tree' in merged)) result = merged;
+        else if (asEdits) result = { head: await scratchCommit(git, merged.tree, onto, message) };
+        else result = await replay(git, onto, part, merged.tree, message);
+        worktree.stale = true;
       }
-      if ('head' in result) await protectCommit(this.context.git, this.context.state.id, result.head);
-      return result;
+      if (!('head' in result)) return { head: part.head, ours: await this.kept(ours), refused: [result] };
+      const head = await this.kept(result.head);
+      if (commands.length === 0) return { head, refused: [] };
+      await worktree.resetTo(head);
+      return { head, refused: [], check: await this.worktrees.checks.run(worktree, head, commands) };
     });
   }
 
-  async tryEdits(from: string, to: string, commands: string[]): Promise<{ refusal?: string; check?: CheckResult }> {
-    const now = await this.worktrees.checkoutAsItIs();
-    return this.worktrees.borrow(now, async (worktree) => {
-      const { git } = worktree;
-      Object.assign(worktree, { clean: false, stale: true });
-      const refusal = await applyAsEdits(git, from, to);
-      if (refusal || commands.length === 0) return { refusal };
-      const edited = await snapshot(git, now, await pathsBetween(git, from, to));
-      return { check: await this.worktrees.checks.run(worktree, edited, commands) };
+  squash(tip: string, head: string, message: string): Promise<MergeResult> {
+    return this.inWorktree(tip, async ({ git }) => {
+      const result = await commitAsOne(git, head, message, { base: tip, head });
+      return 'head' in result ? { head: await this.kept(result.head) } : result;
     });
   }
 
-  advance(branch: string, tip: string, to: string): Promise<string | undefined> {
+  advance(branch: string, range: Range): Promise<string | undefined> {
     return this.inTurn(async () => {
-      const holdsIt = (): Promise<boolean> => this.git.contains(`refs/heads/${branch}`, to);
-      if (await holdsIt()) return undefined;
-      if (isNamedIn(this.context.project, REBASING, `refs/heads/${branch}`)) return `${branch} is being rebased.`;
-      const refusal = await fastForward(this.git, branch, tip, to, join(this.context.paths.dir, 'landing'));
-      return (await holdsIt()) ? undefined : (refusal ?? `${branch} does not show the work.`);
+      const ref = `refs/heads/${branch}`;
+      if (!(await this.tipOf(branch))) return `the branch ${branch} was deleted meanwhile.`;
+      if (await this.git.contains(ref, range.head)) {
+        rmSync(this.marker, { force: true });
+        return undefined;
+      }
+      if (isNamedIn(this.context.project, REBASING, ref))
+        return `${branch} is being rebased. Finish or abort that, and land again.`;
+      return fastForward(this.git, branch, range, this.marker);
     });
   }
 
-  applyAsEdits(branch: string, from: string, to: string): Promise<string | undefined> {
-    return this.inTurn(async () => {
-      if ((await currentBranch(this.git)) === branch) return applyAsEdits(this.git, from, to);
-      return `The work lands as edits in your checkout, which is no longer on ${branch}.`;
-    });
+  writeEdits(branch: string, range: Range): Promise<string | undefined> {
+    return this.inTurn(async () =>
+      (await this.isCheckedOut(branch))
+        ? writeEdits(this.git, range, this.marker)
+        : `your checkout left ${branch} meanwhile. Switch back, and land again.`,
+    );
   }
 
-  async openPullRequest(target: string, title: string): Promise<{ url: string } | { refusal: string }> {
+  async openPullRequest(
+    target: string,
+    { base, head }: Range,
+    title: string,
+  ): Promise<{ url: string } | { refusal: string }> {
     const { project, state, env } = this.context;
     // A push runs only the person's own hook, on their own files.
     const git = checkoutGit(project.root, env);
     const body = summaryOf(state, { published: true });
     try {
-      return { url: await openPullRequest(git, env, { branch: branchOf(state.id), target, title, body }) };
+      if (!(await git.contains(`refs/heads/${target}`, base)))
+        return { refusal: `${target} was rewritten meanwhile. Land again.` };
+      return { url: await openPullRequest(git, env, { branch: branchOf(state.id), head, target, title, body }) };
     } catch (error) {
       return { refusal: messageOf(error) };
     }
+  }
+
+  private async kept(commit: string): Promise<string> {
+    await protectCommit(this.context.git, this.context.state.id, commit);
+    return commit;
+  }
+
+  /** Lends a worktree in which the project's hooks can run. */
+  private inWorktree<T>(commit: string, use: (worktree: Worktree) => Promise<T>): Promise<T> {
+    return this.worktrees.borrow(commit, async (worktree) => {
+      await this.worktrees.checks.setUp(worktree);
+      worktree.clean = false;
+      return use(worktree);
+    });
   }
 
   private inTurn<T>(action: () => Promise<T>): Promise<T> {

@@ -1,90 +1,95 @@
 import { whyNotMerged } from '../git/merge';
-import type { Cause, CheckResult, LandingForm, Outcome } from '../journal/events';
-import { branchOf } from '../journal/paths';
+import type { Cause, CheckResult, Fact, LandingForm, Outcome } from '../journal/events';
 import { factsOf, type RunState } from '../journal/state';
-import { redText } from '../prompts/retries';
-import { taskSections } from '../prompts/sections';
-import { ANYWHERE } from '../scopes/scope';
 import { oneLine, short } from '../wording';
 import type { Run } from './run';
-import { changeBranch, checkFacts, standingCommands, usableCheck } from './stages/integration';
-import { mergeAlone, repair } from './stages/merge-queue';
-import { type Blocked, newWork, roundsSoFar } from './stages/work';
+import { arrivalOf, catchUp, rejected } from './stages/catch-up';
+import { standingCommands, usableCheck } from './stages/integration';
 
 const MAX_LANDINGS = 5;
 
+interface Landing {
+  form: LandingForm;
+  /** Work that has landed before, and that the person has since taken out of the target, lands again. */
+  again: boolean;
+}
+
 /**
- * Brings the run's branch into the branch that it started from. A refusal changes nothing of the user's. It tries again
- * if the target moved meanwhile, as it does when another run lands. The first try takes its steps from `first`.
+ * Brings the run's own change into its target. A refusal changes nothing of the user's. It tries again if a branch moved
+ * meanwhile, as the target does when another run lands. The first try takes its steps from `first`.
  */
-export async function land(run: Run, form: LandingForm, first = run): Promise<Outcome> {
+export async function land(run: Run, landing: Landing, first = run): Promise<Outcome> {
   const tipAt = (name: string): Promise<string | undefined> =>
-    run.step(name, async ({ target, branch }) => (await target.compare(run.spec.target ?? '', branch.head))?.tip);
+    run.step(name, ({ target }) => target.tipOf(run.spec.target ?? ''));
   for (let tries = 1; ; tries++) {
     const tip = await tipAt(`before-${tries}`);
-    const outcome = await landOnce(tries === 1 ? first : run.nested(`land-${tries}`), form);
+    const { stale, ...outcome } = await landOnce(tries === 1 ? first : run.nested(`land-${tries}`), landing);
     // A conflict that no one wants resolved is not asked about again.
     if (outcome.ok || outcome.cause?.kind === 'conflict' || tries === MAX_LANDINGS) return outcome;
-    if (tip === (await tipAt(`after-${tries}`))) return outcome;
+    if (!stale && tip === (await tipAt(`after-${tries}`))) return outcome;
   }
 }
 
-async function landOnce(run: Run, form: LandingForm): Promise<Outcome> {
+/** A `stale` outcome was refused for a reason that another try will not meet. */
+async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & { stale?: boolean }> {
   const { target, snapshot, assignment } = run.spec;
   const refuse = (why: string, cause?: Cause): Outcome => ({ ok: false, message: `Not landed: ${why}`, cause });
-  if (target === null) return refuse(`the run started on a detached HEAD. Merge ${branchOf(run.id)} yourself.`);
-  const { own, since, standing, checked } = await run.step('look', async (world) => ({
+  if (target === null) return refuse('the run started on a detached HEAD.', { kind: 'no-target' });
+  const asEdits = snapshot !== undefined && form !== 'pr';
+  const { own, standing, checked, away } = await run.step('look', async (world) => ({
     own: world.branch.head,
-    since: world.state.landed?.form === 'edits' ? world.state.landed.head : snapshot,
-    standing: await world.target.compare(target, world.branch.head),
+    standing: await world.target.compare(target, world.branch.head, { asEdits, again }),
     checked: isKnownGreen(world.state),
+    away: asEdits && !(await world.target.isCheckedOut(target)),
   }));
-  if (!standing) return refuse(`the branch ${target} no longer exists.`);
-  const landed = (how: LandingForm | 'edits', head: string, message: string, url?: string): Outcome => {
-    run.record('landed', { kind: 'run.landed', form: how, head, url });
+  if (!standing) return refuse(`the branch ${target} no longer exists.`, { kind: 'no-target' });
+  const { tip, replaces, found } = standing;
+  const landed = (fact: Omit<Extract<Fact, { kind: 'run.landed' }>, 'kind'>, message: string): Outcome => {
+    run.record('landed', { kind: 'run.landed', ...fact });
     return { ok: true, message };
   };
-  if (standing.holdsWork) return landed('merge', own, `${target} already has the work.`);
+  if (standing.holdsWork) return landed({ form: 'merge', head: own }, `${target} already has the work.`);
+  if (away)
+    return refuse(`the work lands as edits in your checkout, which is no longer on ${target}.`, { kind: 'no-target' });
 
-  const mustCheck = standing.moved || !checked;
-  if (since && form !== 'pr') {
-    const refusal =
-      (mustCheck ? await tryEdits(run, since, own) : undefined) ??
-      (await run.step('edits', (world) => world.target.applyAsEdits(target, since, own)));
+  const { parts = [{ base: tip, head: own }] } = standing;
+  const arrival = arrivalOf(run, target, asEdits);
+  const isReady = (!standing.moved && checked) || (asEdits && !standing.parts);
+  const caught = isReady
+    ? { head: own, parts: parts.map((part) => ({ ...part, as: { base: tip, head: own } })) }
+    : await catchUp(run, tip, parts, arrival);
+  if ('blocked' in caught) return refuse(caught.blocked, caught.cause);
+  const change = { base: tip, head: caught.head };
+  const others = found ? [found] : [];
+
+  if (asEdits) {
+    // The run's branch stays: it must not come to hold more of the person's uncommitted work.
+    const refusal = await run.step('edits', (world) =>
+      // Version 1 took no snapshot of the checkout, so a landing that it began cannot go on.
+      standing.parts ? world.target.writeEdits(target, change) : 'Muster was updated meanwhile. Land again.',
+    );
     if (refusal) return refuse(refusal);
-    return landed('edits', own, 'Landed as uncommitted edits in your checkout, on top of the work that was included.');
+    const message = 'Landed as uncommitted edits in your checkout, on top of the work that was included.';
+    return landed({ form: 'edits', head: own, parts: [...others, ...caught.parts], replaces }, message);
   }
 
-  // A target that has moved is merged into the run's branch and checked there first.
-  const problem = mustCheck ? await catchUp(run.nested('catch-up'), target, standing.tip) : undefined;
-  if (problem) return refuse(problem.blocked, problem.cause);
-  const head = await run.step('head', ({ branch }) => branch.head);
-  const title = oneLine(assignment.title, 72);
-
+  const head = await run.step('head', ({ branch }) => (isReady ? own : branch.follow(own, caught.head, standing)));
+  if (!head) return { ...refuse("the run's branch moved meanwhile. Land again."), stale: true };
   if (form === 'pr') {
-    const opened = await run.step('pull-request', (world) => world.target.openPullRequest(target, title));
-    return 'url' in opened ? landed('pr', head, `Opened ${opened.url}`, opened.url) : refuse(opened.refusal);
+    const title = oneLine(assignment.title, 72);
+    const opened = await run.step('pull-request', (world) => world.target.openPullRequest(target, change, title));
+    return 'url' in opened ? landed({ form, head, url: opened.url }, `Opened ${opened.url}`) : refuse(opened.refusal);
   }
-  const message = `${title}\n\nMuster-Run: ${run.id}\n`;
   const result =
     form === 'squash'
-      ? await run.step('squash', (world) => world.target.squash(standing.tip, head, message))
-      : { head };
-  if (!('head' in result)) return refuse(whyNotMerged(result));
-  const refusal = await run.step('advance', (world) => world.target.advance(target, standing.tip, result.head));
+      ? await run.step('squash', (world) => world.target.squash(tip, change.head, arrival.message))
+      : change;
+  if (!('head' in result)) return refuse(rejected(whyNotMerged(result)).blocked);
+  const as = { base: tip, head: result.head };
+  const refusal = await run.step('advance', (world) => world.target.advance(target, as));
   if (refusal) return refuse(refusal);
-  const tied = form === 'squash' ? await run.step('tie', ({ branch }) => branch.tieTo(head, result.head)) : head;
-  return landed(form, tied, `Landed on ${target} as ${short(result.head)}.`);
-}
-
-/** Checks what the checkout would be with the edits. The branch stays: it must not come to hold the target's commits. */
-async function tryEdits(run: Run, since: string, head: string): Promise<string | undefined> {
-  const tried = await run.step('try-edits', ({ target, state }) =>
-    target.tryEdits(since, head, standingCommands(state)),
-  );
-  return (
-    tried.refusal ?? (tried.check?.green === false ? `together with your checkout, ${redText(tried.check)}` : undefined)
-  );
+  const fact = { form, head, parts: [{ ...change, as }], replaces: [...(replaces ?? []), change.head] };
+  return landed(fact, `Landed on ${target} as ${short(as.head)}.`);
 }
 
 function isKnownGreen(state: RunState): boolean {
@@ -95,51 +100,4 @@ function isKnownGreen(state: RunState): boolean {
     standingCommands(state).length === 0 ||
     factsOf(state, 'work.checked').some(({ of, result }) => of === 'merge' && holds(result))
   );
-}
-
-/** Merges the target into the run's branch and checks the result. Returns what is in the way, if anything is. */
-async function catchUp(run: Run, target: string, tip: string): Promise<Blocked | undefined> {
-  const candidate = { subject: '', head: tip, name: `branch '${target}'`, verify: [] };
-  const trial = await changeBranch(run, ({ branch, state }) => branch.tryMerges([candidate], standingCommands(state)));
-  run.record('checked', ...checkFacts('', 0, 'merge', trial.check));
-  const [refusal] = trial.refused;
-  if (!refusal)
-    return trial.check?.green === false ? { blocked: `together with ${target}, ${redText(trial.check)}` } : undefined;
-  if ('rejected' in refusal) return { blocked: refusal.rejected };
-
-  const why = `it conflicts with ${target} in ${refusal.conflicts.join(', ')}`;
-  const resolve = await run.step('resolve', async ({ yes, canAsk, answer, ask }) => {
-    // A run's own `--yes` covers its landing only if the run was also told to land.
-    const agreed = yes || (run.spec.yes === true && run.spec.land);
-    if (!answer() && (agreed || !canAsk)) return agreed;
-    const choices = [
-      { id: 'resolve', label: 'Have an Agent Resolve It' },
-      { id: 'cancel', label: 'Do Not Land' },
-    ];
-    return (
-      (await ask({ kind: 'conflict', subject: '', text: `The work cannot land: ${why}.`, choices })).choice ===
-      'resolve'
-    );
-  });
-  if (!resolve) return { blocked: `${why}.`, cause: { kind: 'conflict', target } };
-
-  const { assignment: task, constraints } = run.spec;
-  const { verify, round } = await run.read('terms', (state) => ({
-    verify: standingCommands(state),
-    round: roundsSoFar(state, ''),
-  }));
-  const brief = taskSections({ task, constraints });
-  const work = newWork({
-    subject: '',
-    label: 'landing',
-    title: task.title,
-    brief,
-    scopes: [ANYWHERE],
-    verify,
-    base: tip,
-    head: trial.head,
-    round,
-  });
-  const repairBase = { head: tip, scopes: work.scopes, others: [`The commits that ${target} has gained.`] };
-  return (await repair(run.nested('repair'), { work, why }, repairBase)) ?? (await mergeAlone(run, work));
 }

@@ -4,6 +4,7 @@ import { type SchedulerSkill, writes } from '../skills/skill';
 import { count, oneLine } from '../wording';
 import { land } from './land';
 import type { Run } from './run';
+import { arrivalOf, followTarget } from './stages/catch-up';
 import { changeBranch } from './stages/integration';
 import type { Picked } from './world';
 
@@ -83,8 +84,8 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
 }
 
 /**
- * Merges what the target has gained into the scheduler's head, since it may be a dependency that someone else has
- * landed. The branch itself moves only with the task's work. Where the two conflict, landing will say so.
+ * Brings the scheduler's branch up to the target, which may have gained a dependency that someone else has landed, or
+ * lost a commit that no task should build on. Where the two conflict, landing will say so.
  */
 function baseForTask(run: Run): Promise<string | null> {
   const { base, target, snapshot } = run.spec;
@@ -92,17 +93,14 @@ function baseForTask(run: Run): Promise<string | null> {
     if (base === null) return null;
     const { head } = world.branch;
     // Work on a snapshot lands as edits, which must not hold the target's commits.
-    const standing = target === null || snapshot ? undefined : await world.target.compare(target, head);
-    if (!standing?.moved) return head;
-    if (standing.holdsWork) return standing.tip;
-    return (
-      await world.branch.tryMerges([{ subject: '', head: standing.tip, name: `branch '${target}'`, verify: [] }], [])
-    ).head;
+    if (target === null || snapshot) return head;
+    const standing = await world.target.compare(target, head, { asEdits: false, again: false });
+    return standing?.moved ? followTarget(world, standing, arrivalOf(run, target, false)) : head;
   });
 }
 
 /** A refusal loses nothing, and the scheduler goes on. */
 async function landTask(run: Run, task: string): Promise<void> {
-  const { ok, message, cause } = await land(run, 'merge', run.nested('land-1'));
+  const { ok, message, cause } = await land(run, { form: 'merge', again: false }, run.nested('land-1'));
   if (!ok) run.record('not-landed', { kind: 'remark.made', subject: task, text: oneLine(message, 500), cause });
 }

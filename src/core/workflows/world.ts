@@ -1,7 +1,8 @@
 import type { Assignment } from '../backlog/task';
 import type { CommitRequest, CommitResult } from '../git/commit';
 import type { MergeResult } from '../git/merge';
-import type { Answer, Cause, CheckResult, Fact, Lease, NewQuestion } from '../journal/events';
+import type { Standing } from '../git/standing';
+import type { Answer, Cause, CheckResult, Fact, Lease, NewQuestion, Range } from '../journal/events';
 import type { Member, RunState } from '../journal/state';
 import type { Plan } from '../plans/plan';
 import type { Scope } from '../scopes/scope';
@@ -108,30 +109,50 @@ export interface RunBranch {
   tryReverts(merges: Merge[], message: string, commands: string[]): Promise<Trial>;
   /** Returns false if the branch is no longer where the trial found it, which calls for a new trial. */
   move(trial: Pick<Trial, 'from' | 'head'>): Promise<boolean>;
-  /** Makes a squashed landing an ancestor, so that later changes on the branch land as changes to it. */
-  tieTo(head: string, squashed: string): Promise<string>;
+  /**
+   * Moves the branch from `from` to take in `to`, which is the target with the run's work. Returns the branch's head, or
+   * undefined if it is no longer at `from`.
+   */
+  follow(from: string, to: string, standing: Standing): Promise<string | undefined>;
 }
 
-export interface TargetState {
-  tip: string;
-  /** The target has commits that the run's branch lacks. */
-  moved: boolean;
-  /** The target already has all of the run's branch. */
-  holdsWork: boolean;
+export interface Comparison {
+  /** The work goes into the files of the checkout. */
+  asEdits: boolean;
+  /** Parts that have landed before are looked for too. */
+  again: boolean;
+}
+
+export interface Arrival {
+  branch: string;
+  asEdits: boolean;
+  /** A change that lands as one commit gets this message. */
+  message: string;
+}
+
+/** `head` is the merged result, unless the merge was refused. */
+export interface PartTrial extends Pick<Trial, 'head' | 'check'> {
+  refused: Exclude<MergeResult, { head: string }>[];
+  /** A resolver merges the part into this commit, which has the target's files and descends from the part's base. */
+  ours?: string;
 }
 
 /** The run lands on this branch. A method that refuses a change returns the reason, and has changed nothing. */
 export interface TargetBranch {
+  tipOf(branch: string): Promise<string | undefined>;
+  isCheckedOut(branch: string): Promise<boolean>;
   /** Returns undefined if the branch is gone. */
-  compare(branch: string, head: string): Promise<TargetState | undefined>;
+  compare(branch: string, head: string, comparison: Comparison): Promise<Standing | undefined>;
   /** Describes what the user has been working on in their checkout. */
   recentChanges(): Promise<string | undefined>;
+  /** Merges exactly this part into `onto`, and runs the commands on the result. It moves no branch. */
+  tryPart(onto: string, part: Range, arrival: Arrival, commands: string[]): Promise<PartTrial>;
+  /** Makes one commit on `tip` with the files of `head`. */
   squash(tip: string, head: string, message: string): Promise<MergeResult>;
-  /** Makes the edits in a copy of the checkout, and runs the commands there. */
-  tryEdits(from: string, to: string, commands: string[]): Promise<{ refusal?: string; check?: CheckResult }>;
-  advance(branch: string, tip: string, to: string): Promise<string | undefined>;
-  applyAsEdits(branch: string, from: string, to: string): Promise<string | undefined>;
-  openPullRequest(branch: string, title: string): Promise<{ url: string } | { refusal: string }>;
+  /** In these three, `change.base` is where the target must still stand. */
+  advance(branch: string, change: Range): Promise<string | undefined>;
+  writeEdits(branch: string, change: Range): Promise<string | undefined>;
+  openPullRequest(branch: string, change: Range, title: string): Promise<{ url: string } | { refusal: string }>;
 }
 
 /** A package is what a reviewer reads: the commits, the stat and the diff. */

@@ -24,7 +24,7 @@ export function rangeOf(run: RunState, { subject = '', round }: ReviewTarget): R
 
 function spanOf(run: RunState, subject: string, round: number | undefined): Span {
   if (round === undefined) {
-    if (subject === '') return { base: run.spec.base, head: run.head };
+    if (subject === '') return { base: run.own.since, head: run.head };
     const task = run.tasks.find(({ id }) => id === subject);
     if (task) return task;
   }

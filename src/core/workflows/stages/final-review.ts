@@ -76,7 +76,7 @@ function wholeBranch(state: RunState): Work | undefined {
     concerns: writers.flatMap(({ id, report = '' }) => concernsIn(report).map((concern) => `${id}: ${concern}`)),
     scopes: writers.map(({ planned }) => planned.scope),
     verify: standingCommands(state),
-    base: spec.base,
+    base: state.own.since ?? spec.base,
     head,
     round: roundsSoFar(state, ''),
     check: factsOf(state, 'work.checked').findLast(({ result }) => result.commit === head && result.green)?.result,

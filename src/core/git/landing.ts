@@ -1,0 +1,132 @@
+import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { textOf, unlessMissing } from '../files';
+import type { Range } from '../journal/events';
+import { oneLine, short } from '../wording';
+import { pathsBetween, snapshot, withOwnIndex } from './checkout';
+import { changesOf, type FileChange } from './file-changes';
+import { type Git, gitOutput, isLocked, LOCK_WAITS_MS, onPaths } from './git';
+import { checkoutWith, moveRef } from './refs';
+
+// Only this file changes the user's checkout. Each export returns the reason if it does not land the work. The file
+// `marker` names the change for as long as git may have written only some of it, as on a full disk.
+
+const REFUSED_BEFORE_WRITING =
+  /would be (overwritten|removed)|not uptodate|Not possible to fast-forward|not concluded|unmerged files|Updating the following/;
+const MOVE_ASIDE = 'Commit, stash or move that, and land again.';
+
+/** Moves a branch forward from `base`, and the checkout that has it. */
+export async function fastForward(git: Git, branch: string, range: Range, marker: string): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const moved = `${branch} moved meanwhile. Land again.`;
+  const flags = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+  // Whoever holds a lock may be moving the branch, so each try looks at it again.
+  for (let tries = 0; ; tries++) {
+    const dir = await checkoutWith(git, ref);
+    if (!dir) return (await moveRef(git, ref, range.base, range.head)) ? undefined : moved;
+    const checkout = git.at(dir);
+    await undoMarked(checkout, marker, range);
+    if ((await git.commitOf(ref)) !== range.base) return moved;
+    writeFileSync(marker, `${range.base} ${range.head}`);
+    const result = await checkout.attempt(['merge', '--no-stat', ...flags, range.head], { once: true });
+    const was = /^Updating (\w+)\.\./m.exec(result.stdout)?.[1] ?? range.base;
+    if (result.exitCode === 0) {
+      rmSync(marker);
+      if (range.base.startsWith(was) && (await git.contains(ref, range.head))) return undefined;
+      // In the last instant the person reset the branch or left it, and the merge must not undo that.
+      if ((await checkout.commitOf('HEAD')) === range.head) await checkout.run(['reset', '--quiet', '--keep', was]);
+      return moved;
+    }
+    const output = gitOutput({ ...result, stdout: '' });
+    const refused = REFUSED_BEFORE_WRITING.test(output);
+    if (refused || /index\.lock': File exists/.test(output)) rmSync(marker);
+    if (refused) return `git will not change your checkout as it is. ${MOVE_ASIDE}\n${output}`;
+    if (!isLocked(result) || tries === LOCK_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
+    await sleep(LOCK_WAITS_MS[tries]);
+  }
+}
+
+/** Changes the checkout's files from `base`, which is a snapshot of them, to `head`. It is safe to repeat. */
+export async function writeEdits(git: Git, range: Range, marker: string): Promise<string | undefined> {
+  await undoMarked(git, marker, range);
+  const changes = await changesOf(git, range);
+  const differing = await unlike(git, range.base, changes);
+  if (differing.length > 0) {
+    if ((await unlike(git, range.head, changes)).length === 0) return undefined;
+    return `it would overwrite what you have in ${oneLine(differing.join(', '), 1000)}. ${MOVE_ASIDE}`;
+  }
+  return withOwnIndex(git, range.base, async (env) => {
+    await git.attempt(['update-index', '-q', '--refresh'], { env });
+    writeFileSync(marker, `${range.base} ${range.head} ${await git.commitOf('HEAD')}`);
+    const result = await git.attempt(['read-tree', '-m', '-u', range.base, range.head], { env });
+    const refused = REFUSED_BEFORE_WRITING.test(result.stderr);
+    if (result.exitCode === 0 || refused) rmSync(marker);
+    if (refused) return `it would overwrite your own edits. ${MOVE_ASIDE}\n${gitOutput(result)}`;
+    return result.exitCode === 0 ? undefined : afterFailure(git, marker, range, gitOutput(result));
+  });
+}
+
+/** Lists those of the files that are not in the checkout as they are in `commit`. */
+async function unlike(git: Git, commit: string, changes: FileChange[]): Promise<string[]> {
+  const paths = changes.map(({ path }) => path).filter((path) => !entryAt(git, path)?.isDirectory());
+  return (await changesOf(git, { base: commit, head: await snapshot(git, commit, paths) })).map(({ path }) => path);
+}
+
+async function afterFailure(git: Git, marker: string, range: Range, output: string): Promise<string> {
+  try {
+    await undoMarked(git, marker, range);
+    return `git could not write the work, and your checkout is as it was. Mend this, and land again:\n${output}`;
+  } catch {
+    const paths = oneLine((await changesOf(git, range)).map(({ path }) => path).join(', '), 1000);
+    return `git stopped part of the way, so these files may be half changed: ${paths}. The commit ${short(range.base)} has them as they were. Mend this, and land again to finish:\n${output}`;
+  }
+}
+
+/**
+ * Puts back the files of a change that was cut off. A file is touched only if it is gone or is the start of one of its
+ * two versions, so no byte is lost. Version 1 left the marker empty, and it then stands for `current`.
+ */
+export async function undoMarked(git: Git, marker: string, current?: Range): Promise<void> {
+  const marked = textOf(marker);
+  if (marked === undefined) return;
+  const [base = current?.base, head = current?.head, checkedOut = base] = marked.match(/\w{40,}/g) ?? [];
+  if (base && head && checkedOut) {
+    const committed = new Set(await pathsBetween(git, checkedOut, 'HEAD'));
+    const undone: FileChange[] = [];
+    for (const change of await changesOf(git, { base, head }))
+      if (!committed.has(change.path) && (await isHalfWritten(git, change, { base, head }))) undone.push(change);
+    // The new files go first, which makes room.
+    for (const { path, before } of undone) if (!before && entryAt(git, path)) rmSync(join(git.dir, path));
+    const input = undone.flatMap(({ path, before }) => (before ? `${path}\0` : [])).join('');
+    await withOwnIndex(git, base, (env) => git.run(['checkout-index', '--force', '-z', '--stdin'], { env, input }));
+    await unstage(git, undone, head);
+  }
+  rmSync(marker);
+}
+
+async function isHalfWritten(git: Git, { path }: FileChange, { base, head }: Range): Promise<boolean> {
+  const entry = entryAt(git, path);
+  if (!entry?.isFile()) return !entry;
+  const text = readFileSync(join(git.dir, path), 'latin1');
+  const [before, after] = await Promise.all(
+    [base, head].map(async (commit) => {
+      const shown = await git.attempt(['cat-file', '--filters', `${commit}:${path}`], { encoding: 'latin1' });
+      return shown.exitCode === 0 ? shown.stdout : undefined;
+    }),
+  );
+  return text !== before && [before, after].some((version) => version?.startsWith(text));
+}
+
+/** Git writes the index after the files and before the branch, so it may hold their new versions. */
+async function unstage(git: Git, changes: FileChange[], head: string): Promise<void> {
+  const differs = (commit: string): Promise<string[]> =>
+    git.list(['diff-index', '--cached', '--name-only', '-z', commit]);
+  const [staged, others] = await Promise.all([differs('HEAD'), differs(head)]);
+  const paths = changes.map(({ path }) => path).filter((path) => staged.includes(path) && !others.includes(path));
+  if (paths.length > 0) await git.run(...onPaths(['reset', '--quiet', 'HEAD'], paths));
+}
+
+function entryAt(git: Git, path: string): ReturnType<typeof lstatSync> {
+  return unlessMissing(() => lstatSync(join(git.dir, path)));
+}

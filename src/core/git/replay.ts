@@ -1,0 +1,68 @@
+import type { Range } from '../journal/events';
+import type { Git } from './git';
+import { beginMerge, type MergeResult, squash } from './merge';
+import { headOf } from './status';
+
+// These move a change onto a commit that does not descend from the change's base. They work in a borrowed worktree.
+
+/** Makes a commit that no branch will hold, so it needs no hook and no signature. */
+export function scratchCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  return git.run(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', message, `${tree}^{tree}`]);
+}
+
+/** Returns a commit with the files of `onto` whose parent is `base`, so that git takes `base` as a merge's base. */
+export function standIn(git: Git, onto: string, base: string): Promise<string> {
+  return scratchCommit(git, onto, base, 'The target as it is now');
+}
+
+export async function mergedTree(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string } | { conflicts: string[] }> {
+  const conflicts = await beginMerge(git, ours, theirs);
+  return conflicts.length > 0 ? { conflicts } : { tree: await git.run(['write-tree']) };
+}
+
+/** Copies the part's commits onto `onto` if that gives exactly `tree`. Otherwise it makes one commit with that tree. */
+export async function replay(git: Git, onto: string, part: Range, tree: string, message: string): Promise<MergeResult> {
+  const commits = await git.run([
+    'rev-list',
+    '--reverse',
+    '--topo-order',
+    '--no-merges',
+    part.head,
+    `^${part.base}`,
+    `^${onto}`,
+  ]);
+  await git.run(['reset', '--quiet', '--hard', onto]);
+  const pick = ['cherry-pick', '--no-rerere-autoupdate', '--cleanup=whitespace', '--stdin'];
+  const picked = await git.attempt(pick, { input: `${commits}\n` });
+  if (picked.exitCode === 0 && (await git.run(['rev-parse', 'HEAD^{tree}'])) === tree)
+    return { head: await headOf(git) };
+  await git.run(['cherry-pick', '--quit']);
+  await git.run(['reset', '--quiet', '--hard', onto]);
+  return commitAsOne(git, tree, message, part);
+}
+
+/** Makes one commit on HEAD with `tree`. A hook may have rules for messages, which the part's first commit has met. */
+export async function commitAsOne(
+  git: Git,
+  tree: string,
+  message: string,
+  { base, head }: Range,
+): Promise<MergeResult> {
+  const result = await squash(git, tree, message);
+  if (!('rejected' in result)) return result;
+  const own = ['--no-merges', '--no-show-signature', '--grep=^Muster-Step: ', '--format=%s', `${base}..${head}`];
+  return squash(git, tree, `${(await git.run(['log', ...own])).split('\n').at(-1)}\n\n${message}`);
+}
+
+/** Makes a scratch commit that is `onto` with a change, which wins wherever the two conflict. */
+export async function forceOnto(git: Git, onto: string, { base, head }: Range): Promise<string> {
+  await git.run(['reset', '--quiet', '--hard', onto]);
+  const change = await scratchCommit(git, head, base, 'What the target has gained');
+  await git.attempt(['cherry-pick', '--no-commit', '--strategy-option=theirs', change]);
+  await git.run(['add', '--update']);
+  return scratchCommit(git, await git.run(['write-tree']), onto, 'The target without the work of the run');
+}
