@@ -162,6 +162,11 @@ const READ = `update({ sessionUpdate: 'tool_call', toolCallId: String(Math.rando
 
 test.each([
   ['sign-in', `throw { code: -32000, message: 'Sign-in needed' };`, {}],
+  ['sign-in', `throw { code: 400, message: 'API key not valid. Please pass a valid API key.' };`, {}],
+  ['usage-limit', `throw { code: 429, message: 'You have exhausted your capacity on this model.' };`, {}],
+  ['outage', `throw { code: 500, message: '{"error":{"code":500,"message":"Oops"}}' };`, {}],
+  ['outage', `throw { code: -32603, message: 'Internal error: The server had an error' };`, {}],
+  ['error', `throw { code: 500, message: 'Unknown stream execution error.' };`, {}],
   ['usage-limit', `throw { code: -32603, message: 'Internal error', data: { details: '429 Too Many Requests' } };`, {}],
   ['outage', `throw { code: -32603, message: 'Internal error', data: { details: '503 Service Unavailable' } };`, {}],
   ['billing', `throw { code: -32603, message: 'insufficient_quota' };`, {}],

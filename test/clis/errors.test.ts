@@ -4,13 +4,17 @@ import { NAMES } from './real-agents';
 import { projectWith } from './support';
 
 describe.each(NAMES)('%s', (name) => {
-  // The message is bare, so that only the status and the agent's own words tell these apart.
   test.each([
-    [401, 'sign-in'],
-    [429, 'usage-limit'],
-    [500, 'outage'],
-  ])('takes HTTP %i for a %s, which costs no attempt', async (status, kind) => {
-    const error = { status, message: 'Refused by the mock', headers: { 'retry-after': '1' } };
+    [401, 'sign-in', 'Incorrect API key provided'],
+    [429, 'usage-limit', 'Rate limit reached for requests'],
+    [500, 'outage', 'The server had an error while processing your request'],
+  ])('HTTP %i is classed as %s, and the run waits', async (status, kind, words) => {
+    // opencode passes on only the provider's words. With the others, the status must be enough.
+    const error = {
+      status,
+      message: name === 'opencode' ? words : 'Refused by the mock',
+      headers: { 'retry-after': '1' },
+    };
     const p = await projectWith(name, () => error, { config: { agent: { default: name } } });
     const { output } = p.start('run', '--skill=analyze', '--task=Look');
     const ended = () => output.stdout !== '' && p.state().calls.find((call) => call.status !== 'running');

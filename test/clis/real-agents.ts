@@ -54,7 +54,7 @@ export const REAL_AGENTS = {
     model: 'gemini-2.5-pro',
     files: () => ({
       '.gemini/settings.json': {
-        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 2 },
         privacy: { usageStatisticsEnabled: false },
         security: { auth: { selectedType: 'gemini-api-key' } },
       },
