@@ -18,6 +18,7 @@ export function hostOf(terminal: Terminal): Host {
   return {
     installation: INSTALLATION,
     env: process.env,
+    cwd: process.cwd(),
     person: terminal.hasPerson ? person : undefined,
     notify: (message, remedy) => terminal.notify(message, remedy),
   };

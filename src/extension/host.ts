@@ -28,9 +28,18 @@ export function editorHost(context: vscode.ExtensionContext, project: Project | 
   return {
     installation: context.extensionPath,
     env: environmentFor(context, project),
+    cwd: openFolderOf(project)?.uri.fsPath,
     person,
     notify: (message, remedy) => void vscode.window.showInformationMessage(shown(message, remedy)),
   };
+}
+
+/** A window may have several folders of one repository open. That of the active editor comes first. */
+function openFolderOf(project: Project | undefined): vscode.WorkspaceFolder | undefined {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  return [active && vscode.workspace.getWorkspaceFolder(active), ...(vscode.workspace.workspaceFolders ?? [])].find(
+    (folder) => folder && project && namesBelow(project.root, realPath(folder.uri.fsPath)),
+  );
 }
 
 function environmentFor(context: vscode.ExtensionContext, project: Project | undefined): NodeJS.ProcessEnv {
@@ -38,9 +47,7 @@ function environmentFor(context: vscode.ExtensionContext, project: Project | und
   if (project && project.root === demoProject(context)?.root) {
     return { ...withoutApiKey(process.env), MUSTER_AGENT_COMMAND: undefined };
   }
-  const folder = vscode.workspace.workspaceFolders?.find(
-    ({ uri }) => project && namesBelow(project.root, realPath(uri.fsPath)),
-  );
+  const folder = openFolderOf(project);
   const command = vscode.workspace.getConfiguration('muster', folder).get<string>('agentCommand')?.trim();
   const env = { ...process.env, [EXTENSIONS_VARIABLE]: dirname(context.extensionPath) };
   return command ? { ...env, MUSTER_AGENT_COMMAND: command } : env;

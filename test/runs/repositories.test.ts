@@ -106,6 +106,17 @@ describe('a hook', () => {
   });
 });
 
+test('a project in a folder of a monorepo is set up and tested there, and agents are told of it', async () => {
+  const files = { 'apps/web/Makefile': 'test:\n\ttest -f page.txt\n', 'apps/api/Makefile': 'test:\n\tfalse\n' };
+  const agent = async (call) => (await call.write('apps/web/page.txt', '')) && 'Done.';
+  const p = await makeProject({ files, agent });
+  const web = join(p.root, 'apps/web');
+  await musterIn(p, web, 'init');
+  expect((await musterIn(p, web, 'run', '--task', 'Add it')).text).toContain('the check is green');
+  expect(p.calls[0].prompt).toContain('started this run in the folder "apps/web"');
+  expect((await musterIn(p, join(web, '../api'), 'init')).text).toMatch(/was kept.*cd apps\/api && make test/);
+});
+
 test('what a compiler leaves is not committed though git does not ignore it, unless it is test data', async () => {
   const build = 'mkdir testdata __pycache__; cp /bin/true app; cp app testdata; echo x > __pycache__/a.pyc';
   const agent = async (call) => (await call.shell(build)) && writer(call);

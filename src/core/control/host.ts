@@ -7,6 +7,8 @@ export interface Host {
   installation: string;
   /** The run inherits this environment. */
   env: NodeJS.ProcessEnv;
+  /** The person works in this folder, which in a monorepo may lie below the repository's root. */
+  cwd?: string;
   /** This is unset if there is no one to ask. */
   person?: Person;
   /** The run is left to itself, so a person who is not here now may answer later. */

@@ -10,10 +10,10 @@ import { choose, type Host } from './host';
 import type { Resolved, RunRequest } from './request';
 
 /** Before a project's first writing run, offers what `muster init` would save. Returns whether settings changed. */
-export async function offerInit(project: Project, { file }: Resolved, { person }: Host): Promise<boolean> {
+export async function offerInit(project: Project, { file }: Resolved, { person, cwd }: Host): Promise<boolean> {
   const declined = join(project.gitDir, 'muster', 'init-declined');
   if (!person || file.check !== undefined || existsSync(declined)) return false;
-  const proposal = proposeSettings(project.root);
+  const proposal = proposeSettings(project.root, cwd);
   if (!proposal.check && !proposal.setup) return false;
   const choice = await choose(person, {
     text: 'This project has no check yet, so results would be untested. Save these settings?',

@@ -4,6 +4,7 @@ import { placesOf } from '../backlog/places';
 import type { Assignment } from '../backlog/task';
 import { knownName } from '../documents/spelling';
 import type { RunSpec } from '../journal/events';
+import { pathWithin } from '../path-within';
 import { describeProblem, errorsIn, InputError, type Problem } from '../problem';
 import { loadSettings, type SettingsFile } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
@@ -32,7 +33,10 @@ export interface RunRequest {
 }
 
 export interface Resolved {
-  spec: Pick<RunSpec, 'skill' | 'taskSkill' | 'assignment' | 'mode' | 'plan' | 'constraints' | 'model' | 'root'>;
+  spec: Pick<
+    RunSpec,
+    'skill' | 'taskSkill' | 'assignment' | 'mode' | 'plan' | 'constraints' | 'model' | 'root' | 'folder'
+  >;
   settings: Settings;
   file: SettingsFile;
 }
@@ -70,7 +74,8 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
     ? withPlan(given, request.task === undefined ? undefined : task())
     : { assignment: taskSkill ? { title: 'Work through the backlog', text: '' } : task() };
   const { constraints, model } = request;
-  const spec = { skill, taskSkill, ...work, mode: modeOf(working, request.mode), constraints, model, root };
+  const folder = (host.cwd && pathWithin(root, host.cwd)) || undefined;
+  const spec = { skill, taskSkill, ...work, mode: modeOf(working, request.mode), constraints, model, root, folder };
   return { spec, settings, file };
 }
 

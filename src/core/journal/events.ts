@@ -40,6 +40,8 @@ export interface RunSpec {
   assignment: Assignment;
   /** The run was started in this checkout. */
   root: string;
+  /** The person was in this folder below `root`. */
+  folder?: string;
   /** The run started from this branch and lands on it. It is null on a detached HEAD. */
   target: string | null;
   /** The run builds on this commit, which is `snapshot` if there is one. It is null in a repository with no commit. */

@@ -12,7 +12,7 @@ import { judgePrompt, reReviewerPrompt, reviewerPrompt, verifierPrompt } from '.
 import { type Brief, compose } from './sections';
 import { singlePrompt } from './single';
 import { debatePrompt, dividerPrompt, memberPrompt, synthesisPrompt } from './squad';
-import { abilitiesOf, toolsSection } from './tools';
+import { abilitiesOf, folderSection, toolsSection } from './tools';
 
 export interface Preview {
   title: string;
@@ -23,7 +23,7 @@ export interface Preview {
 export function promptsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Preview[] {
   return callsOf(spec, settings, changes).map(({ title, text, continues, ...call }) => {
     const tools = toolsSection(abilitiesOf(call, settings.permissions, settings), settings);
-    return { title, text: continues ? text : compose(text, tools) };
+    return { title, text: continues ? text : compose(text, folderSection(spec.folder), tools) };
   });
 }
 

@@ -69,6 +69,15 @@ export function toolsSection(abilities: Abilities, settings: Settings): string {
   ]);
 }
 
+/** Tells an agent in which folder of the repository the person works, unless that is its root. */
+export function folderSection(folder: string | undefined): string {
+  return section(
+    'Where the Person Works',
+    folder &&
+      `The person started this run in the folder ${JSON.stringify(folder)}. Take the task to be about the project there unless it says otherwise, and look there first for the paths that it names. Your working folder is the repository's root: commands start there, and the paths that you give, in scopes too, are relative to it.`,
+  );
+}
+
 export function budgetText({ toolBudget }: Pick<Abilities, 'toolBudget'>): string {
   if (toolBudget === undefined) return 'You have no limit on tool calls.';
   return `You have ${toolBudget} tool calls for this request. Past that, you can only reply.`;

@@ -1,7 +1,7 @@
 import { type Call, grantsOf, type RunState } from '../journal/state';
 import { interruptedPrompt } from '../prompts/retries';
 import { compose } from '../prompts/sections';
-import { type Abilities, budgetText, toolsSection } from '../prompts/tools';
+import { type Abilities, budgetText, folderSection, toolsSection } from '../prompts/tools';
 import type { AgentCall } from '../workflows/run';
 
 /** An agent's process begins with a prompt, in a new conversation or in one that it resumes. */
@@ -24,7 +24,7 @@ export function openingOf(state: RunState, key: string, call: AgentCall, situati
     granted.length > 0 && `Besides your first scope, you have been granted: ${[...new Set(granted)].join(', ')}.`;
   const tools = resume
     ? call.toolBudget !== undefined && budgetText(call)
-    : toolsSection(situation.abilities, state.settings);
+    : compose(folderSection(state.spec.folder), toolsSection(situation.abilities, state.settings));
   return { resume, prompt: compose(prompt, grants, tools) };
 }
 

@@ -40,8 +40,9 @@ export function registerSetUp(context: vscode.ExtensionContext, workspace: Works
         await explain(await pickCheck(checks));
       },
       async openSettings() {
-        const { root } = await chooseFolder(workspace, 'Open Project Settings');
-        if (!existsSync(settingsPath(root))) saveProposal(root, proposeSettings(root));
+        const { root, project } = await chooseFolder(workspace, 'Open Project Settings');
+        if (!existsSync(settingsPath(root)))
+          saveProposal(root, proposeSettings(root, editorHost(context, project).cwd));
         await openAtLine({ file: settingsPath(root), line: 1 });
       },
     }),
