@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeProject, type TestProject } from '../support/project';
 import { backlogFiles, backlogProject, byTask, doing, numberOf, PIPELINE, SCHEDULE, TRUSTING } from './formation';
@@ -55,6 +57,44 @@ test('a pipeline survives the loss of its task, its reports and all of .formatio
 
   await p.muster('discard', json.id);
   expect(await listed(p)).toEqual([]);
+});
+
+test.each([
+  ['a run', ['run', '--json']],
+  ['a scheduler', SCHEDULE],
+])('the task of %s is done for as long as the branch holds its work', async (_, command) => {
+  const p = await backlogProject({ 1: {} });
+  const start = p.git('rev-parse', 'HEAD');
+  const { id } = (await p.muster(...command, '--land')).json;
+  p.git('reset', '--hard', start);
+  expect(await listed(p)).toEqual(['TASK_1 active']);
+  await p.muster(...SCHEDULE);
+  expect(p.calls).toHaveLength(1);
+
+  expect((await p.muster('land', id)).code).toBe(0);
+  expect([await listed(p), p.read('1.txt')]).toEqual([['TASK_1 done'], '1.txt']);
+  p.git('reset', '--hard', start);
+  expect(await listed(p)).toEqual(['TASK_1 active']);
+  p.git('merge', '--no-ff', '--no-edit', `muster/${id}`);
+  expect(await listed(p)).toEqual(['TASK_1 done']);
+  p.git('reset', '--hard', start);
+  expect((await p.muster('discard', id, '--yes')).code).toBe(0);
+  expect([await listed(p), p.git('status', '--porcelain')]).toEqual([['TASK_1 backlog'], '']);
+});
+
+test('a merge by hand lets the next task start, and a discard keeps the task done', async () => {
+  const p = await backlogProject({ 1: {}, 2: { needs: [1] } });
+  const first = (await p.muster('run', '--json')).json;
+  p.git('merge', '--no-edit', `muster/${first.id}`);
+  const second = (await p.muster('run', '--json')).json;
+  expect(existsSync(join(p.root, '.collaboration/tasks/done/TASK_1_tester.yaml'))).toBe(true);
+  p.git('merge', '--no-edit', `muster/${second.id}`);
+  await p.muster('discard', second.id);
+  p.git('stash', '-u');
+  expect([p.calls.map(numberOf), await listed(p)]).toEqual([
+    [1, 2],
+    ['TASK_1 done', 'TASK_2 done'],
+  ]);
 });
 
 test('overnight pays nothing where it may not approve plans and no one can', async () => {

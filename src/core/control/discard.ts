@@ -17,6 +17,7 @@ import { refuseLinks } from '../reports/own-folder';
 import { moveBacklogTask } from '../runner/backlog-status';
 import { markOf } from '../runner/context';
 import { endLeftovers } from '../runner/leftovers';
+import { refreshTasks } from '../runner/task-refresh';
 import { clearSandboxTemp } from '../sandbox/temp';
 import { count } from '../wording';
 import { clearFolder, runFolder } from '../worktrees/location';
@@ -50,6 +51,8 @@ export async function discardRun(project: Project, id: string, options: DiscardO
 
   if (losses.length === 0) await options.confirmSafe?.();
   else if (!options.yes) await confirm(run.id, losses.join('\n'), host);
+  // Whether a task is done or goes back to the backlog can be read from git only while its run is there.
+  await refreshTasks({ ...project, root: checkoutOf(project, run) }, run.settings.backlog, host.env);
   for (const each of all)
     await asOwner(project, each.id, () => remove({ ...project, root: checkoutOf(project, each) }, each, host));
 }
@@ -100,9 +103,7 @@ function unlanded(project: Project, run: RunState): string[] {
 async function remove(project: Project, run: RunState, host: Host): Promise<void> {
   await endLeftovers(project, run);
   clearSandboxTemp(markOf(project, run.id));
-  const taken = run.queue
-    .filter(({ status }) => status === 'running' || status === 'awaiting-landing')
-    .map(({ task }) => task);
+  const taken = run.queue.filter(({ status }) => status !== 'blocked').map(({ task }) => task);
   const own = run.spec.parent ? undefined : run.spec.assignment.backlogId;
   for (const task of own === undefined ? taken : [own])
     await moveBacklogTask(project, run, task, 'backlog', { from: 'active' });

@@ -8,6 +8,7 @@ import { newRunId } from '../journal/run-id';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { refuseLinks } from '../reports/own-folder';
+import { loadSettings } from '../settings/reader';
 import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
 import { askWhoPays, billingOf, findAgents, sessionFor, unmetered } from './agents';
@@ -23,6 +24,10 @@ import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
 export function startRun(project: Project, request: RunRequest, host: Host): Promise<string> {
   return withRunner(project, host, async (runner) => {
     const { root } = project;
+    if (request.task === undefined && request.plan === undefined) {
+      const { refreshTasks } = await import('../runner/task-refresh');
+      await refreshTasks(project, loadSettings(root).value.backlog ?? {}, host.env);
+    }
     let resolved = resolveRequest(root, request, host);
     const { skill, taskSkill } = resolved.spec;
     const working = taskSkill ?? skill;
@@ -64,7 +69,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const id = newRunId();
     // The person may take this commit off their branch, and git would then collect it.
     if (base.base && writing) await protectCommit(checkoutGit(root, host.env), id, base.base);
-    if (request.task === undefined) await claimNext(root, resolved);
+    if (request.task === undefined) await claimNext(root, resolved, id);
     await runner.take(project, id, () => {
       createJournal(runPaths(project, id).journal, id, spec, settings);
       const confined = settings.permissions === 'sandbox';
@@ -75,10 +80,11 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
 }
 
 /** Two people, or a person and a scheduler, may ask for the next task at once. */
-async function claimNext(root: string, { spec, settings }: Resolved): Promise<void> {
+async function claimNext(root: string, { spec, settings }: Resolved, run: string): Promise<void> {
   const { backlogId } = spec.assignment;
   if (backlogId === undefined) return;
   const { moveTask } = await import('../backlog/edits');
-  const claimed = await moveTask(root, backlogId, 'active', { ...settings.backlog, from: 'backlog' });
+  const by = { run, takes: true };
+  const claimed = await moveTask(root, backlogId, 'active', { ...settings.backlog, from: 'backlog', by });
   if (!claimed) throw new InputError(`${backlogId} has just been taken by another run. Try again for the next task.`);
 }

@@ -5,6 +5,7 @@ import type { TaskStatus } from '../backlog/task';
 import { digest } from '../digest';
 import { textOf } from '../files';
 import { checkoutGit } from '../git/checkout';
+import { withLanding } from '../git/landed';
 import type { Cause, Ending } from '../journal/events';
 import { Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
@@ -91,7 +92,7 @@ export async function followRun(
       });
     // Work that has landed settles the task, whoever has taken it since.
     else if (ending.status === 'done') {
-      const now = state;
+      const now = await withLanding(checkoutGit(project.root, process.env), state);
       if (!awaitsLanding(now) && now.landed?.form !== 'pr')
         await move(project, state, id, 'done', { by: { run: state.id, takes: true } });
     }
@@ -106,7 +107,7 @@ export async function fileLanded({ project, state }: Pick<RunContext, 'project' 
   const { learnOldVersions } = await import('./task-refresh');
   const git = checkoutGit(project.root, process.env);
   await learnOldVersions(project, state.settings.backlog, git);
-  const { queue, landed } = state;
+  const { queue, landed } = await withLanding(git, state);
   const active = readBacklog(project.root, state.settings.backlog).tasks.filter(({ status }) => status === 'active');
   for (const { id } of active) {
     const entry = queue.findLast(({ task }) => task === id);

@@ -6,6 +6,7 @@ import { readRecords, type TaskRecord, versionOf } from '../backlog/records';
 import { inSlices } from '../backlog/steps';
 import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
+import { withLandings } from '../git/landed';
 import { runPaths } from '../journal/paths';
 import { stateIfReadable } from '../journal/runs';
 import { awaitsLanding, type RunState } from '../journal/state';
@@ -20,7 +21,7 @@ export async function refreshTasks(project: Project, options: BacklogOptions, en
   if (records.length === 0) return;
   const git = checkoutGit(project.root, env);
   await learnOldVersions(project, options, git);
-  await followLandings(project, records);
+  await followLandings(project, records, git);
 }
 
 /** A version that was committed before the task was taken is no word of the person's on its run. */
@@ -39,7 +40,7 @@ export async function learnOldVersions({ root }: Project, options: BacklogOption
 }
 
 /** A task whose run has finished is done for as long as the target holds its work. */
-async function followLandings(project: Project, records: TaskRecord[]): Promise<void> {
+async function followLandings(project: Project, records: TaskRecord[], git: Git): Promise<void> {
   const following: TaskRecord[] = [];
   const runs = new Map<string, RunState | undefined>();
   for (const record of records.filter(({ discarded }) => !discarded)) {
@@ -56,6 +57,8 @@ async function followLandings(project: Project, records: TaskRecord[]): Promise<
     following.push(record);
     await nextTurn();
   }
+  const readable = [...runs.values()].filter((run) => run !== undefined);
+  for (const run of await withLandings(git, readable)) runs.set(run.id, run);
   for (const record of following) {
     const run = runs.get(record.run) as RunState;
     const status = statusOf(run, runs.get(run.spec.parent ?? ''));
