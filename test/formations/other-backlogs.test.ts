@@ -17,6 +17,8 @@ test('a run keeps to the tag and the folder that it started with', async () => {
     [page]: card('To Do'),
   };
   const p = await backlogProject({}, { files });
+  // An edit to a task is no uncommitted work to ask about.
+  p.write({ [page]: card('Ready') });
   expect((await p.muster(...SCHEDULE)).code).toBe(0);
   p.write({ '.taskmaster/state.json': '{"currentTag": "master"}' });
   expect((await p.muster('land')).code).toBe(0);

@@ -9,6 +9,7 @@ import { type Preview, promptsOf } from '../prompts/preview';
 import { findSecrets, redact } from '../secrets';
 import type { SchedulerSkill } from '../skills/skill';
 import type { Host } from './host';
+import { withoutLanded } from './landed-tasks';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
 
 /** Returns every prompt that the run would send. It starts none of the project's commands and writes nothing. */
@@ -17,8 +18,10 @@ export async function previewRun(root: string, request: RunRequest, host: Host):
   const { skill } = resolved.spec;
   if (skill.formation === 'legacy') return schedule(root, skill, resolved, host);
   const reads = skill.formation === 'squad' ? skill.members.some(({ readonly }) => readonly) : skill.readonly;
-  const changes = reads && findProject(root) ? await recentChanges(checkoutGit(root, host.env)) : undefined;
-  const spec: RunSpec = { ...resolved.spec, target: null, base: null, land: false, estimatedCost: false };
+  const project = findProject(root);
+  const unlanded = project && (await withoutLanded(project, resolved.spec, host));
+  const changes = reads && project ? await recentChanges(checkoutGit(root, host.env)) : undefined;
+  const spec: RunSpec = { ...resolved.spec, ...unlanded, target: null, base: null, land: false, estimatedCost: false };
   return promptsOf(spec, resolved.settings, changes && redact(changes, findSecrets(host.env)));
 }
 

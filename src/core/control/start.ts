@@ -13,6 +13,7 @@ import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
 import { askWhoPays, billingOf, findAgents, sessionFor, unmetered } from './agents';
 import type { Host } from './host';
+import { withoutLanded } from './landed-tasks';
 import { withRunner } from './launch';
 import { askSchedulerQuestions, offerInit } from './offers';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
@@ -29,6 +30,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
       await refreshTasks(project, loadSettings(root).value.backlog ?? {}, host.env);
     }
     let resolved = resolveRequest(root, request, host);
+    const unlanded = await withoutLanded(project, resolved.spec, host);
     const { skill, taskSkill } = resolved.spec;
     const working = taskSkill ?? skill;
     const writing = writes(working) || working.formation === 'pipeline';
@@ -65,7 +67,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
 
     const { land = false } = request;
     const estimatedCost = billingOf(host.env).route === 'subscription';
-    const spec: RunSpec = { ...resolved.spec, target: checkout.target, ...base, yes, land, estimatedCost };
+    const spec: RunSpec = { ...resolved.spec, ...unlanded, target: checkout.target, ...base, yes, land, estimatedCost };
     const id = newRunId();
     // The person may take this commit off their branch, and git would then collect it.
     if (base.base && writing) await protectCommit(checkoutGit(root, host.env), id, base.base);

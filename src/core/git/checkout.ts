@@ -25,7 +25,12 @@ export function hooksPathOf(git: Git): Promise<string | undefined> {
 /** Leaves out Muster's own folders and the backlog, since a change there is not the user's work. */
 export async function uncommittedPaths(git: Git): Promise<string[]> {
   const paths = new Set((await changesIn(git)).map(({ path }) => path));
-  return [...paths].filter((path) => !/^\.(formation|collaboration)\//.test(path) && !isBacklogPath(path));
+  if (paths.size === 0) return [];
+  const { placesOf } = await import('../backlog/places');
+  const { backlogMdFolder } = placesOf(git.dir);
+  return [...paths].filter(
+    (path) => !/^\.(formation|collaboration)\//.test(path) && !isBacklogPath(path, backlogMdFolder),
+  );
 }
 
 /** Returns the untracked files that each worktree gets a copy of. */
