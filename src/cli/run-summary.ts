@@ -4,6 +4,7 @@ import { branchOf, reportsDir } from '../core/journal/paths';
 import { isLive, type RunState, resultOf } from '../core/journal/state';
 import type { Project } from '../core/project';
 import { commandAdvice, nextCommands } from '../core/reports/advice';
+import { proofTally } from '../core/reports/proof';
 import { elapsed, landingOf, partsOf, reportsOf, runReason } from '../core/reports/run-view';
 import { spendOf } from '../core/reports/spend';
 import { askingRuns } from '../core/reports/status-json';
@@ -44,6 +45,8 @@ function factRows(project: Project, run: RunState): [label: string, text: string
     const amount = run.findings.filter((finding) => finding.state === state).length;
     return amount > 0 ? `${amount} ${state}` : [];
   });
+  const proof = proofTally(run);
+  if (proof) rows.push(['Proof', proof]);
   if (findings.length > 0) rows.push(['Findings', findings.join(', ')]);
   rows.push(['Spent', `${spendOf(run)} in ${elapsed(run, Date.now())}`]);
   if (run.head) rows.push(['Branch', branchOf(run.id)]);

@@ -4,9 +4,9 @@ import { buildExport, LONG_PLAN } from '../panel/csv-export';
 import { editorOnLedger } from '../panel/in-editor';
 import { planText } from '../panel/made-up-run';
 import { routes, startRealClaude } from '../support/real-claude';
-import { CLEAN, DONE, planOf } from '../support/roles';
+import { byTask, CLEAN, DONE, GOOD_ROLES, planOf, writing } from '../support/roles';
 import { task } from './support/repositories';
-import { gate } from './support/shared-window';
+import { gate, treeText } from './support/shared-window';
 
 const HOSTILE = [
   '<script>document.title = "ran"</script>',
@@ -31,6 +31,18 @@ const OPINIONS: Record<string, [string, string]> = {
 const editor = editorOnLedger({
   'billing.md': LONG_PLAN,
   'totals.md': planOf({ T1: {} }).replace('The plan', 'Add totals'),
+  'sums.md': `# Add sums
+
+### T1: Sum the rows
+- accept: the sum is right
+- verify: sh test/sum.sh
+- writable: sum.txt, test/sum.sh
+
+### T2: Round the total
+- accept: the total is rounded
+- verify: sh test/round.sh
+- writable: round.txt, test/round.sh
+`,
   'parts.md': planText(Array.from({ length: 200 }, (_, at) => (at < 4 ? '' : `T${at - 3}`))),
   '.formation/legion/duo.yaml':
     'readonly: true\nrole: { identity: LEAD }\nmembers: [{ id: designer, name: Designer, role: a }, { id: builder, name: Builder, role: b }]\n',
@@ -301,4 +313,33 @@ test("a scheduler's queue leads to the run of each task", async () => {
   await editor.screenshot('panel-scheduler');
   await queue.getByRole('button', { name: 'Count the rows' }).click();
   await expect.poll(() => panel.getByRole('region', { name: 'Report' }).innerText()).toContain('Counted them.');
+});
+
+test('the tree and the panel say which task is proven, and which is always green', async () => {
+  const { vs } = editor;
+  const implementer = byTask({
+    T1: writing({ 'sum.txt': '3\n', 'test/sum.sh': 'grep 3 sum.txt\n' }),
+    T2: writing({ 'round.txt': '3\n', 'test/round.sh': 'true\n' }),
+  });
+  editor.play = (call) => ({ ...GOOD_ROLES, implementer })[call.role](call);
+  await (await editor.start({ plan: join(editor.repository.root, 'sums.md'), yes: true })).ended();
+
+  const panel = await editor.openPanel('Add sums');
+  await panel.getByText('1 proven').waitFor();
+  await panel.getByText('The tests pass without the change too.').waitFor();
+  for (const name of [/^Add sums/, /^T1: Sum/, /^T2: Round/]) {
+    const row = vs.pane('Runs').getByRole('treeitem', { name });
+    if ((await row.getAttribute('aria-expanded')) === 'false') await row.locator('.monaco-tl-twistie').click();
+  }
+  await expect
+    .poll(() => treeText(vs, 'Runs'))
+    .toMatch(/T1: Sum the rows \(proven.*Proof \(proven.*T2: Round the total \(always green.*Proof \(always green/s);
+  await editor.screenshot('proof-overview');
+
+  await panel.getByRole('tab', { name: 'Tasks' }).click();
+  await panel.getByRole('button', { name: /T1.*proven/ }).click();
+  await panel.getByRole('button', { name: 'Show output' }).last().click();
+  await panel.getByText('sum.txt: No such file').waitFor();
+  await panel.getByRole('button', { name: /T2.*always green/ }).click();
+  await editor.screenshot('proof-work');
 });

@@ -7,6 +7,7 @@ import { ScopeDecisions } from '../../src/core/runner/scope-requests';
 import { Steps } from '../../src/core/runner/steps';
 import { worldFor } from '../../src/core/runner/world';
 import { type Agents, agentsOn } from './agents';
+import { proofsOn } from './proofs';
 import { changedPaths } from './repository';
 import { branchOn, commitsOn, type Disk, targetOn, worktreesOn } from './services';
 
@@ -77,7 +78,8 @@ export function startRunner(lines: string[], disk: Disk, agents: Agents, options
   const worktrees = worktreesOn(disk, context);
   const { branch, catchUp } = branchOn(disk, context);
   const [commits, target] = [commitsOn(disk, context), targetOn(disk, context)];
-  const services = { worktrees, commits, branch, target, packages, scopeRequests, scheduling };
+  const proofs = proofsOn(disk, context);
+  const services = { proofs, worktrees, commits, branch, target, packages, scopeRequests, scheduling };
 
   /** An error that the test's own handler threw. A runner would take it for a fault and fail the run. */
   let thrown: unknown;

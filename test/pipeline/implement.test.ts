@@ -131,5 +131,6 @@ test('tasks have their own ports and worktrees, and set-ups grow with the parall
   const writers = p.calls.slice(0, 3);
   expect(new Set(writers.map(({ cwd }) => cwd)).size).toBe(3);
   expect(new Set(writers.map(({ env }) => Math.floor(env.PORT / 10))).size).toBe(3);
-  expect(p.read('../home/set-up').trim().split('\n').length).toBeLessThanOrEqual(4);
+  // The merge queue has a worktree too, and the proofs have two.
+  expect(p.read('../home/set-up').trim().split('\n').length).toBeLessThanOrEqual(6);
 });

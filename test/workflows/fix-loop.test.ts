@@ -76,7 +76,7 @@ test('takes no agent’s word for the tests: red goes to a fixer, and the first 
   const p = memoryPipeline(
     { T1: { verify: 'tests' } },
     { implementer: async (call) => (await call.write('T1.txt', 'no\n')) && { ...DONE, summary: 'All tests pass.' } },
-    { commands: { tests: (files) => files['T1.txt'].includes('fixed') || 'expected fixed' } },
+    { commands: { tests: (files) => files['T1.txt']?.includes('fixed') || 'expected fixed' } },
   );
   expect((await p.runPlan()).json.tasks[0].fixRounds).toBe(1);
   expect(p.cast()).toEqual(['implementer T1', 'fixer T1', 'reviewer T1']);

@@ -255,6 +255,24 @@ export interface CheckResult {
   removed?: string[];
 }
 
+/** A proof says how a command that is green with a change fares without it. */
+export interface Proof {
+  /** The subject is a task's id. Outside a pipeline it is empty, and the proof covers the whole run. */
+  subject: string;
+  /** `none` means that there is no command, and `inconclusive` that its result could have another cause. */
+  verdict: 'red-to-green' | 'always-green' | 'none' | 'inconclusive';
+  why?: string;
+  command?: string;
+  /** These commits hold the change. The command ran on the first one's base. */
+  ranges: Range[];
+  /** The tests were taken from this commit. */
+  head: string;
+  /** These are the first of the files that were applied to the base. */
+  applied: string[];
+  /** The command printed this when it was red. */
+  output?: string;
+}
+
 /** A grant lets a subject write a path besides its own scope. */
 export interface Grant {
   subject: string;
@@ -300,6 +318,9 @@ export type Fact =
   /** The work was rebuilt on a newer head of the run's branch. */
   | { kind: 'work.rebased'; subject: string; base: string }
   | { kind: 'work.checked'; subject: string; round: number; of: 'base' | 'work' | 'merge'; result: CheckResult }
+  | { kind: 'work.proved'; subject: string; round: number; proof: Proof }
+  /** The proof is of the work that has just been merged. */
+  | { kind: 'proof.merged'; proof: Proof }
   | {
       kind: 'work.reviewed';
       subject: string;

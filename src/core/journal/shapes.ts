@@ -10,6 +10,7 @@ const LAST_TIME = 8.64e15;
 const TOKENS = { input: N, output: N, cacheRead: N, cacheWrite: N };
 const RANGE = { base: S, head: S };
 const PART = { ...RANGE, 'as?': RANGE };
+const PROOF: Shape = { subject: S, verdict: S, 'why?': S, 'command?': S, 'output?': S, ranges: [RANGE], applied: [S] };
 const PLAN: Shape = { text: S, plan: { title: S, tasks: [{ id: S, goal: S, depends: [S] }] } };
 
 // Only the fields that a run is shown by are checked. A schema library would double the time of `muster status`.
@@ -59,6 +60,8 @@ const FACTS: Record<Fact['kind'], Shape> = {
   'work.committed': { subject: S, ...RANGE },
   'work.rebased': { subject: S, base: S },
   'work.checked': { subject: S, result: { command: S, commit: S, output: S } },
+  'work.proved': { subject: S, proof: PROOF },
+  'proof.merged': { proof: PROOF },
   'work.reviewed': { subject: S, summary: S, ...RANGE },
   'work.merged': { subject: S, before: S, after: S },
   'round.ended': { subject: S, open: [S], ...RANGE },

@@ -1,4 +1,4 @@
-import type { Proof } from '../journal/proof';
+import type { Proof } from '../journal/events';
 import { oneLine } from '../wording';
 import { compose, section } from './sections';
 

@@ -4,6 +4,7 @@ import type { Skill } from '../skills/skill';
 import { findingsText } from './building';
 import { NO_CHANGE_REVIEWER } from './no-change';
 import { rolePrompt } from './pipeline-roles';
+import { type ProofSoFar, proofSection } from './proof';
 import { grantText } from './scope';
 import { bullets, compose, fenced, section } from './sections';
 
@@ -59,6 +60,7 @@ export interface Reviewable {
   brief: string;
   report?: string;
   check?: CheckResult;
+  proofs?: ProofSoFar[];
   points: string[];
   /** Nothing was edited, and the report claims that nothing needs to be. */
   unchanged?: boolean;
@@ -105,7 +107,7 @@ export function reviewerPrompt(
   );
 }
 
-function evidenceSections({ check, grants = [], points }: Reviewable, part: DiffPart): string {
+function evidenceSections({ check, proofs, grants = [], points }: Reviewable, part: DiffPart): string {
   const granted =
     grants.length > 0 &&
     compose(
@@ -114,6 +116,7 @@ function evidenceSections({ check, grants = [], points }: Reviewable, part: Diff
     );
   return compose(
     checkSection(check),
+    proofSection(proofs),
     section('Scope Granted', granted),
     section('Look Closely At', points),
     diffSection(part),

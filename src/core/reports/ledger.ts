@@ -5,6 +5,7 @@ import { grantText } from '../prompts/scope';
 import { mendText } from '../settings/settings';
 import { count, oneLine, short } from '../wording';
 import { commandAdvice } from './advice';
+import { proofText } from './proof';
 import { withAdvice } from './run-view';
 
 /** Returns the text of `progress.md`, which lists what happened in order. */
@@ -55,6 +56,12 @@ function textFor(run: RunState, fact: Fact): string | undefined {
       const { command, green, timedOut, commit } = fact.result;
       const what = { base: 'check on the base', work: 'verify', merge: 'check on the merged result' }[fact.of];
       return `${what} ${green ? 'green' : timedOut ? 'red (timeout)' : 'red'} at ${short(commit)}: ${oneLine(command)}`;
+    }
+    case 'work.proved': {
+      const { subject, verdict } = fact.proof;
+      return verdict === 'none'
+        ? undefined
+        : `${subject && subject !== fact.subject ? `${subject} is now ` : ''}${proofText(fact.proof)}`;
     }
     case 'work.reviewed':
       return `reviewed_head=${short(fact.head)}`;

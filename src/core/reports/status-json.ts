@@ -3,6 +3,7 @@ import { currentTaskOf, stateIfReadable } from '../journal/runs';
 import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
 import type { Project } from '../project';
 import { commandAdvice } from './advice';
+import { proofJson, proofOf, proofOfWhole } from './proof';
 import { reasonOf, runReason } from './run-view';
 
 // Scripts are written against these names: add to them freely, but change none.
@@ -33,12 +34,14 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
   const queue = run.queue.map((entry) => ({ ...entry, reason: reasonOf(run, entry, commandAdvice) }));
   return {
     ...listedJson(project, run),
+    ...proofJson(proofOfWhole(run)),
     tasks: [
       ...run.tasks.map((task) => {
         const { id, planned, status, fixRounds, reverted } = task;
-        return { id, goal: planned.goal, status, reason: reasonOf(run, task, commandAdvice), fixRounds, reverted };
+        const reason = reasonOf(run, task, commandAdvice);
+        return { id, goal: planned.goal, status, reason, fixRounds, reverted, ...proofJson(proofOf(run, task)) };
       }),
-      ...queue.map((queued) => queuedJson(project, queued)),
+      ...queue.map((queued) => queuedJson(project, run, queued)),
     ],
     members: run.members
       .filter(({ status }) => status !== 'pending')
@@ -61,12 +64,13 @@ export function askingRuns(project: Project, run: RunState): RunState[] {
   return [run, currentTaskOf(project, run)].filter((asker) => asker !== undefined);
 }
 
-function queuedJson(project: Project, queued: QueuedTask): Record<string, unknown> {
+function queuedJson(project: Project, run: RunState, queued: QueuedTask): Record<string, unknown> {
   return {
     id: queued.task,
     goal: queued.title,
     status: queued.status === 'awaiting-landing' ? 'done' : queued.status,
     reason: queued.reason,
     fixRounds: stateIfReadable(project, queued.run)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
+    ...proofJson(proofOf(run, queued)),
   };
 }

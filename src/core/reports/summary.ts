@@ -1,10 +1,11 @@
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState, resultOf } from '../journal/state';
 import { grantText } from '../prompts/scope';
-import { compose, fenced, section } from '../prompts/sections';
+import { bullets, compose, fenced, section } from '../prompts/sections';
 import { oneLine } from '../wording';
 import { commandAdvice, nextCommands } from './advice';
 import { rulingText } from './ledger';
+import { proofsOf, proofTally, proofText } from './proof';
 import { type Advise, elapsed, landingOf, partsOf, runReason, withAdvice } from './run-view';
 import { spendOf, tokenCount } from './spend';
 
@@ -28,6 +29,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
         const state = [status !== 'done' && status.replace('-', ' '), note].filter(Boolean).join(': ');
         return shown(id, state ? `${title} (${state})` : title);
       });
+  const proofs = proofsOf(run).flatMap((proof) => (proof.subject ? shown(proof.subject, proofText(proof)) : []));
   const tokens = run.spec.estimatedCost ? '' : `, ${tokenCount(run.tokens)}`;
   const local = [
     section(
@@ -58,6 +60,15 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     !published && reason !== undefined && reason !== resultOf(run) && fenced(reason),
     section('Done', parts(true)),
     section('Not Done', parts(false)),
+    section(
+      'Proof',
+      compose(
+        proofTally(run)
+          ?.replace(/^./, (first) => first.toUpperCase())
+          .concat('.'),
+        bullets(proofs),
+      ),
+    ),
     section('Open Findings', findings('open')),
     section('Deferred and Parked', findings('deferred', 'parked')),
     section(

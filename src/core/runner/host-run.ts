@@ -24,6 +24,7 @@ import { Halt } from './halt';
 import { type Command, drain, watchInbox } from './inbox';
 import { doJobs, endingOf } from './jobs';
 import { endLeftovers } from './leftovers';
+import { GitProofs } from './proofs';
 import { Questions } from './questions';
 import { GitPackages } from './review-packages';
 import { Scheduler } from './scheduling';
@@ -48,6 +49,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     scopeRequests,
     commits: new GitCommits(context, worktrees, scopeRequests),
     packages: new GitPackages(context),
+    proofs: new GitProofs(context, worktrees),
     target: new GitTarget(context, worktrees),
     scheduling: new Scheduler(context, (child) => hostRun(child, halt.stopSignal, context)),
   };

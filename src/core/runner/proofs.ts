@@ -1,7 +1,9 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { pathsBetween } from '../git/checkout';
 import { commitOverlay, type Overlay } from '../git/overlay';
 import type { CheckResult } from '../journal/events';
 import type { Beside, Proofs } from '../workflows/proving';
+import type { Worktree } from '../worktrees/worktree';
 import type { RunContext } from './context';
 import type { GitWorktrees } from './worktrees';
 
@@ -12,11 +14,18 @@ const [LEAST_MS, TIMES_THE_CHECK] = [60_000, 5];
 export class GitProofs implements Proofs {
   /** These commands were red beside a proof and green alone, so they may need a port or a database to themselves. */
   private readonly inTurn = new Set<string>();
+  private readonly limit: LimitFunction;
 
   constructor(
-    private readonly context: Pick<RunContext, 'git'>,
+    private readonly context: Pick<RunContext, 'git' | 'state'>,
     private readonly worktrees: GitWorktrees,
-  ) {}
+  ) {
+    this.limit = pLimit(context.state.settings.limits.maxChecks);
+  }
+
+  async has(commit: string): Promise<boolean> {
+    return (await this.context.git.commitOf(commit)) !== undefined;
+  }
 
   changed(base: string, head: string): Promise<string[]> {
     return pathsBetween(this.context.git, base, head);
@@ -41,7 +50,7 @@ export class GitProofs implements Proofs {
     const isGreen = check.then((result) => result?.green === true);
     const limit = check.then((result) => (result?.green ? Math.max(LEAST_MS, TIMES_THE_CHECK * result.ms) : 0));
     if (this.inTurn.has(command) && !(await isGreen)) return undefined;
-    return this.worktrees.borrow(commit, async (worktree) => {
+    return this.borrow(commit, async (worktree) => {
       const result = await checks.once(worktree, commit, command, { head, limit });
       if (!(await isGreen)) return undefined;
       if ((await check)?.flaky) this.inTurn.add(command);
@@ -51,11 +60,16 @@ export class GitProofs implements Proofs {
 
   confirm(without: string, whole: string, command: string): Promise<[CheckResult?, CheckResult?]> {
     const { checks } = this.worktrees;
-    return this.worktrees.borrow(without, async (worktree) => {
+    return this.borrow(without, async (worktree) => {
       const again = await checks.once(worktree, without, command);
       if (again?.green) return [again];
       await worktree.resetTo(whole, { clean: true });
       return [again, await checks.once(worktree, whole, command)];
     });
+  }
+
+  /** Each further worktree costs a set-up, so proofs hold no more of them than can run commands at once. */
+  private borrow<T>(commit: string, use: (worktree: Worktree) => Promise<T>): Promise<T> {
+    return this.limit(() => this.worktrees.borrow(commit, use));
   }
 }

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Assignment } from '../backlog/task';
-import type { Cause, RunSpec } from '../journal/events';
+import type { Cause, Fact, RunSpec } from '../journal/events';
 import { unfinishedJob } from '../journal/jobs';
 import { createJournal, Journal } from '../journal/journal';
 import { runPaths } from '../journal/paths';
@@ -9,6 +9,7 @@ import { RunWatcher } from '../journal/runs';
 import { factsOf, isLive, type RunState } from '../journal/state';
 import { tryLock, unlock } from '../locks/lock';
 import { describeProblem, errorsIn } from '../problem';
+import { proofOfWhole } from '../reports/proof';
 import type { SchedulerSkill } from '../skills/skill';
 import type { Picked, Scheduling, TaskResult } from '../workflows/world';
 import { blockedReason, fileLanded, moveBacklogTask, takeTask } from './backlog-status';
@@ -82,7 +83,11 @@ export class Scheduler implements Scheduling {
       return { blocked: reason, cause: cause ?? child.tasks.find((task) => task.cause)?.cause, checks: [] };
     const checks = factsOf(child, 'work.checked').filter(({ of, result }) => of === 'merge' && result.commit === head);
     const green = checks.slice(-1).map(({ at: _, ...fact }) => ({ ...fact, subject: pick.assignment.backlogId ?? '' }));
-    return { head: head === base ? undefined : head, checks: green };
+    const proof = proofOfWhole(child);
+    const proved: Fact[] = proof
+      ? [{ kind: 'proof.merged', proof: { ...proof, subject: pick.assignment.backlogId ?? '' } }]
+      : [];
+    return { head: head === base ? undefined : head, checks: [...green, ...proved] };
   }
 
   async file({ assignment: { backlogId: id = '' }, run }: Picked, blocked?: string, cause?: Cause): Promise<void> {

@@ -9,6 +9,7 @@ export interface Beside {
 
 /** This is the part of the `World` that runs a command on a part of the work. */
 export interface Proofs {
+  has(commit: string): Promise<boolean>;
   changed(base: string, head: string): Promise<string[]>;
   read(commit: string, path: string): Promise<string | undefined>;
   /** Returns the overlay's commit. */

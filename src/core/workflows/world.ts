@@ -9,6 +9,7 @@ import type { Scope } from '../scopes/scope';
 import type { SandboxMend } from '../settings/settings';
 import type { SchedulerSkill } from '../skills/skill';
 import type { Answered, Need } from './grants';
+import type { Proofs } from './proving';
 
 /**
  * All that a workflow's step may do. The runner implements it with git and processes, and `test/memory` implements it
@@ -41,6 +42,7 @@ export interface Services {
   branch: RunBranch;
   target: TargetBranch;
   packages: ReviewPackages;
+  proofs: Proofs;
   scopeRequests: ScopeRequests;
   scheduling: Scheduling;
 }

@@ -1,7 +1,8 @@
-import type { CheckResult, MemberStatus, QueuedStatus, Severity } from '../../core/journal/events';
+import type { CheckResult, MemberStatus, Proof, QueuedStatus, Severity } from '../../core/journal/events';
 import type { Finding, RunState, RunStatus, Task } from '../../core/journal/state';
+import { proofWord } from '../../core/reports/proof';
 import { shownStatus } from '../../core/reports/run-view';
-import { stateName } from '../review/finding-words';
+import { capital, stateName } from '../review/finding-words';
 import type { Mark, Tone } from './model';
 
 export function mark(icon: string, tone: Tone, label: string): Mark {
@@ -56,6 +57,11 @@ export function stateMark(finding: Finding): Mark {
 export function checkMark({ green, flaky, timedOut }: CheckResult): Mark {
   if (flaky) return mark('warning', 'warn', 'Passed on a second try');
   return green ? mark('pass', 'good', 'Passed') : mark('error', 'bad', timedOut ? 'Timed out' : 'Failed');
+}
+
+export function proofMark(proof: Proof): Mark {
+  const label = capital(proofWord(proof));
+  return proof.verdict === 'red-to-green' ? mark('verified', 'good', label) : mark('unverified', 'warn', label);
 }
 
 export function bySeverity(a: Finding, b: Finding): number {

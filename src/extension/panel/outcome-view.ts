@@ -8,6 +8,7 @@ import {
   type RunState,
   type Task,
 } from '../../core/journal/state';
+import { proofMeaning, proofsOf, proofWord } from '../../core/reports/proof';
 import { hasChanges, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
 import { spendOf, tokenCount } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain } from '../../core/wording';
@@ -15,7 +16,7 @@ import { concernsIn } from '../../core/workflows/stages/report-texts';
 import { editorAdvice } from '../advice';
 import { inOrder, joined, present } from '../lists';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';
-import { bySeverity, checkMark, mark, severityMark, statusMark } from './marks';
+import { bySeverity, checkMark, mark, proofMark, severityMark, statusMark } from './marks';
 import type { Figure, ListRow, RulingView } from './model';
 
 const ROW_LENGTH = 300;
@@ -71,8 +72,11 @@ function doneFigure(run: RunState): Figure {
   const checks = factsOf(run, 'work.checked').filter(({ of }) => of !== 'base');
   const last = checks.findLast(({ result }) => result.commit === run.head)?.result;
   const rounds = factsOf(run, 'round.ended').length;
+  const proofs = proofsOf(run);
+  const proven = proofs.filter(({ verdict }) => verdict === 'red-to-green').length;
   const note = joined(
     last && `Last check ${checkMark(last).label.toLowerCase()}`,
+    proofs[0] && (proofs[0].subject ? `${proven} proven` : proofWord(proofs[0])),
     rounds > 0 && count(rounds, 'fix round'),
   );
   return {
@@ -93,6 +97,7 @@ export function doubtsOf(run: RunState): ListRow[] {
     ...failures(run),
     ...findings('open'),
     ...testDoubts(run),
+    ...unproven(run),
     ...findings('parked'),
     ...concerns(run),
     ...incidents(run),
@@ -146,6 +151,15 @@ function testDoubts(run: RunState): ListRow[] {
     doubts.push({ mark: mark('beaker', 'warn', 'Untested'), name: '', text, facts: [] });
   }
   return doubts;
+}
+
+function unproven(run: RunState): ListRow[] {
+  return proofsOf(run)
+    .filter(({ verdict }) => verdict === 'always-green' || verdict === 'inconclusive')
+    .map((proof) => {
+      const [{ subject }, state] = [proof, proofMark(proof)];
+      return { mark: state, name: subject, text: `${capital(proofMeaning(proof))}.`, facts: [state.label], subject };
+    });
 }
 
 function concerns(run: RunState): ListRow[] {

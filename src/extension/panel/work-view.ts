@@ -1,6 +1,7 @@
 import type { Grant } from '../../core/journal/events';
 import { type Call, type Finding, factsOf, type RunState, type Task } from '../../core/journal/state';
 import { grantText } from '../../core/prompts/scope';
+import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
 import { reasonOf } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, oneLine, plain, short } from '../../core/wording';
@@ -8,7 +9,7 @@ import { editorAdvice } from '../advice';
 import { groupBy, joined, present } from '../lists';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
 import { roundName, roundSpan } from '../review/ranges';
-import { bySeverity, checkMark, mark, severityMark, stateMark, statusMark, taskMark } from './marks';
+import { bySeverity, checkMark, mark, proofMark, severityMark, stateMark, statusMark, taskMark } from './marks';
 import type { Action, FindingView, Mark, Round, Step, Work } from './model';
 
 type RoundFact = Extract<RunState['history'][0], { subject: string; round: number }>;
@@ -56,14 +57,17 @@ export function workOf(run: RunState): Work[] {
 /** A base that was green is not worth a row. */
 function isRoundFact(fact: RunState['history'][0]): fact is RoundFact {
   if (fact.kind === 'work.checked') return fact.of !== 'base' || !fact.result.green;
+  if (fact.kind === 'work.proved') return fact.proof.verdict !== 'none';
   return fact.kind === 'work.committed' || fact.kind === 'work.reviewed' || fact.kind === 'round.ended';
 }
 
 function taskWork(run: RunState, task: Task, history: SubjectHistory): Work {
   const { goal, accept, verify, depends, scope, readonly } = task.planned;
+  const proof = proofOf(run, task);
   const fields = [
     { label: 'Acceptance', text: accept, code: false },
     { label: 'Verify', text: verify ?? '', code: true },
+    { label: 'Proof', text: proof ? capital(proofText(proof)) : '', code: false },
     { label: 'May write', text: readonly ? 'Nothing' : scope.writable.join(', ') || 'Anywhere', code: false },
     { label: 'Depends on', text: depends.join(', '), code: false },
   ];
@@ -71,6 +75,7 @@ function taskWork(run: RunState, task: Task, history: SubjectHistory): Work {
   const reason = reasonOf(run, task, editorAdvice);
   return {
     ...work,
+    facts: present(proof && proofWord(proof), ...work.facts),
     reason: reason && plain(reason),
     report: task.report?.replace(/^Status: \w+\s*/, ''),
     fields: [
@@ -132,6 +137,11 @@ function stepsOf(fact: RoundFact): Step[] {
     return [
       spec ? { mark: VERDICTS[spec], summary } : { mark: mark('eye', 'muted', `Re-reviewer: ${oneLine(summary)}`) },
     ];
+  }
+  if (fact.kind === 'work.proved') {
+    const { proof } = fact;
+    const note = joined(proof.subject !== fact.subject && proof.subject, proofMeaning(proof));
+    return [{ mark: proofMark(proof), note, output: proof.output?.slice(-OUTPUT_LENGTHS.green) }];
   }
   if (fact.kind !== 'work.checked') return [];
   const { command, commit, exitCode, green, ms, output } = fact.result;

@@ -1,5 +1,6 @@
 import type { LiveActivity } from '../../core/journal/runs';
 import { type Call, factsOf, isLive, type Member, type RunState, type Task } from '../../core/journal/state';
+import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
 import { isRunning, reasonOf, retriable, shownStatus, whyNotRevert, workingAgents } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, short } from '../../core/wording';
@@ -92,6 +93,7 @@ function taskRow(source: RowSource, task: Task, at: number): RunRow {
   const unmet = task.planned.depends.filter((id) => run.tasks.findLast((one) => one.id === id)?.status !== 'done');
   const reason = reasonOf(run, task, editorAdvice);
   const started = calls.length > 0;
+  const proof = proofOf(run, task);
   return {
     // A replan may use a task's id again, and the editor opens a row by itself only when the row is new.
     id: `task:${at}:${started}`,
@@ -100,13 +102,20 @@ function taskRow(source: RowSource, task: Task, at: number): RunRow {
       status === 'pending' && unmet.length > 0
         ? `after ${unmet.join(', ')}`
         : !['running', 'done'].includes(state) && state,
+      proof && proofWord(proof),
       working && silence(source, working.log),
       span(source, task),
       costOf(run, calls),
       task.fixRounds > 0 && count(task.fixRounds, 'fix round'),
       working ? source.activity[working.log]?.doing : reason,
     ),
-    tooltip: [`${task.id}: ${task.planned.goal}`, state, reason, `Accepted when: ${task.planned.accept}`],
+    tooltip: [
+      `${task.id}: ${task.planned.goal}`,
+      state,
+      reason,
+      proof && proofText(proof),
+      `Accepted when: ${task.planned.accept}`,
+    ],
     icon: ICONS[status],
     state,
     can: [
@@ -152,9 +161,11 @@ function stepRows(source: RowSource, calls: Call[], subject?: string): RunRow[] 
   const checks = factsOf(source.run, 'work.checked').filter(
     (check) => check.subject === subject && check.of !== 'base',
   );
+  const proofs = factsOf(source.run, 'work.proved').filter((fact) => fact.subject === subject && fact.proof.command);
   return [
     ...[...steps.values()].map((step) => ({ at: step[0].startedAt, row: callRow(source, step) })),
     ...checks.map((check, at) => ({ at: check.at, row: checkRow(source, check, at) })),
+    ...proofs.map((fact, at) => ({ at: fact.at, row: proofRow(source, fact, at) })),
   ]
     .sort((a, b) => a.at - b.at)
     .map(({ row }) => row);
@@ -199,6 +210,23 @@ function checkRow(source: RowSource, check: ReturnType<typeof factsOf<'work.chec
     state,
     open: 'muster.openPanel',
     target: { ref: source.ref, subject: check.subject || undefined },
+  };
+}
+
+function proofRow(
+  source: RowSource,
+  { subject, proof }: ReturnType<typeof factsOf<'work.proved'>>[0],
+  at: number,
+): RunRow {
+  return {
+    id: `proof:${at}`,
+    label: proof.subject && proof.subject !== subject ? `Proof of ${proof.subject}` : 'Proof',
+    description: joined(proofWord(proof), proofMeaning(proof)),
+    tooltip: [proof.command, proofText(proof)],
+    icon: proof.verdict === 'red-to-green' ? { ...ICONS.done, id: 'verified' } : { ...ICONS.pending, id: 'unverified' },
+    state: proofWord(proof),
+    open: 'muster.openPanel',
+    target: { ref: source.ref, subject: subject || undefined },
   };
 }
 

@@ -5,6 +5,7 @@ import { oneLine } from '../../wording';
 import type { Run } from '../run';
 import { judge } from './judge';
 import { disagreement, reviewAfresh } from './no-change';
+import { settleProofs } from './proof';
 import { reportText } from './report-texts';
 import { reReview } from './review';
 import { blockIfUnrunnable, verify } from './verify';
@@ -105,8 +106,18 @@ async function fix(
   return stillRed ? { red: stillRed } : ((await lookAt(run, work, open)) ?? {});
 }
 
-/** Work that no reviewer has seen gets a full review. With no change since the last one, there is nothing to look at. */
+/** The proof is confirmed while the reviewer reads. */
 async function lookAt(run: Run, work: Work, open: Finding[]): Promise<Blocked | undefined> {
+  const [blocked, proofs] = await Promise.all([
+    reviewWhatIsNew(run, work, open),
+    settleProofs(run, work.attempted?.attempts ?? [], work.subject, work.round),
+  ]);
+  work.proofs = [...(work.proofs ?? []), ...proofs];
+  return blocked;
+}
+
+/** Work that no reviewer has seen gets a full review. With no change since the last one, there is nothing to look at. */
+async function reviewWhatIsNew(run: Run, work: Work, open: Finding[]): Promise<Blocked | undefined> {
   if (work.reviewed === undefined || work.reviewedUnchanged) return reviewAfresh(run, work);
   return work.reviewed === work.head ? undefined : reReview(run.nested('re-review'), work, work.reviewed, open);
 }

@@ -5,6 +5,7 @@ import { redText } from '../../prompts/retries';
 import { short } from '../../wording';
 import type { Run } from '../run';
 import type { Candidate, Trial, World } from '../world';
+import { proveWhole } from './proof';
 
 /** Returns the project's `check`, unless it was red before the run began. */
 export function usableCheck(state: RunState): string | undefined {
@@ -55,7 +56,9 @@ export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]):
     ({ branch, state }) => branch.tryMerges(candidates, state.settings.check ? [state.settings.check] : []),
     () => true,
   );
-  run.record('merged', ...mergedFacts(trial), ...checkFacts('', 0, 'merge', trial.check));
+  const range = { base: trial.merged[0]?.before ?? trial.head, head: trial.head };
+  const proofs = await proveWhole(run.nested('proof'), range, trial.check);
+  run.record('merged', ...mergedFacts(trial), ...checkFacts('', 0, 'merge', trial.check), ...proofs);
 
   const problems = trial.refused.map((refusal) => {
     const head = short(commits.find(({ subject }) => subject === refusal.subject)?.head ?? '');

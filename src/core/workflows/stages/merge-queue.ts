@@ -9,6 +9,7 @@ import { oneLine } from '../../wording';
 import type { Run } from '../run';
 import { reviewAndFix } from './fix-loop';
 import { changeBranch, checkFacts, mergedFacts, standingCommands, usableCheck } from './integration';
+import { mergedProofs } from './proof';
 import { verify } from './verify';
 import { type Blocked, releaseWorktree, takeWorktree, type Work } from './work';
 import { type Writing, write } from './write';
@@ -43,10 +44,11 @@ export async function mergeBatch(run: Run, batch: Work[]): Promise<SentBack[]> {
     return [...sentBack, ...(await mergeBatch(run.nested('second-half'), batch.slice(half)))];
   }
   const tested = batch.filter(({ subject }) => trial.merged.some((merge) => merge.subject === subject));
+  const proofs = tested.flatMap(({ proofs, head }) => mergedProofs(proofs, head));
   run.record(
     'tried',
     ...tested.flatMap(({ subject, round }) => checkFacts(subject, round, 'merge', check)),
-    ...(check?.green === false ? [] : mergedFacts(trial)),
+    ...(check?.green === false ? [] : [...mergedFacts(trial), ...proofs]),
   );
   return batch.flatMap((work): SentBack[] => {
     const refusal = trial.refused.find(({ subject }) => subject === work.subject);

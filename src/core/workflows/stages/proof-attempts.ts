@@ -1,6 +1,5 @@
 import type { Overlay } from '../../git/overlay';
-import type { CheckResult } from '../../journal/events';
-import type { Proof, Range } from '../../journal/proof';
+import type { CheckResult, Proof, Range } from '../../journal/events';
 import { withRustTests } from '../../scopes/rust-tests';
 import { sortChange, TASK_FILES } from '../../scopes/test-files';
 import { oneLine } from '../../wording';
@@ -32,6 +31,8 @@ interface Parts {
 const MOST_NAMED = 20;
 const NO_TESTS =
   /\bno tests? (files? |suites? )?(was |were )?(found|ran|to run|executed|matching)\b|file or directory not found|^Could not find '/im;
+/** Cargo, Maven and MSBuild say this where a manifest names a part that only the change adds. */
+const BROKEN_MANIFEST = /failed to (load|parse) manifest|Child module .* does not exist|\bMSB3202\b/;
 const SURROUNDINGS = /EADDRINUSE|address already in use|no space left on device/i;
 /** A shell gives this for a program that was killed, as when memory runs out. */
 const KILLED = 137;
@@ -40,6 +41,8 @@ const KILLED = 137;
 export async function attempt(proofs: Proofs, claim: Claim, beside: Beside): Promise<Attempt | undefined> {
   const { subject, command, ranges, head, since } = claim;
   if (!command) return { subject, verdict: 'none', ranges, head, applied: [] };
+  // The person may have rewritten the history since, and git may have pruned the old commits.
+  for (const range of since?.proof.ranges ?? []) if (!(await proofs.has(range.head))) return undefined;
   const { without, harness, mixed, isAll } = await partsOf(proofs, claim);
   const found = { subject, command, ranges, head, applied: without.paths.slice(0, MOST_NAMED) };
   const unsure = (why: string): Proof => ({ ...found, verdict: 'inconclusive', why });
@@ -85,6 +88,7 @@ function doubtAbout({ command, timedOut, exitCode, missing, output }: CheckResul
   if (exitCode === null || exitCode === KILLED) return 'the command was killed without the change';
   if (missing) return `${oneLine(missing.name)} does not exist without the change`;
   if (NO_TESTS.test(output)) return 'the command finds no tests without the change';
+  if (BROKEN_MANIFEST.test(output)) return 'the manifest cannot be read without the change';
   return SURROUNDINGS.exec(output)?.[0].replace(/^/, 'the command failed for another reason: ');
 }
 

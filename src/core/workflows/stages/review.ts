@@ -87,7 +87,7 @@ async function readInParts<T>(
   base: string,
   role: Role,
   reply: Reply<T>,
-  promptFor: (part: DiffPart, noted: Pick<Reviewable, 'points' | 'grants'>) => string,
+  promptFor: (part: DiffPart, noted: Pick<Reviewable, 'points' | 'grants' | 'proofs'>) => string,
 ): Promise<T[] | Blocked> {
   const { head } = work;
   const name = `${work.label}-review-${rangeOf(base, head)}.diff`;
@@ -99,12 +99,12 @@ async function readInParts<T>(
   if (diff === undefined)
     return { blocked: `the diff is over ${MAX_PACKAGE_BYTES / 1e6} MB, which is too large to review` };
   run.record('package', { kind: 'diff.packaged', name, base, head });
-  const points = pointsToCheck(diff);
+  const noted = { points: pointsToCheck(diff), grants, proofs: work.attempted?.told };
   const parts = splitPackage(diff).map((text, index, all) => ({ text, number: index + 1, of: all.length }));
   const replies = await Promise.all(
     parts.map((part) => {
       const call = { ...callOn(work, role), access: 'read' as const, toolBudget: budgetsOf(run.spec.skill).reviewing };
-      return consult(run, `${role}-${part.number}`, { ...call, prompt: promptFor(part, { points, grants }) }, reply);
+      return consult(run, `${role}-${part.number}`, { ...call, prompt: promptFor(part, noted) }, reply);
     }),
   );
   const failed = replies.find((consulted) => 'blocked' in consulted);

@@ -4,6 +4,7 @@ import { oneLine } from '../../wording';
 import { scopesOf } from '../grants';
 import type { Run } from '../run';
 import { checkFacts } from './integration';
+import { attemptProofs } from './proof';
 import type { Blocked, Work } from './work';
 
 /** Runs the work's tests. Returns what is red, and a commit that was `rejected` counts as red. */
@@ -13,11 +14,17 @@ export async function verify(run: Run, work: Work, rejected?: string): Promise<s
     run.record('rejected', { kind: 'remark.made', subject, text: `commit refused: ${oneLine(rejected, 300)}` });
     return rejected;
   }
-  work.check = await run.step('verify', ({ worktrees, packages }) => {
+  const verified = await run.step('verify', async (world) => {
     // Most work is green, so what its reviewer reads is made while the tests run.
-    packages.prepare(subject, work.reviewed ?? work.base, commit);
-    return worktrees.check(commit, work.verify, worktree);
+    world.packages.prepare(subject, work.reviewed ?? work.base, commit);
+    const checking = world.worktrees.check(commit, work.verify, worktree);
+    const attempting = attemptProofs(world, work, checking);
+    await Promise.allSettled([checking, attempting]);
+    return { ...(await checking), attempted: await attempting };
   });
+  // Earlier releases recorded only the check's result here, and nothing where there was no command.
+  const { attempted, ...result } = verified ?? {};
+  Object.assign(work, { attempted, check: 'command' in result ? result : undefined });
   run.record('verified', ...checkFacts(subject, round, 'work', work.check));
   return work.check?.green === false ? redText(work.check) : undefined;
 }

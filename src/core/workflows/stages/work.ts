@@ -1,4 +1,4 @@
-import type { Cause, CheckResult } from '../../journal/events';
+import type { Cause, CheckResult, Proof } from '../../journal/events';
 import { factsOf, type RunState } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
 import { briefText, goalOf } from '../../prompts/building';
@@ -7,6 +7,7 @@ import type { Scope } from '../../scopes/scope';
 import type { AgentCall, Run } from '../run';
 import type { LeasedWorktree } from '../world';
 import { usableCheck } from './integration';
+import type { Attempted } from './proof';
 
 /** Work is one subject's change on its way through writing, testing, review and merging. Stages update it in place. */
 export interface Work {
@@ -44,6 +45,10 @@ export interface Work {
   concerns?: string[];
   fixReport?: string;
   check?: CheckResult;
+  /** The tests of `head` have been tried without the change. */
+  attempted?: Attempted;
+  /** This holds the proofs of each commit that has been green. */
+  proofs?: Proof[];
   /** This says what each fix round did, for agents that were not there. */
   history: string[];
   /** This commit is green and reviewed, and settles some findings without raising any. */
