@@ -9,7 +9,7 @@ const installed = (name: string) =>
   fileURLToPath(new URL(`../tools/agents/node_modules/.bin/${name}`, import.meta.url));
 const KEY = 'dummy-key-for-the-mock';
 
-/** How a person would have set an agent up, but for a mock, and with all its own reporting and fetching off. */
+/** How a person would have set an agent up, but for a mock, with its own reporting and fetching off and few retries. */
 export interface RealAgent {
   program: string;
   /** A model that it offers, and is not its default. With a provider of one's own, some offer no other. */
@@ -80,7 +80,11 @@ export const REAL_AGENTS = {
   qwen: {
     program: installed('qwen'),
     files: () => ({
-      '.qwen/settings.json': { general: { enableAutoUpdate: false }, privacy: { usageStatisticsEnabled: false } },
+      '.qwen/settings.json': {
+        general: { enableAutoUpdate: false },
+        privacy: { usageStatisticsEnabled: false },
+        model: { generationConfig: { maxRetries: 1, retryInitialDelayMs: 500 } },
+      },
     }),
     env: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: 'qwen3-coder-plus' }),
     signIn: () => ({ OPENAI_API_KEY: KEY }),

@@ -2,7 +2,7 @@ import type { InitializeResponse } from '@agentclientprotocol/sdk';
 import { InputError, messageOf } from '../../problem';
 import { BoundedOutput } from '../../processes/bounded-output';
 import { startChild, within } from '../../processes/child';
-import { installCommand, recipeFollowed } from '../../settings/recipes';
+import { installCommand, recipeFollowed, recipeOf } from '../../settings/recipes';
 import type { AgentDefinition } from '../../settings/settings';
 import type { AgentRequest } from '../driver';
 import { parseObject } from '../json';
@@ -18,12 +18,21 @@ type Place = Pick<AgentRequest, 'cwd' | 'env' | 'sandbox'>;
 
 /** Starts an agent only to learn what it can do. No conversation begins, so this costs nothing. */
 export function handshake(agent: AgentDefinition, place: Place): Promise<InitializeResponse> {
-  return briefly(agent, place, (connection) => connection.initialize());
+  const recipe = recipeFollowed(agent);
+  const advice = recipe
+    ? `It may be too old: run "${installCommand(recipe)}".`
+    : 'Check its command and args under "agents" in .formation/config.yaml: many agents need an argument such as "acp".';
+  return briefly(agent, place, advice, (connection) => connection.initialize());
 }
 
 /** Opens a session and sends no prompt, which costs nothing. Returns the agent's refusal if it is not signed in. */
 export function signInRefusal(agent: AgentDefinition, place: Place): Promise<string | undefined> {
-  return briefly(agent, place, async (connection) => {
+  // Gemini CLI answers a login that has lapsed by waiting for a browser.
+  const advice = [
+    `It may be waiting for you to sign in: ${recipeOf(agent)?.signIn ?? 'run it by itself to see'}.`,
+    ...(place.sandbox ? ['Or it may need sandbox.hosts, sandbox.writable, sandbox.sockets or sandbox.outside.'] : []),
+  ].join(' ');
+  return briefly(agent, place, advice, async (connection) => {
     const initialized = await connection.initialize();
     const failure = await connection.agent.request('session/new', { cwd: place.cwd, mcpServers: [] }).then(
       () => undefined,
@@ -37,6 +46,7 @@ export function signInRefusal(agent: AgentDefinition, place: Place): Promise<str
 async function briefly<T>(
   agent: AgentDefinition,
   place: Place,
+  advice: string,
   exchange: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const connection = await connect((message) => child.process.stdin?.write(`${JSON.stringify(message)}\n`));
@@ -66,16 +76,5 @@ async function briefly<T>(
   await child.end();
   if (typeof answer !== 'string') return answer.value;
   const line = [agent.command, ...agent.args].join(' ');
-  throw new InputError(
-    `"${line}" did not answer as an ACP agent. ${answer} ${adviceFor(agent, through.length > 0)}\n${said.text()}`.trimEnd(),
-  );
-}
-
-function adviceFor(agent: AgentDefinition, confined: boolean): string {
-  if (confined)
-    return 'It was started in the sandbox, and may need sandbox.writable, sandbox.sockets or sandbox.outside.';
-  const recipe = recipeFollowed(agent);
-  return recipe
-    ? `It may be too old: run "${installCommand(recipe)}".`
-    : 'Check its command and args under "agents" in .formation/config.yaml: many agents need an argument such as "acp".';
+  throw new InputError(`"${line}" did not answer as an ACP agent. ${answer} ${advice}\n${said.text()}`.trimEnd());
 }
