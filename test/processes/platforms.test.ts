@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { userEnvironment } from '../../src/core/processes/environment';
-import { parsePsTable, parseWindowsTable, startedSince } from '../../src/core/processes/process-table';
+import { parsePsTable } from '../../src/core/processes/macos-table';
+import { startedSince } from '../../src/core/processes/process-table';
 import { findGitBash, shimTarget } from '../../src/core/processes/windows';
+import { parseWindowsTable } from '../../src/core/processes/windows-table';
 
 test("the user's environment keeps providers and proxies, and loses what a parent program added", () => {
   const kept = [

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import which from 'which';
+import { delimiter, dirname, isAbsolute, resolve } from 'node:path';
 import { InputError } from '../problem';
 import { pathVariable, userEnvironment } from '../processes/environment';
+import { executable, foldersOnPath, onPath } from '../processes/path-search';
 import { DEFAULT_AGENT, type Settings } from '../settings/settings';
 import { claudeInExtension } from './claude/editor-extension';
 
@@ -31,8 +31,7 @@ export function runEnvironment(given: NodeJS.ProcessEnv, { agent, agents }: Sett
  * searched: when VS Code is started from the desktop, it takes PATH from the person's login shell itself.
  */
 export async function locate(command: string, cwd: string, env: NodeJS.ProcessEnv, advice: string): Promise<Location> {
-  // A relative folder would let a repository supply the agent.
-  const folders = (env[pathVariable(env)] ?? '').split(delimiter).filter(isAbsolute);
+  const folders = foldersOnPath(env);
   if (/[\\/]/.test(command)) {
     const expanded = command.replace(/^~(?=[\\/])/, () => env.HOME ?? env.USERPROFILE ?? homedir());
     const named = resolve(cwd, expanded);
@@ -40,14 +39,8 @@ export async function locate(command: string, cwd: string, env: NodeJS.ProcessEn
     if (!file) throw new InputError(`The agent command ${named} does not exist, or is not executable. ${advice}`);
     return { file, path: folders.includes(dirname(file)) ? undefined : [...folders, dirname(file)].join(delimiter) };
   }
-  // Given a bare name, `which` would also look in the current folder on Windows.
-  const onPath = folders.map((folder) => executable(join(folder, command))).find(Boolean);
-  const file = onPath ?? (command === DEFAULT_AGENT ? claudeInExtension(env) : undefined);
+  const file = onPath(command, env) ?? (command === DEFAULT_AGENT ? claudeInExtension(env) : undefined);
   if (file) return { file };
   const tried = folders.join(', ');
   throw new InputError(`The agent command "${command}" was not found on PATH. ${advice}\nLooked in:\n  ${tried}`);
-}
-
-function executable(file: string): string | undefined {
-  return which.sync(file, { nothrow: true }) ?? undefined;
 }

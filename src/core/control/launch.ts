@@ -10,7 +10,8 @@ import { RunWatcher } from '../journal/runs';
 import { isLive } from '../journal/state';
 import { holderText, tryLock, unlock } from '../locks/lock';
 import { InputError } from '../problem';
-import { identify, type ProcessId } from '../processes/identity';
+import { identify, isAlive, type ProcessId } from '../processes/identity';
+import { lastingNode } from '../processes/node';
 import type { Project } from '../project';
 import type { Session } from '../runner/context';
 import { drain } from '../runner/inbox';
@@ -24,18 +25,21 @@ const SMALL_HEAP = '--max-semi-space-size=2';
 
 /** The runner is started before it has a run, so that it loads while the request is checked. */
 class IdleRunner {
+  private readonly id?: ProcessId;
   private readonly child: ChildProcess;
   private readonly spawned: Promise<unknown>;
 
-  constructor(project: Project, host: Host) {
-    // In the editor, the running program is Electron, which then acts as Node.
-    this.child = spawn(process.execPath, [SMALL_HEAP, join(host.installation, 'dist', 'runner.js')], {
+  constructor(node: string, project: Project, host: Host) {
+    const since = Date.now();
+    // The program may be the editor's Electron, which then acts as Node.
+    this.child = spawn(node, [SMALL_HEAP, join(host.installation, 'dist', 'runner.js')], {
       cwd: project.gitDir,
       env: { ...host.env, ELECTRON_RUN_AS_NODE: '1' },
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
       windowsHide: true,
     });
+    this.id = this.child.pid === undefined ? undefined : identify(this.child.pid, since);
     this.spawned = once(this.child, 'spawn');
     this.spawned.catch(() => {});
     this.child.stdin?.on('error', () => {});
@@ -48,8 +52,9 @@ class IdleRunner {
    */
   async take(project: Project, id: string, prepare: () => Omit<Session, 'project' | 'id'>): Promise<void> {
     await this.spawned;
-    const runner = this.child.pid === undefined ? undefined : identify(this.child.pid);
-    if (!runner) throw new Error('The runner ended as soon as it was started. Install Muster again.');
+    const runner = this.id;
+    if (!runner || !isAlive(runner))
+      throw new Error('The runner ended as soon as it was started. Install Muster again.');
     const { owner, runner: named } = await claim(project, id, runner);
     try {
       writeFileSync(named, holderText(runner));
@@ -68,7 +73,7 @@ class IdleRunner {
 }
 
 export async function withRunner<T>(project: Project, host: Host, use: (runner: IdleRunner) => Promise<T>): Promise<T> {
-  const runner = new IdleRunner(project, host);
+  const runner = new IdleRunner(await lastingNode(host.env), project, host);
   try {
     return await use(runner);
   } finally {

@@ -6,6 +6,7 @@ import { currentTaskOf, findRunId, listRuns, readRun, runIds, schedulerOf, state
 import { isLive, openQuestions, type QuestionState, type RunState } from '../journal/state';
 import { holderOf, livingHolder } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
+import { isAlive } from '../processes/identity';
 import { endProcesses } from '../processes/tree';
 import type { Project } from '../project';
 import { markOf } from '../runner/context';
@@ -52,7 +53,7 @@ export async function stopRun(project: Project, name: string): Promise<void> {
   const { inbox, owner, runner: named } = runPaths(project, id);
   const runner = holderOf(owner);
   // An editor or a terminal also owns a run now and then, and must never be signalled.
-  const isRunner = (): boolean => livingHolder(named)?.pid === runner?.pid;
+  const isRunner = (): boolean => livingHolder(named)?.pid === runner?.pid && !!runner && isAlive(runner, 0);
   if (runner) {
     const signal = (name: NodeJS.Signals): unknown => isRunner() && process.kill(runner.pid, name);
     try {

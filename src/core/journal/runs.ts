@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn, textOf } from '../files';
-import { holderOf, namedHolder } from '../locks/lock';
+import { holderOf } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
-import type { ProcessId } from '../processes/identity';
 import type { Project } from '../project';
 import type { RunEvent } from './events';
 import { asInterrupted } from './fold';
@@ -19,7 +18,6 @@ export type LiveActivity = Record<string, { doing: string; at: number }>;
 export class RunWatcher {
   readonly paths: RunPaths;
   private readonly reader: JournalReader;
-  private owner?: ProcessId;
   private ownerless = false;
   /** This is unset until a `refresh` finds the journal. */
   state?: RunState;
@@ -46,12 +44,8 @@ export class RunWatcher {
     return true;
   }
 
-  /** Outside Linux, reading a start time needs a child process, so this only checks that a known owner still exists. */
   private hasOwner(): boolean {
-    const { owner } = this;
-    const stillThere = process.platform !== 'linux' && owner && namedHolder(this.paths.owner)?.pid === owner.pid;
-    if (!stillThere || !exists(owner.pid)) this.owner = holderOf(this.paths.owner);
-    return this.owner !== undefined;
+    return holderOf(this.paths.owner) !== undefined;
   }
 
   /** Refreshes and returns the state. Throws an `InputError` if the run has none. */
@@ -63,14 +57,6 @@ export class RunWatcher {
 
   activity(): LiveActivity {
     return this.state && isLive(this.state) ? JSON.parse(textOf(this.paths.activity) || '{}') : {};
-  }
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
   }
 }
 

@@ -9,10 +9,13 @@ import { identify, isAlive, type ProcessId } from '../processes/identity';
 // complete file to the next number, which only one process can do. Lock libraries instead delete a stale file, which
 // races, or rely on a heartbeat, which misfires after the machine has slept.
 
+/** Node has its first time of day at most this long after its process has started. */
+const START_MS = 600_000;
+
 let self: ProcessId | undefined;
 
 export function thisProcess(): ProcessId {
-  self ??= identify(process.pid);
+  self ??= identify(process.pid, performance.timeOrigin - START_MS);
   if (!self) throw new Error('Muster cannot read the start time of its own process.');
   return self;
 }
@@ -39,11 +42,6 @@ function latest(dir: string): number {
 
 export function holderOf(dir: string): ProcessId | undefined {
   return livingHolder(join(dir, String(latest(dir))));
-}
-
-/** Unlike `holderOf`, this also returns a holder that has died. */
-export function namedHolder(dir: string): ProcessId | undefined {
-  return processIn(join(dir, String(latest(dir))));
 }
 
 /** Takes the lock for `holder`, unless a living process has it. */

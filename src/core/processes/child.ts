@@ -41,6 +41,7 @@ let launches = 0;
 export function startChild({ command, args, cwd, env, mark }: Launch, input: 'pipe' | 'ignore'): Child {
   // Each child gets its own mark below the given one, so that ending it never ends another with the same given mark.
   const ownMark = `${mark}/${process.pid}-${++launches}`;
+  const since = Date.now();
   const child = spawn(command, args, {
     cwd,
     env: { ...env, [MARK_VARIABLE]: ownMark },
@@ -56,10 +57,12 @@ export function startChild({ command, args, cwd, env, mark }: Launch, input: 'pi
       resolve({ code: null, error: `Could not start ${command}: ${cause}` });
     });
   });
-  const id = child.pid === undefined ? undefined : identify(child.pid);
+  const id = child.pid === undefined ? undefined : identify(child.pid, since);
 
   async function end(): Promise<void> {
-    if (child.pid !== undefined) await endProcesses({ root: id, mark: ownMark, fresh: true });
+    // If the processes cannot be listed, the result must still count. The run's end looks for the rest again.
+    if (child.pid !== undefined)
+      await endProcesses({ root: id, mark: ownMark, fresh: true }).catch(() => child.kill('SIGKILL'));
     await within(DRAIN_MS, closed);
     for (const stream of child.stdio ?? []) stream?.destroy();
   }

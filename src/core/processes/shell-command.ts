@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { messageOf } from '../problem';
 import { BoundedOutput } from './bounded-output';
 import { type Child, type Exit, type Launch, startChild, within } from './child';
+import { MARK_VARIABLE } from './process-row';
 import { findGitBash } from './windows';
 
 /**
@@ -40,12 +41,13 @@ export async function runShell({
     process.platform === 'win32' ? findGitBash(rest.env) : existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
   if (!shell) return notStarted('Git Bash was not found. Install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH.');
   const redirect = process.platform === 'linux' && shell === '/bin/bash' ? THROUGH_PIPE : '';
+  // macOS hides a shell's environment and shows its arguments, so there the outer shell stays, with the mark as its name.
   // One channel for both streams is the only way to keep their order.
-  return runProgram({
-    ...rest,
-    command: shell,
-    args: ['-c', `exec "$@" ${redirect} 2>&1`, shell, ...through, shell, '-c', command],
-  });
+  const outer =
+    process.platform === 'darwin'
+      ? ['"$@" 2>&1; exit', `${MARK_VARIABLE}=${rest.mark}`]
+      : [`exec "$@" ${redirect} 2>&1`, shell];
+  return runProgram({ ...rest, command: shell, args: ['-c', ...outer, ...through, shell, '-c', command] });
 }
 
 /** Asks the shell, which knows its own built-in commands and, on Windows, its own folders. No answer counts as yes. */

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProcessId } from './identity';
-import { listProcesses, type ProcessRow, startedSince } from './process-table';
+import { keyOf, type ProcessId } from './identity';
+import { MARK_VARIABLE, type ProcessRow } from './process-row';
+import { isSameStart, listProcesses, startedSince } from './process-table';
 
-/** Every descendant inherits this variable, so it finds orphans and daemons whose parent is gone. */
-export const MARK_VARIABLE = 'MUSTER_MARK';
+export { MARK_VARIABLE };
 
 const GRACE_MS = 2000;
 /** A process stuck in the kernel outlasts SIGKILL, and must not hold up the caller for good. */
@@ -21,11 +21,11 @@ interface ProcessTree {
 /** Ends `root`, each process with the mark, and their descendants, with SIGTERM and then SIGKILL. It spares itself. */
 export async function endProcesses(tree: ProcessTree): Promise<void> {
   const began = performance.now();
-  const known = new Set(tree.root ? [keyOf(tree.root)] : []);
+  const known = new Set<string>();
   const asked = new Set<string>();
   for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
     // All are listed before any is signalled, since a parent's death hides its children.
-    const members = membersOf(tree, known, await listProcesses());
+    const members = membersOf(tree, known, await listProcesses().catch(listProcesses));
     const elapsed = performance.now() - began;
     let left = false;
     for (const member of members) {
@@ -42,13 +42,19 @@ export async function endProcesses(tree: ProcessTree): Promise<void> {
 
 function membersOf({ root, mark, fresh }: ProcessTree, known: Set<string>, table: ProcessRow[]): Set<ProcessRow> {
   const rows = table.filter((row) => row.pid !== process.pid && (!root || startedSince(row.started, root.started)));
-  const holder = rows.find((row) => row.pid === root?.pid);
-  const leader = fresh && (!holder || holder.started === root?.started) ? root?.pid : undefined;
-  const members = new Set(rows.filter((row) => known.has(keyOf(row)) || row.leader === leader || hasMark(row, mark)));
+  const holder = table.find((row) => row.pid === root?.pid);
+  const living = root && holder && isSameStart(holder.started, root.started) ? holder : undefined;
+  const leader = fresh && (living || !holder) ? root?.pid : undefined;
+  const isBelow = (row: ProcessRow, pid?: number): boolean => row.parent === pid || row.leader === pid;
+  const members = new Set(
+    rows.filter((row) => row === living || known.has(keyOf(row)) || isBelow(row, leader) || hasMark(row, mark)),
+  );
+  const ownGroup = table.find((row) => row.pid === process.pid)?.leader;
   for (const member of members) {
     for (const row of rows) {
-      const below = row.parent === member.pid || row.leader === member.pid;
-      if (below && startedSince(row.started, member.started)) members.add(row);
+      if (isBelow(row, member.pid) && startedSince(row.started, member.started)) members.add(row);
+      // A process whose mark cannot be seen is known by its group.
+      if (row.hidden && row.leader === member.leader && row.leader !== ownGroup) members.add(row);
     }
   }
   return members;
@@ -57,10 +63,6 @@ function membersOf({ root, mark, fresh }: ProcessTree, known: Set<string>, table
 function hasMark(row: ProcessRow, mark: string): boolean {
   const found = row.variable(MARK_VARIABLE);
   return Boolean(found) && `${found}/`.startsWith(`${mark}/`);
-}
-
-function keyOf({ pid, started }: ProcessId): string {
-  return `${pid}@${started}`;
 }
 
 /** Returns false for a process that has just ended, or that belongs to another user. */
