@@ -17,8 +17,14 @@ export function textOf(file: string): string | undefined {
   return unlessMissing(() => readFileSync(file, 'utf8'));
 }
 
+/** Tells whether this is a file that Finder, Explorer or the like leaves in any folder that a person looks at. */
+export function isStray(path: string): boolean {
+  return /(^|\/)(\.DS_Store|\._[^/]+|Icon\r|(eh)?thumbs\.db|desktop\.ini|\.directory)$/i.test(path);
+}
+
+/** Lists a folder without its stray files. */
 export function namesIn(dir: string): string[] {
-  return unlessMissing(() => readdirSync(dir)) ?? [];
+  return (unlessMissing(() => readdirSync(dir)) ?? []).filter((name) => !isStray(name));
 }
 
 /** Returns '' for anything but a file of up to a megabyte. Many Python projects have a folder called `.env`. */

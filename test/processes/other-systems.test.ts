@@ -138,6 +138,14 @@ describe.runIf(process.platform === 'linux')('with a stand-in for the list of pr
     expect([Number(output) > 0, isRunning(Number(output)), system.starts()]).toEqual([true, false, 1]);
   });
 
+  test('on Windows, git is started by its full path, and never from a relative folder', async () => {
+    const bin = scratch({ 'git.exe': '#!/bin/sh\necho from PATH' });
+    const repository = scratch({ 'git.exe': '#!/bin/sh\necho planted', git: '#!/bin/sh\necho planted' });
+    await on('win32');
+    const { Git } = await import('../../src/core/git/git');
+    expect(await new Git(repository, { PATH: `.:${bin}` }).run(['--version'])).toBe('from PATH');
+  });
+
   test('on Windows, Git Bash’s own table gives the parents and marks that Windows has lost', async () => {
     const system = await on('win32');
     const proc = scratch({

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, InputError } from '../problem';
+import { gitProgram } from '../processes/path-search';
 
 interface GitResult {
   exitCode: number | null;
@@ -119,7 +120,7 @@ export class Git {
       const hooks = this.limits.hooks?.();
       // A file system monitor is a hook too, and may be a script of the repository.
       const hookSettings = hooks ? ['-c', `core.hooksPath=${hooks.path}`, ...NO_FSMONITOR] : [];
-      const child = spawn('git', [...SETTINGS, ...hookSettings, ...args], {
+      const child = spawn(gitProgram(this.env), [...SETTINGS, ...hookSettings, ...args], {
         cwd: this.dir,
         env: env || hooks ? { ...this.env, ...hooks?.env, ...env } : this.env,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { smallText, textOf } from '../files';
+import { isStray, smallText, textOf } from '../files';
 import { privateGitDir } from '../project';
 import type { Git } from './git';
 
@@ -10,6 +10,7 @@ export interface Change {
   state: string;
 }
 
+/** A file manager's stray file is no change, unless git tracks it. */
 export async function changesIn(git: Git, untracked: 'all' | 'normal' = 'all'): Promise<Change[]> {
   const flags = [
     '--porcelain',
@@ -18,7 +19,9 @@ export async function changesIn(git: Git, untracked: 'all' | 'normal' = 'all'): 
     `--untracked-files=${untracked}`,
     '--ignore-submodules=untracked',
   ];
-  return (await git.list(['status', ...flags])).map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }));
+  return (await git.list(['status', ...flags]))
+    .map((entry) => ({ state: entry.slice(0, 2), path: entry.slice(3) }))
+    .filter(({ state, path }) => state !== '??' || !isStray(path));
 }
 
 /** Reads HEAD's commit from git's files, which saves a process. Returns undefined if no plain file holds it. */

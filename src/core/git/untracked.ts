@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn, smallText } from '../files';
+import { isStray, namesIn, smallText } from '../files';
 import type { Git } from './git';
 
 /** Package managers and compilers keep what they install or cache under these names. */
@@ -25,7 +25,9 @@ export async function untrackedIn(git: Git): Promise<string[]> {
 /** Lists the new files in submodules, which `git status` does not. What a build or a test leaves there is left out. */
 export async function addedInSubmodules(git: Git): Promise<string[]> {
   const added = await inSubmodules(git, ['--exclude-standard']);
-  return added.filter((path) => !isInstalled(path) && !/\.(o|a|d|so|dylib|pyc|class|log)$/.test(path));
+  return added.filter(
+    (path) => !isInstalled(path) && !isStray(path) && !/\.(o|a|d|so|dylib|pyc|class|log)$/.test(path),
+  );
 }
 
 function others(git: Git, flags: string[]): Promise<string[]> {

@@ -19,6 +19,16 @@ export function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined
   return undefined;
 }
 
+let git: { path?: string; file: string } | undefined;
+
+/** On Windows, a `git.exe` in the repository would otherwise be started in git's place. */
+export function gitProgram(env: NodeJS.ProcessEnv): string {
+  if (process.platform !== 'win32') return 'git';
+  const path = env[pathVariable(env)];
+  if (!git || git.path !== path) git = { path, file: onPath('git.exe', env) ?? 'git' };
+  return git.file;
+}
+
 export function executable(file: string): string | undefined {
   return which.sync(file, { nothrow: true }) ?? undefined;
 }

@@ -3,6 +3,7 @@ import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { WEB_TOOLS } from '../agents/claude/tools';
 import type { AgentSandbox, ToolUse, Verdict } from '../agents/driver';
 import { createGuard, type GuardRules } from '../agents/guard';
+import { gitProgram } from '../processes/path-search';
 import { isAmongRoles } from '../skills/agent-choice';
 import { scopesOf } from '../workflows/grants';
 import type { AgentCall } from '../workflows/run';
@@ -53,7 +54,7 @@ export function guardFor(
     if (committable.has(path) || isAbsolute(path)) return undefined;
     if (copied.includes(path.replaceAll(sep, '/')))
       return `${path} is a copy of the user's own file, which git does not track, so no edit of it is kept. Say in your reply what should change.`;
-    const { status, stderr } = spawnSync('git', ['check-ignore', '--quiet', '--', `./${path}`], {
+    const { status, stderr } = spawnSync(gitProgram(env), ['check-ignore', '--quiet', '--', `./${path}`], {
       cwd: root,
       env: { ...env, LANGUAGE: 'en' },
       encoding: 'utf8',

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, realpathSync, rmdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { copyFileSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import { commandOf, hooksIn, ownSettings, pathsIn } from '../agents/claude/own-settings';
 import { namesIn } from '../files';
@@ -66,7 +66,7 @@ export function takeOut(dir: string, paths: string[]): void {
   for (const path of inside(dir, paths)) {
     rmSync(join(dir, path), { recursive: true, force: true });
     for (let up = posix.dirname(path); up !== '.' && namesIn(join(dir, up)).length === 0; up = posix.dirname(up)) {
-      if (statSync(join(dir, up), { throwIfNoEntry: false })) rmdirSync(join(dir, up));
+      rmSync(join(dir, up), { recursive: true, force: true });
     }
   }
 }

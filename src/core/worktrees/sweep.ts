@@ -1,4 +1,4 @@
-import { lstatSync, rmdirSync, rmSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../files';
 import { isInstalled } from '../git/untracked';
@@ -20,7 +20,7 @@ export function sweep(dir: string, untracked: string[], kept: string[]): string[
     }
     const removed = namesIn(full).flatMap((name) => remove(`${path}/${name}`));
     if (namesIn(full).length > 0) return removed;
-    rmdirSync(full);
+    rmSync(full, { recursive: true });
     return [`${path}/`];
   };
   return untracked.map(bare).flatMap((path) => {
