@@ -78,7 +78,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     await prepare(context, branch, worktrees).catch(failOn);
     await doJobs(context, steps, readInbox).catch(failOn);
     closeInbox();
-    await endProcesses({ mark: context.mark });
+    await endProcesses({ mark: context.mark }).catch((error) => logs.note('Clean-up', messageOf(error)));
     clearSandboxTemp(context.mark);
     await worktrees.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
     const ending = redactAll(endingOf(context), secrets);
