@@ -25,7 +25,7 @@ export function wasHeard(p: TestProject, call: AgentCall) {
 }
 
 /** Each call that asks for what an earlier one has answered, or that starts afresh where it could have gone on. */
-function repeatedCalls(trial: Trial) {
+function repeatedCalls(trial: Trial, calls: AgentCall[]) {
   const jobOf = ({ run, env }: AgentCall) =>
     trial
       .state(run)
@@ -35,13 +35,13 @@ function repeatedCalls(trial: Trial) {
   const partOf = (call: AgentCall) => [call.run, call.role, call.subject, call.role === 'synthesizer' && jobOf(call)];
   // A writer that has strayed is asked once what it wants to keep, which is a new question.
   const asked = new Set<string>();
-  const parts = trial.calls.map((call) => {
+  const parts = calls.map((call) => {
     const part = partOf(call).join();
     if (call.prompt.includes('These files are outside your scope')) asked.add(part);
     return `${part} ${asked.has(part)}`;
   });
-  return trial.calls.flatMap((call, index) => {
-    const earlier = trial.calls[parts.slice(0, index).lastIndexOf(parts[index])];
+  return calls.flatMap((call, index) => {
+    const earlier = calls[parts.slice(0, index).lastIndexOf(parts[index])];
     if (!earlier) return [];
     if (wasHeard(trial, earlier)) return [`${call.role} ${call.subject} was called again`];
     // One that was stopped before its first word has done nothing to go on from.
@@ -53,43 +53,53 @@ function repeatedCalls(trial: Trial) {
 }
 
 /** The steps that have more than one commit, whether or not any ref leads to them. */
-function duplicateCommits({ git }: Trial) {
+function duplicateCommits({ git }: Trial, rewritten: boolean) {
   const objects = git('cat-file', '--batch-all-objects', '--batch-check=%(objecttype) %(objectname)');
   const commits = [...objects.matchAll(/^commit (\w+)$/gm)].map(([, id]) => id);
-  const steps = git('show', '--no-patch', ...commits).match(/Muster-Step: .*/g) ?? [];
+  // A copy that a rebase has made keeps the author's date, which a step that was done again does not.
+  const format = `--format=%(trailers:key=Muster-Step,separator=%x20) ${rewritten ? '%at' : '%H'}`;
+  const made = new Set(git('show', '--no-patch', format, ...commits).match(/^Muster-Step: .*/gm));
+  const steps = [...made].map((line) => line.replace(/ \w+$/, ''));
   return steps.filter((step, index) => steps.indexOf(step) < index);
 }
 
-/** Throws unless the run is done, has lost nothing, has paid for nothing twice and has left nothing behind. */
-export async function audit(trial: Trial) {
-  const { scenario, git, root, base } = trial;
+/** Throws unless every run is done, has paid for nothing twice and has left nothing behind. */
+export async function auditRuns(trial: Trial, count: number, { calls = trial.calls, rewritten = false } = {}) {
   const { runs, problems } = listRuns(trial.project);
   expect(problems).toEqual([]);
   expect(runs.filter(({ status }) => status !== 'done').map(({ status, reason }) => `${status}: ${reason}`)).toEqual(
     [],
   );
+  expect(runs.length, 'runs').toBe(count);
+  expect(repeatedCalls(trial, calls), 'repeated calls').toEqual([]);
+  expect(duplicateCommits(trial, rewritten), 'duplicate commits').toEqual([]);
+  expect([trial.worktrees(), namesIn(join(trial.root, '.git', 'worktrees'))], 'worktrees').toEqual([[], []]);
+  await expect.poll(() => processesOf(trial), { timeout: 10_000, interval: 20, message: 'processes' }).toEqual([]);
+}
 
-  const changed = git('diff', '--name-only', base, 'main').split('\n').filter(Boolean);
-  expect(Object.fromEntries(changed.map((path) => [path, trial.read(path)])), 'the work').toEqual(scenario.work);
-  const reports = join(root, '.formation', 'reports', trial.state().id);
+export function auditReports({ root, scenario }: Trial, id: string) {
+  const reports = join(root, '.formation', 'reports', id);
   for (const [start, words] of Object.entries(scenario.reports)) {
     const names = readdirSync(reports).filter((name) => name.startsWith(start));
     expect(names.map((name) => readFileSync(join(reports, name), 'utf8')).join(), start).toContain(words);
   }
+}
+
+/** Also throws unless the work has landed whole, and all that is the user's own is as it was. */
+export async function audit(trial: Trial) {
+  const { scenario, git, root, base } = trial;
   const tasks = Object.keys(scenario.files ?? {}).filter((path) => path.startsWith('.collaboration/'));
+  await auditRuns(trial, 1 + tasks.length);
+  const changed = git('diff', '--name-only', base, 'main').split('\n').filter(Boolean);
+  expect(Object.fromEntries(changed.map((path) => [path, trial.read(path)])), 'the work').toEqual(scenario.work);
+  auditReports(trial, trial.state().id);
   const filed = ['backlog', 'active', 'blocked', 'done'].flatMap((status) =>
     namesIn(join(root, '.collaboration', 'tasks', status))
       .filter((name) => name.endsWith('.yaml'))
       .map(() => status),
   );
   expect(filed, 'the backlog').toEqual(tasks.map(() => 'done'));
-  expect(runs.length, 'runs').toBe(1 + tasks.length);
-
-  expect(repeatedCalls(trial), 'repeated calls').toEqual([]);
-  expect(duplicateCommits(trial), 'duplicate commits').toEqual([]);
   expect(belongings(trial), "the user's own").toEqual(trial.before);
-  expect([trial.worktrees(), namesIn(join(root, '.git', 'worktrees'))], 'worktrees').toEqual([[], []]);
-  await expect.poll(() => processesOf(trial), { timeout: 10_000, interval: 20, message: 'processes' }).toEqual([]);
 }
 
 /** What must come out the same however often a run's runner was killed. */

@@ -1,5 +1,6 @@
 // Preloaded through NODE_OPTIONS. It crashes a runner, or fills its disk, at a point that the variable SABOTAGE names.
 // A point is a write to a file or a git command that changes something, such as `git commit #2`.
+// It can also hold the runner at a point, for as long as the test keeps the file `<trace>.held`.
 const childProcess = require('node:child_process');
 const fs = require('node:fs');
 
@@ -21,10 +22,12 @@ const FILE_KINDS = Object.entries({
 });
 const GIT_READS =
   /^(rev-parse|cat-file|status|log|diff.*|ls-files|config|merge-base|for-each-ref|symbolic-ref|grep|var)$/;
+const LANDING_BEGINS = /"type":"job.added".*"kind":"land"|"kind":"queue.changed".*"status":"awaiting-landing"/;
+const LANDING_IS_OVER = /"type":"job.ended"|"key":"[^"]*\/turn-\d+\/file"/;
 /** Past a file size limit of nothing, each of git's writes fails as it does on a full disk. */
 const WITH_NO_ROOM = ['-c', 'trap "" XFSZ; ulimit -f 0; exec git "$@"', 'git'];
 
-function sabotage({ trace, at, how }) {
+function sabotage({ trace, at, how, holds = {}, landing = false }) {
   const { fdatasyncSync, openSync, writeFileSync, writeSync } = fs;
   const { spawn } = childProcess;
   const traceFile = openSync(trace, 'a');
@@ -34,12 +37,27 @@ function sabotage({ trace, at, how }) {
   const synced = new Map();
   let passed = 0;
   let full = false;
+  let gitsAtWork = 0;
+  let passedInLandings = 0;
+  let owesHold = false;
+
+  /** A hold waits for a point with no git command under way, so that the test's own commands race with none. */
+  const holdIfDue = (point) => {
+    owesHold ||= holds.anywhere?.includes(passed);
+    if (landing && holds.inLanding?.includes(++passedInLandings)) owesHold = true;
+    if (!owesHold || gitsAtWork > 0) return;
+    owesHold = false;
+    writeFileSync(`${trace}.holding`, JSON.stringify({ point, landing }));
+    fs.renameSync(`${trace}.holding`, `${trace}.held`);
+    while (fs.existsSync(`${trace}.held`)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+  };
 
   /** Says what to do at this point, if anything. */
   const reach = (name) => {
     counts.set(name, (counts.get(name) ?? 0) + 1);
     const point = `${name} #${counts.get(name)}`;
-    const hit = at === point || at === ++passed;
+    const hit = [point, ++passed].includes(at);
+    holdIfDue(point);
     writeSync(traceFile, `${hit ? '!' : ''}${point}\n`);
     full ||= hit && how === 'full';
     return hit ? how : undefined;
@@ -59,6 +77,8 @@ function sabotage({ trace, at, how }) {
 
   fs.writeFileSync = (file, data, options) => {
     const action = reach(nameOfWrite(paths.get(file) ?? String(file), String(data)));
+    if (LANDING_BEGINS.test(data)) landing = true;
+    else if (LANDING_IS_OVER.test(data)) landing = false;
     if (action === 'before') die();
     if (action === 'during' || action === 'blip' || full) {
       // What is appended may fit in part. A file that is written anew has no block yet, and is left empty.
@@ -86,6 +106,13 @@ function sabotage({ trace, at, how }) {
   };
 
   childProcess.spawn = (command, args, options) => {
+    const child = spawnAtPoint(command, args, options);
+    if (command !== 'git' || child.pid === undefined) return child;
+    gitsAtWork++;
+    return child.on('exit', () => gitsAtWork--);
+  };
+
+  const spawnAtPoint = (command, args, options) => {
     const subcommand = command === 'git' && args.find((arg, index) => arg[0] !== '-' && args[index - 1] !== '-c');
     if (!subcommand || GIT_READS.test(subcommand)) return spawn(command, args, options);
     const action = reach(`git ${subcommand}`);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { resumeRun } from '../../src/core/control/resume';
 import { startRun } from '../../src/core/control/start';
 import { textOf } from '../../src/core/files';
-import { makeProject, type TestProject } from '../support/project';
+import { makeProject, type TestProject, until } from '../support/project';
 import type { AgentCall, AgentHandler } from '../support/scripted-agent';
 import { type Scenario, type Stage, writeUnguarded } from './scenarios';
 
@@ -18,6 +18,13 @@ export interface Sabotage {
    * `blip` fails one write for lack of space, and `full` all from there on.
    */
   how: 'before' | 'during' | 'after' | 'power-cut' | 'blip' | 'full';
+}
+
+/** The numbers of the points at which the runner waits for the test. */
+export interface Holds {
+  holds: { anywhere: number[]; inLanding: number[] };
+  /** The runner starts in a landing. */
+  landing: boolean;
 }
 
 export interface TrialOptions {
@@ -67,20 +74,36 @@ async function openTrial(scenario: Scenario, { config, meddle = (call, play) => 
 
   const trace = join(p.dir, 'trace');
   let id: string | undefined;
-  /** Starts the run, or resumes it, and waits until its runner is gone. */
-  const go = async (sabotage?: Sabotage) => {
+  /** Gives the environment for the next runner. */
+  const arm = (orders?: Partial<Sabotage & Holds>) => {
     writeFileSync(trace, '');
-    const preload = { NODE_OPTIONS: `--require "${SABOTEUR}"`, SABOTAGE: JSON.stringify({ trace, ...sabotage }) };
-    const host = { ...p.host, env: { ...p.env, ...preload } };
+    return { ...p.env, NODE_OPTIONS: `--require "${SABOTEUR}"`, SABOTAGE: JSON.stringify({ trace, ...orders }) };
+  };
+  const traced = () => {
+    const points = (textOf(trace) ?? '').split('\n').filter(Boolean);
+    return { points, struck: points.find((point) => point.startsWith('!'))?.slice(1) };
+  };
+  /** Starts the run, or resumes it, and waits until its runner is gone. */
+  const go = async (orders?: Partial<Sabotage & Holds>) => {
+    const host = { ...p.host, env: arm(orders) };
     const { plan, ...request } = scenario.request;
     id = await (id
       ? resumeRun(p.project, id, {}, host)
-      : startRun(p.project, { ...request, plan: plan && join(p.root, plan), dirty: 'ignore' }, host));
-    const state = await p.ended(id);
-    const points = (textOf(trace) ?? '').split('\n').filter(Boolean);
-    return { state, points, struck: points.find((point) => point.startsWith('!'))?.slice(1) };
+      : startRun(p.project, { dirty: 'ignore', ...request, plan: plan && join(p.root, plan) }, host));
+    // Asking for the runner costs far less than folding the journal.
+    await until(() => !p.runner(id), 'the runner to end', 120_000);
+    return { state: await p.ended(id), ...traced() };
   };
-  return { ...p, scenario, go, base: p.git('rev-parse', 'HEAD'), before: belongings(p) };
+  return {
+    ...p,
+    scenario,
+    go,
+    arm,
+    traced,
+    held: `${trace}.held`,
+    base: p.git('rev-parse', 'HEAD'),
+    before: belongings(p),
+  };
 }
 
 export async function withTrial<T>(scenario: Scenario, options: TrialOptions, use: (trial: Trial) => Promise<T>) {
