@@ -1,8 +1,10 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { restoreFiles } from '../../src/core/reports/restore';
+import { pipelineProject } from '../support/pipeline';
 import { makeProject, type TestProject } from '../support/project';
+import { CLEAN, GOOD_ROLES } from '../support/roles';
 import { RUN } from './formation';
 
 const filesIn = (p: TestProject, folder: string) =>
@@ -76,4 +78,23 @@ test('"status" makes again the reports whose folder it names', async () => {
   p.git('clean', '-fdxq');
   await p.muster('status');
   expect(p.report('report.md')).toBe('Fine.\n');
+});
+
+test('a patch of edits that were taken out is among the reports, though the person cleaned them away mid-run', async () => {
+  const p = await pipelineProject(
+    { T1: {} },
+    {
+      implementer: (call) => {
+        if (!call.resumed) writeFileSync(join(call.cwd, 'stray.txt'), 'out of scope\n');
+        return GOOD_ROLES.implementer(call);
+      },
+      reviewer: () => {
+        expect(p.git('clean', '-fdx')).toContain('.formation');
+        return CLEAN;
+      },
+    },
+  );
+  const { id, status } = (await p.runPlan()).json;
+  const patches = Object.entries(filesIn(p, `.formation/reports/${id}`)).filter(([name]) => name.endsWith('.patch'));
+  expect([status, patches.map(([, text]) => text)]).toEqual(['done', [expect.stringContaining('+out of scope')]]);
 });

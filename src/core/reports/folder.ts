@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { textOf } from '../files';
+import { namesIn, textOf } from '../files';
 import type { Ending, Fact, RunEvent } from '../journal/events';
 import { reportsDir, runPaths } from '../journal/paths';
 import type { RunState } from '../journal/state';
@@ -61,12 +61,20 @@ export class ReportFolder {
     this.write(name, bytes);
   }
 
+  /** Copies the patches in again, since a `git clean` removes this folder. */
+  restorePatches(): void {
+    const { attachments } = runPaths(this.project, this.state.id);
+    for (const name of namesIn(attachments))
+      if (!existsSync(this.fileOf(name))) this.write(name, readFileSync(join(attachments, name)));
+  }
+
   event(event: RunEvent): void {
     if (event.type === 'facts.recorded') this.ledgerTimer ??= setTimeout(() => this.writeLedger(), LEDGER_DELAY_MS);
   }
 
   close(ending: Ending): void {
     for (const [name, text] of this.state.reports) if (!existsSync(this.fileOf(name))) this.write(name, text);
+    this.restorePatches();
     this.writeLedger();
     this.write('summary.md', summaryOf({ ...this.state, reason: undefined, ...ending }));
   }

@@ -1,7 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { namesIn } from '../files';
 import { checkoutGit } from '../git/checkout';
 import { reviewPackage } from '../git/review-package';
 import { checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
@@ -24,8 +23,7 @@ export async function restoreFiles(given: Project, run: RunState): Promise<void>
   const isMissing = (name: string): boolean => !existsSync(join(reportsDir(project, run), name));
 
   if (run.status === 'interrupted' || ['summary.md', ...run.reports.keys()].some(isMissing)) folder.close(run.ending);
-  for (const name of namesIn(paths.attachments).filter(isMissing))
-    folder.write(name, readFileSync(join(paths.attachments, name)));
+  folder.restorePatches();
   for (const { name, base, head } of factsOf(run, 'diff.packaged').filter((fact) => isMissing(fact.name))) {
     // The commits are gone if someone has deleted the run's refs.
     const text = await reviewPackage(checkoutGit(project.root, process.env), base, head).catch(() => undefined);
