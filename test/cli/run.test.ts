@@ -215,7 +215,7 @@ test("a scheduler's tasks are its queue, and each is a run with a parent", async
   await project.muster('tasks', 'add', 'Make a file');
   const { code, json } = await project.muster('run', '--formation', 'legacy', '--json');
   expect(code).toBe(0);
-  expect(json.tasks).toEqual([{ id: 'TASK_1', goal: 'Make a file', status: 'done', fixRounds: 0 }]);
+  expect(json.tasks).toEqual([{ id: 'TASK_1', goal: 'Make a file', status: 'done', fixRounds: 0, proof: 'none' }]);
   expect(json.queue).toMatchObject([{ task: 'TASK_1', status: 'awaiting-landing', costUsd: 0.01 }]);
   expect((await project.muster('status', json.queue[0].run, '--json')).json.parent).toBe(json.id);
   expect((await project.muster('status', '--json')).json.id).toBe(json.id);

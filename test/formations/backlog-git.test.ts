@@ -52,6 +52,7 @@ test('a pipeline survives the loss of its task, its reports and all of .formatio
   p.write({ ...backlogFiles({ 1: {} }), '.formation/config.yaml': 'permissions: trust\n' });
   const { code, text, json } = await p.muster('run', '--skill', 'overnight', '--land', '--json');
   expect(code, text).toBe(0);
+  expect(json).toMatchObject({ proof: 'red-to-green', tasks: [{ id: 'TASK_1', proof: 'red-to-green' }] });
   expect([meanwhile, await listed(p), p.read('T1.txt')]).toEqual([['TASK_1 active'], ['TASK_1 done'], 'T1\n']);
   expect(p.report('task-1-report.md', p.state(json.id).queue[0].run)).toContain('Did it.');
 
