@@ -58,7 +58,14 @@ export async function inspectCheckout(
       `Worktrees would be in ${root}, inside the repository, where its tests would find them. Set worktrees.root or MUSTER_HOME to a folder outside it.`,
     );
   }
-  const ignored = new Set([...copies, ...agentFiles, request.plan && pathWithin(project.root, request.plan)]);
+  // Git lists a linked folder as one file.
+  const linked = changed.filter((path) => agentFiles.some((file) => file.startsWith(`${path}/`)));
+  const ignored = new Set([
+    ...copies,
+    ...agentFiles,
+    ...linked,
+    request.plan && pathWithin(project.root, request.plan),
+  ]);
   return {
     head,
     target,

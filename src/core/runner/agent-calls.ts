@@ -226,11 +226,7 @@ export class AgentCalls {
   private async leave({ prompt }: AgentCall, { dir, git }: AgentFolder): Promise<boolean> {
     if (!git) return false;
     if (this.context.sandbox) removePlaceholders(dir);
-    // A stop ends git's commands, and the call's end must still be recorded. The next call here clears up.
-    return this.ownSetup.leave(git, prompt).catch((error) => {
-      if (this.context.halt.stopSignal.aborted) return false;
-      throw error;
-    });
+    return this.ownSetup.leave(dir, prompt);
   }
 
   /** Returns true if the failure is not the agent's own, so that the step goes on in another call. */

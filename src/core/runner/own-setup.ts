@@ -3,13 +3,13 @@ import { dirname, join } from 'node:path';
 import { hookLogsAmong, hookTexts } from '../agents/claude/hook-logs';
 import { smallText } from '../files';
 import { checkoutGit } from '../git/checkout';
-import { type Git, onPaths } from '../git/git';
+import { Git, onPaths } from '../git/git';
 import { changesIn } from '../git/status';
 import { redact } from '../secrets';
 import { agentFilesIn, copyIn, lackedBy, takeOut } from '../worktrees/agent-files';
 import type { RunContext } from './context';
 
-type Context = Pick<RunContext, 'project' | 'paths' | 'state' | 'env' | 'secrets' | 'logs' | 'copies'>;
+type Context = Pick<RunContext, 'project' | 'paths' | 'state' | 'env' | 'secrets' | 'logs' | 'copies' | 'sandbox'>;
 
 /** Brings the person's own agent set-up into a worktree for one call, and takes it and its hooks' logs out again. */
 export class OwnSetup {
@@ -26,8 +26,10 @@ export class OwnSetup {
   }
 
   /** Says whether the person has hooks, which may have left other files too. It is safe to repeat. */
-  async leave(git: Git, prompt: string): Promise<boolean> {
-    const { project, env } = this.context;
+  async leave(dir: string, prompt: string): Promise<boolean> {
+    const { project, env, sandbox } = this.context;
+    // A stop ends the run's own git, and an agent that finishes just then must leave nothing for its commit.
+    const git = new Git(dir, env, { hooks: sandbox?.hooks });
     takeOut(git.dir, await this.filesFor(git));
     const hooks = hookTexts(project.root, env);
     if (hooks.length > 0) await this.moveLogs(git, hooks, prompt);
