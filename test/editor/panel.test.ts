@@ -90,7 +90,7 @@ test('a plan is sent back, then edited and approved, and its tasks are drawn as 
   await run.ended();
   await panel.getByText('6 of 6 tasks').waitFor();
   const figures = await panel.locator('.figures .value').allInnerTexts();
-  expect(figures).toEqual(['6 of 6 tasks', '7 points', `$${run.state().costUsd.toFixed(2)}`]);
+  expect(figures).toEqual(['6 of 6 tasks', '9 points', `$${run.state().costUsd.toFixed(2)}`]);
 });
 
 test('the finished run can be read by keyboard, in each theme, and in a narrow panel', async () => {

@@ -84,7 +84,7 @@ test('a red that comes from a missing package, a missing program or a timeout pr
   expect(proofs(ended)).toEqual([
     'in the worktree of the proof, the command fails with the change too',
     'the command timed out without the change',
-    'the command cannot run without the change to bin/tool',
+    'the change is in bin/tool, which the command itself uses',
   ]);
 });
 

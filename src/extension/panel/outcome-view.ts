@@ -97,11 +97,11 @@ export function doubtsOf(run: RunState): ListRow[] {
     ...failures(run),
     ...findings('open'),
     ...testDoubts(run),
-    ...unproven(run),
     ...findings('parked'),
     ...concerns(run),
     ...incidents(run),
     ...findings('deferred'),
+    ...unproven(run),
   ];
 }
 

@@ -51,7 +51,7 @@ export async function attempt(proofs: Proofs, claim: Claim, beside: Beside): Pro
     const tests = [...without.paths, ...mixed, ...since.proof.applied];
     if (!later.some((path) => tests.includes(path))) return { ...since.proof, ranges, head };
   }
-  if (isAll && harness.length > 0) return unsure(`the command cannot run without the change to ${harness[0]}`);
+  if (isAll && harness.length > 0) return unsure(`the change is in ${harness[0]}, which the command itself uses`);
   if (isAll) return { ...found, verdict: 'always-green', why: 'no file but tests was changed' };
 
   const result = await proofs.attempt(await proofs.overlay(without), command, beside);
