@@ -146,12 +146,12 @@ export function branchOn(disk: Disk, { state, journal }) {
       catchUp();
       return moves;
     },
-    async follow(from, to, { tip, parts = [], replaces = [] }) {
+    async follow(from, to, { tip, missing = [] }) {
       if (branch.head !== from) return repo.contains(branch.head, to) ? branch.head : undefined;
       const head =
         !state.head || repo.contains(to, from) ? to : repo.commit([from, to], repo.files(to), 'Merge the target');
-      const own = parts.length > 0 ? [{ base: tip, head: to }] : [];
-      journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.based', head, parts: own, replaces }] });
+      const parts = missing.map((part) => ({ ...part, merged: { base: tip, head: to } }));
+      journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.based', head, parts }] });
       return (await branch.move({ from: state.head, head })) ? head : undefined;
     },
   };

@@ -158,6 +158,18 @@ describe('what has landed is read from git', () => {
     },
   );
 
+  test('so a landing that had only some of the work to bring is not taken for all of it', async () => {
+    const p = await finished();
+    p.commit({ 'new.txt': 'new\n' }, 'Picked by hand');
+    expect([(await p.muster('land')).code, await landed(p)]).toEqual([0, 'merge']);
+    p.git('reset', '--quiet', '--hard', p.state().spec.base);
+    p.write({ 'new.txt': 'in the way\n' });
+    expect([(await p.muster('land')).code, await landed(p)]).toEqual([1, undefined]);
+    p.git('clean', '-fq', 'new.txt');
+    expect([(await p.muster('land')).code, p.read('new.txt'), p.read('lines.txt')]).toEqual([0, 'new\n', SHOUTED]);
+    expect(subjects(p)).not.toContain('Picked by hand');
+  });
+
   test('so work stays landed through a rebase, an amend, later edits and the deletion of its branch', async () => {
     const p = await finished({ flags: ['--land'] });
     p.git('switch', '--quiet', '-c', 'upstream', 'HEAD~');

@@ -42,7 +42,7 @@ export function withMissing(run: RunState, missing: OwnPart[]): RunState {
   const [parts, { landed: recorded, head }] = [ownParts(run), run];
   if (parts.length === 0 || !head) return run;
   const form = recorded && recorded.form !== 'pr' ? recorded.form : 'merge';
-  const undone = missing.some((part) => part.form) && recorded?.form !== 'pr';
+  const undone = (recorded?.head === head || missing.some((part) => part.form)) && recorded?.form !== 'pr';
   const landed: RunState['landed'] = missing.length === 0 ? { ...recorded, form, head } : undone ? undefined : recorded;
   const [all, waiting] = [parts, missing].map((list) => new Set(list.flatMap((part) => part.runs)));
   const queue = run.queue.map((entry): RunState['queue'][0] =>
@@ -114,7 +114,7 @@ function isUntouched(tips: string[], { base, form }: OwnPart): boolean {
 }
 
 function rangesOf(part: OwnPart): Range[] {
-  return part.as && part.as.head !== part.head ? [part.as, part] : [part];
+  return part.as && (part.as.base !== part.base || part.as.head !== part.head) ? [part, part.as] : [part];
 }
 
 function lines(items: string[]): string {
@@ -130,14 +130,24 @@ interface Checkout {
 async function isHeld(git: Git, { tips, has, lost }: Target, part: OwnPart, checkout: Checkout): Promise<boolean> {
   if (rangesOf(part).some(({ head }) => has.has(head))) return true;
   if (isUntouched(tips, part)) return false;
-  const [range] = rangesOf(part).filter(({ base, head }) => !lost.has(base) && !lost.has(head));
-  if (!range) return part.form !== undefined;
-  const lacking = await lackingIn(git, tips, range);
+  const known = rangesOf(part).filter(({ base, head }) => !lost.has(base) && !lost.has(head));
+  if (known.length === 0) return part.form !== undefined;
+  const lacking = await lackingOf(git, tips, known);
   if (part.form !== 'edits') return lacking.length === 0;
   for (const change of lacking.filter(({ path }) => !checkout.editedLater.has(path)))
     if (await isUndoneIn(git, checkout.root, change)) return false;
   for (const { path } of lacking) checkout.editedLater.add(path);
   return true;
+}
+
+/** A file counts as it arrived, which differs after a conflict. One that the target had already counts as it was made. */
+async function lackingOf(git: Git, tips: string[], [own, arrived]: Range[]): Promise<FileChange[]> {
+  const lacking = own ? await lackingIn(git, tips, own) : [];
+  if (lacking.length === 0 || !arrived) return lacking;
+  const [brought, gone] = await Promise.all([changesOf(git, arrived), lackingIn(git, tips, arrived)]);
+  const paths = new Set(brought.map(({ path }) => path));
+  const unfound = new Set(lacking.map(({ path }) => path));
+  return [...gone.filter(({ path }) => unfound.has(path)), ...lacking.filter(({ path }) => !paths.has(path))];
 }
 
 /** Commits never change, so what is known about them cannot go stale. */

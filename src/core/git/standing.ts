@@ -1,4 +1,4 @@
-import type { Range } from '../journal/events';
+import type { Part, Range } from '../journal/events';
 import type { Git } from './git';
 
 /** This says what a run has to bring to its target. Journals of version 1 hold only the first three fields. */
@@ -10,9 +10,9 @@ export interface Standing {
   /** The target already has all of the run's work. */
   holdsWork: boolean;
   /** The target lacks these parts of the run's own change. */
+  missing?: Range[];
+  /** To merge these changes, in this order, brings those parts. */
   parts?: Range[];
-  /** They stand for the parts that have these heads. */
-  replaces?: string[];
   /** The person has brought this part in by hand. */
   found?: Range;
 }
@@ -22,11 +22,14 @@ export async function standingOf(
   git: Pick<Git, 'contains'>,
   tip: string,
   head: string,
-  missing: Range[],
+  missing: Part[],
 ): Promise<Standing> {
   const parts: Range[] = [];
-  for (const { base, head } of missing) {
+  for (const { merged, ...own } of missing) {
     const last = parts.at(-1);
+    if (merged && merged.head === last?.head) continue;
+    // An earlier merge leaves out what the target had then, so it serves only while the target still has that.
+    const { base, head } = merged && (await git.contains(tip, merged.base)) ? merged : own;
     if (last?.head === base) last.head = head;
     else parts.push({ base, head });
   }
@@ -34,7 +37,13 @@ export async function standingOf(
   const isWhole = !second && only.head === head;
   const follows =
     isWhole && (await Promise.all([git.contains(tip, only.base), git.contains(head, tip)])).every(Boolean);
-  return { tip, moved: !follows, holdsWork: parts.length === 0, parts, replaces: missing.map((part) => part.head) };
+  return {
+    tip,
+    moved: !follows,
+    holdsWork: parts.length === 0,
+    parts,
+    missing: missing.map(({ base, head }) => ({ base, head })),
+  };
 }
 
 /**

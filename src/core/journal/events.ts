@@ -130,6 +130,8 @@ export interface Range {
 
 /** The change from `base` to `head` is the run's own. */
 export interface Part extends Range {
+  /** It was last merged into the target like this, perhaps with other parts, and with any conflict resolved. */
+  merged?: Range;
   /** It arrived in the target, or in the checkout, as this change. */
   as?: Range;
 }
@@ -289,11 +291,8 @@ export type QueuedStatus = 'running' | 'awaiting-landing' | 'done' | 'blocked';
 /** A fact says what happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
 export type Fact =
   | { kind: 'branch.moved'; head: string }
-  /**
-   * The branch takes in the target as it moves to `head`. `parts` take the place of those with the heads in `replaces`,
-   * and `since` is the target less the work that has landed there.
-   */
-  | { kind: 'branch.based'; head: string; parts: Part[]; replaces: string[]; since?: string }
+  /** The branch takes in the target as it moves to `head`. `since` is the target less the work that has landed there. */
+  | { kind: 'branch.based'; head: string; parts: Part[]; since?: string }
   /** A person has named another branch to land on. */
   | { kind: 'target.changed'; target: string }
   | {
@@ -380,5 +379,4 @@ export type Fact =
       head: string;
       url?: string;
       parts?: Part[];
-      replaces?: string[];
     };

@@ -23,7 +23,7 @@ export function foldMove(run: RunState, head: string): void {
   const wasLanded = run.landed?.head === run.head;
   run.head = head;
   if (next?.head !== head) return;
-  close(run, next, undefined);
+  close(run, next, {});
   if (run.landed && wasLanded && next.parts.length === 0) run.landed = { ...run.landed, head };
 }
 
@@ -38,24 +38,20 @@ export function foldLanding(run: RunState, fact: Landed): void {
   // A pull request is not on the target yet.
   if (form === 'pr') return;
   const open = openPart({ ...run, head });
-  close(run, { ...fact, parts: fact.parts ?? (open ? [open] : []) }, form);
+  close(run, { ...fact, parts: fact.parts ?? (open ? [open] : []) }, { form });
   for (const entry of run.queue) if (entry.status === 'awaiting-landing') entry.status = 'done';
 }
 
-function close(
-  run: RunState,
-  fact: Omit<Based, 'kind' | 'replaces'> & Partial<Pick<Based, 'replaces'>>,
-  form: OwnPart['form'],
-): void {
-  const isReplaced = ({ head }: Range): boolean => fact.replaces?.includes(head) === true;
-  const runs = [...run.own.parts.filter(isReplaced).flatMap((part) => part.runs), ...unassigned(run)];
-  const parts = [
-    ...run.own.parts.filter((part) => !isReplaced(part)),
-    ...fact.parts.map((part) => ({ ...part, form, runs })),
-  ];
-  const [first, second] = parts;
-  const since = second ? (fact.since ?? run.own.since) : (first?.base ?? fact.head);
-  run.own = { base: fact.head, since, parts };
+/** A part keeps its place and its own range, however often it is merged and landed. */
+function close(run: RunState, fact: Omit<Based, 'kind'>, landed: Pick<OwnPart, 'form'>): void {
+  const parts = [...run.own.parts];
+  const runs = unassigned(run);
+  for (const part of fact.parts) {
+    const at = parts.findIndex(({ head }) => head === part.head);
+    parts[at < 0 ? parts.length : at] = { runs, ...parts[at], ...part, ...landed };
+  }
+  const [first = fact.head, second] = new Set(parts.map((part) => (part.merged ?? part).base));
+  run.own = { base: fact.head, since: second ? (fact.since ?? run.own.since) : first, parts };
 }
 
 /** Lists the runs of a scheduler's tasks whose work is on its branch, and in no closed part. */

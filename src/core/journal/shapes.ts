@@ -9,7 +9,7 @@ const LAST_TIME = 8.64e15;
 
 const TOKENS = { input: N, output: N, cacheRead: N, cacheWrite: N };
 const RANGE = { base: S, head: S };
-const PART = { ...RANGE, 'as?': RANGE };
+const PART = { ...RANGE, 'merged?': RANGE, 'as?': RANGE };
 const PROOF: Shape = { subject: S, verdict: S, 'why?': S, 'command?': S, 'output?': S, ranges: [RANGE], applied: [S] };
 const PLAN: Shape = { text: S, plan: { title: S, tasks: [{ id: S, goal: S, depends: [S] }] } };
 
@@ -46,7 +46,7 @@ const JOBS: Record<Job['kind'], true> = { work: true, changes: true, land: true,
 
 const FACTS: Record<Fact['kind'], Shape> = {
   'branch.moved': { head: S },
-  'branch.based': { head: S, parts: [PART], replaces: [S], 'since?': S },
+  'branch.based': { head: S, parts: [PART], 'since?': S },
   'target.changed': { target: S },
   'member.changed': { id: S, name: S, status: S, 'reason?': S },
   'message.sent': { from: S, to: S, text: S },
@@ -76,7 +76,7 @@ const FACTS: Record<Fact['kind'], Shape> = {
   'diff.packaged': { name: S, ...RANGE },
   'queue.changed': { task: S, title: S, run: ID, status: S, 'reason?': S },
   'queue.spent': { run: ID, costUsd: N, tokens: TOKENS },
-  'run.landed': { form: S, head: S, 'url?': S, 'parts?': [PART], 'replaces?': [S] },
+  'run.landed': { form: S, head: S, 'url?': S, 'parts?': [PART] },
 };
 
 /** Throws for a line that is JSON and still not what a runner writes. */

@@ -76,11 +76,7 @@ export class GitBranch implements RunBranch {
     return false;
   }
 
-  async follow(
-    from: string,
-    to: string,
-    { tip, parts = [], replaces = [], found }: Standing,
-  ): Promise<string | undefined> {
+  async follow(from: string, to: string, { tip, missing = [], found }: Standing): Promise<string | undefined> {
     const { git, state, journal } = this.context;
     if (this.head !== from) {
       const isMade = factsOf(state, 'branch.based').at(-1)?.head === this.head;
@@ -90,10 +86,10 @@ export class GitBranch implements RunBranch {
     const isOnward = state.head === undefined || (await git.contains(to, from));
     const message = `Merge the target as it is now into ${branchOf(state.id)}`;
     const head = isOnward ? to : await commitTree(git, `${to}^{tree}`, [from, to], message);
-    const hasLanded = found || state.own.parts.some((part) => !replaces.includes(part.head));
+    const hasLanded = found || state.own.parts.some((part) => missing.every((each) => each.head !== part.head));
     const since = hasLanded ? await this.sinceAfter({ base: from, head: to }) : undefined;
-    const own = [...(found ? [found] : []), ...(parts.length > 0 ? [{ base: tip, head: to }] : [])];
-    journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.based', head, parts: own, replaces, since }] });
+    const parts = [...missing.map((part) => ({ ...part, merged: { base: tip, head: to } })), ...(found ? [found] : [])];
+    journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.based', head, parts, since }] });
     return (await this.move({ from: state.head, head })) ? head : undefined;
   }
 

@@ -10,7 +10,7 @@ import { recentChanges } from '../git/recent-changes';
 import { isNamedIn, protectCommit, REBASING } from '../git/refs';
 import { commitAsOne, mergedTree, replay, scratchCommit, standIn } from '../git/replay';
 import { type Standing, standingOf, withoutTarget } from '../git/standing';
-import type { Range } from '../journal/events';
+import type { Part, Range } from '../journal/events';
 import { openPart, ownParts } from '../journal/parts';
 import { branchOf } from '../journal/paths';
 import { withLock } from '../locks/lock';
@@ -48,9 +48,19 @@ export class GitTarget implements TargetBranch {
     const tip = await this.tipOf(branch);
     if (!tip) return undefined;
     if (asEdits) await this.inTurn(() => undoMarked(this.git, this.marker));
-    const wanted = ownParts(state).filter(({ form }) => again || !form);
+    const all = ownParts(state);
+    const wanted = all.filter(({ form }) => again || !form);
     const [missing = []] = await missingParts(this.git, [[state, wanted]]);
-    const own = await Promise.all(missing.map((part) => withoutTarget(this.git, part, branch, tip)));
+    const rest = all.filter((part) => !missing.includes(part));
+    const own = await Promise.all(
+      missing.map(async ({ merged, ...part }): Promise<Part> => {
+        const bringsMore = rest.some((other) => other.merged?.head === merged?.head);
+        return {
+          ...(await withoutTarget(this.git, part, branch, tip)),
+          merged: asEdits || bringsMore ? undefined : merged,
+        };
+      }),
+    );
     // A pull request publishes the uncommitted work that the run was built on.
     for (const part of own)
       if (!asEdits && part.base === state.spec.snapshot) part.base = await this.git.run(['rev-parse', `${part.base}^`]);

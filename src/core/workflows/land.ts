@@ -1,5 +1,5 @@
 import { whyNotMerged } from '../git/merge';
-import type { Cause, CheckResult, Fact, LandingForm, Outcome } from '../journal/events';
+import type { Cause, CheckResult, Fact, LandingForm, Outcome, Part } from '../journal/events';
 import { factsOf, type RunState } from '../journal/state';
 import { oneLine, short } from '../wording';
 import type { Run } from './run';
@@ -43,7 +43,13 @@ async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & {
     away: asEdits && !(await world.target.isCheckedOut(target)),
   }));
   if (!standing) return refuse(`the branch ${target} no longer exists.`, { kind: 'no-target' });
-  const { tip, replaces, found } = standing;
+  // Version 1 recorded neither the missing parts nor what to merge.
+  const {
+    tip,
+    found,
+    missing = [{ base: run.spec.base ?? tip, head: own }],
+    parts = [{ base: tip, head: own }],
+  } = standing;
   const landed = (fact: Omit<Extract<Fact, { kind: 'run.landed' }>, 'kind'>, message: string): Outcome => {
     run.record('landed', { kind: 'run.landed', ...fact });
     return { ok: true, message };
@@ -52,15 +58,15 @@ async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & {
   if (away)
     return refuse(`the work lands as edits in your checkout, which is no longer on ${target}.`, { kind: 'no-target' });
 
-  const { parts = [{ base: tip, head: own }] } = standing;
   const arrival = arrivalOf(run, target, asEdits);
   const isReady = (!standing.moved && checked) || (asEdits && !standing.parts);
-  const caught = isReady
-    ? { head: own, parts: parts.map((part) => ({ ...part, as: { base: tip, head: own } })) }
-    : await catchUp(run, tip, parts, arrival);
-  if ('blocked' in caught) return refuse(caught.blocked, caught.cause);
-  const change = { base: tip, head: caught.head };
-  const others = found ? [found] : [];
+  const merged = isReady ? own : await catchUp(run, tip, parts, arrival);
+  if (typeof merged !== 'string') return refuse(merged.blocked, merged.cause);
+  const change = { base: tip, head: merged };
+  const arrived = (how: Pick<Part, 'merged' | 'as'>): Part[] => [
+    ...missing.map((part) => ({ ...part, ...how })),
+    ...(found ? [found] : []),
+  ];
 
   if (asEdits) {
     // The run's branch stays: it must not come to hold more of the person's uncommitted work.
@@ -70,10 +76,12 @@ async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & {
     );
     if (refusal) return refuse(refusal);
     const message = 'Landed as uncommitted edits in your checkout, on top of the work that was included.';
-    return landed({ form: 'edits', head: own, parts: [...others, ...caught.parts], replaces }, message);
+    return landed({ form: 'edits', head: own, parts: arrived({ as: change }) }, message);
   }
 
-  const head = await run.step('head', ({ branch }) => (isReady ? own : branch.follow(own, caught.head, standing)));
+  const head = await run.step('head', ({ branch }) =>
+    isReady ? own : branch.follow(own, merged, { ...standing, missing }),
+  );
   if (!head) return { ...refuse("the run's branch moved meanwhile. Land again."), stale: true };
   if (form === 'pr') {
     const title = oneLine(assignment.title, 72);
@@ -88,8 +96,7 @@ async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & {
   const as = { base: tip, head: result.head };
   const refusal = await run.step('advance', (world) => world.target.advance(target, as));
   if (refusal) return refuse(refusal);
-  const fact = { form, head, parts: [{ ...change, as }], replaces: [...(replaces ?? []), change.head] };
-  return landed(fact, `Landed on ${target} as ${short(as.head)}.`);
+  return landed({ form, head, parts: arrived({ merged: change, as }) }, `Landed on ${target} as ${short(as.head)}.`);
 }
 
 function isKnownGreen(state: RunState): boolean {

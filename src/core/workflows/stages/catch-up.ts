@@ -1,6 +1,6 @@
 import { whyNotMerged } from '../../git/merge';
 import type { Standing } from '../../git/standing';
-import type { Cause, CheckResult, Part, Range } from '../../journal/events';
+import type { Cause, CheckResult, Range } from '../../journal/events';
 import { branchOf } from '../../journal/paths';
 import { redText } from '../../prompts/retries';
 import { taskSections } from '../../prompts/sections';
@@ -12,27 +12,19 @@ import { checkFacts, standingCommands } from './integration';
 import { repair } from './merge-queue';
 import { type Blocked, newWork, roundsSoFar } from './work';
 
-/** `head` is the target with the run's change, and each of `parts` says how it arrived there. */
-export interface CaughtUp {
-  head: string;
-  parts: Part[];
-}
-
 export function arrivalOf(run: Run, branch: string, asEdits: boolean): Arrival {
   return { branch, asEdits, message: `${oneLine(run.spec.assignment.title, 72)}\n\nMuster-Run: ${run.id}\n` };
 }
 
 /** Merges the parts that the target lacks into a copy of it, three ways, and checks the result. It moves no branch. */
-export async function catchUp(run: Run, tip: string, parts: Range[], arrival: Arrival): Promise<CaughtUp | Blocked> {
-  const caught: CaughtUp = { head: tip, parts: [] };
+export async function catchUp(run: Run, tip: string, parts: Range[], arrival: Arrival): Promise<string | Blocked> {
+  let head: string | Blocked = tip;
   for (const [at, part] of parts.entries()) {
     const nested = run.nested(at === 0 ? 'catch-up' : `catch-up-${at + 1}`);
-    const head = await mergePart(nested, caught.head, part, arrival, at === parts.length - 1);
-    if (typeof head !== 'string') return head;
-    caught.parts.push({ ...part, as: { base: caught.head, head } });
-    caught.head = head;
+    head = await mergePart(nested, head, part, arrival, at === parts.length - 1);
+    if (typeof head !== 'string') break;
   }
-  return caught;
+  return head;
 }
 
 /**
