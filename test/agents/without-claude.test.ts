@@ -38,6 +38,7 @@ test('the one installed agent does the work, doctor says so, and a legion says w
   const { code, text } = await p.muster('run', '--skill', 'analyze', '--task', 'Look', '--budget-usd=5');
   expect(code, text).toBe(0);
   expect(text).toMatch(/so gemini does the work.*budget cannot count the work of gemini/s);
+  expect(text).toMatch(/Spent +cost not reported/);
   expect(p.state().calls).toMatchObject([{ agent: 'gemini', status: 'done' }]);
 
   const legion = await p.muster('run', '--skill', 'forge', '--task', 'Build');

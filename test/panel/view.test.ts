@@ -123,7 +123,7 @@ describe('a finished run', () => {
     run.call('agent', '', 1);
     run.record({ kind: 'branch.moved', head: commit(1) });
     const { figures, costs, doubts } = modelOf(run);
-    expect(figures[2]).toMatchObject({ label: 'Estimated cost', value: 'At least $0.00' });
+    expect(figures[2]).toMatchObject({ label: 'Estimated cost', value: 'Cost not reported' });
     expect(costs[0]?.total.cost).toBe('Not reported');
     expect(doubts[0]?.text).toContain('the result is untested');
   });

@@ -5,8 +5,9 @@ import { dollars } from '../wording';
 /** Words a run's cost, and says so if it is an estimate or if some calls reported none. */
 export function spendOf(run: RunState): string {
   const unpriced = run.calls.some((call) => call.status === 'done' && call.costUsd === undefined);
-  const amount = `${unpriced ? 'at least ' : ''}${dollars(run.costUsd)}`;
-  return run.spec.estimatedCost ? `${amount} estimated, ${tokenCount(run.tokens)}` : amount;
+  const known = `${unpriced ? 'at least ' : ''}${dollars(run.costUsd)}${run.spec.estimatedCost ? ' estimated' : ''}`;
+  const amount = unpriced && run.costUsd === 0 ? 'cost not reported' : known;
+  return run.spec.estimatedCost ? `${amount}, ${tokenCount(run.tokens)}` : amount;
 }
 
 /** Marks an estimate with a tilde, where there is no room for the word. */
