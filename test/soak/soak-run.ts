@@ -71,6 +71,8 @@ class Soak {
   private other: Work | undefined;
   private otherLanding: Promise<Answer> | undefined;
   private runs: number;
+  /** Names the last question to `status`, which is not asked again until something has happened. */
+  private statusAsked = '';
   private runIsOver = false;
   private lastTryWasCalm = true;
 
@@ -230,6 +232,7 @@ class Soak {
     });
     const [other] = await Promise.all([this.otherLanding, this.mishapsOver()]);
     this.otherLanding = undefined;
+    this.statusAsked = '';
     if (other) this.tell('land', `another run, ${other.ok ? 'done' : 'not done'}`, other.said);
     this.judge();
     if (calm && other && !other.ok && !asksSomething(other.said))
@@ -271,7 +274,9 @@ class Soak {
 
   private async checkStatus(work: Work) {
     const there = this.has(work);
-    if (there === undefined) return;
+    const question = `${work.id} ${this.trouble.disturbances}`;
+    if (there === undefined || question === this.statusAsked) return;
+    this.statusAsked = question;
     const { json } = await this.trial.muster('status', work.id, '--json');
     if (!!json.landed === there) return;
     throw new Error(there ? 'the work is there, and status says not landed' : 'status says landed, and it is not');

@@ -21,7 +21,7 @@ export type Tell = (kind: string, what: string, detail?: string) => void;
 /** Strikes runners, and has the person act while one is held or none is there. The oracle notes each action. */
 export class Trouble {
   /** Counts the faults and the person's actions. */
-  private disturbances = 0;
+  disturbances = 0;
   private how: Sabotage['how'] | undefined;
 
   constructor(
