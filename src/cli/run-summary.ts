@@ -49,7 +49,7 @@ function factRows(project: Project, run: RunState): [label: string, text: string
   if (proof) rows.push(['Proof', proof]);
   if (findings.length > 0) rows.push(['Findings', findings.join(', ')]);
   rows.push(['Spent', `${spendOf(run)} in ${elapsed(run, Date.now())}`]);
-  if (run.head) rows.push(['Branch', branchOf(run.id)]);
+  if (run.head) rows.push(['Branch', branchOf(run)]);
   if (landingOf(run) === 'landed') rows.push(['Landed', `on ${run.spec.target ?? 'HEAD'} (${run.landed?.form})`]);
   if (run.landed?.url) rows.push(['Pull request', run.landed.url]);
   if (run.spec.parent) rows.push(['Scheduler', run.spec.parent]);

@@ -75,7 +75,7 @@ export function memoryProject({ files, config = {}, agent, commands = {}, hook }
   };
   const agents: Agents = { handler, calls: [], streams: new Map() };
   const lines: string[] = [];
-  const branch = branchOf(ID);
+  const branch = branchOf({ id: ID });
   let runner: ReturnType<typeof startRunner> | undefined;
 
   const journal = () => runner?.journal ?? openJournal(lines);

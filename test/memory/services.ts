@@ -105,7 +105,7 @@ export function commitsOn(disk: Disk, { state }): Commits {
 
 export function branchOn(disk: Disk, { state, journal }) {
   const { repo } = disk;
-  const name = branchOf(state.id);
+  const name = branchOf(state);
   const catchUp = () => {
     const head = repo.tip(name);
     if (head !== state.head) journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });

@@ -51,12 +51,18 @@ describe('a hook', () => {
     expect([code, p.calls.length, branches(p)]).toEqual([0, 1, [branch, json.branch]]);
   });
 
-  test('that no name meets costs no agent', async () => {
+  test('that no usual name meets costs no agent, and branchPrefix meets it', async () => {
     const p = await makeProject({ agent: writer, config: ASKING });
     hook(p, 'pre-commit', demanding('^team/'));
     const { code, json } = await doIt(p);
     expect([code, p.calls, branches(p)]).toEqual([1, [], ['main']]);
     expect(json.reason).toMatch(/refuses the names.*The branch name is invalid/s);
+    p.write({ '.formation/config.yaml': 'permissions: ask\nbranchPrefix: team/\n' });
+    expect((await p.muster('resume', '--reload-settings')).code).toBe(0);
+    expect((await doIt(p)).json).toMatchObject({ status: 'done', branch: expect.stringMatching(/^team\/\d{8}-/) });
+    p.git('branch', 'crew');
+    p.write({ '.formation/config.yaml': 'branchPrefix: crew/\n' });
+    expect(await doIt(p)).toMatchObject({ code: 2, text: expect.stringContaining('there is a branch crew') });
   });
 
   test('that lacks its program costs no agent, and a second try is the person’s to make', async () => {
@@ -103,6 +109,27 @@ describe('a hook', () => {
     const byHand = p.git('-C', p.worktrees()[0], 'rev-parse', 'HEAD');
     const { code, json } = await p.muster('resume', '--json');
     expect([code, p.git('rev-parse', json.branch), p.calls.length, p.worktrees()]).toEqual([0, byHand, 2, []]);
+  });
+});
+
+describe('a branch named muster', () => {
+  test('leaves a run its own branch under another name, to land and to discard', async () => {
+    const p = await makeProject({ agent: writer });
+    p.git('switch', '--quiet', '--create', 'muster');
+    const { code, json } = await doIt(p);
+    expect([code, json.branch]).toEqual([0, `muster-${json.id}`]);
+    p.commit({ 'new.txt': 'mine\n' });
+    expect((await p.muster('land')).text).toContain(`merge muster into ${json.branch} yourself`);
+    p.git('reset', '--quiet', '--hard', 'main');
+    expect([(await p.muster('land')).code, p.read('new.txt')]).toEqual([0, 'new\n']);
+    expect([(await p.muster('discard', json.id)).code, branches(p)]).toEqual([0, ['main', 'muster']]);
+  });
+
+  test('that is made during a run is named, and the run goes on once it is renamed', async () => {
+    const p = await makeProject({ agent: (call) => writer(call).finally(() => p.git('branch', 'muster')) });
+    expect((await doIt(p)).json.reason).toContain('there is a branch muster. Rename that');
+    p.git('branch', '--move', 'muster', 'mine');
+    expect([(await p.muster('resume')).code, p.shown('new.txt'), p.calls.length]).toEqual([0, 'new', 1]);
   });
 });
 

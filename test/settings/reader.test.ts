@@ -41,6 +41,11 @@ test('a project with no settings gets the defaults', () => {
   });
 });
 
+test.each(['my team/', '-x', 'a..b', 'a//', 'a.lock/', '*'])('refuses the branch prefix %s', (prefix) => {
+  const { problems } = readSettings(`check: make\nbranchPrefix: "${prefix}"\n`, FILE);
+  expect(problems).toMatchObject([{ line: 2, message: expect.stringContaining("cannot begin a branch's name") }]);
+});
+
 test('reads every key, with paths from the home folder and from the project', () => {
   const limits = {
     maxParallel: 1,
@@ -68,6 +73,7 @@ permissions: Trust
 sandbox: { hosts: ["https://GitHub.com/a", 127.0.0.1:5432], writable: ~/.tool, hidden: [.env], outside: docker *, sockets: yes }
 allow: npm run *
 check: true
+branchPrefix: feature/PROJ-1-
 proof: no
 worktrees: { root: ../trees, copy: .env, setup: npm ci }
 limits: ${JSON.stringify(limits)}
@@ -96,6 +102,7 @@ backlog: { taskMasterTag: 2.0 }
     },
     allow: ['npm run *'],
     check: 'true',
+    branchPrefix: 'feature/PROJ-1-',
     proof: false,
     worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci' },
     limits,

@@ -6,7 +6,7 @@ import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
 import { withLanding } from '../git/landed';
 import { branchRef, checkoutWith, deleteRefs } from '../git/refs';
-import { branchOf, checkoutOf, logFile, reportsDir, runPaths } from '../journal/paths';
+import { branchOf, checkoutOf, logFile, type RunName, reportsDir, runPaths } from '../journal/paths';
 import { findRunId, findWork, schedulerOf, stateIfReadable } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { holderOf } from '../locks/lock';
@@ -42,10 +42,10 @@ export async function discardRun(project: Project, id: string, options: DiscardO
   const losses: string[] = [];
   for (const each of all) {
     if (isLive(each)) throw new InputError(`Run ${each.id} is still running. Stop it first.`);
-    await refuseCheckedOut(git, each.id);
+    await refuseCheckedOut(git, each);
     if (existsSync(runPaths(project, each.id).landing))
       losses.push('A landing that was cut off, which landing again finishes');
-    const head = (await git.commitOf(branchRef(each.id))) ?? each.head;
+    const head = (await git.commitOf(branchRef(each))) ?? each.head;
     losses.push(...unlanded(project, await withLanding(git, { ...each, head })));
   }
 
@@ -69,17 +69,17 @@ async function discardDamaged(project: Project, id: string, yes: boolean | undef
   const git = checkoutGit(project.root, host.env);
   const { worktrees, text } = findWork(project, id);
   if (holderOf(owner)) throw new InputError(`Run ${id} is still running. Stop it first.`);
-  await refuseCheckedOut(git, id);
+  await refuseCheckedOut(git, { id });
   if (!yes) await confirm(id, text, host);
   await endProcesses({ mark: markOf(project, id) });
   for (const folder of new Set(worktrees.map(dirname))) await clearFolder(project, folder, []);
-  await deleteRefs(git, id);
+  await deleteRefs(git, { id });
   await rm(dir, { recursive: true, force: true });
 }
 
-async function refuseCheckedOut(git: Git, id: string): Promise<void> {
-  const checkout = await checkoutWith(git, branchRef(id));
-  if (checkout) throw new InputError(`${branchOf(id)} is checked out in ${checkout}. Switch to another branch first.`);
+async function refuseCheckedOut(git: Git, run: RunName): Promise<void> {
+  const checkout = await checkoutWith(git, branchRef(run));
+  if (checkout) throw new InputError(`${branchOf(run)} is checked out in ${checkout}. Switch to another branch first.`);
 }
 
 function unlanded(project: Project, run: RunState): string[] {
@@ -90,7 +90,7 @@ function unlanded(project: Project, run: RunState): string[] {
   }
   const patches = namesIn(runPaths(project, run.id).attachments);
   return [
-    ...(awaitsLanding(run) ? [`The branch ${branchOf(run.id)}`] : []),
+    ...(awaitsLanding(run) ? [`The branch ${branchOf(run)}`] : []),
     ...(unmerged.size > 0
       ? [`Commits that were never merged: ${[...unmerged].map((subject) => subject || run.id).join(', ')}`]
       : []),
@@ -109,7 +109,7 @@ async function remove(project: Project, run: RunState, host: Host): Promise<void
     await moveBacklogTask(project, run, task, 'backlog', { from: 'active' });
 
   await clearFolder(project, runFolder(project, run.id, run.settings, host.env), []);
-  await deleteRefs(checkoutGit(project.root, host.env), run.id);
+  await deleteRefs(checkoutGit(project.root, host.env), run);
 
   const logs = dirname(logFile(project, run, ''));
   const files = namesIn(logs).filter((name) => name.endsWith(`_${run.id}.log`));

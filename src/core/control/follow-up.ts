@@ -52,13 +52,13 @@ async function chooseTarget(
   const exists = async (branch: string | null): Promise<boolean> =>
     branch !== null && (await git.attempt(['show-ref', '--quiet', '--verify', `refs/heads/${branch}`])).exitCode === 0;
   if (into !== undefined) {
-    if (into === branchOf(id))
+    if (into === branchOf({ id, spec }))
       throw new InputError(`${into} is the run's own branch. Name the branch that should get its work.`);
     if (!(await exists(into))) throw new InputError(`There is no branch "${into}". "git branch" lists them.`);
     return into === spec.target ? undefined : into;
   }
   const current = person && (await currentBranch(git));
-  if (!current || current === spec.target || current === branchOf(id)) return undefined;
+  if (!current || current === spec.target || current === branchOf({ id, spec })) return undefined;
   const isGone = !(await exists(spec.target));
   if (!isGone && (!spec.snapshot || form === 'pr')) return undefined;
   const why = isGone

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
 import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } from '../git/checkout';
+import { branchInTheWay } from '../git/refs';
 import type { RunSpec } from '../journal/events';
 import { pathWithin } from '../path-within';
 import { InputError } from '../problem';
@@ -22,6 +23,7 @@ const FILES_SHOWN = 30;
 export interface Checkout {
   head: string | null;
   target: string | null;
+  branchPrefix?: string;
   /** Lists the uncommitted files that a worktree would not hold. It is empty for a run that only reads. */
   uncommitted: string[];
 }
@@ -35,7 +37,7 @@ export async function inspectCheckout(
   host: Host,
 ): Promise<Checkout> {
   const git = checkoutGit(project.root, host.env);
-  const [head = null, target, changed, copies, agentFiles, identity] = await Promise.all([
+  const [head = null, target, changed, copies, agentFiles, identity, inTheWay] = await Promise.all([
     git.commitOf('HEAD'),
     currentBranch(git),
     writing ? uncommittedPaths(git) : [],
@@ -43,8 +45,15 @@ export async function inspectCheckout(
     // An agent gets copies of these. They join the work only if the person asks for that.
     writing && request.dirty !== 'include' ? agentFilesIn(git, host.env) : [],
     writing ? git.attempt(['var', 'GIT_COMMITTER_IDENT']) : undefined,
+    branchInTheWay(git, settings.branchPrefix ?? 'muster/'),
   ]);
-  if (!writing) return { head, target, uncommitted: [] };
+  if (writing && inTheWay && settings.branchPrefix) {
+    throw new InputError(
+      `Git cannot make branches under ${settings.branchPrefix} while there is a branch ${inTheWay}. Rename that branch, or set another branchPrefix.`,
+    );
+  }
+  const branchPrefix = settings.branchPrefix ?? (inTheWay && 'muster-');
+  if (!writing) return { head, target, branchPrefix, uncommitted: [] };
   if (!head) throw new InputError('This repository has no commit yet, and a run that writes needs one to start from.');
   if (identity?.exitCode !== 0) {
     throw new InputError(
@@ -69,6 +78,7 @@ export async function inspectCheckout(
   return {
     head,
     target,
+    branchPrefix,
     uncommitted: changed.filter((path) => !ignored.has(path) && !isDotenv(path) && !path.endsWith('/')),
   };
 }

@@ -67,7 +67,8 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
 
     const { land = false } = request;
     const estimatedCost = billingOf(host.env).route === 'subscription';
-    const spec: RunSpec = { ...resolved.spec, ...unlanded, target: checkout.target, ...base, yes, land, estimatedCost };
+    const { target, branchPrefix } = checkout;
+    const spec: RunSpec = { ...resolved.spec, ...unlanded, target, branchPrefix, ...base, yes, land, estimatedCost };
     const id = newRunId();
     // The person may take this commit off their branch, and git would then collect it.
     if (base.base && writing) await protectCommit(checkoutGit(root, host.env), id, base.base);

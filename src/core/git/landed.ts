@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { unlessMissing } from '../files';
 import type { Range } from '../journal/events';
 import { ownParts } from '../journal/parts';
-import { branchOf, RUN_ID } from '../journal/paths';
+import { RUN_ID } from '../journal/paths';
 import type { OwnPart, RunState } from '../journal/state';
 import {
   changesFrom,
@@ -84,10 +84,11 @@ interface Target {
   lost: Set<string>;
 }
 
+const RUN_ID_LENGTH = 'YYYYMMDD-HHMMSS-xxxx'.length;
+
 async function branchesIn(git: Git): Promise<Map<string, string>> {
   const lines = await git.run(['for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads']);
-  const isOfRun = (name: string): boolean =>
-    (name.startsWith(branchOf('')) && RUN_ID.test(name.slice(branchOf('').length))) || /m[0-9a-f]{6}-\d+$/.test(name);
+  const isOfRun = (name: string): boolean => RUN_ID.test(name.slice(-RUN_ID_LENGTH)) || /m[0-9a-f]{6}-\d+$/.test(name);
   const entries = lines.split('\n').map((line) => line.split(' ') as [string, string]);
   return new Map(entries.filter(([name]) => name && !isOfRun(name)));
 }

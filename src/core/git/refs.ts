@@ -2,12 +2,12 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../digest';
 import { namesIn, textOf, unlessMissing } from '../files';
-import { branchOf } from '../journal/paths';
+import { branchOf, type RunName } from '../journal/paths';
 import type { Project } from '../project';
 import type { Git } from './git';
 import { gitFile, headOf } from './status';
 
-export function branchRef(run: string): string {
+export function branchRef(run: RunName): string {
   return `refs/heads/${branchOf(run)}`;
 }
 
@@ -37,8 +37,8 @@ export async function moveRef(
 }
 
 /** Moves the run's branch. A second ref keeps its commits if the person deletes it. */
-export function moveBranch(git: Git, run: string, from: string | undefined, to: string): Promise<boolean> {
-  return moveRef(git, branchRef(run), from, to, `refs/muster/${run}/head`);
+export function moveBranch(git: Git, run: RunName, from: string | undefined, to: string): Promise<boolean> {
+  return moveRef(git, branchRef(run), from, to, `refs/muster/${run.id}/head`);
 }
 
 /** Protects a commit from git's garbage collection until its run is discarded, even if no branch holds it. */
@@ -59,8 +59,8 @@ export async function putOnBranch(git: Git, branch: string | undefined): Promise
   await git.run(['symbolic-ref', 'HEAD', ref]);
 }
 
-export function deleteRefs(git: Git, run: string): Promise<void> {
-  return deleteMatching(git, [branchRef(run), `refs/muster/${run}/`, worktreeBranches(run)]);
+export function deleteRefs(git: Git, run: RunName): Promise<void> {
+  return deleteMatching(git, [branchRef(run), `refs/muster/${run.id}/`, worktreeBranches(run.id)]);
 }
 
 /** Deletes the branches of a run's worktrees, but for those of the worktrees with these names. */
@@ -80,6 +80,14 @@ async function deleteMatching(git: Git, patterns: string[], keptEndings: string[
   if (lines.length > 0) await git.run(['update-ref', '--stdin'], { input: lines.join('') });
 }
 
+/** Returns the branch, if there is one, whose name git would need as a folder for names with this prefix. */
+export async function branchInTheWay(git: Git, prefix: string): Promise<string | undefined> {
+  for (const { index } of prefix.matchAll(/\//g)) {
+    if (await git.commitOf(`refs/heads/${prefix.slice(0, index)}`)) return prefix.slice(0, index);
+  }
+  return undefined;
+}
+
 export async function checkoutWith(git: Git, ref: string): Promise<string | undefined> {
   const lines = await git.run(['for-each-ref', '--format=%(refname)%00%(worktreepath)', ref]);
   const entries = lines.split('\n').map((line) => line.split('\0'));
@@ -97,12 +105,12 @@ export function isNamedIn(project: Project, files: string[], ref: string): boole
 }
 
 /** Removes the locks that a killed git left on the run's refs. Call this only after the old runner's processes end. */
-export function unlockRefs(project: Project, run: string): void {
+export function unlockRefs(project: Project, run: RunName): void {
   rmSync(join(project.gitDir, `${branchRef(run)}.lock`), { force: true });
-  removeLocksIn(join(project.gitDir, 'refs', 'muster', run));
+  removeLocksIn(join(project.gitDir, 'refs', 'muster', run.id));
   const heads = join(project.gitDir, 'refs', 'heads');
   for (const name of unlessMissing(() => readdirSync(heads, { recursive: true, encoding: 'utf8' })) ?? []) {
-    if (name.includes(worktreeTag(run)) && name.endsWith('.lock')) rmSync(join(heads, name), { force: true });
+    if (name.includes(worktreeTag(run.id)) && name.endsWith('.lock')) rmSync(join(heads, name), { force: true });
   }
 }
 

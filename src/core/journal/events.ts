@@ -44,6 +44,8 @@ export interface RunSpec {
   folder?: string;
   /** The run started from this branch and lands on it. It is null on a detached HEAD. */
   target: string | null;
+  /** The name of the run's branch is this and the run's id. Without it, that name begins with `muster/`. */
+  branchPrefix?: string;
   /** The run builds on this commit, which is `snapshot` if there is one. It is null in a repository with no commit. */
   base: string | null;
   /** This commit holds the uncommitted work that was included. */
@@ -89,6 +91,8 @@ export type Cause =
   | {
       kind: 'conflict';
       target: string;
+      /** This begins the name of the run's branch, as in `RunSpec`. */
+      branchPrefix?: string;
       /** The target no longer has this commit, on which the work was built. */
       base?: string;
       asEdits?: boolean;

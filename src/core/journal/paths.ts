@@ -65,8 +65,14 @@ export function logFile(project: Project, run: RunState, log: string): string {
   return join(checkoutOf(project, run), '.formation', 'logs', formation, file);
 }
 
-export function branchOf(id: string): string {
-  return `muster/${id}`;
+/** A run whose journal cannot be read has only its id. */
+export interface RunName {
+  id: string;
+  spec?: { branchPrefix?: string };
+}
+
+export function branchOf({ id, spec }: RunName): string {
+  return `${spec?.branchPrefix ?? 'muster/'}${id}`;
 }
 
 /** A lead may call a teammate anything, and the name becomes part of a log's file name. */

@@ -102,7 +102,7 @@ export function findWork(project: Project, id: string): { worktrees: string[]; t
   const worktrees = namesIn(records)
     .map((name) => dirname(resolve(records, name, textOf(join(records, name, 'gitdir'))?.trim() ?? '')))
     .filter((dir) => basename(dirname(dir)).startsWith(`${id}-`));
-  const places = [`the branch ${branchOf(id)}`, `refs/muster/${id}/`, ...worktrees];
+  const places = [`the branch ${branchOf({ id })}`, `refs/muster/${id}/`, ...worktrees];
   return { worktrees, text: `Whatever work it had is kept in:\n${places.map((place) => `  ${place}`).join('\n')}` };
 }
 

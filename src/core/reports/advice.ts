@@ -24,7 +24,9 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
   }
 }
 
-export function resolveByHand(run: string, { target, base, asEdits }: Extract<Cause, { kind: 'conflict' }>): string {
+export function resolveByHand(id: string, cause: Extract<Cause, { kind: 'conflict' }>): string {
+  const { target, base, asEdits, branchPrefix } = cause;
+  const run = { id, spec: { branchPrefix } };
   if (asEdits) return 'undo your own change there and land again';
   // A merge would bring back the commits that the target no longer has.
   if (base) return `run "git rebase --onto ${target} ${base.slice(0, 12)} ${branchOf(run)}" yourself`;
@@ -56,7 +58,7 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
   if (canReplan(run)) steps.push([`muster resume ${id} --replan`, 'plan what is unfinished anew']);
   if (canLand(run)) {
     const work = status === 'done' ? 'the work' : 'what is finished';
-    steps.push([`git diff ${run.own.since?.slice(0, 12)} ${branchOf(id)}`, 'read the changes']);
+    steps.push([`git diff ${run.own.since?.slice(0, 12)} ${branchOf(run)}`, 'read the changes']);
     steps.push([`muster land ${id}`, `bring ${work} into ${spec.target ?? 'your checkout'}`]);
   }
   return steps;

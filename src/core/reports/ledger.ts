@@ -15,12 +15,7 @@ export function ledgerOf(run: RunState, dir: string): string {
     const entry = entryOf(run, fact);
     return entry ? [entry.subject ? `${entry.subject}: ${entry.text}` : entry.text] : [];
   });
-  const header = [
-    `target: ${target ?? '-'}`,
-    `doc_dir: ${dir}`,
-    `branch: ${branchOf(run.id)}`,
-    `initial_base: ${base}`,
-  ];
+  const header = [`target: ${target ?? '-'}`, `doc_dir: ${dir}`, `branch: ${branchOf(run)}`, `initial_base: ${base}`];
   return [...header, '', ...lines].join('\n');
 }
 

@@ -18,7 +18,7 @@ export function listedJson(project: Project, run: RunState): Record<string, unkn
     status: run.status,
     reason: runReason(run, commandAdvice),
     result: resultOf(run) ?? null,
-    branch: run.head === undefined ? null : branchOf(run.id),
+    branch: run.head === undefined ? null : branchOf(run),
     landed: run.landed ?? null,
     parent: run.spec.parent ?? null,
     costUsd: run.costUsd,

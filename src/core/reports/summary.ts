@@ -94,7 +94,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
 
 function nextStep(run: RunState): string {
   const where = {
-    'not landed': `The work is on \`${branchOf(run.id)}\`.`,
+    'not landed': `The work is on \`${branchOf(run)}\`.`,
     'pull request opened': `The work is in a pull request: ${run.landed?.url}`,
     landed: 'The work has landed.',
   };

@@ -1,7 +1,7 @@
 import { pathsBetween } from '../git/checkout';
 import type { Git } from '../git/git';
 import { commitTree, type MergeResult, merge, revertRange } from '../git/merge';
-import { branchRef, isNamedIn, moveBranch, protectCommit, REBASING } from '../git/refs';
+import { branchInTheWay, branchRef, isNamedIn, moveBranch, protectCommit, REBASING } from '../git/refs';
 import { forceOnto } from '../git/replay';
 import type { Standing } from '../git/standing';
 import type { Range } from '../journal/events';
@@ -30,10 +30,10 @@ export class GitBranch implements RunBranch {
   /** Brings the journal up to git: a crash can lose the record of a move, and a person may commit on the branch. */
   async catchUp(): Promise<void> {
     const { git, state, journal } = this.context;
-    const head = await git.commitOf(branchRef(state.id));
+    const head = await git.commitOf(branchRef(state));
     if (head && head !== state.head)
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
-    if (!head && state.head) await moveBranch(git, state.id, undefined, state.head);
+    if (!head && state.head) await moveBranch(git, state, undefined, state.head);
   }
 
   async headIfChanged(base: string, paths: string[]): Promise<string | undefined> {
@@ -45,7 +45,7 @@ export class GitBranch implements RunBranch {
   tryMerges(candidates: Candidate[], standing: string[]): Promise<Trial> {
     // Linters of commit messages let this form of subject pass.
     const messageFor = ({ name, title }: Candidate): string =>
-      `Merge ${name} into ${branchOf(this.context.state.id)}\n\n${oneLine(title ?? '')}`;
+      `Merge ${name} into ${branchOf(this.context.state)}\n\n${oneLine(title ?? '')}`;
     return this.trial(standing, candidates, (git, candidate) => merge(git, candidate.head, messageFor(candidate)));
   }
 
@@ -58,13 +58,19 @@ export class GitBranch implements RunBranch {
     const { project, git, state, journal } = this.context;
     if (from === head) return true;
     // Moving a branch under a checkout would change what the person sees there as their own work.
-    if (isNamedIn(project, ['HEAD', ...REBASING], branchRef(state.id))) {
+    if (isNamedIn(project, ['HEAD', ...REBASING], branchRef(state))) {
       throw new Error(
-        `${branchOf(state.id)} is checked out, so Muster cannot move it. Switch to another branch and resume.`,
+        `${branchOf(state)} is checked out, so Muster cannot move it. Switch to another branch and resume.`,
       );
     }
     journal.sync();
-    const moved = await moveBranch(git, state.id, from, head).catch(async (error) => {
+    const moved = await moveBranch(git, state, from, head).catch(async (error) => {
+      const other = await branchInTheWay(git, branchOf(state));
+      if (other) {
+        throw new Error(
+          `Git cannot make ${branchOf(state)} while there is a branch ${other}. Rename that with "git branch -m", and resume.`,
+        );
+      }
       // No ref holds a trial's commit, so git may have collected it while the run had no runner.
       if (await git.commitOf(head)) throw error;
     });
@@ -84,7 +90,7 @@ export class GitBranch implements RunBranch {
     }
     // The branch keeps its history, since unfinished tasks build on that. Only `to` is ever landed.
     const isOnward = state.head === undefined || (await git.contains(to, from));
-    const message = `Merge the target as it is now into ${branchOf(state.id)}`;
+    const message = `Merge the target as it is now into ${branchOf(state)}`;
     const head = isOnward ? to : await commitTree(git, `${to}^{tree}`, [from, to], message);
     const hasLanded = found || state.own.parts.some((part) => missing.every((each) => each.head !== part.head));
     const since = hasLanded ? await this.sinceAfter({ base: from, head: to }) : undefined;

@@ -20,5 +20,5 @@ export async function endLeftovers(project: Project, run: RunState): Promise<voi
     await endProcesses({ mark: former });
     clearSandboxTemp(former);
   }
-  unlockRefs(project, run.id);
+  unlockRefs(project, run);
 }

@@ -87,7 +87,7 @@ export class GitTarget implements TargetBranch {
       let ours = onto;
       if (!asEdits && (await git.contains(onto, part.base))) {
         // Linters of commit messages let this form of subject pass.
-        result = await merge(git, onto, `Merge branch '${branch}' into ${branchOf(this.context.state.id)}`);
+        result = await merge(git, onto, `Merge branch '${branch}' into ${branchOf(this.context.state)}`);
       } else {
         ours = await standIn(git, onto, part.base);
         const merged = await mergedTree(git, ours, part.head);
@@ -145,7 +145,7 @@ export class GitTarget implements TargetBranch {
     try {
       if (!(await git.contains(`refs/heads/${target}`, base)))
         return { refusal: `${target} was rewritten meanwhile. Land again.` };
-      return { url: await openPullRequest(git, env, { branch: branchOf(state.id), head, target, title, body }) };
+      return { url: await openPullRequest(git, env, { branch: branchOf(state), head, target, title, body }) };
     } catch (error) {
       return { refusal: messageOf(error) };
     }

@@ -4,7 +4,7 @@ import { digest } from '../digest';
 import { textOf } from '../files';
 import { whyNoCommit } from '../git/commit';
 import { gitOutput } from '../git/git';
-import { putOnBranch } from '../git/refs';
+import { branchInTheWay, putOnBranch } from '../git/refs';
 import { headOf } from '../git/status';
 import { guessMend } from '../sandbox/mend';
 import { homeOf } from '../sandbox/packages';
@@ -56,7 +56,9 @@ export class TrialCommit {
 
   /** The person's own branch has a name that their hooks accept, and may hold the ticket that a hook reads from it. */
   private prefixes(): string[] {
-    const { target } = this.context.state.spec;
+    const { spec, settings } = this.context.state;
+    if (settings.branchPrefix) return [settings.branchPrefix];
+    const { target } = spec;
     return [...(target && !SHARED_BRANCH.test(target) ? [`${target}-`] : []), 'muster-', ...USUAL_PREFIXES];
   }
 
@@ -67,8 +69,7 @@ export class TrialCommit {
     let refusal = await this.commit(worktree, first);
     for (const prefix of others) {
       if (!refusal || !ABOUT_BRANCH.test(refusal)) break;
-      // A branch named `feature` leaves no room for `feature/`.
-      if (prefix.includes('/') && (await worktree.git.commitOf(`refs/heads/${prefix.split('/')[0]}`))) continue;
+      if (await branchInTheWay(worktree.git, prefix)) continue;
       refusal = await this.commit(worktree, prefix);
     }
     // The hook's words are only read by guess, so a person who has been told once decides.
@@ -96,7 +97,7 @@ export class TrialCommit {
     const { sandbox, env } = this.context;
     const reload = 'in .formation/config.yaml, and resume with --reload-settings.';
     if (ABOUT_BRANCH.test(refusal)) {
-      return `A commit hook refuses the names of Muster’s branches. Start the run again from a branch whose name it accepts.`;
+      return `A commit hook refuses the names of Muster’s branches. Set branchPrefix to a beginning that it accepts, such as "team/", ${reload}`;
     }
     const mend = sandbox && mendText(guessMend(refusal, homeOf(env)));
     if (mend) {

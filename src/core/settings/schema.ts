@@ -8,6 +8,7 @@ import { DEFAULT_SETTINGS, type Limits, type Settings } from './settings';
 /** This is two weeks. A timer cannot be set much further ahead. */
 export const MAX_MINUTES = 20_160;
 const MAX_AT_ONCE = 1000;
+const BRANCH_PREFIX = /^(?!.*(\.\.|\.lock\/|\/[./]))\w[\w./#+-]{0,99}$/;
 const AGENTS = `${agentNames({}).join(', ')} or one under "agents"`;
 
 /** A group of settings. It must have a field for each default, and it adds each single default to its description. */
@@ -105,6 +106,14 @@ export function settingsSchema() {
       2000,
     ),
     check: word("The project's own test command. Muster runs it on the base and on each merged result."),
+    branchPrefix: z
+      .string()
+      .superRefine((text, context) => {
+        if (BRANCH_PREFIX.test(text)) return;
+        const message = `is ${quote(text)}, which cannot begin a branch's name. Write it like feature/ or feature/PROJ-1-`;
+        context.addIssue({ code: 'custom', message });
+      })
+      .describe("How the names of Muster's branches begin, for hooks that demand a pattern. Default: muster/."),
     proof: flag('Whether Muster also runs the tests without the change, to show that they fail there.'),
     worktrees: withDefaults(DEFAULT_SETTINGS.worktrees, 'Where worktrees go, and how they are made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),

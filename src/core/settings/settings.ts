@@ -56,7 +56,7 @@ export const DEFAULT_SETTINGS = {
 };
 
 /** The settings with every default filled in. A run stores them in its journal, so they are plain JSON. */
-export type Settings = typeof DEFAULT_SETTINGS & { check?: string };
+export type Settings = typeof DEFAULT_SETTINGS & { check?: string; branchPrefix?: string };
 export type Limits = Settings['limits'];
 
 /** Any of the settings, and any of the keys in each group. */

@@ -79,7 +79,7 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
       joined(statusWord(run), headline(run, editorAdvice)),
       joined(`${skill.formation}/${skill.name}`, run.spec.mode, plan && basename(plan.file)),
       `Started ${new Date(run.startedAt).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}`,
-      run.head ? `Branch ${branchOf(id)}` : `Run ${id}`,
+      run.head ? `Branch ${branchOf(run)}` : `Run ${id}`,
     ],
     icon: runIcon(run),
     state: run.status,

@@ -61,7 +61,7 @@ async function mergePart(
   const why = `it conflicts with ${placeOf(arrival)} in ${refusal.conflicts.join(', ')}`;
   if (!(await mayResolve(run, why))) {
     const by = arrival.asEdits ? { asEdits: true } : ours === onto ? {} : { base: part.base };
-    const cause: Cause = { kind: 'conflict', target: arrival.branch, ...by };
+    const cause: Cause = { kind: 'conflict', target: arrival.branch, branchPrefix: run.spec.branchPrefix, ...by };
     return { blocked: `${why}.`, cause };
   }
   const resolved = await resolve(run, { base: ours, head: part.head }, why, arrival);
@@ -89,7 +89,7 @@ function ifRed(run: Run, check: CheckResult | undefined, arrival: Arrival): Bloc
   if (check?.green !== false) return undefined;
   const place = placeOf(arrival);
   return {
-    blocked: `together with ${place}, ${redText(check)}\nMend that in ${place} or ${branchOf(run.id)}, and land again.`,
+    blocked: `together with ${place}, ${redText(check)}\nMend that in ${place} or ${branchOf(run)}, and land again.`,
   };
 }
 
