@@ -34,6 +34,21 @@ describe('a pipeline task that changes nothing', () => {
     expect(p.calls[1].prompt).toMatch(/Second Attempt.*reply DONE_WITHOUT_CHANGE with the evidence/s);
   });
 
+  test.each([
+    ['agrees', CLEAN, 'done'],
+    ['disagrees', UNMET, 'blocked'],
+  ])('and names no file is judged on a bare DONE, by a reviewer who %s', async (_, verdict, status) => {
+    const plan = '# Tasks\n\n- [ ] T001 Write the notes in T001.txt\n- [ ] T002 Verify that the whole suite passes\n';
+    const roles = {
+      implementer: byTask({ T002: () => DONE }),
+      reviewer: inTurn(CLEAN, verdict),
+    };
+    const p = memoryProject({ ...CHECKED, agent: { ...GOOD_ROLES, ...roles, fixer: () => DONE } });
+    const { json } = await p.run({ skill: 'ship', plan, yes: true });
+    expect(json.tasks.map((task) => task.status)).toEqual(['done', status]);
+    expect(p.cast().slice(2, 4)).toEqual(['implementer T002', 'reviewer T002']);
+  });
+
   test('goes to a fixer when its test is red', async () => {
     const p = memoryPipeline({ T1: {} }, { implementer: () => CLAIM });
     expect((await p.runPlan()).code).toBe(0);

@@ -103,7 +103,9 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
         continue;
       }
       if (role !== 'implementer' || rejected || work.head !== work.base) return { report, denials, rejected };
-      if (report.status === 'DONE_WITHOUT_CHANGE')
+      const mayClaim = denials.length + refused.length === 0 && !setbacks.has('gave-up');
+      const next = form.stepNames(role, attempt + 1, askedToKeep).call;
+      if (report.status === 'DONE_WITHOUT_CHANGE' || (mayClaim && (await mayOnlyCheck(run, work, next))))
         return { report: { ...report, summary: withRefusals(report.summary, denials) }, denials };
       const what = `no changes made${denials.length > 0 ? `: ${deniedText(denials)}` : ''}`;
       setback = { kind: 'gave-up', what: `${what}. It replied ${report.status}: ${report.summary}` };
@@ -126,6 +128,16 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
     } else if (kind === 'no-reply') call = { ...goOn(invalidReplyPrompt(what)), escalate: true };
     else call = goOn(outOfTimePrompt(what));
   }
+}
+
+/**
+ * A task that names no file to write may only ask for a check, so its DONE with no edit is a claim for a reviewer to
+ * judge. A run of version 1 may have begun its `next` attempt instead.
+ */
+async function mayOnlyCheck(run: Run, { scopes, verify }: Work, next: string): Promise<boolean> {
+  if (verify.length === 0 || scopes.some(({ writable }) => writable.length > 0)) return false;
+  const suffix = '-spared';
+  return run.step(next + suffix, ({ state, key }) => !state.calls.some((call) => call.key + suffix === key));
 }
 
 /** With `askFirst`, changes `outside` the scope keep the commit from being made, so that the agent can ask for them. */
