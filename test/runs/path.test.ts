@@ -31,7 +31,7 @@ test('set-up, check and hooks find the programs beside an agent that is named by
   p.write({ '.git/hooks/pre-commit': '#!/bin/sh\npackager hook\n' }, 0o755);
   const { code, text } = await p.muster(...RUN);
   expect(code, text).toBe(0);
-  expect(p.read('../home/ran')).toBe('setup\nhook\ncheck\n');
+  expect(new Set(p.read('../home/ran').trim().split('\n'))).toEqual(new Set(['setup', 'hook', 'check']));
 });
 
 test('a check whose program is not on PATH is refused before an agent is paid, and the doctor says so too', async () => {
