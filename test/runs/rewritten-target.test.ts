@@ -49,7 +49,10 @@ describe('a commit that the person took away after the run began', () => {
     const p = await finished({ before: leak, config: { ...TRUSTING, check: 'test -f lines.txt' } });
     const [own] = subjects(p, p.branch);
     rewrite(p);
-    expect((await p.muster('land')).code).toBe(0);
+    expect(await p.muster('land')).toMatchObject({
+      code: 0,
+      text: expect.stringContaining('until you discard the run'),
+    });
     expect([subjects(p), everHad(p, 'creds.txt'), p.git('status', '--porcelain')]).toEqual([
       [own, ...history],
       false,
@@ -89,6 +92,10 @@ describe('a commit that the person took away after the run began', () => {
       expect([p.read('lines.txt').slice(0, 3), everHad(p, 'creds.txt'), subjects(p).length, p.calls.length]).toEqual(
         byAgent ? ['UNO', false, 4, 3] : ['ONE', false, 4, 1],
       );
+      for (const { prompt } of p.calls.slice(1))
+        expect(prompt).toMatch(
+          /same lines in lines\.txt.*Shout the first line.*Those Files\s+- A commit of the user\n/s,
+        );
       expect((await p.muster('discard', p.id)).code).toBe(0);
     }
   });
@@ -212,6 +219,13 @@ describe('what has landed is read from git', () => {
       4,
     ]);
     expect(reviewed(p)).toEqual(['-one', '+ONE!']);
+  });
+
+  test('so a scheduler’s result follows its landing, and a squash lists its tasks', async () => {
+    const p = await backlogProject({ 1: {}, 2: {} });
+    expect((await p.muster(...SCHEDULE)).json.result).toBe('0 tasks done, 2 awaiting landing');
+    expect((await p.muster('land', '--squash', '--json')).json.result).toBe('2 tasks done');
+    expect(p.git('log', '-1', '--format=%b')).toMatch(/^- .*Job 1\n- .*Job 2\n\nMuster-Run: /);
   });
 
   test('so a scheduler brings back no task that the person reset away, until it is told to land', async () => {

@@ -46,16 +46,21 @@ export async function replay(git: Git, onto: string, part: Range, tree: string, 
 }
 
 /** Makes one commit on HEAD with `tree`. A hook may have rules for messages, which the part's first commit has met. */
-export async function commitAsOne(
-  git: Git,
-  tree: string,
-  message: string,
-  { base, head }: Range,
-): Promise<MergeResult> {
-  const result = await squash(git, tree, message);
-  if (!('rejected' in result)) return result;
-  const own = ['--no-merges', '--no-show-signature', '--grep=^Muster-Step: ', '--format=%s', `${base}..${head}`];
-  return squash(git, tree, `${(await git.run(['log', ...own])).split('\n').at(-1)}\n\n${message}`);
+export async function commitAsOne(git: Git, tree: string, message: string, own: Range): Promise<MergeResult> {
+  const subjects = await subjectsIn(git, own, ['--grep=^Muster-Step: ']);
+  const list = subjects.length > 1 ? `\n\n${subjects.map((subject) => `- ${subject}`).join('\n')}` : '';
+  const result = await squash(
+    git,
+    tree,
+    message.replace(/\n/, () => `${list}\n`),
+  );
+  return 'rejected' in result ? squash(git, tree, `${subjects[0] ?? ''}\n\n${message}`) : result;
+}
+
+/** Lists the subjects of a range's commits, oldest first. */
+export function subjectsIn(git: Git, { base, head }: Range, filter: string[]): Promise<string[]> {
+  const log = ['log', '-z', '--reverse', '--no-merges', '--no-show-signature', '--format=%s'];
+  return git.list(['--literal-pathspecs', ...log, `${base}..${head}`, ...filter]);
 }
 
 /** Makes a scratch commit that is `onto` with a change, which wins wherever the two conflict. */

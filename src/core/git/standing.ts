@@ -15,6 +15,8 @@ export interface Standing {
   parts?: Range[];
   /** The person has brought this part in by hand. */
   found?: Range;
+  /** The target no longer has the commit that the run started from. */
+  rewritten?: boolean;
 }
 
 /** `missing` are the parts that the target lacks, and `head` is the head of the run's branch. */

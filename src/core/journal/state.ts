@@ -24,6 +24,7 @@ import type {
   Ruling,
   RunSpec,
 } from './events';
+import { tally } from './queue';
 
 /** `running` and `waiting` have a runner; the others have none. */
 export type RunStatus = 'running' | 'waiting' | Ending['status'];
@@ -192,6 +193,8 @@ export function factsOf<K extends Fact['kind']>(
 /** Says what the work came to once it has ended, such as "3 of 4 members answered". */
 export function resultOf(run: RunState): string | undefined {
   const outcome = run.jobs.findLast(({ job, outcome }) => job.kind === 'work' && outcome)?.outcome;
+  // A landing changes how a scheduler's tasks stand, long after its work has ended.
+  if (outcome && run.queue.length > 0) return tally(run.queue).message;
   const mended = outcome?.red
     ? 'Changes made and corrected; the check is green'
     : 'Every task is done, and the findings of the final review are settled';

@@ -88,7 +88,7 @@ export function briefText(
         `${checkout} is the person's own copy. Use your working folder in its place, as Muster does when it tests.`,
     ]),
     section('Global Constraints', compose(...constraints)),
-    section('The Goal of the Whole Run', compose('Other tasks do the rest of it.', fenced(goal))),
+    section('The Goal of the Whole Run', compose('Whatever this task leaves of it is for other tasks.', fenced(goal))),
     ...dependencies.map(({ id, planned, report }) =>
       section(
         `Builds on ${id}: ${planned.goal}`,

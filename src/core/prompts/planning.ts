@@ -14,7 +14,7 @@ What holds for every task: conventions, names that tasks share, what must not ch
 ### T1: What this task achieves, as a commit subject
 - files: the files to read first, with commas between
 - accept: what is observably true when it is done, with exact names and values
-- verify: one shell command that fails before the task and passes after it
+- verify: one shell command that passes once the task is done, and fails before it if behaviour changes
 - readonly: false
 - writable: every path or glob that it may create or change, its tests too
 - forbidden: paths that it must leave alone, or -
@@ -33,6 +33,8 @@ Each task goes to an implementer that sees only the goal, that task, the global 
 - A task that adds a dependency needs the manifest in \`writable\`. The lockfile follows by itself.
 - Spell out any name or signature that two tasks share, the same way in both.
 - \`readonly: true\` makes a task an investigation whose report goes to the tasks that depend on it. It needs no \`verify\`.
+- A refactoring or a document needs no new test: the existing tests are its \`verify\`.
+- If the code already meets the goal, plan one task that checks that. Its implementer can report that no change is needed, and a reviewer judges the claim.
 - Plan what was asked and no more. Leave no placeholder such as TBD.
 
 Write the plan in exactly this form:
@@ -45,7 +47,7 @@ const PLAN_REVIEWER = `You check a plan before any work is paid for. Each task w
 
 - Every requirement of the goal is covered by some task, and no task goes beyond the goal.
 - Names, signatures and file paths agree across tasks, and with the code as it is.
-- Each \`accept\` can be decided as true or false, and its \`verify\` would show it.
+- Each \`accept\` can be decided as true or false, and its \`verify\` would show any change of behaviour in it.
 - Each task is about ten minutes of work, and its \`writable\` has every file that it must touch. A lockfile comes with its manifest.
 
 A problem is something that would make a task fail or the goal be missed. Taste and wording are not problems. Reply with \`problems\`, each naming its task and what to change. An empty list passes the plan.`;

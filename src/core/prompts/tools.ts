@@ -47,7 +47,7 @@ const SHELL: Record<Access, string> = {
 };
 
 const GIT =
-  'Git can read (status, diff, log, show), and add, move and restore files. To run a test on the old code, do not stash: copy it with `git archive HEAD | tar -x -C DIR`, or get one file with `git show HEAD:PATH`.';
+  'Git can read (status, diff, log, show), and add, move and restore files. To run a test on old code, do not stash: save the file, write `git show COMMIT:PATH` over it, run the test, and put the file back.';
 
 const quoted = (commands: (string | undefined)[]): string =>
   [...new Set(commands)].flatMap((command) => (command ? [`\`${command}\``] : [])).join(', ');

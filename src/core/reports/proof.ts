@@ -11,7 +11,7 @@ const WORDS: Record<Proof['verdict'], string> = {
 };
 
 const MEANINGS: Record<Proof['verdict'], string> = {
-  'red-to-green': 'the tests fail without the change and pass with it',
+  'red-to-green': 'the command fails without the change and passes with it',
   'always-green': 'the tests pass without the change too',
   none: 'nothing was run',
   inconclusive: 'the run without the change shows nothing',

@@ -8,7 +8,7 @@ import { type MergeResult, merge } from '../git/merge';
 import { openPullRequest } from '../git/pull-request';
 import { recentChanges } from '../git/recent-changes';
 import { isNamedIn, protectCommit, REBASING } from '../git/refs';
-import { commitAsOne, mergedTree, replay, scratchCommit, standIn } from '../git/replay';
+import { commitAsOne, mergedTree, replay, scratchCommit, standIn, subjectsIn } from '../git/replay';
 import { type Standing, standingOf, withoutTarget } from '../git/standing';
 import type { Part, Range } from '../journal/events';
 import { openPart, ownParts } from '../journal/parts';
@@ -66,7 +66,9 @@ export class GitTarget implements TargetBranch {
       if (!asEdits && part.base === state.spec.snapshot) part.base = await this.git.run(['rev-parse', `${part.base}^`]);
     const open = openPart(state);
     const found = missing.some((part) => part.head === open?.head) ? undefined : open;
-    const standing = { ...(await standingOf(this.git, tip, head, own)), found };
+    const { base, snapshot } = state.spec;
+    const rewritten = base !== null && !(await this.git.contains(tip, snapshot ? `${snapshot}^` : base));
+    const standing = { ...(await standingOf(this.git, tip, head, own)), found, rewritten };
     if (!asEdits || standing.holdsWork) return standing;
 
     const now = await this.kept(await this.worktrees.checkoutAsItIs());
@@ -96,7 +98,11 @@ export class GitTarget implements TargetBranch {
         else result = await replay(git, onto, part, merged.tree, message);
         worktree.stale = true;
       }
-      if (!('head' in result)) return { head: part.head, ours: await this.kept(ours), refused: [result] };
+      if (!('head' in result)) {
+        const files = 'conflicts' in result ? result.conflicts.slice(0, 50) : [];
+        const gained = (await subjectsIn(git, { base: part.base, head: onto }, ['--', ...files])).slice(-20);
+        return { head: part.head, ours: await this.kept(ours), gained, refused: [result] };
+      }
       const head = await this.kept(result.head);
       if (commands.length === 0) return { head, refused: [] };
       await worktree.resetTo(head);
@@ -104,9 +110,9 @@ export class GitTarget implements TargetBranch {
     });
   }
 
-  squash(tip: string, head: string, message: string): Promise<MergeResult> {
+  squash(tip: string, head: string, message: string, own: Range = { base: tip, head }): Promise<MergeResult> {
     return this.inWorktree(tip, async ({ git }) => {
-      const result = await commitAsOne(git, head, message, { base: tip, head });
+      const result = await commitAsOne(git, head, message, own);
       return 'head' in result ? { head: await this.kept(result.head) } : result;
     });
   }

@@ -113,7 +113,7 @@ function refusalOf(args: string[], position: Position): string | undefined {
     return (
       `"git ${name}" is refused: it could change a branch, the stash, another worktree or a remote. Muster makes the ` +
       'commits, so leave your edits in the files. You can read with git status, diff, log and show, undo an edit ' +
-      'with git restore, and copy the old code elsewhere with git archive.'
+      'with git restore, and get old code with git show COMMIT:PATH.'
     );
   }
   if (!position.leftWorktree && position.owns(position.folder)) return undefined;

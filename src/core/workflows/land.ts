@@ -52,7 +52,8 @@ async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & {
   } = standing;
   const landed = (fact: Omit<Extract<Fact, { kind: 'run.landed' }>, 'kind'>, message: string): Outcome => {
     run.record('landed', { kind: 'run.landed', ...fact });
-    return { ok: true, message };
+    const note = `The commit that the run started from is not on ${target}, and stays off it. The run's own refs hold it until you discard the run.`;
+    return { ok: true, message: standing.rewritten && !standing.holdsWork ? `${message}\n${note}` : message };
   };
   if (standing.holdsWork) return landed({ form: 'merge', head: own }, `${target} already has the work.`);
   if (away)

@@ -1,7 +1,8 @@
 import type { Cause, Fact, Outcome, QueuedStatus } from '../journal/events';
-import { awaitsLanding, type QueuedTask } from '../journal/state';
+import { tally } from '../journal/queue';
+import { awaitsLanding } from '../journal/state';
 import { type SchedulerSkill, writes } from '../skills/skill';
-import { count, oneLine } from '../wording';
+import { oneLine } from '../wording';
 import { land } from './land';
 import type { Run } from './run';
 import { arrivalOf, followTarget } from './stages/catch-up';
@@ -32,21 +33,6 @@ export async function scheduler(run: Run, { config }: SchedulerSkill): Promise<O
     waitMs = config.intervalMinutes * MINUTE;
   }
   return tally(await run.read('queue', (state) => state.queue));
-}
-
-/** A task that a person sent back to the backlog counts by its last attempt. */
-function tally(attempts: QueuedTask[]): Outcome {
-  const queue = [...new Map(attempts.map((entry) => [entry.task, entry])).values()];
-  const having = (status: QueuedStatus): QueuedTask[] => queue.filter((entry) => entry.status === status);
-  const [blocked, waiting] = [having('blocked'), having('awaiting-landing')];
-  const parts = [
-    `${count(having('done').length, 'task')} done`,
-    waiting.length > 0 && `${waiting.length} awaiting landing`,
-    blocked.length > 0 &&
-      `${blocked.length} blocked (${blocked.map(({ task, reason }) => `${task}: ${oneLine(reason ?? '')}`).join('; ')})`,
-  ];
-  const message = queue.length > 0 ? parts.filter(Boolean).join(', ') : 'The backlog has no task that can be taken';
-  return { ok: blocked.length === 0, message };
 }
 
 /** Says whether the task succeeded. */

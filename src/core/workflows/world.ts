@@ -137,6 +137,8 @@ export interface PartTrial extends Pick<Trial, 'head' | 'check'> {
   refused: Exclude<MergeResult, { head: string }>[];
   /** A resolver merges the part into this commit, which has the target's files and descends from the part's base. */
   ours?: string;
+  /** These are the subjects of the target's commits in the files that conflict. */
+  gained?: string[];
 }
 
 /** The run lands on this branch. A method that refuses a change returns the reason, and has changed nothing. */
@@ -149,8 +151,8 @@ export interface TargetBranch {
   recentChanges(): Promise<string | undefined>;
   /** Merges exactly this part into `onto`, and runs the commands on the result. It moves no branch. */
   tryPart(onto: string, part: Range, arrival: Arrival, commands: string[]): Promise<PartTrial>;
-  /** Makes one commit on `tip` with the files of `head`. */
-  squash(tip: string, head: string, message: string): Promise<MergeResult>;
+  /** Makes one commit on `tip` with the files of `head`. Its message lists the commits of `own`. */
+  squash(tip: string, head: string, message: string, own?: Range): Promise<MergeResult>;
   /** In these three, `change.base` is where the target must still stand. */
   advance(branch: string, change: Range): Promise<string | undefined>;
   writeEdits(branch: string, change: Range): Promise<string | undefined>;

@@ -2,8 +2,8 @@ import { whyNotMerged } from '../../git/merge';
 import type { Standing } from '../../git/standing';
 import type { Cause, CheckResult, Range } from '../../journal/events';
 import { branchOf } from '../../journal/paths';
+import { landingBrief } from '../../prompts/landing';
 import { redText } from '../../prompts/retries';
-import { taskSections } from '../../prompts/sections';
 import { ANYWHERE } from '../../scopes/scope';
 import { oneLine } from '../../wording';
 import type { Run } from '../run';
@@ -57,20 +57,23 @@ async function mergePart(
   if (!refusal) return ifRed(run, trial.check, arrival) ?? trial.head;
   if ('rejected' in refusal) return rejected(refusal.rejected);
 
-  const { ours = onto } = trial;
+  const { ours = onto, gained = [] } = trial;
   const why = `it conflicts with ${placeOf(arrival)} in ${refusal.conflicts.join(', ')}`;
   if (!(await mayResolve(run, why))) {
     const by = arrival.asEdits ? { asEdits: true } : ours === onto ? {} : { base: part.base };
     const cause: Cause = { kind: 'conflict', target: arrival.branch, branchPrefix: run.spec.branchPrefix, ...by };
     return { blocked: `${why}.`, cause };
   }
-  const resolved = await resolve(run, { base: ours, head: part.head }, why, arrival);
+  const brief = await run.read('brief', (state) =>
+    landingBrief(state, placeOf(arrival, 'the person’s'), refusal.conflicts, gained),
+  );
+  const resolved = await resolve(run, { base: ours, head: part.head }, why, brief);
   if (typeof resolved !== 'string') return resolved;
   // The resolver's merge descends from commits that the target no longer has, so only its files are taken.
   const result =
     ours === onto || arrival.asEdits
       ? { head: resolved }
-      : await run.step('recommit', ({ target }) => target.squash(onto, resolved, arrival.message));
+      : await run.step('recommit', ({ target }) => target.squash(onto, resolved, arrival.message, part));
   if (!('head' in result)) return rejected(whyNotMerged(result));
   const check = await run.step('check', (world) => world.worktrees.check(result.head, commandsIn(world)));
   run.record(
@@ -81,8 +84,8 @@ async function mergePart(
   return ifRed(run, check, arrival) ?? result.head;
 }
 
-function placeOf({ branch, asEdits }: Arrival): string {
-  return asEdits ? 'your checkout' : branch;
+function placeOf({ branch, asEdits }: Arrival, whose = 'your'): string {
+  return asEdits ? `${whose} checkout` : branch;
 }
 
 function ifRed(run: Run, check: CheckResult | undefined, arrival: Arrival): Blocked | undefined {
@@ -112,15 +115,14 @@ function mayResolve(run: Run, why: string): Promise<boolean> {
 }
 
 /** Has an agent merge `head` into `base`, and returns that merge once it is green and reviewed. */
-async function resolve(run: Run, { base, head }: Range, why: string, arrival: Arrival): Promise<string | Blocked> {
-  const { assignment: task, constraints } = run.spec;
+async function resolve(run: Run, { base, head }: Range, why: string, brief: string): Promise<string | Blocked> {
+  const { title } = run.spec.assignment;
   const terms = await run.read('terms', (state) => ({
     verify: standingCommands(state),
     round: roundsSoFar(state, ''),
   }));
-  const brief = taskSections({ task, constraints });
   const scopes = [ANYWHERE];
-  const work = newWork({ subject: '', label: 'landing', title: task.title, brief, scopes, base, head, ...terms });
-  const others = [`What the person has changed in ${arrival.asEdits ? 'their checkout' : arrival.branch} meanwhile.`];
+  const work = newWork({ subject: '', label: 'landing', title, brief, scopes, base, head, ...terms });
+  const others = ['The person’s own changes. `git diff MERGE_HEAD...HEAD` shows them.'];
   return (await repair(run.nested('repair'), { work, why }, { head: base, scopes, others })) ?? work.head;
 }

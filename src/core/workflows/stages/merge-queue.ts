@@ -3,7 +3,7 @@ import { factsOf, type RunState } from '../../journal/state';
 import { fixerRecap, fixPrompt, resolverPrompt } from '../../prompts/building';
 import { redText, rejectedPrompt } from '../../prompts/retries';
 import { compose } from '../../prompts/sections';
-import type { Scope } from '../../scopes/scope';
+import { inScope, type Scope } from '../../scopes/scope';
 import { budgetsOf } from '../../skills/skill';
 import { oneLine } from '../../wording';
 import type { Run } from '../run';
@@ -100,7 +100,8 @@ export async function repair(
   const worktree = await takeWorktree(run, work, onto);
   const conflicts = await run.step('begin-merge', ({ commits }) => commits.beginMerge(worktree, onto, ownWork));
   // A conflict may lie in a file that the other side was granted.
-  const conflicted = conflicts.length > 0 ? [{ writable: conflicts, forbidden: [] }] : [];
+  const outside = conflicts.filter((path) => !scopes.some((scope) => inScope(scope, path)));
+  const conflicted = outside.length > 0 ? [{ writable: outside, forbidden: [] }] : [];
   const merge = { ...work, scopes: [...scopes, ...conflicted], base: onto, head: onto, reviewed: undefined, check };
   const red = `Your work is now on top of what was merged meanwhile, and ${why}`;
   const recap = fixerRecap(skill, work.brief, [...work.history, ...repairBase.others]);
@@ -128,7 +129,8 @@ export async function repair(
   }
 
   Object.assign(work, merge, {
-    report: `${work.report ?? ''}\n\nThen ${why}. The repair: ${written.report.summary}`.trim(),
+    report:
+      `${work.report ?? ''}\n\nA merge was repaired, since ${why}\n\nThe repair: ${written.report.summary}`.trim(),
   });
   run.record('rebased', { kind: 'work.rebased', subject, base: onto });
   const blocked = await reviewAndFix(run, work, await verify(run, work));
