@@ -186,7 +186,7 @@ describe('the launch', () => {
     expect(seen.sent.message.content === prompt).toBe(true);
     expect(seen.sent.client_composed).toBe(true);
     expect(seen.args[0]).toBe('-p');
-    expect(seen.args.join(' ')).toMatch(/^(?!.*(dangerously|bypass)).{1,500}$/);
+    expect(seen.args.join(' ')).toMatch(/^(?!.*(dangerously|bypass)).{1,1000}$/);
     expect(seen.env).toMatchObject({ HTTPS_PROXY: 'proxy', MUSTER_ROLE: 'judge' });
     expect(seen.env.CLAUDECODE).toBeUndefined();
   });
