@@ -43,7 +43,15 @@ export function moveBranch(git: Git, run: RunName, from: string | undefined, to:
 
 /** Protects a commit from git's garbage collection until its run is discarded, even if no branch holds it. */
 export async function protectCommit(git: Git, run: string, commit: string): Promise<void> {
-  await git.run(['update-ref', `refs/muster/${run}/${commit.slice(0, 12)}`, commit]);
+  await git.run(['update-ref', protectingRef(run, commit), commit]);
+}
+
+export async function releaseCommit(git: Git, run: string, commit: string): Promise<void> {
+  await git.run(['update-ref', '-d', protectingRef(run, commit)]);
+}
+
+function protectingRef(run: string, commit: string): string {
+  return `refs/muster/${run}/${commit.slice(0, 12)}`;
 }
 
 /** This, and a number, is the name of each of a run's worktrees. The name of a worktree's branch ends the same way. */

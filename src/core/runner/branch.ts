@@ -1,7 +1,7 @@
 import { pathsBetween } from '../git/checkout';
 import type { Git } from '../git/git';
 import { commitTree, type MergeResult, merge, revertRange } from '../git/merge';
-import { branchInTheWay, branchRef, isNamedIn, moveBranch, protectCommit, REBASING } from '../git/refs';
+import { branchInTheWay, branchRef, isNamedIn, moveBranch, protectCommit, REBASING, releaseCommit } from '../git/refs';
 import { forceOnto } from '../git/replay';
 import type { Standing } from '../git/standing';
 import type { Range } from '../journal/events';
@@ -34,6 +34,13 @@ export class GitBranch implements RunBranch {
     if (head && head !== state.head)
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
     if (!head && state.head) await moveBranch(git, state, undefined, state.head);
+  }
+
+  /** A run that is done with no changes has no more use for its base. A snapshot may be the only copy, so it stays. */
+  async releaseBase(): Promise<void> {
+    const { git, state } = this.context;
+    const { base, snapshot } = state.spec;
+    if (base && !snapshot && state.head === undefined) await releaseCommit(git, state.id, base);
   }
 
   async headIfChanged(base: string, paths: string[]): Promise<string | undefined> {

@@ -82,6 +82,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     clearSandboxTemp(context.mark);
     await worktrees.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
     const ending = redactAll(endingOf(context), secrets);
+    if (ending.status === 'done') await branch.releaseBase().catch((error) => logs.note('Clean-up', messageOf(error)));
     await followRun(context, ending);
     reports.close(ending);
     logs.close(ending);
