@@ -11,6 +11,9 @@ export function editorAdvice(run: string, cause: Cause | undefined): string | un
       return `Choose Land again to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
     case 'no-target':
       return 'Switch to the branch that should get the work, and choose Land again.';
+    case 'git':
+    case 'disk-full':
+      return 'Once that is mended, choose Resume.';
     case 'paused':
       return 'To go on, choose Resume on the task in the Runs view.';
     default:

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { PLAN_LIMITS } from '../../src/core/plans/limits';
+import { readPlan } from '../../src/core/plans/reader';
 import { errorsOf, KIRO_PLAN, read } from './fixtures';
 
 const rows = (text: string) => read(text).plan.tasks.map(({ id, goal, depends }) => `${id} ${goal} <${depends}`);
@@ -94,6 +95,11 @@ describe('a plan in prose', () => {
       problems: [],
     });
     expect(errorsOf(text)).toHaveLength(1);
+  });
+
+  it('with no heading is titled with its file’s name', () => {
+    const { plan } = readPlan(design.replace(/^#.*\n/gm, ''), '/plans/tide-cache.md', { prose: true });
+    expect(plan).toMatchObject({ format: 'prose', title: 'tide-cache' });
   });
 
   it.each([

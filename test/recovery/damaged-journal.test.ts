@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
 import { pipelineProject } from '../support/pipeline';
-import { gate, until } from '../support/project';
+import { ASKING, gate, makeProject, until } from '../support/project';
 import { DONE, GOOD_ROLES, inTurn } from '../support/roles';
 import type { AgentHandler } from '../support/scripted-agent';
 import { processesOf } from './audit';
@@ -63,6 +63,22 @@ describe('a journal that is damaged in the middle', () => {
     expect((await p.muster('discard', p.id, '--yes')).code).toBe(0);
     expect([p.git('for-each-ref', '--format=%(refname)'), p.worktrees()]).toEqual(['refs/heads/main', []]);
     expect((await p.muster('runs', '--json')).json).toEqual({ runs: [], problems: [] });
+  });
+
+  test.each([
+    ['though the setting has changed', (text: string) => text.replace('\n', '\nnot json\n'), ''],
+    ['though nothing of it is left', () => 'not json\nnot json\n', 'branchPrefix: team/\n'],
+  ])('is discarded with a branch of another prefix, %s', async (_, damage, settings) => {
+    const agent = async (call) => `Wrote: ${await call.write('new.txt', 'new\n')}`;
+    const p = await makeProject({ agent, config: { ...ASKING, branchPrefix: 'team/' } });
+    const { id } = (await p.muster('run', '--task', 'Add it', '--json')).json;
+    const { journal } = runPaths(p.project, id);
+    writeFileSync(journal, damage(readFileSync(journal, 'utf8')));
+    p.write({ '.formation/config.yaml': settings });
+    p.git('branch', `backup/${id}`, `team/${id}`);
+    expect((await p.muster('discard', id)).stderr).toContain(`the branch team/${id}`);
+    expect((await p.muster('discard', id, '--yes')).code).toBe(0);
+    expect(p.git('for-each-ref', '--format=%(refname:short)')).toBe(`backup/${id}\nmain`);
   });
 
   test.each(['by its id', 'with all others'])('does not keep its run from being stopped %s', async (how) => {

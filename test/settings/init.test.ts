@@ -199,3 +199,17 @@ test('any command is saved as that text and changes no other setting, in any lay
   });
   fc.assert(property, { seed: 4, numRuns: 150 });
 });
+
+test.each([
+  ['package.json', '', 1, 'is empty'],
+  ['package.json', '{\r\n  "name": "a",\r\n}', 2, 'trailing comma'],
+  ['package.json', '{\n\n  // A note\n}', 3, 'comment'],
+  ['package.json', 'null', 1, 'not a JSON object'],
+  ['web/package.json', '{\n<<<<<<< HEAD\n}', 2, 'merge conflict'],
+])('a %s that holds %j is named with its line and the cause', (name, text, line, cause) => {
+  const [root, problems] = [folderWith({ [name]: text }), []];
+  expect(proposeSettings(root, root, problems)).toEqual({ allow: [] });
+  expect(problems).toEqual([
+    { file: join(root, name), line, message: expect.stringContaining(cause), severity: 'warning' },
+  ]);
+});

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { gitFailure } from '../../src/core/git/git';
+import { editorAdvice } from '../../src/extension/advice';
 import { memoryPipeline, memoryProject } from '../memory/project';
 import { inTurn } from '../support/roles';
 
@@ -51,4 +53,29 @@ test('a full disk is a cause, and a resume goes on with no second call', async (
   await p.run();
   expect(p.state()).toMatchObject({ status: 'failed', cause: { kind: 'disk-full' } });
   expect([(await p.resume()).code, p.cast(), p.state().cause]).toEqual([0, ['agent'], undefined]);
+});
+
+test.each([
+  ['git', "Unable to create '/r/.git/index.lock': File exists.", 'delete the lock file'],
+  ['git', 'something new', 'Put right what stopped it'],
+  ['disk-full', 'unable to write: No space left on device', 'Make room'],
+])('a failure of git has the cause %s for "%s", and each surface words the way on', async (kind, words, wayOn) => {
+  const hook = inTurn(() => {
+    throw gitFailure(['-c', 'a.b=c', 'add'], {
+      exitCode: 128,
+      stdout: '',
+      stderr: `hint: Try --force\nfatal: ${words}\n`,
+    });
+  }, false);
+  const p = memoryProject({ agent: async (call) => `Wrote: ${await call.write('a.txt', 'a\n')}`, hook });
+  const { json } = await p.run();
+  expect(json.reason.split('\n')).toEqual([
+    expect.stringMatching(`^Git could not record the changed files. .*${wayOn}`),
+    'Git said:',
+    `  ${words}`,
+    `Once that is mended, go on with "muster resume ${json.id}".`,
+  ]);
+  const { cause } = p.state();
+  expect([cause, editorAdvice(json.id, cause)]).toEqual([{ kind }, 'Once that is mended, choose Resume.']);
+  expect([(await p.resume()).code, p.cast()]).toEqual([0, ['agent']]);
 });

@@ -1,4 +1,5 @@
 import { choose } from '../../core/control/host';
+import { describeProblem, type Problem } from '../../core/problem';
 import { type Proposal, proposeSettings, saveProposal } from '../../core/settings/init';
 import { loadSettings } from '../../core/settings/reader';
 import { oneLine, plain } from '../../core/wording';
@@ -30,8 +31,11 @@ function notesOn(saved: Proposal, proposal: Proposal): string[] {
 
 export async function init(terminal: Terminal, _args: [], { yes }: { yes?: boolean }): Promise<number> {
   const root = projectRoot();
-  const proposal = proposeSettings(root, process.cwd());
-  const { person } = hostOf(terminal);
+  const problems: Problem[] = [];
+  const proposal = proposeSettings(root, process.cwd(), problems);
+  const host = hostOf(terminal);
+  for (const problem of problems) host.notify(describeProblem(problem));
+  const { person } = host;
   if (person && !yes) {
     const text = 'Save these settings? What is set already stays as it is.';
     await choose(person, { text, detail: listing(proposal).join('\n'), choices: [{ id: 'save', label: 'Save Them' }] });

@@ -51,16 +51,20 @@ export function* parseJsonList(text: string, file: string): Steps<JsonDocument |
   }
 }
 
-function firstMistake(text: string, file: string): Problem | undefined {
+export function firstMistake(text: string, file: string, { disallowComments = false } = {}): Problem | undefined {
   let problem: Problem | undefined;
   try {
-    visit(text, {
-      onError(code, offset, _length, line) {
-        problem = describeMistake(text, file, code, offset, line + 1);
-        // The parser would go on through the whole file.
-        throw new SyntaxError();
+    visit(
+      text,
+      {
+        onError(code, offset, _length, line) {
+          problem = describeMistake(text, file, code, offset, line + 1);
+          // The parser would go on through the whole file.
+          throw new SyntaxError();
+        },
       },
-    });
+      { disallowComments },
+    );
   } catch (error) {
     if (!problem) throw error;
   }

@@ -7,7 +7,7 @@ import type { Git } from '../git/git';
 import { withLanding } from '../git/landed';
 import { branchRef, checkoutWith, deleteRefs } from '../git/refs';
 import { branchOf, checkoutOf, logFile, type RunName, reportsDir, runPaths } from '../journal/paths';
-import { findRunId, findWork, schedulerOf, stateIfReadable } from '../journal/runs';
+import { findRunId, findWork, recordedPrefix, schedulerOf, stateIfReadable } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { holderOf } from '../locks/lock';
 import { InputError } from '../problem';
@@ -19,6 +19,7 @@ import { markOf } from '../runner/context';
 import { endLeftovers } from '../runner/leftovers';
 import { refreshTasks } from '../runner/task-refresh';
 import { clearSandboxTemp } from '../sandbox/temp';
+import { loadSettings } from '../settings/reader';
 import { count } from '../wording';
 import { clearFolder, runFolder } from '../worktrees/location';
 import { choose, type Host } from './host';
@@ -67,14 +68,25 @@ async function confirm(id: string, detail: string, { person }: Host): Promise<vo
 async function discardDamaged(project: Project, id: string, yes: boolean | undefined, host: Host): Promise<void> {
   const { dir, owner } = runPaths(project, id);
   const git = checkoutGit(project.root, host.env);
-  const { worktrees, text } = findWork(project, id);
+  const run = await nameOfDamaged(project, git, id);
+  const { worktrees, text } = findWork(project, id, run.spec?.branchPrefix);
   if (holderOf(owner)) throw new InputError(`Run ${id} is still running. Stop it first.`);
-  await refuseCheckedOut(git, { id });
+  await refuseCheckedOut(git, run);
   if (!yes) await confirm(id, text, host);
   await endProcesses({ mark: markOf(project, id) });
   for (const folder of new Set(worktrees.map(dirname))) await clearFolder(project, folder, []);
-  await deleteRefs(git, { id });
+  await deleteRefs(git, run);
   await rm(dir, { recursive: true, force: true });
+}
+
+/** Tries only the names that Muster would have given, since a person's own branch may end in the run's id too. */
+async function nameOfDamaged(project: Project, git: Git, id: string): Promise<RunName> {
+  const prefixes = [recordedPrefix(project, id), 'muster/', 'muster-', loadSettings(project.root).value.branchPrefix];
+  for (const branchPrefix of prefixes) {
+    const run = { id, spec: { branchPrefix } };
+    if (await git.commitOf(branchRef(run))) return run;
+  }
+  return { id };
 }
 
 async function refuseCheckedOut(git: Git, run: RunName): Promise<void> {

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { InputError } from '../problem';
+import { describeProblem, InputError, type Problem } from '../problem';
 import type { Project } from '../project';
 import { compose, labelled } from '../prompts/sections';
 import type { SandboxSupport } from '../sandbox/tools';
@@ -10,10 +10,13 @@ import { choose, type Host } from './host';
 import type { Resolved, RunRequest } from './request';
 
 /** Before a project's first writing run, offers what `muster init` would save. Returns whether settings changed. */
-export async function offerInit(project: Project, { file }: Resolved, { person, cwd }: Host): Promise<boolean> {
+export async function offerInit(project: Project, { file }: Resolved, host: Host): Promise<boolean> {
+  const { person, cwd } = host;
   const declined = join(project.gitDir, 'muster', 'init-declined');
   if (!person || file.check !== undefined || existsSync(declined)) return false;
-  const proposal = proposeSettings(project.root, cwd);
+  const problems: Problem[] = [];
+  const proposal = proposeSettings(project.root, cwd, problems);
+  for (const problem of problems) host.notify(describeProblem(problem));
   if (!proposal.check && !proposal.setup) return false;
   const choice = await choose(person, {
     text: 'This project has no check yet, so results would be untested. Save these settings?',

@@ -54,13 +54,19 @@ export async function inspectCheckout(
   }
   const branchPrefix = settings.branchPrefix ?? (inTheWay && 'muster-');
   if (!writing) return { head, target, branchPrefix, uncommitted: [] };
-  if (!head) throw new InputError('This repository has no commit yet, and a run that writes needs one to start from.');
+  if (!head)
+    throw new InputError(
+      'This repository has no commit yet, and a run that writes needs one to start from. Commit your files first.',
+    );
   if (identity?.exitCode !== 0) {
     throw new InputError(
       'Git does not know who you are, so nothing could be committed. Set user.name and user.email with "git config".',
     );
   }
-  if (request.land && target === null) throw new InputError('HEAD is detached, so there is no branch to land on.');
+  if (request.land && target === null)
+    throw new InputError(
+      'HEAD is detached, so there is no branch to land on. Finish any rebase that is under way, or switch to a branch.',
+    );
   const root = worktreesRoot(project, settings, host.env);
   if (pathWithin(project.root, root) !== undefined) {
     throw new InputError(

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDiskFull } from '../problem';
 import { mayWrite } from '../scopes/lockfiles';
 import type { Scope } from '../scopes/scope';
 import { oneLine } from '../wording';
 import { isCompiled } from './compiled';
-import { type Git, gitOutput, onPaths, PLAIN_DIFF } from './git';
+import { GitError } from './failure';
+import { type Git, gitFailure, gitOutput, onPaths, PLAIN_DIFF } from './git';
 import { putOnBranch } from './refs';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 import { addedInSubmodules } from './untracked';
@@ -98,7 +98,7 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
   const result = await git.attempt(args, { input });
   if (result.exitCode === 0) return { kind: 'committed', head: await headOf(git) };
   // A hook's refusal is 1. Anything else, such as a missing signer, is for a person to mend.
-  if (result.exitCode !== 1) throw new Error(`${whyNoCommit(result)}\nThe edits are kept in ${git.dir}.`);
+  if (result.exitCode !== 1) throw new GitError(`${commitFailure(result).message}\nThe edits are kept in ${git.dir}.`);
   if (!merging && (await changesIn(git)).every(({ path }) => isAmong(path, request.setupFiles))) {
     return { kind: 'unchanged' };
   }
@@ -106,14 +106,9 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
 }
 
 /** Explains a commit that failed for another reason than a hook's refusal. */
-export function whyNoCommit(result: Parameters<typeof gitOutput>[0]): string {
-  const wayOn =
-    result.exitCode === null
-      ? 'A hook or your signing program did not finish. If it needs more time, raise limits.checkMinutes'
-      : /failed to write commit object/.test(result.stderr) && !isDiskFull(result.stderr)
-        ? 'Git could not sign a commit. Unlock your key, or correct git’s signing settings'
-        : 'Git could not make a commit. Put right what it says below';
-  return `${wayOn}, and resume.\n${gitOutput(result)}`;
+export function commitFailure(result: Parameters<typeof gitOutput>[0]): GitError {
+  const slow = 'A hook or your signing program did not finish. If it needs more time, raise limits.checkMinutes.';
+  return gitFailure(['commit'], result, result.exitCode === null ? slow : undefined);
 }
 
 function reject(output: string): CommitResult {

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, InputError } from '../problem';
 import { gitProgram } from '../processes/path-search';
+import { GitError, purposeOf, quotingGit, wayOn } from './failure';
 
 interface GitResult {
   exitCode: number | null;
@@ -78,7 +79,7 @@ export class Git {
     return new Git(dir, this.env, this.limits);
   }
 
-  /** Returns the output without its last line end. A failure throws git's own message. */
+  /** Returns the output without its last line end. A failure throws a `GitError`. */
   async run(args: string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);
     if (result.exitCode !== 0) throw gitFailure(args, result);
@@ -167,9 +168,10 @@ export function gitOutput({ stdout, stderr, exitCode }: GitResult): string {
   return [stdout.slice(-4000), stderr, ended].join('\n').trim();
 }
 
-export function gitFailure(args: string[], result: GitResult): Error {
-  const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'));
-  return new Error(`git ${command} failed: ${gitOutput(result)}`);
+/** Says what failed and what to put right, with git's own explanation below. */
+export function gitFailure(args: string[], result: GitResult, advice = wayOn(result.stderr)): GitError {
+  const text = `Git could not ${purposeOf(args)}. ${advice ?? 'Put right what stopped it, and try again.'}`;
+  return new GitError(quotingGit(text, gitOutput(result)));
 }
 
 /** Passes paths on standard input, which keeps them off the command line. Git reads none of them as a glob. */

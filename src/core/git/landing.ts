@@ -5,6 +5,7 @@ import { textOf, unlessMissing } from '../files';
 import type { Range } from '../journal/events';
 import { oneLine, short } from '../wording';
 import { pathsBetween, snapshot, withOwnIndex } from './checkout';
+import { quotingGit, wayOn } from './failure';
 import { changesOf, type FileChange } from './file-changes';
 import { type Git, gitOutput, isLocked, LOCK_WAITS_MS, onPaths } from './git';
 import { checkoutWith, moveRef } from './refs';
@@ -41,7 +42,7 @@ export async function fastForward(git: Git, branch: string, range: Range, marker
     const output = gitOutput({ ...result, stdout: '' });
     const refused = REFUSED_BEFORE_WRITING.test(output);
     if (refused || /index\.lock': File exists/.test(output)) rmSync(marker);
-    if (refused) return `git will not change your checkout as it is. ${MOVE_ASIDE}\n${output}`;
+    if (refused) return explained('git will not change your checkout as it is.', output, MOVE_ASIDE);
     if (!isLocked(result) || tries === LOCK_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
     await sleep(LOCK_WAITS_MS[tries]);
   }
@@ -62,7 +63,7 @@ export async function writeEdits(git: Git, range: Range, marker: string): Promis
     const result = await git.attempt(['read-tree', '-m', '-u', range.base, range.head], { env });
     const refused = REFUSED_BEFORE_WRITING.test(result.stderr);
     if (result.exitCode === 0 || refused) rmSync(marker);
-    if (refused) return `it would overwrite your own edits. ${MOVE_ASIDE}\n${gitOutput(result)}`;
+    if (refused) return quotingGit(`it would overwrite your own edits. ${MOVE_ASIDE}`, gitOutput(result));
     return result.exitCode === 0 ? undefined : afterFailure(git, marker, range, gitOutput(result));
   });
 }
@@ -73,13 +74,23 @@ async function unlike(git: Git, commit: string, changes: FileChange[]): Promise<
   return (await changesOf(git, { base: commit, head: await snapshot(git, commit, paths) })).map(({ path }) => path);
 }
 
+function explained(text: string, output: string, otherwise: string, next = 'Then land again.'): string {
+  const known = wayOn(output);
+  return quotingGit(`${text} ${known ? `${known} ${next}` : otherwise}`, output);
+}
+
 async function afterFailure(git: Git, marker: string, range: Range, output: string): Promise<string> {
   try {
     await undoMarked(git, marker, range);
-    return `git could not write the work, and your checkout is as it was. Mend this, and land again:\n${output}`;
+    return explained(
+      'git could not write the work, and your checkout is as it was.',
+      output,
+      'Mend this, and land again.',
+    );
   } catch {
     const paths = oneLine((await changesOf(git, range)).map(({ path }) => path).join(', '), 1000);
-    return `git stopped part of the way, so these files may be half changed: ${paths}. The commit ${short(range.base)} has them as they were. Mend this, and land again to finish:\n${output}`;
+    const text = `git stopped part of the way, so these files may be half changed: ${paths}. The commit ${short(range.base)} has them as they were.`;
+    return explained(text, output, 'Mend this, and land again to finish.', 'Then land again to finish.');
   }
 }
 

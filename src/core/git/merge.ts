@@ -63,6 +63,8 @@ export async function commitTree(git: Git, tree: string, parents: string[], mess
 async function commitStaged(git: Git, message: string): Promise<MergeResult> {
   if ((await git.find(['diff', '--cached', '--quiet'])) === undefined) {
     const result = await git.attempt(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
+    // Git itself gives up with 128, as for a missing signer. That is no hook's refusal.
+    if (result.exitCode === 128) throw gitFailure(['commit'], result);
     if (result.exitCode !== 0) return { rejected: gitOutput(result) };
   }
   return { head: await headOf(git) };

@@ -1,4 +1,4 @@
-import type { Git } from './git';
+import { type Git, gitFailure } from './git';
 
 interface PullRequest {
   /** The remote's `branch` gets the commit `head`. */
@@ -21,7 +21,16 @@ export async function openPullRequest(git: Git, env: NodeJS.ProcessEnv, request:
   const { branch, head, target, title, body } = request;
   const tracked = await git.find(['config', `branch.${target}.remote`]);
   const remote = tracked && tracked !== '.' ? tracked : 'origin';
-  await git.run(['push', '--quiet', '--', remote, `${head}:refs/heads/${branch}`]);
+  const args = ['push', '--quiet', '--', remote, `${head}:refs/heads/${branch}`];
+  const pushed = await git.attempt(args);
+  if (pushed.exitCode !== 0) {
+    if (remote === 'origin' && !(await git.run(['remote'])).split('\n').includes(remote)) {
+      throw new Error(
+        'there is no remote named origin to push to. Add one with "git remote add origin URL" and land again, or land without a pull request.',
+      );
+    }
+    throw gitFailure(args, pushed, `Check that you can push to ${remote}, and land again.`);
+  }
   const created = await gh(
     ['pr', 'create', `--base=${target}`, `--head=${branch}`, `--title=${title}`, '--body-file=-'],
     body,

@@ -85,6 +85,8 @@ export type Cause =
   /** A person stopped the agent. */
   | { kind: 'stopped' }
   | { kind: 'disk-full' }
+  /** Git failed. The message says what a person has to put right before the run can go on. */
+  | { kind: 'git' }
   /** The work needs paths that only a person can grant. `subject` is the name that `muster scope` takes. */
   | { kind: 'scope'; subject: string; paths: string[] }
   /** The run's branch conflicts with the branch that it lands on, and no one agreed to a resolver. */

@@ -97,17 +97,23 @@ export function currentTaskOf(project: Project, run: RunState): RunState | undef
 }
 
 /** Finds a run's work from git's own records, without the journal. */
-export function findWork(project: Project, id: string): { worktrees: string[]; text: string } {
+export function findWork(project: Project, id: string, branchPrefix?: string): { worktrees: string[]; text: string } {
   const records = join(project.gitDir, 'worktrees');
   const worktrees = namesIn(records)
     .map((name) => dirname(resolve(records, name, textOf(join(records, name, 'gitdir'))?.trim() ?? '')))
     .filter((dir) => basename(dirname(dir)).startsWith(`${id}-`));
-  const places = [`the branch ${branchOf({ id })}`, `refs/muster/${id}/`, ...worktrees];
+  const places = [`the branch ${branchOf({ id, spec: { branchPrefix } })}`, `refs/muster/${id}/`, ...worktrees];
   return { worktrees, text: `Whatever work it had is kept in:\n${places.map((place) => `  ${place}`).join('\n')}` };
 }
 
+/** Finds the beginning of a run's branch name in what is left of a damaged journal. */
+export function recordedPrefix(project: Project, id: string): string | undefined {
+  return /"branchPrefix":"([^"\\*?[\s\p{C}]+)"/u.exec(textOf(runPaths(project, id).journal) ?? '')?.[1];
+}
+
 function unreadable(project: Project, id: string, why: string, problems?: Problem[]): InputError {
-  return new InputError(`${why} ${findWork(project, id).text}`, problems, { kind: 'discard', run: id });
+  const { text } = findWork(project, id, recordedPrefix(project, id));
+  return new InputError(`${why} ${text}`, problems, { kind: 'discard', run: id });
 }
 
 /** Lists the runs, newest first. A damaged journal becomes a problem, and the other runs are still listed. */

@@ -87,11 +87,9 @@ function readChecked(text: string, empty: Plan, options: PlanOptions, report: Re
         1,
         `${tooLarge(bytes, PLAN_LIMITS.proseBytes)} It is prose, which the planner must read whole. Split it.`,
       );
-    return {
-      ...empty,
-      format,
-      title: oneLine(titleOf(markdown, markdown.sections[1]?.heading.line ?? lines.length + 1) ?? empty.title, 200),
-    };
+    // Prose with no heading begins with a sentence, which is no title.
+    const heading = titleOf({ ...markdown, preamble: [] }, markdown.sections[1]?.heading.line ?? lines.length + 1);
+    return { ...empty, format, title: oneLine(heading ?? empty.title, 200) };
   }
   if (tasks.length === 0) {
     return refuse(1, 'This file has no tasks. A task begins with "### T1: What to do", "### Task 1: …" or "- [ ] …".');

@@ -17,6 +17,9 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
       return `Land with --yes to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
     case 'no-target':
       return `To name a branch: muster land ${run} --into BRANCH`;
+    case 'git':
+    case 'disk-full':
+      return `Once that is mended, go on with "muster resume ${run}".`;
     case 'paused':
       return `Its run goes on with "muster resume ${cause.run}".`;
     default:

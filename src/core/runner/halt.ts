@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { GitError } from '../git/failure';
 import type { Cause, Ending, PauseKind } from '../journal/events';
 import { isDiskFull, messageOf } from '../problem';
 
@@ -37,7 +38,8 @@ export class Halt {
   failOn(error: unknown): void {
     if (error instanceof Halted) return;
     const message = messageOf(error);
-    this.fail(message, isDiskFull(message) ? { kind: 'disk-full' } : undefined);
+    if (isDiskFull(message)) this.fail(message, { kind: 'disk-full' });
+    else this.fail(message, error instanceof GitError ? { kind: 'git' } : undefined);
   }
 
   check(): void {

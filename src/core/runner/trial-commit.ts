@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { digest } from '../digest';
 import { textOf } from '../files';
-import { whyNoCommit } from '../git/commit';
+import { commitFailure } from '../git/commit';
 import { gitOutput } from '../git/git';
 import { branchInTheWay, putOnBranch } from '../git/refs';
 import { headOf } from '../git/status';
@@ -88,7 +88,7 @@ export class TrialCommit {
     await putOnBranch(git, worktree.branch);
     const result = await git.attempt(['commit', '--quiet', '--allow-empty', '-m', 'chore: try the commit hooks']);
     await worktree.resetTo(head);
-    if (result.exitCode !== 0 && result.exitCode !== 1) throw new Error(whyNoCommit(result));
+    if (result.exitCode !== 0 && result.exitCode !== 1) throw commitFailure(result);
     return result.exitCode === 0 ? undefined : plain(gitOutput(result));
   }
 

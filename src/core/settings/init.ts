@@ -5,7 +5,7 @@ import { parseYaml } from '../documents/yaml';
 import { appendItems, setValue } from '../documents/yaml-edit';
 import { textOf } from '../files';
 import { pathWithin } from '../path-within';
-import { errorsIn, InputError } from '../problem';
+import { errorsIn, InputError, type Problem } from '../problem';
 import { commandOf, projectsFor } from './projects';
 import { loadSettings, readSettings, settingsPath } from './reader';
 import type { SandboxMend } from './settings';
@@ -18,9 +18,12 @@ export interface Proposal {
 
 const NEW_FILE = "# Muster's settings for this project. Commit this file.\n";
 
-/** Reads the project's lockfiles and scripts, and runs nothing. `cwd` is where the person works. */
-export function proposeSettings(root: string, cwd = root): Proposal {
-  const toolchains = projectsFor(root, pathWithin(root, cwd) ?? '');
+/**
+ * Reads the project's lockfiles and scripts, and runs nothing. `cwd` is where the person works.
+ * Files that cannot be used are added to `problems`.
+ */
+export function proposeSettings(root: string, cwd = root, problems: Problem[] = []): Proposal {
+  const toolchains = projectsFor(root, pathWithin(root, cwd) ?? '', problems);
   const [setup, check] = [commandOf(toolchains, 'setup'), commandOf(toolchains, 'check')];
   // Words after a task runner's target would name further targets, such as one that deploys.
   const allow = toolchains

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import type { Problem } from '../problem';
 import { shellLine } from '../shell/syntax';
 import { type Toolchain, toolchainsIn } from './toolchains';
 
@@ -17,12 +18,12 @@ const NO_PROJECT =
  * Finds the projects from a repository's root down to `folder`, where the person works. If none has a check, it looks
  * two levels further down, as for `backend` and `apps/web`.
  */
-export function projectsFor(root: string, folder: string): Located[] {
+export function projectsFor(root: string, folder: string, problems: Problem[]): Located[] {
   const add = (found: Located[], path: string): Located[] => {
     const above = found.filter((each) => each.folder === '' || path.startsWith(`${each.folder}/`));
     const isCovered = ({ kind, standsAlone }: Toolchain): boolean =>
       !standsAlone && above.some((each) => each.check && (each.kind === kind || kind === 'tasks'));
-    const own = toolchainsIn(join(root, path), above).filter((each) => !isCovered(each));
+    const own = toolchainsIn(join(root, path), above, problems).filter((each) => !isCovered(each));
     // A folder such as `docs` may list requirements, and is no project.
     const isProject = path === '' || own.some(({ check, workspace }) => check || workspace);
     return isProject ? [...found, ...own.map((each) => ({ ...each, folder: path }))] : found;

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { firstMistake } from '../backlog/json-list';
 import { readTextFile } from '../documents/text-file';
 import { namesIn } from '../files';
+import type { Problem } from '../problem';
 
 /** How one language's tools install and test a project. */
 export interface Toolchain {
@@ -14,6 +16,8 @@ export interface Toolchain {
   /** These commands build, lint or test. An agent would otherwise have to ask before it runs them. */
   routine: string[];
 }
+
+type Manifest = Record<string, unknown>;
 
 interface Folder {
   names: string[];
@@ -30,8 +34,11 @@ const ROUTINE_SCRIPT = new RegExp(
   `^(${ROUTINE.join('|')})([:-](?!.*(watch|serve|dev\\b|deploy|publish|release))[\\w:-]+)?$`,
 );
 
-/** Finds toolchains by the files at the top of a project. Make or just gives the check only if no other does. */
-export function toolchainsIn(root: string, above: Toolchain[] = []): Toolchain[] {
+/**
+ * Finds toolchains by the files at the top of a project. Make or just gives the check only if no other does. A manifest
+ * that cannot be used adds a warning to `problems`.
+ */
+export function toolchainsIn(root: string, above: Toolchain[], problems: Problem[]): Toolchain[] {
   const names = namesIn(root);
   const folder: Folder = {
     names,
@@ -41,8 +48,17 @@ export function toolchainsIn(root: string, above: Toolchain[] = []): Toolchain[]
       return 'text' in read ? read.text : '';
     },
   };
+  const read = folder.has('package.json') ? readManifest(join(root, 'package.json')) : { manifest: undefined };
+  if ('problem' in read) {
+    const message = `${read.problem.message.replace(/\.?$/, '.')} No command is proposed from this file.`;
+    problems.push({ ...read.problem, message, severity: 'warning' });
+  }
   const found = [
-    node(folder, above.findLast(({ workspace }) => workspace)?.workspace),
+    node(
+      folder,
+      'manifest' in read ? read.manifest : undefined,
+      above.findLast(({ workspace }) => workspace)?.workspace,
+    ),
     python(folder),
     ...byMarker(folder),
   ].filter((each) => each !== undefined);
@@ -50,8 +66,8 @@ export function toolchainsIn(root: string, above: Toolchain[] = []): Toolchain[]
   return [...found, found.some(({ check }) => check) ? { ...tasks, check: undefined } : tasks];
 }
 
-function node(folder: Folder, workspaceAbove?: string): Toolchain | undefined {
-  const manifest = jsonOf(folder.read('package.json')) ?? (folder.has('pnpm-workspace.yaml') ? {} : undefined);
+function node(folder: Folder, given: Manifest | undefined, workspaceAbove?: string): Toolchain | undefined {
+  const manifest = given ?? (folder.has('pnpm-workspace.yaml') ? {} : undefined);
   if (!manifest) return undefined;
   const managers = [
     { name: 'pnpm', locks: ['pnpm-lock.yaml'], frozen: 'install --frozen-lockfile', loose: 'install --no-lockfile' },
@@ -209,10 +225,16 @@ function taskRunner({ names, read }: Folder): Toolchain {
   return { kind: 'tasks', check: routine.find((command) => / (test|check)$/.test(command)), routine };
 }
 
-function jsonOf(text: string): Record<string, unknown> | undefined {
+function readManifest(file: string): { manifest: Manifest } | { problem: Problem } {
+  const read = readTextFile(file, MAX_MANIFEST_BYTES);
+  if ('problem' in read) return read;
+  const problem: Problem = { file, line: 1, message: 'This is not a JSON object.', severity: 'error' };
   try {
-    return { ...JSON.parse(text) };
+    const value: unknown = JSON.parse(read.text);
+    return value && typeof value === 'object' && !Array.isArray(value) ? { manifest: { ...value } } : { problem };
   } catch {
-    return undefined;
+    // The parser that finds the line would overflow the stack on deep nesting.
+    const deep = (read.text.match(/[[{]/g)?.length ?? 0) > 2000;
+    return { problem: (!deep && firstMistake(read.text, file, { disallowComments: true })) || problem };
   }
 }

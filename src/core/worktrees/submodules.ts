@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { smallText } from '../files';
+import { GitError, quotingGit } from '../git/failure';
 import { type Git, gitOutput } from '../git/git';
 
 /**
@@ -23,10 +24,10 @@ export async function updateSubmodules(git: Git, checkout: string, { reset = fal
     const update = ['--literal-pathspecs', 'submodule', '--quiet', 'update', '--checkout', '--', path];
     const result = await git.attempt([...settings.flatMap((setting) => ['-c', setting]), ...update]);
     if (result.exitCode !== 0) {
-      throw new Error(
+      const text =
         `The submodule ${path} could not be copied from your checkout, which may lack the commit that it needs. ` +
-          `Run "git submodule update" in ${checkout}, and resume.\n${gitOutput(result)}`,
-      );
+        `Run "git submodule update" in ${checkout}.`;
+      throw new GitError(quotingGit(text, gitOutput(result)));
     }
     await updateSubmodules(inner, theirs, { reset });
   }

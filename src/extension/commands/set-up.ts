@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { checkSetup } from '../../core/control/doctor';
 import type { SetupCheck } from '../../core/control/setup-check';
+import { describeProblem, type Problem } from '../../core/problem';
 import { proposeSettings, saveProposal } from '../../core/settings/init';
 import { settingsPath } from '../../core/settings/reader';
 import { DEFAULT_AGENT } from '../../core/settings/settings';
@@ -41,8 +42,12 @@ export function registerSetUp(context: vscode.ExtensionContext, workspace: Works
       },
       async openSettings() {
         const { root, project } = await chooseFolder(workspace, 'Open Project Settings');
-        if (!existsSync(settingsPath(root)))
-          saveProposal(root, proposeSettings(root, editorHost(context, project).cwd));
+        if (!existsSync(settingsPath(root))) {
+          const host = editorHost(context, project);
+          const problems: Problem[] = [];
+          saveProposal(root, proposeSettings(root, host.cwd, problems));
+          for (const problem of problems) host.notify(describeProblem(problem));
+        }
         await openAtLine({ file: settingsPath(root), line: 1 });
       },
     }),
