@@ -62,7 +62,11 @@ test('runMinutes pauses the run before the next agent, and resume gives it as lo
 
 test('checkMinutes ends a command with its children, and it is red with no second try', async () => {
   const verify = 'echo ran >> "$HOME/ran"; grep -q fixed T1.txt || { sleep 600 & echo $! > "$HOME/pid"; wait; }';
-  const p = await pipelineProject({ T1: { verify } }, {}, { config: { ...ASKING, limits: { checkMinutes: 0.04 } } });
+  const p = await pipelineProject(
+    { T1: { verify } },
+    {},
+    { config: { ...ASKING, proof: false, limits: { checkMinutes: 0.04 } } },
+  );
   expect((await p.runPlan()).code).toBe(0);
   expect([p.calls[1].prompt, p.read('../home/ran')]).toEqual([
     expect.stringContaining('past its time limit'),

@@ -94,7 +94,7 @@ describe('a commit that the person took away after the run began', () => {
       );
       for (const { prompt } of p.calls.slice(1))
         expect(prompt).toMatch(
-          /same lines in lines\.txt.*Shout the first line.*Those Files\s+- A commit of the user\n/s,
+          /same lines in lines\.txt.*Shout the first line.*Those Files\s+- \w+ A commit of the user\n/s,
         );
       expect((await p.muster('discard', p.id)).code).toBe(0);
     }

@@ -5,7 +5,8 @@ import { readSettings } from '../../src/core/settings/reader';
 import { resolveSettings } from '../../src/core/settings/resolve';
 import { DEFAULT_SETTINGS } from '../../src/core/settings/settings';
 
-const settingsOfRun = (settings) => initialState({ type: 'run.created', id: 'run', at: 0, settings }).settings;
+const settingsOfRun = (settings) =>
+  initialState({ type: 'run.created', id: 'run', at: 0, spec: {}, settings }).settings;
 
 test('a journal from an earlier release gets the default of each setting that it lacks, and keeps the others', () => {
   expect(settingsOfRun({})).toStrictEqual(DEFAULT_SETTINGS);

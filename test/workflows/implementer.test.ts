@@ -78,3 +78,12 @@ describe('an implementer that does not finish', () => {
     expect(p.shown('T2.txt')).toBe('half\nwhole');
   });
 });
+
+test('what an implementer wants the person to know is in the summary, and each writer is told the check', async () => {
+  const reply = { status: 'DONE_WITH_CONCERNS', summary: 'Did it.', concerns: ['Add a line to CLAUDE.local.md'] };
+  const implementer = async (call) => (await call.write('T1.txt', 'T1\n')) && reply;
+  const p = memoryPipeline({ T1: {} }, { implementer }, { config: { check: 'true' } });
+  await p.runPlan();
+  expect(p.report('summary.md')).toContain('## Concerns\n\n- T1: Add a line to CLAUDE.local.md');
+  expect(p.calls[0].prompt).toContain('check is `true`');
+});

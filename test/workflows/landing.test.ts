@@ -107,6 +107,7 @@ describe('a conflict', () => {
     const p = await conflicting();
     expect((await p.land(options)).ok).toBe(true);
     expect(p.cast()).toEqual(['agent', 'resolver', 'reviewer', 'fixer', 're-reviewer']);
+    expect(p.repo.subjects(p.state().spec.base, 'main')).toContain(`Merge ${p.branch} into main`);
     expect([p.repo.files('main')['new.txt'], p.worktrees()]).toEqual(['theirs\nours\n', []]);
   });
 });

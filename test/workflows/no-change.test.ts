@@ -25,6 +25,10 @@ describe('a pipeline task that changes nothing', () => {
     expect(implementer.prompt).toContain('- DONE_WITHOUT_CHANGE: ');
     expect(reviewer.prompt).toMatch(/You judge a claim that a task needs no change.*12 tests.*`true` passed/s);
     expect(reviewer.prompt).not.toContain('The Diff');
+    expect([p.report('progress.md'), p.report('summary.md')]).toEqual([
+      expect.stringContaining('complete (no change needed)'),
+      expect.stringContaining('2 of 2 tasks proven'),
+    ]);
   });
 
   test('is not done on a green test and a bare DONE, and is told how to show it', async () => {

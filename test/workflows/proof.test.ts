@@ -35,7 +35,7 @@ test('a test that fails without the change proves its task, at no call and with 
   const ended = await p.runPlan();
   expect([ended.code, proofs(ended), p.cast()]).toEqual([0, ['red-to-green'], ['implementer T1', 'reviewer T1']]);
   expect(promptOf(p, 'reviewer')).not.toContain('Without the Change');
-  expect(p.report('progress.md')).toContain('T1: proven: the tests fail without the change');
+  expect(p.report('progress.md')).toContain('T1: proven: the command fails without the change');
   expect(p.report('progress.md')).not.toMatch(/\bred\b/);
   expect(p.report('summary.md')).toContain('1 of 1 task proven.');
 });
@@ -189,7 +189,7 @@ test('a resume does not repeat a proof that was made', async () => {
 });
 
 test.each([
-  [BITING, 'red-to-green', 'Proven: the tests fail'],
+  [BITING, 'red-to-green', 'Proven: the command fails'],
   [TOOTHLESS, 'always-green', 'Always green: the tests pass'],
 ])("a unit's work is proven by the check", async (files, proof, said) => {
   const p = memoryProject({ agent: writing(files, 'Did it.'), commands: { suite }, config: { check: 'suite' } });

@@ -59,6 +59,9 @@ export function toolsSection(abilities: Abilities, settings: Settings): string {
   return section('Your Tools', [
     SHELL[access],
     ...(access === 'read' ? [] : [...shellRules(abilities, settings), access !== 'inspect' && GIT]),
+    access === 'write' &&
+      settings.check &&
+      `The project’s check is \`${settings.check}\`, run from your working folder.`,
     access !== 'read' && setup && `Your working folder has been set up with \`${setup}\`.`,
     access === 'write' &&
       setup &&
@@ -74,7 +77,7 @@ export function folderSection(folder: string | undefined): string {
   return section(
     'Where the Person Works',
     folder &&
-      `The person started this run in the folder ${JSON.stringify(folder)}. Take the task to be about the project there unless it says otherwise, and look there first for the paths that it names. Your working folder is the repository's root: commands start there, and the paths that you give, in scopes too, are relative to it.`,
+      `The person started this run in the folder ${JSON.stringify(folder)}. Take the task to be about the project there unless it says otherwise, and look there first for the paths that it names. Your working folder is the repository's root: your shell starts there, and the paths that you give, in scopes too, are relative to it.`,
   );
 }
 

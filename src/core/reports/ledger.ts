@@ -98,8 +98,8 @@ function textFor(run: RunState, fact: Fact): string | undefined {
 }
 
 function completion(run: RunState, subject: string): string {
-  const { base, head } = run.tasks.find(({ id }) => id === subject) ?? {};
-  if (!base || !head) return 'read-only';
+  const { base, head, planned } = run.tasks.find(({ id }) => id === subject) ?? {};
+  if (!base || !head) return planned?.readonly ? 'read-only' : 'no change needed';
   const parked = run.findings.filter((finding) => finding.subject === subject && finding.state === 'parked').length;
   return `commits ${short(base)}..${short(head)}, ${parked > 0 ? `${parked} parked` : 'review clean'}`;
 }

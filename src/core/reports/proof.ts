@@ -46,7 +46,7 @@ function idOf(part: Part): string {
 }
 
 function writersOf({ tasks, queue }: RunState): string[] {
-  const writing = tasks.filter(({ planned, reverted }) => !planned.readonly && !reverted);
+  const writing = tasks.filter(({ head, reverted }) => head !== undefined && !reverted);
   return [...new Set([...writing, ...queue].filter(isMerged).map(idOf))];
 }
 

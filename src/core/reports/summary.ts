@@ -1,3 +1,4 @@
+import { concernsIn } from '../journal/concerns';
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState, resultOf } from '../journal/state';
 import { grantText } from '../prompts/scope';
@@ -37,6 +38,10 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
       factsOf(run, 'sandbox.missing').map(
         ({ text }) => `Agents had to ask, and tests ran unconfined: ${oneLine(text, 600)}.`,
       ),
+    ),
+    section(
+      'Concerns',
+      run.tasks.flatMap(({ id, report = '' }) => concernsIn(report).map((text) => shown(id, text))),
     ),
     section('Denied', [
       ...new Set(

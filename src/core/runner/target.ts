@@ -100,7 +100,9 @@ export class GitTarget implements TargetBranch {
       }
       if (!('head' in result)) {
         const files = 'conflicts' in result ? result.conflicts.slice(0, 50) : [];
-        const gained = (await subjectsIn(git, { base: part.base, head: onto }, ['--', ...files])).slice(-20);
+        const gained = (
+          await subjectsIn(git, { base: part.base, head: onto }, ['--format=%h %s', '--', ...files])
+        ).slice(-20);
         return { head: part.head, ours: await this.kept(ours), gained, refused: [result] };
       }
       const head = await this.kept(result.head);

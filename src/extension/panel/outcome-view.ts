@@ -1,3 +1,4 @@
+import { concernsIn } from '../../core/journal/concerns';
 import type { Fact } from '../../core/journal/events';
 import {
   type Finding,
@@ -12,7 +13,6 @@ import { proofMeaning, proofsOf, proofWord } from '../../core/reports/proof';
 import { hasChanges, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
 import { spendOf, tokenCount } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain } from '../../core/wording';
-import { concernsIn } from '../../core/workflows/stages/report-texts';
 import { editorAdvice } from '../advice';
 import { inOrder, joined, present } from '../lists';
 import { authorName, capital, findingName, locationOf, stateName } from '../review/finding-words';

@@ -67,7 +67,7 @@ async function mergePart(
   const brief = await run.read('brief', (state) =>
     landingBrief(state, placeOf(arrival, 'the person’s'), refusal.conflicts, gained),
   );
-  const resolved = await resolve(run, { base: ours, head: part.head }, why, brief);
+  const resolved = await resolve(run, { base: ours, head: part.head }, why, brief, arrival);
   if (typeof resolved !== 'string') return resolved;
   // The resolver's merge descends from commits that the target no longer has, so only its files are taken.
   const result =
@@ -115,7 +115,13 @@ function mayResolve(run: Run, why: string): Promise<boolean> {
 }
 
 /** Has an agent merge `head` into `base`, and returns that merge once it is green and reviewed. */
-async function resolve(run: Run, { base, head }: Range, why: string, brief: string): Promise<string | Blocked> {
+async function resolve(
+  run: Run,
+  { base, head }: Range,
+  why: string,
+  brief: string,
+  { branch }: Arrival,
+): Promise<string | Blocked> {
   const { title } = run.spec.assignment;
   const terms = await run.read('terms', (state) => ({
     verify: standingCommands(state),
@@ -124,5 +130,6 @@ async function resolve(run: Run, { base, head }: Range, why: string, brief: stri
   const scopes = [ANYWHERE];
   const work = newWork({ subject: '', label: 'landing', title, brief, scopes, base, head, ...terms });
   const others = ['The person’s own changes. `git diff MERGE_HEAD...HEAD` shows them.'];
-  return (await repair(run.nested('repair'), { work, why }, { head: base, scopes, others })) ?? work.head;
+  const message = `Merge ${branchOf(run)} into ${branch}`;
+  return (await repair(run.nested('repair'), { work, why }, { head: base, scopes, others, message })) ?? work.head;
 }

@@ -1,3 +1,4 @@
+import { concernsIn } from '../../journal/concerns';
 import { factsOf, isReviewedWhole, openFindings, type RunState } from '../../journal/state';
 import { compose, section, taskSections } from '../../prompts/sections';
 import type { Run } from '../run';
@@ -5,7 +6,6 @@ import { fixLoop } from './fix-loop';
 import { standingCommands } from './integration';
 import { mergeFixes, reopenFindings } from './merge-fixes';
 import { owesChange } from './no-change';
-import { concernsIn } from './report-texts';
 import { reReview, review } from './review';
 import { type Blocked, newWork, releaseWorktree, roundsSoFar, type Work } from './work';
 

@@ -68,6 +68,8 @@ export interface RepairBase {
   scopes: Scope[];
   /** This describes the tasks that were merged since the work's base. */
   others: string[];
+  /** The merge commit gets this subject. */
+  message?: string;
 }
 
 export function repairBaseFor(state: RunState, work: Work): RepairBase {
@@ -113,7 +115,7 @@ export async function repair(
   const attempt = (name: string, prompt: string): ReturnType<typeof write> =>
     write(run.nested(name), merge, {
       call: { ...call, prompt, toolBudget: budgetsOf(skill).fixing },
-      message: `Merge ${subject || work.label} into the newer head`,
+      message: repairBase.message ?? `Merge ${subject || work.label} into the newer head`,
       conflicts,
     });
   let written = await attempt('write', call.prompt);

@@ -9,12 +9,6 @@ export function reportText({ status, summary, concerns }: Report): string {
   return compose(`Status: ${status}`, summary, section('Concerns', concerns));
 }
 
-/** Reads the concerns back from a text that `reportText` made, where they are the last section. */
-export function concernsIn(report: string): string[] {
-  const [, ...sections] = report.split('\n## Concerns\n\n');
-  return (sections.at(-1)?.split(/^- /m) ?? []).filter(Boolean).map((concern) => concern.trim());
-}
-
 export function reviewText(range: string, parts: number, review: Review, findings: Finding[]): string {
   return compose(
     `# Review of ${range}`,
