@@ -23,7 +23,7 @@ const READERS = [
 ];
 const PLANS = {
   'of 50 MB': planOf({ T1: { accept: 'x'.repeat(50e6) } }),
-  'of 201 tasks': planOf(Object.fromEntries(Array.from({ length: 201 }, (_, index) => [`T${index + 1}`, {}]))),
+  'of 1,001 tasks': planOf(Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`T${index + 1}`, {}]))),
   'with a glob that could take for ever': planOf({ T1: { writable: '*a'.repeat(40) } }),
 };
 
@@ -50,7 +50,7 @@ test('a diff past the limit blocks its task with the reason, is never reviewed i
 
 test('a command that prints without end is cut, and its end is what the fixer sees', async () => {
   const verify = 'grep fixed T1.txt || { seq 20000000; echo the cause; false; }';
-  const p = await pipelineProject({ T1: { verify } }, {}, { env: CAPPED });
+  const p = await pipelineProject({ T1: { verify } }, {}, { env: CAPPED, config: { proof: false } });
   expect((await p.runPlan()).code).toBe(0);
   expect([p.calls[1].prompt.length < 30_000, p.calls[1].prompt.includes('20000000\nthe cause')]).toEqual([true, true]);
 });
