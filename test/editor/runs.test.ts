@@ -304,6 +304,16 @@ test('Run Next Task takes the marked task, which then awaits landing', async () 
   await toastButton('is done', 'Land…').click();
   await vs.pick('Merge');
   await expect.poll(tasks).toContain('TASK_2: Add a till (next');
+
+  // Both trees follow what the person then does with git alone.
+  const landed = repository.git('rev-parse', 'HEAD').trim();
+  repository.git('reset', '--quiet', '--keep', 'HEAD~');
+  await expect.poll(runs).toContain('Add a cart (ready to land');
+  await expect.poll(tasks).toContain('Active (1)\n  TASK_1: Add a cart (awaiting landing');
+  await vs.screenshot('landing-undone');
+  repository.git('merge', '--quiet', '--ff-only', landed);
+  await expect.poll(runs).toContain('Add a cart (landed');
+  await expect.poll(tasks).toContain('TASK_2: Add a till (next');
 });
 
 test('the scheduler lists its tasks and says when it starts the next', async () => {

@@ -133,6 +133,7 @@ export function branchOn(disk: Disk, { state, journal }) {
       const changed = changedPaths(repo.files(base), repo.files(branch.head));
       return changed.some((path) => inScope({ writable: paths, forbidden: [] }, path)) ? branch.head : undefined;
     },
+    lacking: async (commits) => commits.filter((commit) => !repo.contains(branch.head, commit)),
     tryMerges: (candidates, commands) =>
       trial(candidates, commands, (head, other) => repo.merge(head, other.head, `Merge ${other.name}`)),
     tryReverts: (merges, message, commands) =>

@@ -311,6 +311,19 @@ describe('work that lands as edits', () => {
     expect([p.git('status', '--porcelain'), subjects(p)]).toEqual([' M deploy.yaml\n?? notes.txt', ['Start']]);
   });
 
+  test('has landed once it is whole in the checkout, although no landing was recorded', async () => {
+    const p = await finished({
+      before: (made) => made.write({ 'notes.txt': 'draft\n' }),
+      flags: ['--dirty', 'include'],
+    });
+    p.write({ 'lines.txt': `${SHOUTED}mine\n` });
+    expect(await landed(p)).toBeUndefined();
+    p.write({ 'new.txt': 'new\n' });
+    expect(await landed(p)).toBe('edits');
+    p.git('switch', '--quiet', '-c', 'side');
+    expect(await landed(p)).toBeUndefined();
+  });
+
   test('stays landed while the person works on it, is not while it is stashed, and lands again once it is gone', async () => {
     const p = await finished({
       before: (made) => made.write({ 'notes.txt': 'draft\n' }),

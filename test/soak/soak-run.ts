@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import type { RunRequest } from '../../src/core/control/request';
@@ -46,12 +48,15 @@ export function soakRun(seed: number, count: (what: string, amount?: number) => 
   const options: TrialOptions = {
     config: { permissions: setting.permissions, limits: { idleMinutes: mishaps.idleMinutes } },
     meddle: (call, play) =>
-      call.prompt.includes(OTHER_TASK) ? otherAgent(call) : mishaps.meddle(soak.trial, call, play),
+      call.role === 'agent' && call.prompt.includes(OTHER_TASK)
+        ? otherAgent(call)
+        : mishaps.meddle(soak.trial, call, play),
   };
   tell('run', setting.title, setting.permissions);
   return withTrial(setting.scenario, options, async (trial) => {
     soak = new Soak(trial, setting, dice, tell, mishaps.over);
     await soak.play().catch((error) => {
+      if (process.env.SOAK_KEEP) cpSync(trial.dir, join(process.env.SOAK_KEEP, String(seed)), { recursive: true });
       const format = '--format=%h %cn%d %s';
       story.push(...trial.git('log', '--graph', '--name-only', format, '--branches').split('\n').filter(hasWords));
       throw error;

@@ -92,3 +92,17 @@ test('blocks a task whose resolver gave up, and a retry goes straight back to th
   expect([(await p.resume()).code, p.cast().slice(4)]).toEqual([0, ['resolver T1', 'reviewer T1']]);
   expect(p.changed()).toEqual(['T1.txt']);
 });
+
+test('a task whose work has been taken off the run’s branch is not done, and a resume merges it again', async () => {
+  const reviewer = async ({ subject }) => {
+    if (subject === 'T1') return CLEAN;
+    await until(() => p.state().tasks[0].status === 'done');
+    p.repo.point(p.branch, p.state().spec.base);
+    return CLEAN;
+  };
+  const p = memoryPipeline({ T1: {}, T2: {} }, { reviewer }, { config: { check: 'true' } });
+  const { json } = await p.runPlan();
+  expect([json.status, json.tasks[0].reason]).toEqual(['failed', expect.stringContaining('no longer on the run')]);
+  expect([(await p.resume()).code, p.changed()]).toEqual([0, ['T1.txt', 'T2.txt']]);
+  expect(p.cast().filter((call) => call.endsWith('T1'))).toEqual(['implementer T1', 'reviewer T1']);
+});

@@ -30,7 +30,10 @@ export async function landRun(
   const afterPullRequest = run.landed?.form === 'pr' && form !== 'pr';
   if (!hasChanges(run)) throw new InputError(`Run ${run.id} has made no changes to land.`);
   const isElsewhere = into !== undefined && into !== run.spec.target;
-  if (!awaitsLanding(run) && !afterPullRequest && !isElsewhere && !awaitsLanding(await withLanding(git, run)))
+  // A landing whose runner died has its end to record, even where the work has arrived.
+  const wasCutOff = run.status === 'interrupted' && run.jobs.at(-1)?.job.kind === 'land';
+  const isWanted = awaitsLanding(run) || afterPullRequest || isElsewhere || wasCutOff;
+  if (!isWanted && !awaitsLanding(await withLanding(git, run)))
     throw new InputError(`Run ${run.id} has already landed.`);
   const target = await chooseTarget(git, run, form, into, host);
   if (form === 'pr' && run.spec.snapshot && !yes) {

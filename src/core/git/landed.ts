@@ -1,10 +1,11 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../files';
-import type { Range } from '../journal/events';
+import type { Range, RunSpec } from '../journal/events';
 import { ownParts } from '../journal/parts';
 import { RUN_ID } from '../journal/paths';
 import type { OwnPart, RunState } from '../journal/state';
+import { currentBranch } from './checkout';
 import {
   changesFrom,
   changesOf,
@@ -41,7 +42,7 @@ export async function withLanding(git: Git, run: RunState): Promise<RunState> {
 export function withMissing(run: RunState, missing: OwnPart[]): RunState {
   const [parts, { landed: recorded, head }] = [ownParts(run), run];
   if (parts.length === 0 || !head) return run;
-  const form = recorded && recorded.form !== 'pr' ? recorded.form : 'merge';
+  const form = recorded && recorded.form !== 'pr' ? recorded.form : !recorded && run.spec.snapshot ? 'edits' : 'merge';
   const undone = (recorded?.head === head || missing.some((part) => part.form)) && recorded?.form !== 'pr';
   const landed: RunState['landed'] = missing.length === 0 ? { ...recorded, form, head } : undone ? undefined : recorded;
   const [all, waiting] = [parts, missing].map((list) => new Set(list.flatMap((part) => part.runs)));
@@ -70,7 +71,7 @@ export async function missingParts(git: Git, asked: [RunState, OwnPart[]][]): Pr
     const missing: OwnPart[] = [];
     const editedLater = new Set<string>();
     for (const part of parts.toReversed())
-      if (!(await isHeld(git, target, part, { root: run.spec.root, editedLater }))) missing.unshift(part);
+      if (!(await isHeld(git, target, part, { ...run.spec, editedLater }))) missing.unshift(part);
     all.push(missing);
   }
   return all;
@@ -122,8 +123,7 @@ function lines(items: string[]): string {
   return items.map((item) => `${item}\n`).join('');
 }
 
-interface Checkout {
-  root: string;
+interface Checkout extends Pick<RunSpec, 'root' | 'target' | 'snapshot'> {
   /** Later parts changed these files again, so they say nothing about an earlier one. */
   editedLater: Set<string>;
 }
@@ -134,7 +134,7 @@ async function isHeld(git: Git, { tips, has, lost }: Target, part: OwnPart, chec
   const known = rangesOf(part).filter(({ base, head }) => !lost.has(base) && !lost.has(head));
   if (known.length === 0) return part.form !== undefined;
   const lacking = await lackingOf(git, tips, known);
-  if (part.form !== 'edits') return lacking.length === 0;
+  if (part.form !== 'edits') return lacking.length === 0 || (await areEditsIn(git, checkout, lacking));
   for (const change of lacking.filter(({ path }) => !checkout.editedLater.has(path)))
     if (await isUndoneIn(git, checkout.root, change)) return false;
   for (const { path } of lacking) checkout.editedLater.add(path);
@@ -205,13 +205,29 @@ async function isAmong(git: Git, { before, after }: FileChange, versions: (Versi
   return false;
 }
 
+/** Edits whose landing was never recorded, as after a crash, count only if each is whole in the target's checkout. */
+async function areEditsIn(git: Git, { root, target, snapshot }: Checkout, changes: FileChange[]): Promise<boolean> {
+  if (!snapshot) return false;
+  for (const { path, before, after } of changes) {
+    const entry = unlessMissing(() => lstatSync(join(root, path)));
+    if (!after && !entry) continue;
+    if (!entry?.isFile() || !isFile(after) || before?.object === after.object) return false;
+    const [old, edited] = await Promise.all([isFile(before) ? contentOf(git, before) : '', contentOf(git, after)]);
+    if (!(await hasChange(git, lf(readFileSync(join(root, path), 'latin1')), lf(old), lf(edited)))) return false;
+  }
+  return (await currentBranch(git.at(root))) === target;
+}
+
+function lf(text: string): string {
+  return text.replaceAll('\r\n', '\n');
+}
+
 /** Edits that the person has gone on working with are still there. Only a file that is back as it was is not. */
 async function isUndoneIn(git: Git, root: string, { path, before, after }: FileChange): Promise<boolean> {
   const entry = unlessMissing(() => lstatSync(join(root, path)));
   if (!entry || !after) return after ? true : entry?.isDirectory() === false;
   if (!entry.isFile() || !isFile(before) || !isFile(after) || before.object === after.object) return false;
   const [old, edited] = await Promise.all([contentOf(git, before), contentOf(git, after)]);
-  const lf = (text: string): string => text.replaceAll('\r\n', '\n');
   return lf(old) !== lf(edited) && hasChange(git, lf(readFileSync(join(root, path), 'latin1')), lf(edited), lf(old));
 }
 

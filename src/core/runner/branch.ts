@@ -49,6 +49,12 @@ export class GitBranch implements RunBranch {
     return changed.some((path) => inScope({ writable: paths, forbidden: [] }, path)) ? head : undefined;
   }
 
+  async lacking(commits: string[]): Promise<string[]> {
+    const input = [...commits, `^${this.head}`, ''].join('\n');
+    const outside = await this.context.git.run(['rev-list', '--ignore-missing', '--stdin'], { input });
+    return commits.filter((commit) => outside.includes(commit));
+  }
+
   tryMerges(candidates: Candidate[], standing: string[]): Promise<Trial> {
     // Linters of commit messages let this form of subject pass.
     const messageFor = ({ name, title }: Candidate): string =>

@@ -106,6 +106,8 @@ export interface RunBranch {
   readonly head: string;
   /** Returns the branch's head if it has changed any of these paths since `base`. */
   headIfChanged(base: string, paths: string[]): Promise<string | undefined>;
+  /** Returns those of the commits that are not in the branch's history. */
+  lacking(commits: string[]): Promise<string[]>;
   tryMerges(candidates: Candidate[], commands: string[]): Promise<Trial>;
   /** Undoes the merges in the order given. */
   tryReverts(merges: Merge[], message: string, commands: string[]): Promise<Trial>;

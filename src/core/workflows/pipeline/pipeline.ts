@@ -5,6 +5,7 @@ import type { Run } from '../run';
 import { finalReview } from '../stages/final-review';
 import { standingCommands, usableCheck } from '../stages/integration';
 import type { Blocked } from '../stages/work';
+import type { World } from '../world';
 import { approve } from './approval';
 import { checkBase } from './base-check';
 import { type Draft, draftPlan, type PlanningRound, recheckPlan } from './planning';
@@ -39,6 +40,7 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
   }
 
   // Finish.
+  run.record('off-branch', ...(await run.step('on-branch', offBranch)));
   const left = await run.read('left', (state) => unfinished(state).length);
   const unreviewed = left === 0 ? await finalReview(run.nested('final')) : undefined;
   return run.read('outcome', (state) => outcomeOf(state, replanFailure, unreviewed));
@@ -82,6 +84,15 @@ function planningRoundFor(state: RunState, head: string): PlanningRound {
     done: tasks.filter(stands).map(({ id }) => id),
     superseded: tasks.filter((task) => !stands(task)).map(({ id }) => id),
   };
+}
+
+/** A task is done only if git shows its work on the run's branch, which a person can move. A resume merges it again. */
+async function offBranch({ state, branch }: World): Promise<Fact[]> {
+  const done = state.tasks.filter(({ status, reverted }) => status === 'done' && !reverted);
+  const lacking = await branch.lacking(done.flatMap(({ head }) => head ?? []));
+  return done
+    .filter(({ head }) => head !== undefined && lacking.includes(head))
+    .map(({ id }) => ({ kind: 'task.blocked', subject: id, reason: "its work is no longer on the run's branch" }));
 }
 
 function unfinished({ tasks }: RunState): Task[] {
