@@ -228,6 +228,18 @@ describe('what has landed is read from git', () => {
     expect(p.git('log', '-1', '--format=%b')).toMatch(/^- .*Job 1\n- .*Job 2\n\nMuster-Run: /);
   });
 
+  test('so the landing that ends a scheduler brings back no such task either', async () => {
+    const agent = (call) => {
+      if (p.calls.length === 2) p.git('reset', '--quiet', '--keep', 'HEAD~');
+      if (p.calls.length === 2) p.write({ '2.txt': 'in the way\n' });
+      return doing(call);
+    };
+    const p = await backlogProject({ 1: {}, 2: {} }, { agent });
+    expect((await p.muster(...SCHEDULE, '--land')).code).toBe(1);
+    p.git('clean', '-fq', '2.txt');
+    expect([(await p.muster('resume')).code, p.git('ls-files', '*.txt')]).toEqual([0, '2.txt']);
+  });
+
   test('so a scheduler brings back no task that the person reset away, until it is told to land', async () => {
     let seen: string;
     const p = await backlogProject(

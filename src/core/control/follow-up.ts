@@ -145,7 +145,11 @@ function startJob(
       withJournal(project, id, (journal) => {
         const { jobs } = journal.state;
         const last = jobs.at(-1);
-        const goesOn = !target && last && !last.outcome && JSON.stringify(last.job) === JSON.stringify(job);
+        const goesOn =
+          !target &&
+          last &&
+          !last.outcome &&
+          JSON.stringify({ ...last.job, onlyNew: undefined }) === JSON.stringify(job);
         for (const [number, earlier] of jobs.entries()) {
           const replaced = isAside(earlier.job) && !earlier.outcome && !(goesOn && earlier === last);
           if (replaced) journal.append({ type: 'job.ended', job: number, outcome: { ok: false, message: 'Replaced' } });

@@ -74,7 +74,8 @@ export type Job =
   | { kind: 'work'; only?: string; replan?: boolean }
   /** Fixes the findings that a person has raised. */
   | { kind: 'changes' }
-  | { kind: 'land'; form: LandingForm }
+  /** With `onlyNew`, work that has landed before does not land again, even if the person has taken it out. */
+  | { kind: 'land'; form: LandingForm; onlyNew?: boolean }
   | { kind: 'revert'; task: string };
 
 /**

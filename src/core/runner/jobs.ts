@@ -12,7 +12,8 @@ export async function doJobs(
   readInbox: () => void,
 ): Promise<void> {
   while (!halt.ending) {
-    if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge' } });
+    const onlyNew = state.queue.length > 0 || undefined;
+    if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge', onlyNew } });
     // A runner that was started to land or revert leaves earlier work that is paused or stopped alone.
     const asked = session.job !== undefined && !state.jobs[session.job]?.outcome;
     const number = asked ? session.job : unfinishedJob(state);
