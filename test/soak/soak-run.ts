@@ -178,6 +178,8 @@ class Soak {
       if (!excused && alone && flags.includes('--squash') && tip !== oracle.tip)
         expect(trial.git('rev-list', '--count', `${tip}..${TARGET}`), 'the commits of a squash').toBe('1');
       if (calm && this.has(work)) for (const change of work.changes) change.asked = false;
+      // A landing that was cut off is finished by landing again, even where its work has arrived.
+      if (this.has(work) && trial.state(work.id).status === 'interrupted') continue;
       if (this.has(work)) return this.checkStatus(work);
       if (this.heed(said)) continue;
       if (said.includes('--yes') && !flags.includes('--yes')) flags.push('--yes');

@@ -90,6 +90,7 @@ export class GitWorktrees implements Worktrees {
 
   async release(key: string, leased: LeasedWorktree): Promise<void> {
     const { journal, git, state } = this.context;
+    const pool = await this.pool();
     const worktree = await this.byHolder.get(leased.holder);
     if (!(await worktree?.kept) && privateGitDir(leased.dir)) {
       const head = await headOf(git.at(leased.dir));
@@ -99,7 +100,7 @@ export class GitWorktrees implements Worktrees {
     journal.append({ type: 'workspace.released', key, holder: leased.holder });
     this.byHolder.delete(leased.holder);
     worktree?.ports?.giveBack();
-    (await this.pool()).give(leased.dir, worktree?.clean ?? false);
+    pool.give(leased.dir, worktree?.clean ?? false);
   }
 
   /**

@@ -69,10 +69,12 @@ export class WorktreePool {
     return true;
   }
 
-  /** `clean` says that nothing in the worktree differs from its HEAD. */
+  /**
+   * `clean` says that nothing in the worktree differs from its HEAD. One that is not taken is free already, and to list
+   * it twice would lend it to two users at once.
+   */
   give(dir: string, clean: boolean): void {
-    this.taken.delete(dir);
-    this.free.push({ dir, clean });
+    if (this.taken.delete(dir)) this.free.push({ dir, clean });
   }
 
   async destroy(dir: string): Promise<void> {
