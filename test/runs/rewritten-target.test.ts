@@ -266,6 +266,15 @@ describe('what has landed is read from git', () => {
   });
 });
 
+test('a commit of the run that the person has cherry-picked does not land a second time', async () => {
+  const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' } }, {}, { config: TRUSTING });
+  await p.runPlan();
+  p.commit({ 'other.txt': 'other\n' });
+  p.git('cherry-pick', p.state().tasks[0].head);
+  expect([await landed(p), (await p.muster('land')).code]).toEqual([undefined, 0]);
+  expect(subjects(p).slice(0, 4)).toEqual(['Make T2', 'Make T1', 'A commit of the user', 'Start']);
+});
+
 test('after a landing on a branch that has moved, the review shows only the run’s work', async () => {
   const p = await finished();
   p.commit({ 'other.txt': 'other\n', 'lines.txt': `${LINES}eleven\n` });

@@ -24,17 +24,20 @@ export async function mergedTree(
   return conflicts.length > 0 ? { conflicts } : { tree: await git.run(['write-tree']) };
 }
 
+/** Lists the part's commits that `onto` lacks, oldest first, and says whether it has copies of others. */
+export async function commitsToBring(
+  git: Git,
+  onto: string,
+  { base, head }: Range,
+): Promise<{ lacking: string[]; hasCopies: boolean }> {
+  const flags = ['--reverse', '--topo-order', '--no-merges', '--cherry-mark', '--right-only'];
+  const marked = await git.run(['rev-list', ...flags, `${onto}...${head}`, `^${base}`]);
+  return { lacking: marked.match(/(?<=^[+>])\w+/gm) ?? [], hasCopies: /^=/m.test(marked) };
+}
+
 /** Copies the part's commits onto `onto` if that gives exactly `tree`. Otherwise it makes one commit with that tree. */
 export async function replay(git: Git, onto: string, part: Range, tree: string, message: string): Promise<MergeResult> {
-  const commits = await git.run([
-    'rev-list',
-    '--reverse',
-    '--topo-order',
-    '--no-merges',
-    part.head,
-    `^${part.base}`,
-    `^${onto}`,
-  ]);
+  const commits = (await commitsToBring(git, onto, part)).lacking.join('\n');
   await git.run(['reset', '--quiet', '--hard', onto]);
   const pick = ['cherry-pick', '--no-rerere-autoupdate', '--cleanup=whitespace', '--stdin'];
   const picked = await git.attempt(pick, { input: `${commits}\n` });
