@@ -169,6 +169,7 @@ describe('what has landed is read from git', () => {
     const p = await finished();
     p.commit({ 'new.txt': 'new\n' }, 'Picked by hand');
     expect([(await p.muster('land')).code, await landed(p)]).toEqual([0, 'merge']);
+    expect(p.git('log', '--full-history', '--format=%s', '--', 'new.txt')).toBe('Picked by hand');
     p.git('reset', '--quiet', '--hard', p.state().spec.base);
     p.write({ 'new.txt': 'in the way\n' });
     expect([(await p.muster('land')).code, await landed(p)]).toEqual([1, undefined]);

@@ -1,4 +1,5 @@
 import type { Range } from '../journal/events';
+import { changesOf, type FileChange } from './file-changes';
 import type { Git } from './git';
 import { beginMerge, type MergeResult, squash } from './merge';
 import { headOf } from './status';
@@ -24,20 +25,27 @@ export async function mergedTree(
   return conflicts.length > 0 ? { conflicts } : { tree: await git.run(['write-tree']) };
 }
 
-/** Lists the part's commits that `onto` lacks, oldest first, and says whether it has copies of others. */
-export async function commitsToBring(
-  git: Git,
-  onto: string,
-  { base, head }: Range,
-): Promise<{ lacking: string[]; hasCopies: boolean }> {
+/** Lists the part's commits that `onto` lacks, oldest first. One of which it has a copy is marked with `=`. */
+function markedCommits(git: Git, onto: string, { base, head }: Range): Promise<string> {
   const flags = ['--reverse', '--topo-order', '--no-merges', '--cherry-mark', '--right-only'];
-  const marked = await git.run(['rev-list', ...flags, `${onto}...${head}`, `^${base}`]);
-  return { lacking: marked.match(/(?<=^[+>])\w+/gm) ?? [], hasCopies: /^=/m.test(marked) };
+  return git.run(['rev-list', ...flags, `${onto}...${head}`, `^${base}`]);
+}
+
+/** Says whether a merge would bring a second time what the person has rebased, cherry-picked or committed of a part. */
+export async function hasSomeOf(git: Git, onto: string, part: Range): Promise<boolean> {
+  const [marked, own, gained] = await Promise.all([
+    markedCommits(git, onto, part),
+    changesOf(git, part),
+    changesOf(git, { base: part.base, head: onto }),
+  ]);
+  const versionOf = ({ path, after }: FileChange): string => `${after?.object} ${after?.mode} ${path}`;
+  const versions = new Set(gained.map(versionOf));
+  return /^=/m.test(marked) || own.some((change) => versions.has(versionOf(change)));
 }
 
 /** Copies the part's commits onto `onto` if that gives exactly `tree`. Otherwise it makes one commit with that tree. */
 export async function replay(git: Git, onto: string, part: Range, tree: string, message: string): Promise<MergeResult> {
-  const commits = (await commitsToBring(git, onto, part)).lacking.join('\n');
+  const commits = ((await markedCommits(git, onto, part)).match(/(?<=^[+>])\w+/gm) ?? []).join('\n');
   await git.run(['reset', '--quiet', '--hard', onto]);
   const pick = ['cherry-pick', '--no-rerere-autoupdate', '--cleanup=whitespace', '--stdin'];
   const picked = await git.attempt(pick, { input: `${commits}\n` });

@@ -8,7 +8,7 @@ import { type MergeResult, merge } from '../git/merge';
 import { openPullRequest } from '../git/pull-request';
 import { recentChanges } from '../git/recent-changes';
 import { isNamedIn, protectCommit, REBASING } from '../git/refs';
-import { commitAsOne, commitsToBring, mergedTree, replay, scratchCommit, standIn, subjectsIn } from '../git/replay';
+import { commitAsOne, hasSomeOf, mergedTree, replay, scratchCommit, standIn, subjectsIn } from '../git/replay';
 import { type Standing, standingOf, withoutTarget } from '../git/standing';
 import type { Part, Range } from '../journal/events';
 import { openPart, ownParts } from '../journal/parts';
@@ -87,8 +87,7 @@ export class GitTarget implements TargetBranch {
       const { git } = worktree;
       let result: MergeResult;
       let ours = onto;
-      // A merge would bring a second time the commits that the person has rebased or cherry-picked.
-      if (!asEdits && (await git.contains(onto, part.base)) && !(await commitsToBring(git, onto, part)).hasCopies) {
+      if (!asEdits && (await git.contains(onto, part.base)) && !(await hasSomeOf(git, onto, part))) {
         // Linters of commit messages let this form of subject pass.
         result = await merge(git, onto, `Merge branch '${branch}' into ${branchOf(this.context.state)}`);
       } else {
