@@ -50,6 +50,15 @@ const unitRoles: Scenario['roles'] = (stage) => ({
   },
 });
 
+/** A person who has kept an early version of a file of the run has a conflict, in which the run's last version wins. */
+const restoring = (work: Scenario['work']): Record<string, AgentHandler> => ({
+  resolver: async (call) => {
+    for (const [path, text] of Object.entries(work)) await call.write(path, text);
+    return DONE;
+  },
+  reviewer: () => CLEAN,
+});
+
 /** The run that a seed stands for, and the changes that should come of it. */
 export function settingOf(seed: number, dice: Dice) {
   const [name, points] = TURNS[seed % TURNS.length];
@@ -60,7 +69,7 @@ export function settingOf(seed: number, dice: Dice) {
   const scenario: Scenario = {
     request: { ...request, land, dirty },
     files: { ...files, [SHARED]: SHARED_TEXT },
-    roles: name === 'unit' ? unitRoles : roles,
+    roles: name === 'unit' ? unitRoles : (stage) => ({ ...restoring(work), ...roles(stage) }),
     work,
     reports,
   };

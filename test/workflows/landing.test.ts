@@ -112,6 +112,12 @@ describe('a conflict', () => {
   });
 });
 
+test('a conflict whose resolver fails still says how to go on', async () => {
+  const p = await finished({ agent: { resolver: failing } });
+  p.commit({ 'new.txt': 'theirs\n' });
+  expect(await p.land({ yes: true })).toMatchObject({ ok: false, cause: { kind: 'conflict', target: 'main' } });
+});
+
 test('a landing that fails after --land fails the run, and a resume lands it with no agent', async () => {
   const agent = (call) => {
     p.commit({ 'new.txt': 'in the way\n' });

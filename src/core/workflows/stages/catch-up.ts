@@ -59,16 +59,14 @@ async function mergePart(
 
   const { ours = onto, gained = [] } = trial;
   const why = `it conflicts with ${placeOf(arrival)} in ${refusal.conflicts.join(', ')}`;
-  if (!(await mayResolve(run, why))) {
-    const by = arrival.asEdits ? { asEdits: true } : ours === onto ? {} : { base: part.base };
-    const cause: Cause = { kind: 'conflict', target: arrival.branch, branchPrefix: run.spec.branchPrefix, ...by };
-    return { blocked: `${why}.`, cause };
-  }
+  const by = arrival.asEdits ? { asEdits: true } : ours === onto ? {} : { base: part.base };
+  const cause: Cause = { kind: 'conflict', target: arrival.branch, branchPrefix: run.spec.branchPrefix, ...by };
+  if (!(await mayResolve(run, why))) return { blocked: `${why}.`, cause };
   const brief = await run.read('brief', (state) =>
     landingBrief(state, placeOf(arrival, 'the person’s'), refusal.conflicts, gained),
   );
   const resolved = await resolve(run, { base: ours, head: part.head }, why, brief, arrival);
-  if (typeof resolved !== 'string') return resolved;
+  if (typeof resolved !== 'string') return { ...resolved, cause: resolved.cause ?? cause };
   // The resolver's merge descends from commits that the target no longer has, so only its files are taken.
   const result =
     ours === onto || arrival.asEdits
