@@ -30,7 +30,8 @@ describe('the merge queue', () => {
         reviewer: async ({ subject }) => (await until(() => reviewed(subject[1] - 1))) && CLEAN,
         fixer: writing({ 'T1.txt': 'fixed\n' }),
       },
-      { config: { ...WRITING_HOME, check } },
+      // A proof would decide in which order the tasks reach the queue.
+      { config: { ...WRITING_HOME, check, proof: false } },
     );
     const running = p.runPlan();
     await until(() => p.calls.length >= 8 && reviewed(4) && p.state().leases.size === 0);
