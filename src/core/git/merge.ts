@@ -32,7 +32,7 @@ export async function beginMerge(git: Git, onto: string, commit: string): Promis
 
 /** Makes one commit on HEAD that reverts every change between two commits. */
 export async function revertRange(git: Git, before: string, after: string, message: string): Promise<MergeResult> {
-  const whole = await git.run(['commit-tree', '--no-gpg-sign', '-p', before, '-m', message, `${after}^{tree}`]);
+  const whole = await scratchCommit(git, after, before, message);
   const args = ['revert', '--no-commit', whole];
   const result = await git.attempt(args);
   if (result.exitCode === 0) return commitStaged(git, message);
@@ -45,6 +45,11 @@ export async function revertRange(git: Git, before: string, after: string, messa
 export async function squash(git: Git, commit: string, message: string): Promise<MergeResult> {
   await git.run(['read-tree', '--reset', '-u', commit]);
   return commitStaged(git, message);
+}
+
+/** Makes a commit that no branch will hold, so it needs no hook and no signature. */
+export function scratchCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  return git.run(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', message, `${tree}^{tree}`]);
 }
 
 /** Unlike `git commit`, `commit-tree` has to be told to sign. */

@@ -1,6 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { inTempFolder } from '../files';
 import type { Git } from './git';
 
 /** An overlay is `base`, with `paths` as they are in `head`. A path that `head` lacks is deleted. */
@@ -34,14 +33,11 @@ export async function commitOverlay(git: Git, { base, head, paths, texts = {} }:
     const blob = text === undefined ? object : await git.run(['hash-object', '-w', '--stdin'], { input: text });
     input += `${mode} ${blob}\t${path}\0`;
   }
-  const dir = await mkdtemp(join(tmpdir(), 'muster-'));
-  try {
+  return inTempFolder(async (dir) => {
     const env = { ...AUTHOR, GIT_INDEX_FILE: join(dir, 'index') };
     await git.run(['read-tree', base], { env });
     await git.run(['update-index', '-z', '--index-info'], { env, input });
     const tree = await git.run(['write-tree'], { env });
-    return await git.run(['commit-tree', '--no-gpg-sign', '-p', base, '-m', 'Part of the work', tree], { env });
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+    return git.run(['commit-tree', '--no-gpg-sign', '-p', base, '-m', 'Part of the work', tree], { env });
+  });
 }

@@ -1,15 +1,10 @@
 import type { Range } from '../journal/events';
 import { changesOf, type FileChange } from './file-changes';
 import type { Git } from './git';
-import { beginMerge, type MergeResult, squash } from './merge';
+import { beginMerge, type MergeResult, scratchCommit, squash } from './merge';
 import { headOf } from './status';
 
 // These move a change onto a commit that does not descend from the change's base. They work in a borrowed worktree.
-
-/** Makes a commit that no branch will hold, so it needs no hook and no signature. */
-export function scratchCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
-  return git.run(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', message, `${tree}^{tree}`]);
-}
 
 /** Returns a commit with the files of `onto` whose parent is `base`, so that git takes `base` as a merge's base. */
 export function standIn(git: Git, onto: string, base: string): Promise<string> {
