@@ -7,20 +7,7 @@ import type { Sabotage } from './trial';
 const RECORDS_OF_EFFECTS =
   /^file backlog|^journal (agent\.ended|workspace\.leased|run\.|facts\.recorded #|.*\/(commit|trial-1|claim|advance|file) )/;
 
-/**
- * Keeps the first four of each git command, and the first of each kind of line. A kill before a line loses the record
- * of an effect, so there each step is a kind of its own.
- * test/workflows/replay.test.ts kills before every line, in memory.
- */
-function oneOfEachKind(all: Sabotage[]) {
-  const kindOf = ({ at, how }: Sabotage) => {
-    const [where, type, key] = String(at).split(' ');
-    if (where !== 'journal') return / #[1-3]$/.test(at) ? at : type;
-    return how === 'before' ? `${type} ${key.replace(/.*\/|\d+/g, '')}` : type;
-  };
-  return all.filter((sabotage, index) => all.findIndex((other) => kindOf(other) === kindOf(sabotage)) === index);
-}
-
+// test/workflows/replay.test.ts kills before every line of the journal too, in memory.
 function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
   return sweep(
     scenario,
@@ -35,7 +22,7 @@ function killAtEach(scenario: Scenario, pattern: RegExp, how: Sabotage['how']) {
       expect(trial.state().costUsd, 'the cost').toBeCloseTo(cents / 100);
     },
     // The sandbox would double the time of these hundreds of runs. The soak and the other sweeps have it on.
-    { config: ASKING, sample: oneOfEachKind },
+    { config: ASKING },
   );
 }
 

@@ -22,11 +22,7 @@ async function fillAt(scenario: Scenario, pattern: RegExp, how: Sabotage['how'])
         'agents that were blamed for the disk',
       ).toEqual([]);
     },
-    {
-      config: { worktrees: { setup: 'true' } },
-      // Of a long list, each point is tried in one of the two ways.
-      sample: (all) => all.filter((_, index) => all.length < 10 || index % 2 === Number(how === 'full')),
-    },
+    { config: { worktrees: { setup: 'true' } } },
   );
   return chosen.map(({ at }) => String(at).split(' ')[1]);
 }
