@@ -4,7 +4,7 @@ import { runPaths } from '../core/journal/paths';
 import { RunWatcher } from '../core/journal/runs';
 import { isLive, type RunState } from '../core/journal/state';
 import type { Project } from '../core/project';
-import { isRunning, type WorkingAgent, workingAgents } from '../core/reports/run-view';
+import { isRunning, type Worker, workersOf } from '../core/reports/run-view';
 import { LogLines, POLL_MS, sizeOf } from './log-lines';
 import { Progress } from './progress';
 import { InlineQuestions, questionsIn } from './questions';
@@ -42,7 +42,7 @@ export async function follow(terminal: Terminal, project: Project, id: string, o
       }
       const printed = !questions.asking && (await progress.printSome());
       if (!questions.asking)
-        progress.draw(run, () => watchers.flatMap(agentsIn), stopping ? 'stopping…' : 'Ctrl-C stops');
+        progress.draw(run, () => watchers.flatMap(workersIn), stopping ? 'stopping…' : 'Ctrl-C stops');
       await (printed ? nextTurn() : sleep(POLL_MS));
     }
     await questions.dropClosed([]);
@@ -65,6 +65,6 @@ function childWatchers(project: Project, run: RunState, known: Map<string, RunWa
   });
 }
 
-function agentsIn(watcher: RunWatcher): WorkingAgent[] {
-  return watcher.state ? workingAgents(watcher.state, watcher.activity(), Date.now()) : [];
+function workersIn(watcher: RunWatcher): Worker[] {
+  return watcher.state ? workersOf(watcher.state, watcher.activity(), Date.now()) : [];
 }

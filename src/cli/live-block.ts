@@ -1,5 +1,5 @@
 import type { RunState } from '../core/journal/state';
-import { elapsed, progressOf, type WorkingAgent } from '../core/reports/run-view';
+import { elapsed, progressOf, type Worker } from '../core/reports/run-view';
 import { spendOf } from '../core/reports/spend';
 import { count, oneLine } from '../core/wording';
 import type { PaintAgent } from './log-lines';
@@ -14,8 +14,8 @@ interface Screen {
   paintAgent: PaintAgent;
 }
 
-/** Returns the text under a followed run's log: a line for each working agent, and one for the run. */
-export function liveBlock(run: RunState, workers: WorkingAgent[], hint: string, screen: Screen): string {
+/** Returns the text under a followed run's log: a line for each working agent and running command, and one for the run. */
+export function liveBlock(run: RunState, workers: Worker[], hint: string, screen: Screen): string {
   const { columns, rows, paint, paintAgent } = screen;
   const now = Date.now();
   const spinner = SPINNER[Math.floor(now / 100) % SPINNER.length];
@@ -26,9 +26,10 @@ export function liveBlock(run: RunState, workers: WorkingAgent[], hint: string, 
     const detail = oneLine(silence ? `(${silence}) ${doing}` : doing, Math.max(1, columns - nameWidth - 13));
     return `${paintAgent(name, label)} ${paint('dim', time.padStart(7))}  ${detail}`;
   });
+  const agents = workers.filter(({ log }) => log !== undefined).length;
   const progress = progressOf(run);
   const totals = [
-    run.reason ?? `${count(workers.length, 'agent')} working`,
+    run.reason ?? (agents > 0 && `${count(agents, 'agent')} working`),
     progress && `${progress} done`,
     elapsed(run, now),
     spendOf(run),

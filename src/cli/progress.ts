@@ -1,6 +1,6 @@
 import type { createLogUpdate } from 'log-update';
 import type { RunState } from '../core/journal/state';
-import type { WorkingAgent } from '../core/reports/run-view';
+import type { Worker } from '../core/reports/run-view';
 import { liveBlock } from './live-block';
 import { agentPainter, type LogLines, type PaintAgent, paintLines } from './log-lines';
 import { type Paint, paintFor } from './paint';
@@ -51,7 +51,7 @@ export class Progress {
   }
 
   /** `workers` is called only where there is a block to draw. */
-  draw(run: RunState, workers: () => WorkingAgent[], hint: string): void {
+  draw(run: RunState, workers: () => Worker[], hint: string): void {
     const { columns, rows } = this.stream;
     this.block?.(liveBlock(run, workers(), hint, { columns, rows, paint: this.paint, paintAgent: this.paintAgent }));
   }

@@ -1,6 +1,7 @@
 import { answerQuestion } from '../core/control/steer';
 import { openQuestions, type QuestionState, type RunState } from '../core/journal/state';
 import type { Project } from '../core/project';
+import { compose, labelled } from '../core/prompts/sections';
 import { oneLine, plain } from '../core/wording';
 import type { Paint } from './paint';
 import { ask } from './prompt';
@@ -15,7 +16,19 @@ export interface OpenQuestion {
 }
 
 export function questionsIn(runs: RunState[]): OpenQuestion[] {
-  return runs.flatMap((run) => openQuestions(run).map((question) => ({ run: run.id, question })));
+  return runs.flatMap((run) =>
+    openQuestions(run).map((question) => ({ run: run.id, question: withTasks(run, question) })),
+  );
+}
+
+/** The editor shows a plan beside its question. A terminal has only the question. */
+function withTasks({ plan }: RunState, question: QuestionState): QuestionState {
+  if (question.kind !== 'plan' || !plan) return question;
+  const tasks = plan.plan.tasks.map(({ id, goal, depends, readonly, scope }) => {
+    const writes = readonly ? 'read-only' : `writes ${oneLine(scope.writable.join(', '), 100) || 'anywhere'}`;
+    return `${id}: ${oneLine(goal, 100)} (${writes}${depends.length > 0 ? `; after ${oneLine(depends.join(', '), 60)}` : ''})`;
+  });
+  return { ...question, detail: compose(labelled('Tasks', tasks), question.detail) };
 }
 
 function detailOf({ detail, file }: QuestionState): string {

@@ -2,10 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { liveBlock } from '../../src/cli/live-block';
 import { runSummary } from '../../src/cli/run-summary';
 import type { Cause, EventBody, Fact, RunSpec } from '../../src/core/journal/events';
-import { asInterrupted } from '../../src/core/journal/fold';
+import { applyEvent, asInterrupted } from '../../src/core/journal/fold';
 import { ledgerOf } from '../../src/core/reports/ledger';
 import { footerOf } from '../../src/core/reports/log-lines';
-import { elapsed, withAdvice, workingAgents } from '../../src/core/reports/run-view';
+import { elapsed, withAdvice, workersOf, workingAgents } from '../../src/core/reports/run-view';
 import { statusJson } from '../../src/core/reports/status-json';
 import { summaryOf } from '../../src/core/reports/summary';
 import { Announcer } from '../../src/extension/announcements';
@@ -37,23 +37,92 @@ const queued = (run, status, more = {}): Fact => ({
   ...more,
 });
 
-describe('every surface gives the same duration', () => {
+describe('every surface gives the same time at work', () => {
+  const later = (run, event) => {
+    applyEvent(run, { ...event, at: run.updatedAt + DAY });
+    return run;
+  };
+  const expectTime = (run, seconds) => {
+    const now = run.updatedAt + DAY;
+    expect(terminal(run)).toMatch(new RegExp(`Spent +\\S+ in ${seconds}s$`, 'm'));
+    expect(summaryOf(run)).toContain(`over ${seconds}s.`);
+    expect(row(run, now).description).toContain(` ${seconds}s`);
+    expect(panel(run, now).header.facts).toContain(`${seconds}s`);
+    expect(statusJson(PROJECT, run).workedMs).toBe(seconds * 1000);
+  };
+
   test('after a landing a day later, even one that needed a resolver', () => {
-    const run = done();
-    run.updatedAt += DAY;
-    goOn(run, ...landing, { ...started('resolver', 'resolver'), key: '1/repair' } as EventBody);
-    expect(elapsed(run, run.updatedAt)).toBe('2s');
+    const run = later(done(), landing[0]);
+    goOn(run, landing[1], { ...started('resolver', 'resolver'), key: '1/repair' } as EventBody);
+    expect(elapsed(run, run.updatedAt)).toBe('4s');
     goOn(run, ended(1, 0), facts({ kind: 'work.merged', subject: '', before: 'h', after: 'i' }));
-    goOn(run, facts({ kind: 'run.landed', form: 'merge', head: 'h' }), ...finished('Landed.', 1));
-    expect(terminal(run)).toMatch(/Spent +\$1\.00 in 2s$/m);
-    expect(summaryOf(run)).toContain('over 2s.');
-    expect(row(run).description).toContain(' 2s ');
-    expect(panel(run).header.facts).toContain('2s');
+    expectTime(goOn(run, facts({ kind: 'run.landed', form: 'merge', head: 'h' }), ...finished('Landed.', 1)), 4);
   });
 
-  test('which ends with the call that ended last, not the one that started last', () => {
-    const calls = [started('member', 'a', 'a'), started('member', 'b', 'b'), ended(1, 0), ended(0, 0)];
-    expect(elapsed(runOf(created('squad'), ...calls, ...finished('Done.')), START + DAY)).toBe('4s');
+  test('after a stop, and after a resume a day later', () => {
+    const run = runOf(created('squad'), facts(member('a', 'running')), started('member', 'a', 'a'));
+    expectTime(goOn(run, { type: 'run.ended', status: 'stopped' }), 3);
+    expect(statusJson(PROJECT, run).members).toMatchObject([{ status: 'interrupted' }]);
+    later(run, { type: 'run.started' });
+    expect(elapsed(run, run.updatedAt + 2000)).toBe('5s');
+    expectTime(
+      goOn(run, started('member', 'a', 'a'), ended(1, 0), facts(member('a', 'done')), ...finished('Done.')),
+      7,
+    );
+  });
+
+  test('after a crash, whether the run is then resumed or stopped', () => {
+    expectTime(goOn(later(worked(), { type: 'run.started' }), ...finished('Done.')), 4);
+    expectTime(later(worked(), { type: 'run.ended', status: 'stopped', afterCrash: true }), 3);
+  });
+
+  test('after a day of waiting for an answer', () => {
+    const question = { id: 'Q1', key: '0/plan', kind: 'plan' as const, subject: '', text: 'Approve?', choices: [] };
+    const run = later(goOn(worked(), { type: 'question.asked', question }), { type: 'question.closed', id: 'Q1' });
+    expectTime(goOn(run, ...finished('Done.')), 5);
+  });
+});
+
+describe('every surface gives the same account', () => {
+  const report = 'Done.\n## Concerns\n\n- The cache is never emptied';
+  const planned = () => runOf(created('pipeline'), approved(['Encode', '-'], ['Export', 'T1']));
+
+  test('of what an implementer doubted', () => {
+    const run = goOn(planned(), facts({ kind: 'task.done', subject: 'T1', report }), ...finished('Done.'));
+    const texts = [terminal(run), summaryOf(run), summaryOf(run, { published: true }), panel(run).doubts[0].text];
+    for (const text of texts) expect(text).toContain('The cache is never emptied');
+    expect(statusJson(PROJECT, run).concerns).toEqual([{ subject: 'T1', text: 'The cache is never emptied' }]);
+  });
+
+  test('in which a replan is no doubt', () => {
+    const remark = (text, routine?) => facts({ kind: 'remark.made', subject: '', text, routine });
+    const run = goOn(planned(), remark('replan round 1/3', true), remark('timeout'));
+    expect(panel(run).doubts.map(({ text }) => text)).toEqual(['Timeout']);
+    expect(statusJson(PROJECT, run).notes).toEqual([{ subject: '', text: 'timeout' }]);
+    expect([summaryOf(run), ledgerOf(run, '')].map((text) => text.includes('replan round'))).toEqual([false, true]);
+  });
+
+  test('with Retry on a blocked task', () => {
+    const run = goOn(planned(), facts({ kind: 'task.blocked', subject: 'T1', reason: 'No database' }));
+    const retries = panel(run).work.map(({ actions }) => actions.find(({ label }) => label === 'Retry')?.request);
+    expect(retries).toEqual([{ type: 'retry', subject: 'T1' }, undefined]);
+  });
+
+  test('of the commands that approving an edited plan allows', () => {
+    const question = { id: 'Q1', kind: 'plan' as const, subject: '', text: 'Approve?', choices: [] };
+    const run = goOn(planned(), { type: 'question.asked', question });
+    run.settings.check = 'make test';
+    const edited = { ...run.plan, problems: [], asked: false };
+    const { notices } = panelModel(run, { now: START, activity: {}, unsent: 0, edited });
+    expect(notices[0].detail).toBe('It will run these commands:\n  true\n  make test');
+    expect(terminal(run)).toContain('T2: Export (writes anywhere; after T1)');
+  });
+
+  test('of the command that the run is waiting for', () => {
+    const run = runOf(created('pipeline'));
+    const activity = { 'command 0': { doing: 'Running make test', at: START, command: true as const } };
+    expect(block(run, workersOf(run, activity, START + 3000))).toMatch(/Muster +3s +Running make test\n(?!0 agents)/);
+    expect(panel(run, START + 3000, activity).working).toMatchObject([{ doing: 'Running make test', time: '3s' }]);
   });
 });
 
@@ -138,7 +207,7 @@ describe('every surface shows the same progress', () => {
     ['1 of 2 teammates', runOf(created('legion'), facts(member('a', 'done'), member('b', 'running')))],
     ['1 of 1 task', runOf(created('legacy'), facts(queued('first', 'blocked'), queued('second', 'done')))],
   ])('%s', (progress, run) => {
-    expect(block(run)).toContain(` ${progress} done `);
+    expect(block(run)).toContain(`${progress} done `);
     expect(panel(run).figures[0].value).toBe(progress);
   });
 

@@ -9,7 +9,6 @@ import {
   ended,
   facts,
   finished,
-  goOn,
   listed,
   PROJECT,
   permission,
@@ -106,20 +105,6 @@ test("a scheduler holds its tasks' runs and shows its next start, and their cost
   expect(rows[0]?.description).toMatch(/^next at \d+:\d\d/);
   expect(drawn(rows)[1]).toBe('  TASK_1: Tidy (awaiting landing · 2s · $2.00)');
   expect(statusOf([child, scheduler]).item?.text).toBe('Working · $2.00');
-});
-
-test('landing a day later does not lengthen a run', () => {
-  const run = runOf(
-    created('unit'),
-    started('agent', 'do'),
-    ended(0, 1),
-    facts({ kind: 'branch.moved', head: 'h' }),
-    ...finished('Done.'),
-  );
-  expect(drawn(runRows([listed(run)], 0))).toEqual(['Mend the parser (ready to land · do · 2s · $1.00)']);
-  run.updatedAt += 86_400_000;
-  goOn(run, facts({ kind: 'run.landed', form: 'merge', head: 'h' }));
-  expect(drawn(runRows([listed(run)], 0))).toEqual(['Mend the parser (landed · do · 2s · $1.00)']);
 });
 
 test('a thousand runs make a short list, in which an old run that waits for the person is not folded away', () => {

@@ -32,6 +32,15 @@ describe('the budget', () => {
     expect([code, json.costUsd, p.calls.length]).toEqual([3, 5, 5]);
   });
 
+  test('says what was spent when one agent passes it', async () => {
+    const implementer = (call) => {
+      call.emit({ type: 'result', subtype: 'error_max_budget_usd', is_error: true, total_cost_usd: 1.5 });
+      return until(() => call.signal.aborted);
+    };
+    const p = await trustedPipeline({ T1: {} }, { implementer });
+    expect((await p.runPlan('--budget-usd', '1')).json.reason).toContain('$1.50 of $1.00 is spent');
+  });
+
   test('lets agents that are working finish, and their work be merged and landed', async () => {
     const p = await trustedPipeline(
       { T1: {}, T2: { verify: 'false' } },

@@ -7,18 +7,18 @@ const blocked = { status: 'BLOCKED', summary: 'The API is missing' };
 const timeOut = (call) => call.fail({ kind: 'timeout' });
 
 describe('an implementer that does not finish', () => {
-  test.each(['BLOCKED', 'ESCALATE'])(
-    'after %s gets one more try, with more context and the escalation model',
-    async (status) => {
-      const implementer = async (call) => (await call.write('T1.txt', 'half\n')) && { ...blocked, status };
-      const p = memoryPipeline(ONE, { implementer }, { config: { agent: { models: { escalation: 'large' } } } });
-      const { code, json } = await p.runPlan();
-      expect(p.calls.map(({ model }) => model)).toEqual([undefined, 'large']);
-      expect(p.calls[1].prompt).toContain('The API is missing');
-      expect([code, json.tasks[0].reason]).toEqual([1, `${status}: The API is missing`]);
-      expect(p.repo.files(p.state().tasks[0].head)['T1.txt']).toBe('half\n');
-    },
-  );
+  test.each([
+    ['BLOCKED', 'The API is missing'],
+    ['ESCALATE', 'it is beyond the agent: The API is missing'],
+  ])('after %s gets one more try, with more context and the escalation model', async (status, reason) => {
+    const implementer = async (call) => (await call.write('T1.txt', 'half\n')) && { ...blocked, status };
+    const p = memoryPipeline(ONE, { implementer }, { config: { agent: { models: { escalation: 'large' } } } });
+    const { code, json } = await p.runPlan();
+    expect(p.calls.map(({ model }) => model)).toEqual([undefined, 'large']);
+    expect(p.calls[1].prompt).toContain('The API is missing');
+    expect([code, json.tasks[0].reason]).toEqual([1, reason]);
+    expect(p.repo.files(p.state().tasks[0].head)['T1.txt']).toBe('half\n');
+  });
 
   test('with no valid reply gets one more try', async () => {
     const p = memoryPipeline(ONE, { implementer: () => 'I am done, honestly' });

@@ -102,6 +102,7 @@ async function claim(project: Project, id: string, holder?: ProcessId): Promise<
 export function withJournal<T>(project: Project, id: string, use: (journal: Journal) => T): T {
   const paths = runPaths(project, id);
   const journal = new Journal(paths.journal);
+  if (isLive(journal.state)) journal.afterCrash = true;
   try {
     drain(paths.inbox, journal);
     return use(journal);

@@ -10,8 +10,11 @@ import type { Skill } from '../skills/skill';
 /** Journals are kept for good: add fields and events freely, but raise this and migrate to change what one means. */
 export const JOURNAL_VERSION = 1;
 
-/** Each line of the journal is one event. `at` is in milliseconds since 1970. */
-export type RunEvent = EventBody & { at: number };
+/**
+ * Each line of the journal is one event. `at` is in milliseconds since 1970. `afterCrash` marks the first event since a
+ * runner died, so that the time in between does not count as work.
+ */
+export type RunEvent = EventBody & { at: number; afterCrash?: true };
 
 export type EventBody =
   | { type: 'run.created'; version: number; id: string; spec: RunSpec; settings: Settings }
@@ -364,8 +367,8 @@ export type Fact =
   /** No sandbox works on this machine, so the run asks instead. */
   | { kind: 'sandbox.missing'; text: string }
   | { kind: 'ruling.made'; ruling: Ruling }
-  /** A remark is a line for the ledger, such as `timeout`. */
-  | { kind: 'remark.made'; subject: string; text: string; cause?: Cause }
+  /** A remark is a line for the ledger, such as `timeout`. A `routine` one is no reason for doubt. */
+  | { kind: 'remark.made'; subject: string; text: string; cause?: Cause; routine?: true }
   | { kind: 'report.written'; name: string; text: string }
   /** This report is made from git, so its text is not kept here. */
   | { kind: 'diff.packaged'; name: string; base: string; head: string }

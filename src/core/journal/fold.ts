@@ -3,6 +3,7 @@ import { withDefaultSettings } from '../settings/settings';
 import type { Ending, RunEvent } from './events';
 import { applyFact } from './fold-facts';
 import { isLive, openQuestions, type RunState } from './state';
+import { countWork } from './work-time';
 
 export function noTokens(): Tokens {
   return { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -16,6 +17,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
     status: 'running',
     startedAt: at,
     updatedAt: at,
+    worked: [],
     own: { parts: [], base: spec.base, since: spec.base },
     costUsd: 0,
     tokens: noTokens(),
@@ -36,6 +38,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
 
 /** Changes `run` in place. Throws on an event that cannot follow what came before. */
 export function applyEvent(run: RunState, event: RunEvent): void {
+  if (event.type !== 'run.started' && !event.afterCrash) countWork(run, event.at);
   switch (event.type) {
     case 'run.started':
       if (isLive(run)) endRunner(run, INTERRUPTED);

@@ -33,6 +33,9 @@ export class Journal {
   private readonly listeners: ((event: RunEvent) => void)[] = [];
   private replacer?: ReturnType<typeof redactor>;
 
+  /** Whoever opens a journal that is still live, and is not its runner, has found a crash. */
+  afterCrash?: true;
+
   constructor(private readonly file: string) {
     const reader = new JournalReader(file);
     reader.advance();
@@ -49,7 +52,7 @@ export class Journal {
   }
 
   append(body: EventBody): void {
-    const line = `${JSON.stringify({ ...body, at: Date.now() }, this.replacer)}\n`;
+    const line = `${JSON.stringify({ ...body, at: Date.now(), afterCrash: this.afterCrash }, this.replacer)}\n`;
     try {
       writeFileSync(this.fd, line);
       // Each step of a scheduler leads to an effect outside its journal: on the backlog, or in another run.
@@ -59,6 +62,7 @@ export class Journal {
       truncateSync(this.file, this.length);
       throw error;
     }
+    this.afterCrash = undefined;
     this.length += Buffer.byteLength(line);
     // The writer folds what a reader would, so a value that JSON changes is the same before and after a resume.
     const event: RunEvent = JSON.parse(line);

@@ -12,7 +12,7 @@ import { isLive, type RunState } from './state';
 import { LineTail } from './tail';
 
 /** Maps the log name of each working agent to what it is doing, and to when it last printed something. */
-export type LiveActivity = Record<string, { doing: string; at: number }>;
+export type LiveActivity = Record<string, { doing: string; at: number; command?: true }>;
 
 /** Reads a run from outside its runner. A refresh reads only what has been added to the journal. */
 export class RunWatcher {

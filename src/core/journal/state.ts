@@ -45,6 +45,8 @@ export interface RunState {
   startedAt: number;
   /** This is the time of the last event, which is when the run ended if it has no runner. */
   updatedAt: number;
+  /** The run was at work in these stretches of time, up to its last event. */
+  worked: { from: number; to: number }[];
   /** This is the head of the run's branch, once there is one. */
   head?: string;
   landed?: { form: LandingForm | 'edits'; head: string; url?: string };

@@ -29,6 +29,7 @@ export class LogBook {
   private readonly unwritten = new Map<string, string>();
   private readonly doing: LiveActivity = {};
   private shownActivity = '';
+  private commands = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -61,6 +62,19 @@ export class LogBook {
   result(call: Call, text: string): void {
     delete this.doing[call.log];
     this.say(call, resultEntry(call, text));
+  }
+
+  /** Shows that Muster is running one of the project's commands, for as long as it takes. */
+  async whileRunning<T>(command: string, running: Promise<T>): Promise<T> {
+    const key = `command ${this.commands++}`;
+    this.doing[key] = { doing: `Running ${command.slice(0, 400)}`, at: Date.now(), command: true };
+    this.add(null, []);
+    try {
+      return await running;
+    } finally {
+      delete this.doing[key];
+      this.add(null, []);
+    }
   }
 
   /** Logs something that Muster itself did. */
@@ -105,9 +119,9 @@ export class LogBook {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.writeLines();
-    const shown = Object.entries(this.doing).map(([log, { doing, at }]) => [
+    const shown = Object.entries(this.doing).map(([log, entry]) => [
       log,
-      { doing: oneLine(redact(doing, this.secrets)), at },
+      { ...entry, doing: oneLine(redact(entry.doing, this.secrets)) },
     ]);
     const text = JSON.stringify(Object.fromEntries(shown));
     if (text === this.shownActivity) return;

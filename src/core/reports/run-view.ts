@@ -1,5 +1,5 @@
 import type { Cause, MemberStatus, QueuedStatus } from '../journal/events';
-import { isAside, unfinishedJob } from '../journal/jobs';
+import { isAside } from '../journal/jobs';
 import { ownParts } from '../journal/parts';
 import type { LiveActivity } from '../journal/runs';
 import {
@@ -11,13 +11,13 @@ import {
   resultOf,
   type Task,
 } from '../journal/state';
+import { timeAtWork } from '../journal/work-time';
 import { count, duration } from '../wording';
 
 // This file works out how a run stands. The terminal, the editor and the reports only draw what it returns.
 
 const SILENCE_MS = 15_000;
 const LEADING_REPORTS = ['synthesis.md', 'report.md'];
-const ENDS_WORK = ['work.merged', 'task.done', 'task.blocked', 'member.changed', 'queue.changed'];
 
 /** Each surface has one of these, which words the advice for a cause with its own commands or buttons. */
 export type Advise = (run: string, cause: Cause | undefined) => string | undefined;
@@ -51,18 +51,9 @@ export function headline(run: RunState, advise: Advise): string | undefined {
   return runReason(run, advise) ?? (isLive(run) ? undefined : resultOf(run));
 }
 
-/** Returns how long the run has worked. A landing or a revert, which may come days later, does not count. */
+/** Returns how long the run has been at work. */
 export function elapsed(run: RunState, now: number): string {
-  const aside = (number: number): boolean => run.jobs[number] !== undefined && isAside(run.jobs[number].job);
-  if (isLive(run) && unfinishedJob(run) !== undefined && !aside(run.jobs.length - 1)) {
-    return duration(now - run.startedAt);
-  }
-  // A step's key starts with the number of its job.
-  const own = run.calls.slice(0, run.calls.findLastIndex(({ key }) => !aside(Number.parseInt(key, 10))) + 1);
-  const resolverStart = run.calls[own.length]?.startedAt ?? Number.POSITIVE_INFINITY;
-  const lastFact = run.history.findLast(({ kind, at }) => ENDS_WORK.includes(kind) && at < resolverStart);
-  const end = own.reduce((latest, { endedAt = 0 }) => Math.max(latest, endedAt), lastFact?.at ?? 0);
-  return duration((end || run.updatedAt) - run.startedAt);
+  return duration(timeAtWork(run, run.startedAt, Math.max(now, run.updatedAt)));
 }
 
 /** A part is a task of the plan, a member, or a backlog task that a scheduler has taken. */
@@ -124,6 +115,18 @@ export function workingAgents(run: RunState, activity: LiveActivity = {}, now = 
       const silence = now - at >= SILENCE_MS ? `silent for ${duration(now - at)}` : undefined;
       return { name, log, time: duration(now - startedAt), doing, silence };
     });
+}
+
+/** One of the project's commands has no log of its own. */
+export type Worker = Omit<WorkingAgent, 'log'> & { log?: string };
+
+/** Lists all that the run is waiting for: its agents, then the commands that Muster is running. */
+export function workersOf(run: RunState, activity: LiveActivity, now: number): Worker[] {
+  const commands = isLive(run) ? Object.values(activity).filter((entry) => entry?.command) : [];
+  return [
+    ...workingAgents(run, activity, now),
+    ...commands.map(({ doing, at }) => ({ name: 'Muster', time: duration(now - at), doing })),
+  ];
 }
 
 export function isRunning({ status }: { status: string }): boolean {

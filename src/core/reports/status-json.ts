@@ -1,10 +1,12 @@
 import { branchOf, reportsDir } from '../journal/paths';
 import { currentTaskOf, stateIfReadable } from '../journal/runs';
 import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
+import { timeAtWork } from '../journal/work-time';
 import type { Project } from '../project';
+import { concernsOf, notesOf } from './account';
 import { commandAdvice } from './advice';
 import { proofJson, proofOf, proofOfWhole } from './proof';
-import { reasonOf, runReason } from './run-view';
+import { reasonOf, runReason, shownStatus, withAdvice } from './run-view';
 
 // Scripts are written against these names: add to them freely, but change none.
 
@@ -26,6 +28,7 @@ export function listedJson(project: Project, run: RunState): Record<string, unkn
     reports: reportsDir(project, run),
     startedAt: new Date(run.startedAt).toISOString(),
     updatedAt: new Date(run.updatedAt).toISOString(),
+    workedMs: timeAtWork(run, run.startedAt, Date.now()),
   };
 }
 
@@ -45,7 +48,7 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
     ],
     members: run.members
       .filter(({ status }) => status !== 'pending')
-      .map(({ id, name, status, reason }) => ({ id, name, status, reason })),
+      .map(({ id, name, status, reason }) => ({ id, name, status: shownStatus(run, status), reason })),
     questions: askingRuns(project, run).flatMap((asker) =>
       openQuestions(asker).map(({ id, kind, subject, text, detail, file, choices }) => {
         return { id, run: asker.id, kind, subject, text, detail, file, choices };
@@ -54,6 +57,14 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
     findings: run.findings.map(({ id, subject, severity, state, problem, file, line, by }) => {
       return { id, subject, severity, state, problem, file, line, by };
     }),
+    concerns: concernsOf(run),
+    notes: notesOf(run).map(({ subject, text, cause }) => ({
+      subject,
+      text: withAdvice(text, commandAdvice(run.id, cause)),
+    })),
+    denials: run.calls.flatMap(({ subject, role, denials = [] }) =>
+      denials.map(({ tool, detail, reason }) => ({ subject, role, tool, detail, reason })),
+    ),
     grants: factsOf(run, 'scope.granted').map(({ subject, path, why, by }) => ({ subject, path, why, by })),
     queue,
   };

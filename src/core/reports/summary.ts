@@ -1,9 +1,9 @@
-import { concernsIn } from '../journal/concerns';
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState, resultOf } from '../journal/state';
 import { grantText } from '../prompts/scope';
 import { bullets, compose, fenced, section } from '../prompts/sections';
 import { oneLine } from '../wording';
+import { concernsOf, notesOf } from './account';
 import { commandAdvice, nextCommands } from './advice';
 import { rulingText } from './ledger';
 import { proofsOf, proofTally, proofText } from './proof';
@@ -39,10 +39,6 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
         ({ text }) => `Agents had to ask, and tests ran unconfined: ${oneLine(text, 600)}.`,
       ),
     ),
-    section(
-      'Concerns',
-      run.tasks.flatMap(({ id, report = '' }) => concernsIn(report).map((text) => shown(id, text))),
-    ),
     section('Denied', [
       ...new Set(
         run.calls.flatMap(({ name, denials = [] }) =>
@@ -75,6 +71,10 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
       ),
     ),
     section('Open Findings', findings('open')),
+    section(
+      'Concerns',
+      concernsOf(run).map(({ subject, text }) => shown(subject, text)),
+    ),
     section('Deferred and Parked', findings('deferred', 'parked')),
     section(
       'Rulings',
@@ -89,9 +89,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     ),
     section(
       'Notes',
-      factsOf(run, 'remark.made').map(({ subject, text, cause }) =>
-        shown(subject, withAdvice(text, advise(run.id, cause))),
-      ),
+      notesOf(run).map(({ subject, text, cause }) => shown(subject, withAdvice(text, advise(run.id, cause)))),
     ),
     ...(published ? [] : local),
   );

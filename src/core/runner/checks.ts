@@ -246,7 +246,7 @@ export class Checks {
     const folders = { checkout: project.root, worktree: worktree.dir, home: homeOf(env) };
     const kept = new CommandOutput(join(paths.dir, 'output', `${Date.now()}-${this.serial}.log`), secrets);
     const began = performance.now();
-    const { exitCode, timedOut, output } = await runShell({
+    const running = runShell({
       command: lineFor(command, command === state.settings.worktrees.setup, folders),
       output: kept,
       cwd: worktree.dir,
@@ -256,6 +256,7 @@ export class Checks {
       timeoutMs: state.settings.limits.checkMinutes * 60_000,
       signal: AbortSignal.any([halt.stopSignal, ...ends]),
     });
+    const { exitCode, timedOut, output } = await this.context.logs.whileRunning(command, running);
     if (halt.stopSignal.aborted) throw new Halted();
     const green = exitCode === 0 && !timedOut;
     const text = plain(output);

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Failure } from '../agents/driver';
+import type { RunState } from '../journal/state';
+import { isBusy } from '../journal/work-time';
 import { takeSlot } from '../locks/tickets';
 import { isDiskFull } from '../problem';
 import { dollars, duration, oneLine } from '../wording';
@@ -154,12 +156,9 @@ export class Gate {
 
   /** Time in which the run only waits, for a person or the model, does not count. */
   private keepTime(): void {
-    const { status, calls, questions } = this.context.state;
     const now = performance.now();
     if (this.workingSince !== undefined) this.workedMs += now - this.workingSince;
-    const asking = (): number => questions.filter(({ open, kind }) => open && kind === 'permission').length;
-    const working = status === 'running' || calls.filter((call) => call.status === 'running').length > asking();
-    this.workingSince = working ? now : undefined;
+    this.workingSince = isBusy(this.context.state) ? now : undefined;
   }
 }
 
@@ -169,6 +168,10 @@ export function checkBudget(context: Pick<RunContext, 'state' | 'halt'>): void {
 }
 
 export function pauseForBudget({ state, halt }: Pick<RunContext, 'state' | 'halt'>): Halted {
-  const spent = `${dollars(state.costUsd)} of ${dollars(state.settings.limits.budgetUsd ?? 0)} is spent`;
-  return halt.pause('budget', `The budget was reached (budgetUsd): ${spent}. Resume with a higher one.`);
+  return halt.pause('budget', budgetReason(state));
+}
+
+export function budgetReason({ costUsd, settings }: RunState): string {
+  const spent = `${dollars(costUsd)} of ${dollars(settings.limits.budgetUsd ?? 0)} is spent`;
+  return `The budget was reached (budgetUsd): ${spent}. Resume with a higher one.`;
 }

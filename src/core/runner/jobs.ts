@@ -3,6 +3,7 @@ import { owesLanding, settledEnding, unfinishedJob } from '../journal/jobs';
 import type { RunState } from '../journal/state';
 import { doJob } from '../workflows/jobs';
 import type { RunContext } from './context';
+import { budgetReason } from './gate';
 import type { Steps } from './steps';
 
 /** Does the run's jobs until they are done or the run halts. */
@@ -28,5 +29,7 @@ export async function doJobs(
 
 export function endingOf({ state, halt }: Pick<RunContext, 'state' | 'halt'>): Ending {
   const workIsLeft = unfinishedJob(state) !== undefined || owesLanding(state);
-  return (workIsLeft && halt.ending) || settledEnding(state);
+  const ending = (workIsLeft && halt.ending) || settledEnding(state);
+  // The calls that were under way when the budget paused the run have been paid for since.
+  return ending.pause === 'budget' ? { ...ending, reason: budgetReason(state) } : ending;
 }

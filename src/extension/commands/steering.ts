@@ -43,7 +43,7 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
         await withProgress(() => tellAgent(ref.project, ref.id, log || name, text));
         vscode.window.setStatusBarMessage(`Message sent to ${inert(name)}.`, 5000);
       },
-      async retry(argument: RunArgument) {
+      async retry(argument: RunArgument, named?: unknown) {
         const title = 'Retry';
         const fits = (run: RunState): boolean => retriable(run).length > 0;
         const none = 'No run has a failed member or a blocked task.';
@@ -51,7 +51,8 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
         const options = partsOf(run, editorAdvice)
           .filter(({ id, status }) => status !== 'superseded' && retriable(run).includes(id))
           .map(({ id, title, note }) => ({ value: id, label: `${id}: ${title}`, detail: note }));
-        const only = subject ?? (await pick({ title, placeholder: 'Choose what to retry', options }));
+        const given = options.find(({ value }) => value === named)?.value;
+        const only = subject ?? given ?? (await pick({ title, placeholder: 'Choose what to retry', options }));
         await withProgress(() => resumeRun(ref.project, ref.id, { only }, editorHost(context, ref.project)));
         store.refresh(ref);
       },

@@ -1,4 +1,5 @@
 import { isLive, openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
+import { commandsOf } from '../../core/plans/approved-commands';
 import type { Plan } from '../../core/plans/plan';
 import type { Problem } from '../../core/problem';
 import {
@@ -53,7 +54,7 @@ export function headerOf(run: RunState, now: number): Header {
 }
 
 export function noticesOf(run: RunState, unsent: number, edited: EditedPlan | undefined): Notice[] {
-  const notices = openQuestions(run).map((question) => questionNotice(question, edited));
+  const notices = openQuestions(run).map((question) => questionNotice(run, question, edited));
   const reason = runReason(run, editorAdvice);
   if (notices.length === 0 && reason) {
     notices.push({ key: 'reason', mark: statusMark(run, run.status), text: plain(reason), actions: [] });
@@ -74,7 +75,7 @@ export function noticesOf(run: RunState, unsent: number, edited: EditedPlan | un
   return notices;
 }
 
-function questionNotice(question: QuestionState, edited: EditedPlan | undefined): Notice {
+function questionNotice(run: RunState, question: QuestionState, edited: EditedPlan | undefined): Notice {
   const { id, kind, choices, file, text, detail } = question;
   const actions = choices.map(
     ({ id: choice, label, asks }): Action => ({
@@ -84,11 +85,11 @@ function questionNotice(question: QuestionState, edited: EditedPlan | undefined)
   );
   if (file) actions.splice(1, 0, { label: 'Edit', request: { type: 'edit', question: id } });
   const notice = { key: id, mark: mark('bell', 'warn', 'Waiting for you'), actions };
-  if (kind === 'plan' && edited && !edited.asked) return { ...notice, ...editedWords(edited) };
+  if (kind === 'plan' && edited && !edited.asked) return { ...notice, ...editedWords(run, edited) };
   return { ...notice, text: plain(text), detail: detail && plain(detail) };
 }
 
-function editedWords({ plan, problems }: EditedPlan): Pick<Notice, 'text' | 'detail'> {
+function editedWords(run: RunState, { plan, problems }: EditedPlan): Pick<Notice, 'text' | 'detail'> {
   const errors = problems.filter(({ severity }) => severity === 'error');
   if (errors.length > 0) {
     return {
@@ -96,9 +97,9 @@ function editedWords({ plan, problems }: EditedPlan): Pick<Notice, 'text' | 'det
       detail: plain(errors.map(({ line, message }) => `Line ${line}: ${message}`).join('\n')),
     };
   }
-  const commands = [...new Set(plan.tasks.flatMap(({ verify }) => verify ?? []))];
+  const commands = commandsOf(plan, run.settings);
   return {
     text: `Approve the plan as you have edited it, with ${count(plan.tasks.length, 'task')}?`,
-    detail: commands.length > 0 ? plain(['Its tasks will run:', ...commands].join('\n  ')) : undefined,
+    detail: commands.length > 0 ? plain(['It will run these commands:', ...commands].join('\n  ')) : undefined,
   };
 }

@@ -63,7 +63,7 @@ export interface Figure {
 }
 
 export interface Working {
-  log: string;
+  log?: string;
   name: string;
   doing: string;
   time: string;

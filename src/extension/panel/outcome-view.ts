@@ -1,5 +1,3 @@
-import { concernsIn } from '../../core/journal/concerns';
-import type { Fact } from '../../core/journal/events';
 import {
   type Finding,
   factsOf,
@@ -9,6 +7,7 @@ import {
   type RunState,
   type Task,
 } from '../../core/journal/state';
+import { concernsOf, notesOf } from '../../core/reports/account';
 import { proofMeaning, proofsOf, proofWord } from '../../core/reports/proof';
 import { hasChanges, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
 import { spendOf, tokenCount } from '../../core/reports/spend';
@@ -163,15 +162,13 @@ function unproven(run: RunState): ListRow[] {
 }
 
 function concerns(run: RunState): ListRow[] {
-  return run.tasks.flatMap(({ id, report = '' }) =>
-    concernsIn(report).map((concern) => ({
-      mark: mark('question', 'muted', 'Concern'),
-      name: id,
-      text: oneLine(concern, ROW_LENGTH),
-      facts: ['The agent’s own concern'],
-      subject: id,
-    })),
-  );
+  return concernsOf(run).map(({ subject, text }) => ({
+    mark: mark('question', 'muted', 'Concern'),
+    name: subject,
+    text: oneLine(text, ROW_LENGTH),
+    facts: ['The agent’s own concern'],
+    subject,
+  }));
 }
 
 function incidents(run: RunState): ListRow[] {
@@ -187,9 +184,8 @@ function incidents(run: RunState): ListRow[] {
     };
   });
   // A flaky check has a row of its own, so the remark that follows it is left out.
-  const isFlaky = (fact?: Fact): boolean => fact?.kind === 'work.checked' && fact.result.flaky;
-  const remarks = run.history
-    .flatMap((fact, index) => (fact.kind === 'remark.made' && !isFlaky(run.history[index - 1]) ? [fact] : []))
+  const remarks = notesOf(run)
+    .filter(({ flaky }) => !flaky)
     .map(
       ({ subject, text, cause }): ListRow => ({
         mark: mark('note', 'muted', 'Note'),

@@ -1,6 +1,6 @@
 import type { LiveActivity } from '../../core/journal/runs';
 import { factsOf, type RunState } from '../../core/journal/state';
-import { workingAgents } from '../../core/reports/run-view';
+import { workersOf } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { duration, oneLine, plain } from '../../core/wording';
 import { inOrder, joined, present } from '../lists';
@@ -42,7 +42,7 @@ export function panelModel(run: RunState, { now, activity, unsent, edited }: Pan
 }
 
 function workingOf(run: RunState, activity: LiveActivity, now: number): Working[] {
-  return workingAgents(run, activity, now)
+  return workersOf(run, activity, now)
     .sort((a, b) => inOrder(a.name, b.name))
     .map(({ log, name, doing, time, silence }) => ({
       log,

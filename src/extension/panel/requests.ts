@@ -7,6 +7,7 @@ const name = z.string().max(500);
 const REQUEST = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['ready', 'land', 'resume', 'stop', 'requestChanges']) }),
   z.object({ type: z.literal('answer'), question: name, choice: name }),
+  z.object({ type: z.literal('retry'), subject: name }),
   z.object({ type: z.literal('edit'), question: name }),
   z.object({ type: z.literal('review'), subject: name.optional(), round: z.int().min(0).optional() }),
   z.object({ type: z.enum(['showFinding', 'dismissFinding']), subject: name, id: name }),

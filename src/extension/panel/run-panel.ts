@@ -61,6 +61,8 @@ export function registerPanel(
         return run(`muster.${request.type}`, ref);
       case 'answer':
         return run('muster.answer', ref, request.question, request.choice);
+      case 'retry':
+        return run('muster.retry', ref, request.subject);
       case 'edit':
         return edit(ref, request.question);
       case 'review':

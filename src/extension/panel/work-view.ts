@@ -2,7 +2,7 @@ import type { Grant } from '../../core/journal/events';
 import { type Call, type Finding, factsOf, type RunState, type Task } from '../../core/journal/state';
 import { grantText } from '../../core/prompts/scope';
 import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
-import { reasonOf } from '../../core/reports/run-view';
+import { reasonOf, retriable } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, oneLine, plain, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
@@ -92,6 +92,8 @@ function workFrom(run: RunState, history: SubjectHistory, title: string, state: 
   const cost = calls.reduce((sum, call) => sum + (call.costUsd ?? 0), 0);
   const log = calls.at(-1)?.log;
   const actions: Action[] = [];
+  if (retriable(run).includes(subject))
+    actions.push({ label: 'Retry', icon: 'refresh', request: { type: 'retry', subject } });
   if (facts.some(({ kind }) => kind === 'work.committed')) {
     actions.push({ label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review', subject } });
   }

@@ -1,5 +1,6 @@
 import type { LiveActivity } from '../../core/journal/runs';
 import { type Call, factsOf, isLive, type Member, type RunState, type Task } from '../../core/journal/state';
+import { timeAtWork } from '../../core/journal/work-time';
 import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
 import { isRunning, reasonOf, retriable, shownStatus, whyNotRevert, workingAgents } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
@@ -235,7 +236,7 @@ function silence({ run, activity, now }: RowSource, log: string): string | undef
 }
 
 function span({ run, now }: RowSource, { startedAt, endedAt }: Member | Task): string | undefined {
-  return startedAt === undefined ? undefined : duration((endedAt ?? (isLive(run) ? now : run.updatedAt)) - startedAt);
+  return startedAt === undefined ? undefined : duration(timeAtWork(run, startedAt, endedAt ?? now));
 }
 
 function timeOf({ now }: RowSource, calls: Call[]): string | undefined {

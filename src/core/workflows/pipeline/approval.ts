@@ -1,5 +1,6 @@
 import type { Choice, Fact, NewQuestion } from '../../journal/events';
 import type { RunState } from '../../journal/state';
+import { commandsOf } from '../../plans/approved-commands';
 import type { Plan } from '../../plans/plan';
 import { compose, labelled } from '../../prompts/sections';
 import { widens } from '../../scopes/scope';
@@ -94,10 +95,10 @@ function isCovered({ tasks }: RunState, plan: Plan): boolean {
 }
 
 function questionFor(world: World, { plan, doubts }: Draft, problems?: string[]): NewQuestion {
-  const { check, worktrees } = world.state.settings;
+  const { settings } = world.state;
   const writers = plan.tasks.filter(({ readonly }) => !readonly);
-  const commands = [...new Set([worktrees.setup, ...writers.map(({ verify }) => verify), check])];
-  const untested = check ? [] : writers.filter(({ verify }) => !verify).map(({ id }) => id);
+  const commands = commandsOf(plan, settings);
+  const untested = settings.check ? [] : writers.filter(({ verify }) => !verify).map(({ id }) => id);
   return {
     kind: 'plan',
     subject: '',

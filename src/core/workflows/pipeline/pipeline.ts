@@ -35,7 +35,12 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
     const mayReplan = (!run.spec.plan || job.replan) && job.only === undefined && blocked.length > 0;
     if (!mayReplan || replans === MAX_REPLANS) break;
     const nested = run.nested(`replan-${replans + 1}`);
-    nested.record('round', { kind: 'remark.made', subject: '', text: `replan round ${replans + 1}/${MAX_REPLANS}` });
+    nested.record('round', {
+      kind: 'remark.made',
+      subject: '',
+      text: `replan round ${replans + 1}/${MAX_REPLANS}`,
+      routine: true,
+    });
     replanFailure = await replan(nested);
   }
 

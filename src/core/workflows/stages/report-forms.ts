@@ -26,7 +26,10 @@ export const STRUCTURED: ReportForm = {
     const read = readReply(outcome, REPORT);
     const report = 'value' in read ? read.value : undefined;
     if (report?.status.startsWith('DONE')) return { report };
-    const what = 'value' in read ? `${read.value.status}: ${read.value.summary}` : read.problem;
+    const what =
+      'value' in read
+        ? `${read.value.status === 'ESCALATE' ? 'it is beyond the agent: ' : ''}${read.value.summary}`
+        : read.problem;
     if (failure?.kind === 'timeout' || failure?.kind === 'tool-budget') return { setback: { kind: 'limit', what } };
     if (outOfTools && !failure)
       return { report, setback: { kind: 'limit', what: `it used up its tool calls. ${what}` } };

@@ -165,7 +165,12 @@ async function settleDoubt(run: Run, work: Work, doubt: string): Promise<Blocked
   if ('blocked' in verdict && verdict.cause?.kind === 'stopped') return verdict;
   const { holds, evidence } = 'value' in verdict ? verdict.value : { holds: false, evidence: verdict.blocked };
   if (holds) {
-    run.record('holds', { kind: 'remark.made', subject: work.subject, text: `verified: ${oneLine(evidence, 300)}` });
+    run.record('holds', {
+      kind: 'remark.made',
+      subject: work.subject,
+      text: `verified: ${oneLine(evidence, 300)}`,
+      routine: true,
+    });
   } else {
     await raise(run, work, 'verifier', [
       { severity: 'important', problem: `Not shown to hold: ${doubt}\n${evidence}` },
