@@ -6,6 +6,7 @@ import { type Action, perform } from './action';
 const ACTIONS = {
   run: async () => (await import('./commands/run')).run,
   resume: async () => (await import('./commands/resume')).resume,
+  review: async () => (await import('./commands/review')).review,
   land: async () => (await import('./commands/follow-up')).land,
   revert: async () => (await import('./commands/follow-up')).revert,
   discard: async () => (await import('./commands/follow-up')).discard,

@@ -10,6 +10,7 @@ import { elapsed, landingOf, partsOf, reportsOf, runReason } from '../core/repor
 import { spendOf } from '../core/reports/spend';
 import { askingRuns } from '../core/reports/status-json';
 import { count, oneLine, plain } from '../core/wording';
+import { reviewSections } from './finding-lines';
 import { type Paint, paintStatus } from './paint';
 import { questionLines, questionsIn } from './questions';
 import { indented, table } from './table';
@@ -33,6 +34,7 @@ export function runSummary(project: Project, run: RunState, paint: Paint): strin
   const sections = [
     heading,
     table(parts, '  '),
+    ...reviewSections(run, paint),
     table(facts, '  '),
     ...questions.map((question) => questionLines(question, paint)),
     steps.length > 0 ? ['Next:', ...table(steps, '  ')] : [],

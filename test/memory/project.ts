@@ -46,6 +46,8 @@ export interface Request extends RunnerOptions {
   constraints?: string;
   model?: string;
   limits?: object;
+  /** These go over the run's spec. */
+  spec?: object;
 }
 
 function valid(read) {
@@ -130,6 +132,7 @@ export function memoryProject({ files, config = {}, agent, commands = {}, hook }
         ...{ skill, plan, yes, land, constraints, model, mode: mode ?? Object.keys(skill.modes ?? {})[0] },
         ...{ root: PROJECT.root, target: 'main', base: repo.tip('main'), estimatedCost: false },
         assignment: { title: task, text: task, backlogId: rest.backlogId },
+        ...rest.spec,
       };
       lines.push(
         JSON.stringify({ type: 'run.created', at: Date.now(), version: JOURNAL_VERSION, id: ID, spec, settings }),

@@ -6,6 +6,7 @@ import { knownName } from '../documents/spelling';
 import type { RunSpec } from '../journal/events';
 import { pathWithin } from '../path-within';
 import { describeProblem, errorsIn, InputError, type Problem } from '../problem';
+import { confined } from '../sandbox/untrusted';
 import { loadSettings, type SettingsFile } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
 import type { Limits, Settings } from '../settings/settings';
@@ -30,6 +31,21 @@ export interface RunRequest {
   dirty?: 'include' | 'ignore';
   limits?: Partial<Limits>;
   model?: string;
+  /** The run reviews this, and builds nothing new. */
+  review?: ReviewedChange;
+}
+
+export interface ReviewedChange {
+  /** This is a branch or a commit. Without it, the uncommitted work is reviewed, or else the current branch. */
+  ref?: string;
+  /** The change begins where `ref` left this. */
+  base?: string;
+  fix?: boolean;
+  title?: string;
+  /** This says what the change is for, as a pull request's text does. Agents get it as data. */
+  context?: string;
+  /** The code is a stranger's, and runs only in the sandbox. */
+  untrusted?: boolean;
 }
 
 export interface Resolved {
@@ -63,7 +79,7 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
   const skill = load(formation, request.skill);
   const taskSkill = skill.formation === 'legacy' ? load(skill.config.formation, skill.config.skill) : undefined;
   const file = settingsFileOf(root, host);
-  const settings = settingsFor({ skill, taskSkill }, file, request.limits, host);
+  const settings = settingsFor({ skill, taskSkill, review: request.review }, file, request.limits, host);
   settings.backlog = placesOf(root, settings.backlog);
   const working = taskSkill ?? skill;
   if (working.formation === 'squad') for (const { agent } of working.members) if (agent) definitionOf(settings, agent);
@@ -88,12 +104,14 @@ export function settingsFileOf(root: string, host: Host): SettingsFile {
 
 /** A scheduler's limits beat those of the skill that it runs. */
 export function settingsFor(
-  { skill, taskSkill }: Pick<RunSpec, 'skill' | 'taskSkill'>,
+  { skill, taskSkill, review }: Pick<RunSpec, 'skill' | 'taskSkill'> & { review?: { untrusted?: boolean } },
   file: SettingsFile,
   limits: Partial<Limits> | undefined,
   { env }: Host,
 ): Settings {
-  return resolveSettings({ file, skill: { ...skill, limits: { ...taskSkill?.limits, ...skill.limits } }, limits, env });
+  const own = { ...skill, limits: { ...taskSkill?.limits, ...skill.limits } };
+  const settings = resolveSettings({ file, skill: own, limits, env });
+  return review?.untrusted ? confined(settings) : settings;
 }
 
 function assignmentFor(root: string, task: string | undefined, settings: Settings, host: Host): Assignment {

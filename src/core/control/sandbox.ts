@@ -1,16 +1,24 @@
 import { hooksIn, ownSettings } from '../agents/claude/own-settings';
 import { objectOf } from '../agents/json';
+import { InputError } from '../problem';
 import { userEnvironment } from '../processes/environment';
 import { findSandbox, type SandboxSupport } from '../sandbox/tools';
+import { NO_SANDBOX } from '../sandbox/untrusted';
 import type { Settings } from '../settings/settings';
 import type { Host } from './host';
 
-/** Finds the sandbox for a runner that is about to start, and tells the person if it is missing or has gaps. */
-export async function sandboxFor(root: string, settings: Settings, host: Host): Promise<SandboxSupport | undefined> {
+/** Finds the sandbox for a runner that is about to start, and tells the person if it is missing or has gaps. It may be `required`. */
+export async function sandboxFor(
+  root: string,
+  settings: Settings,
+  host: Host,
+  required = false,
+): Promise<SandboxSupport | undefined> {
   if (settings.permissions !== 'sandbox') return undefined;
   const env = userEnvironment(host.env);
   const support = await findSandbox(host.installation, env);
   if ('missing' in support) {
+    if (required) throw new InputError(`${NO_SANDBOX} None works here: ${support.missing}. ${support.advice}`);
     const effect = 'Agents will ask before shell commands, and tests run unconfined.';
     host.notify(`No sandbox works here: ${support.missing}. ${effect}`, { kind: 'get-sandbox' });
   } else {

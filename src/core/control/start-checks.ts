@@ -58,7 +58,8 @@ export async function inspectCheckout(
     throw new InputError(
       'This repository has no commit yet, and a run that writes needs one to start from. Commit your files first.',
     );
-  if (identity?.exitCode !== 0) {
+  const onlyReports = request.review?.ref !== undefined && !request.review.fix;
+  if (identity?.exitCode !== 0 && !onlyReports) {
     throw new InputError(
       'Git does not know who you are, so nothing could be committed. Set user.name and user.email with "git config".',
     );

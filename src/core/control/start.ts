@@ -17,6 +17,7 @@ import { withoutLanded } from './landed-tasks';
 import { withRunner } from './launch';
 import { askSchedulerQuestions, offerInit } from './offers';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
+import { reviewTarget } from './review-target';
 import { sandboxFor } from './sandbox';
 import { chooseStandIn, keepStandIn, withStandIn } from './stand-in';
 import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
@@ -36,7 +37,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const writing = writes(working) || working.formation === 'pipeline';
     for (const folder of ['reports', 'logs']) refuseLinks(root, join(root, '.formation', folder));
     const standIn = await chooseStandIn(root, { ...resolved, skill: working }, host);
-    const confinement = sandboxFor(root, resolved.settings, host);
+    const confinement = sandboxFor(root, resolved.settings, host, request.review?.untrusted);
     const [checkout, programs, sandbox] = await Promise.all([
       inspectCheckout(project, writing, request, resolved.settings, host),
       findAgents(root, resolved.spec, withStandIn(resolved.settings, standIn), host, confinement),
@@ -44,7 +45,9 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     ]);
     keepStandIn(standIn, host.env);
 
-    const base = await chooseBase(project, checkout, request, host);
+    const base = request.review
+      ? await reviewTarget(project, resolved.spec.skill, checkout, request.review, host)
+      : await chooseBase(project, checkout, request, host);
     if (writing && (await offerInit(project, resolved, host))) {
       resolved = resolveRequest(root, request, { ...host, notify: () => {} });
     }

@@ -1,10 +1,10 @@
 import { compose, fenced } from '../prompts/sections';
 import { excluding, generatedAmong, generatedText } from './generated-files';
 import { type Git, NO_FSMONITOR, PLAIN_DIFF } from './git';
+import { forkPoint } from './trunk';
 
 const MAX_DIFF_BYTES = 100_000;
 const MAX_NEW_FILES = 200;
-const TRUNKS = ['refs/remotes/origin/HEAD', 'refs/heads/main', 'refs/heads/master'];
 
 /** Returns the branch's diff and the uncommitted diff, for agents that have no shell to run git in. */
 export async function recentChanges(git: Git): Promise<string | undefined> {
@@ -33,14 +33,6 @@ export async function recentChanges(git: Git): Promise<string | undefined> {
       : undefined,
   );
   return text.trim() || undefined;
-}
-
-async function forkPoint(git: Git, head: string): Promise<string | undefined> {
-  for (const trunk of TRUNKS) {
-    const commit = await git.commitOf(trunk);
-    if (commit) return git.find(['merge-base', commit, head]);
-  }
-  return undefined;
 }
 
 async function diff(git: Git, args: string[]): Promise<string | undefined> {

@@ -65,16 +65,27 @@ export interface RunSpec {
   estimatedCost: boolean;
   /** A scheduler runs each task with this skill. */
   taskSkill?: Skill;
+  /** The run reviews the change from `review.base` to its own `base`. An `untrusted` change is a stranger's code. */
+  review?: { base: string; fix?: boolean; untrusted?: boolean };
+  attached?: AttachedFile[];
   /** This scheduler started the run. */
   parent?: string;
+}
+
+/** A person has attached this file, and the run keeps a copy. */
+export interface AttachedFile {
+  /** This is the file's name, or its path if it is in the repository. */
+  name: string;
+  /** The copy's path is relative to the folder of all runs, so a run that this one starts finds it too. */
+  copy: string;
 }
 
 export type LandingForm = 'merge' | 'squash' | 'pr';
 
 /** A job is one thing that a runner is asked to do. A run begins with one `work` job, and people add others. */
 export type Job =
-  /** Does whatever is not done yet. `only` narrows that to one member or task. */
-  | { kind: 'work'; only?: string; replan?: boolean }
+  /** Does whatever is not done yet. `only` narrows that to one member or task. `fix` is for a review. */
+  | { kind: 'work'; only?: string; replan?: boolean; fix?: boolean }
   /** Fixes the findings that a person has raised. */
   | { kind: 'changes' }
   /** With `onlyNew`, work that has landed before does not land again, even if the person has taken it out. */

@@ -5,6 +5,7 @@ import { findingsText } from './building';
 import { NO_CHANGE_REVIEWER } from './no-change';
 import { rolePrompt } from './pipeline-roles';
 import { type ProofSoFar, proofSection } from './proof';
+import { redText } from './retries';
 import { grantText } from './scope';
 import { bullets, compose, fenced, section } from './sections';
 
@@ -20,6 +21,14 @@ const VERDICT = `Reply with \`spec\`, a short \`summary\` and \`findings\`. Set 
 const REVIEWER = `You review one task's change before it is merged. You can read the files at the reviewed commit, and you change nothing. The author's report is a set of claims to check. The test result is real: Muster ran it.
 
 First the spec: is anything in the brief missing, added unasked, or misunderstood? Then the quality.
+
+${FINDINGS}
+
+${VERDICT}`;
+
+const GIVEN_REVIEWER = `You review a change that a person has asked you about. Your findings are shown to them beside their lines. You can read the files at the reviewed commit, and you change nothing. The test result is real: Muster ran it.
+
+First work out what the change sets out to do, which stands in for the spec, and whether it does that. Then look at what it breaks: read the callers of what it changed. If the tests are red because of the change, give the cause as a finding.
 
 ${FINDINGS}
 
@@ -64,6 +73,8 @@ export interface Reviewable {
   points: string[];
   /** Nothing was edited, and the report claims that nothing needs to be. */
   unchanged?: boolean;
+  /** The change was made outside Muster. */
+  given?: boolean;
   /** These paths were added to the task's scope. */
   grants?: Grant[];
   /** Only the final review gets the implementers' concerns. */
@@ -84,6 +95,7 @@ function diffSection({ text, number, of }: DiffPart): string {
 
 function checkSection(check: CheckResult | undefined): string {
   if (!check) return section('Test Result', 'No command tests this work, so your review is its only check.');
+  if (!check.green) return section('Test Result', compose('The tests are red.', fenced(redText(check))));
   const how = check.flaky ? 'failed once and then passed' : 'passed';
   return section('Test Result', compose(`\`${check.command}\` ${how}.`, check.output.trim() && fenced(check.output)));
 }
@@ -95,10 +107,11 @@ export function reviewerPrompt(
   part: DiffPart,
 ): string {
   const left = work.left?.map((finding) => ({ ...finding, id: `${finding.subject}/${finding.id}, ${finding.state}` }));
+  const instructions = work.given ? GIVEN_REVIEWER : role === 'reviewer' ? REVIEWER : FINAL_REVIEWER;
   return rolePrompt(
     skill,
     role,
-    work.unchanged ? compose(NO_CHANGE_REVIEWER, VERDICT) : role === 'reviewer' ? REVIEWER : FINAL_REVIEWER,
+    work.unchanged ? compose(NO_CHANGE_REVIEWER, VERDICT) : instructions,
     briefSection(work.brief),
     section('The Author’s Report', work.report && fenced(work.report)),
     section('Deferred and Parked Earlier', left && findingsText(left)),

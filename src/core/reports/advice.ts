@@ -1,5 +1,6 @@
 import type { Cause } from '../journal/events';
 import { branchOf } from '../journal/paths';
+import { canFix } from '../journal/review';
 import { isLive, type RunState } from '../journal/state';
 import type { Remedy } from '../problem';
 import { canLand, canReplan, canResume } from './run-view';
@@ -58,11 +59,13 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
   } else if (canResume(run)) {
     steps.push([`muster resume ${id}`, status === 'failed' ? 'try again what failed' : 'go on']);
   }
+  if (canFix(run)) steps.push([`muster resume ${id} --fix`, 'fix what was found, on a branch of the run’s own']);
   if (canReplan(run)) steps.push([`muster resume ${id} --replan`, 'plan what is unfinished anew']);
   if (canLand(run)) {
     const work = status === 'done' ? 'the work' : 'what is finished';
     steps.push([`git diff ${run.own.since?.slice(0, 12)} ${branchOf(run)}`, 'read the changes']);
-    steps.push([`muster land ${id}`, `bring ${work} into ${spec.target ?? 'your checkout'}`]);
+    if (spec.target === null) steps.push([`muster land ${id} --into BRANCH`, `bring ${work} into that branch`]);
+    else steps.push([`muster land ${id}`, `bring ${work} into ${spec.target}`]);
   }
   return steps;
 }

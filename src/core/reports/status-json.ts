@@ -1,4 +1,5 @@
 import { branchOf, reportsDir } from '../journal/paths';
+import { reviewedCheck } from '../journal/review';
 import { currentTaskOf, stateIfReadable } from '../journal/runs';
 import { factsOf, openQuestions, type QueuedTask, type RunState, resultOf } from '../journal/state';
 import { timeAtWork } from '../journal/work-time';
@@ -54,9 +55,10 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
         return { id, run: asker.id, kind, subject, text, detail, file, choices };
       }),
     ),
-    findings: run.findings.map(({ id, subject, severity, state, problem, file, line, by }) => {
-      return { id, subject, severity, state, problem, file, line, by };
+    findings: run.findings.map(({ id, subject, severity, state, problem, file, line, fix, by }) => {
+      return { id, subject, severity, state, problem, file, line, fix, by };
     }),
+    review: reviewJson(run),
     concerns: concernsOf(run),
     notes: notesOf(run).map(({ subject, text, cause }) => ({
       subject,
@@ -67,6 +69,18 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
     ),
     grants: factsOf(run, 'scope.granted').map(({ subject, path, why, by }) => ({ subject, path, why, by })),
     queue,
+  };
+}
+
+function reviewJson(run: RunState): Record<string, unknown> | undefined {
+  const { review, base: head } = run.spec;
+  if (!review) return undefined;
+  const check = reviewedCheck(run);
+  return {
+    base: review.base,
+    head,
+    summary: factsOf(run, 'work.reviewed')[0]?.summary ?? null,
+    check: check ? { command: check.command, green: check.green, output: check.output } : null,
   };
 }
 

@@ -36,11 +36,11 @@ export class GitBranch implements RunBranch {
     if (!head && state.head) await moveBranch(git, state, undefined, state.head);
   }
 
-  /** A run that is done with no changes has no more use for its base. A snapshot may be the only copy, so it stays. */
+  /** A run that is done with no changes has no more use for its base. A snapshot, or what a review's findings point at, stays. */
   async releaseBase(): Promise<void> {
     const { git, state } = this.context;
-    const { base, snapshot } = state.spec;
-    if (base && !snapshot && state.head === undefined) await releaseCommit(git, state.id, base);
+    const { base, snapshot, review } = state.spec;
+    if (base && !snapshot && !review && state.head === undefined) await releaseCommit(git, state.id, base);
   }
 
   async headIfChanged(base: string, paths: string[]): Promise<string | undefined> {

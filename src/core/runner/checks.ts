@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
+import { isPersonsOwn } from '../journal/review';
 import { factsOf } from '../journal/state';
 import { CommandOutput } from '../processes/command-output';
 import { isProgram, runShell } from '../processes/shell-command';
@@ -80,7 +81,7 @@ export class Checks {
     { command, output }: Pick<Ran, 'command' | 'output'>,
   ): Promise<SandboxMend | undefined> {
     const { sandbox, state, env, logs, project } = this.context;
-    if (commit !== state.spec.base || !sandbox?.command(command, project.root)) return undefined;
+    if (!isPersonsOwn(state, commit) || !sandbox?.command(command, project.root)) return undefined;
     // No agent has left anything in a fresh worktree. A scheduler's base holds agents' work, and is never unconfined.
     const attempt = (mend: SandboxMend): Promise<Ran> =>
       this.inFreshWorktree(commit, async (worktree) => {

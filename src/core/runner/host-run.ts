@@ -12,6 +12,7 @@ import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
 import { clearSandboxTemp } from '../sandbox/temp';
+import { NO_SANDBOX } from '../sandbox/untrusted';
 import { findSecrets, isDotenv, redactAll } from '../secrets';
 import type { Services } from '../workflows/world';
 import { AgentCalls } from './agent-calls';
@@ -140,6 +141,8 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
 
 async function prepare(context: RunContext, branch: GitBranch, worktrees: GitWorktrees): Promise<void> {
   const { project, state, env, secrets, copies, session, sandbox, journal } = context;
+  const untrusted = state.spec.review?.untrusted;
+  if (untrusted && !sandbox) throw new Error(NO_SANDBOX);
   if (sandbox) sandbox.hooksPath = await hooksPathOf(checkoutGit(project.root, env));
   if (session.sandbox && 'missing' in session.sandbox && factsOf(state, 'sandbox.missing').length === 0) {
     journal.append({ type: 'facts.recorded', facts: [{ kind: 'sandbox.missing', text: session.sandbox.missing }] });
@@ -148,7 +151,7 @@ async function prepare(context: RunContext, branch: GitBranch, worktrees: GitWor
     await endLeftovers(project, state);
     await branch.catchUp();
   }
-  const listed = await filesToCopy(checkoutGit(project.root, env), state.settings.worktrees.copy);
+  const listed = untrusted ? [] : await filesToCopy(checkoutGit(project.root, env), state.settings.worktrees.copy);
   copies.push(...listed);
   const dotenvs = new Set(['.env', ...copies.filter(isDotenv)]);
   secrets.push(

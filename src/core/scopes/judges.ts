@@ -66,6 +66,13 @@ export function configuresChecks(path: string): boolean {
   return isManifestWithChecks(path) || inScope({ writable: CHECK_FILES, forbidden: [] }, path);
 }
 
+/** A link in the place of a folder such as `.claude` brings other settings too. */
+export function configuresAgents(path: string): boolean {
+  const writable = [...AGENT_SETTINGS, ...OTHER_AGENTS_SETTINGS];
+  const lower = path.toLowerCase();
+  return inScope({ writable, forbidden: [] }, lower) || /^\.(claude|codex|gemini|qwen|github(\/copilot)?)$/.test(lower);
+}
+
 const INTERPRETER = /^(sh|bash|zsh|dash|source|\.|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php)$/;
 const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|npm-run-all|run-[sp])$/;
 const MOST_SCRIPTS = 200;

@@ -34,7 +34,8 @@ export async function land(run: Run, landing: Landing, first = run): Promise<Out
 async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & { stale?: boolean }> {
   const { target, snapshot, assignment } = run.spec;
   const refuse = (why: string, cause?: Cause): Outcome => ({ ok: false, message: `Not landed: ${why}`, cause });
-  if (target === null) return refuse('the run started on a detached HEAD.', { kind: 'no-target' });
+  const detached = run.spec.review ? 'what was reviewed is no local branch.' : 'the run started on a detached HEAD.';
+  if (target === null) return refuse(detached, { kind: 'no-target' });
   const asEdits = snapshot !== undefined && form !== 'pr';
   const { own, standing, checked, away } = await run.step('look', async (world) => ({
     own: world.branch.head,

@@ -22,9 +22,10 @@ import { type Blocked, callOn, type Work } from './work';
 export async function review(run: Run, work: Work, left?: Finding[]): Promise<Blocked | undefined> {
   const { subject, base, head, round, brief, report, check, concerns } = work;
   const unchanged = base === head;
+  const given = base === run.spec.review?.base;
   const role = left ? 'final-reviewer' : 'reviewer';
   const parts = await readInParts(run, work, base, role, REVIEW, (part, noted) =>
-    reviewerPrompt(run.spec.skill, role, { brief, report, check, concerns, left, unchanged, ...noted }, part),
+    reviewerPrompt(run.spec.skill, role, { brief, report, check, concerns, left, unchanged, given, ...noted }, part),
   );
   if ('blocked' in parts) return parts;
   const verdict = combine(parts);
@@ -44,7 +45,7 @@ export async function review(run: Run, work: Work, left?: Finding[]): Promise<Bl
 
   const doubts = parts.filter(({ spec }) => spec === 'cannot_verify').map(({ doubt, summary }) => doubt || summary);
   const unsettled = doubts.length > 0 ? await settleDoubt(run.nested('doubt'), work, doubts.join('\n\n')) : undefined;
-  return unsettled ?? (unchanged ? undefined : ruleOnMandated(run, work, findings));
+  return unsettled ?? (unchanged || given ? undefined : ruleOnMandated(run, work, findings));
 }
 
 /** Looks only at the open findings and the diff since the last review. */
