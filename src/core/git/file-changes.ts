@@ -5,12 +5,15 @@ import type { Range } from '../journal/events';
 import type { Git } from './git';
 
 export interface Version {
+  path: string;
   mode: string;
+  /** This is the id of the file's content, or of a submodule's commit. */
   object: string;
 }
 
 /** An added file has no `before`, and a deleted one no `after`. */
 export interface FileChange {
+  /** A renamed file has its new path here. */
   path: string;
   before?: Version;
   after?: Version;
@@ -23,15 +26,18 @@ export async function changesOf(git: Git, { base, head }: Range): Promise<FileCh
   return changesFrom(await git.run(['diff-tree', ...RAW, base, head]));
 }
 
+/** Only a rename or a copy has two paths. */
+const RECORD = /[\0\n]*:(\d{6}) (\d{6}) (\w+) (\w+) (?:[RC]\d*\0([^\0]+)|\w+)\0([^\0]+)\0/gy;
+
+/** Reads the records that `--raw -z` prints, up to whatever follows them. */
 export function changesFrom(raw: string): FileChange[] {
-  const version = (mode = '', object = ''): Version | undefined => (/^0+$/.test(mode) ? undefined : { mode, object });
-  return [...raw.matchAll(/:(\d{6}) (\d{6}) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
-    ([, oldMode, newMode, oldObject, newObject, path = '']) => ({
-      path,
-      before: version(oldMode, oldObject),
-      after: version(newMode, newObject),
-    }),
-  );
+  const version = (path: string, mode = '', object = ''): Version | undefined =>
+    /^0+$/.test(mode) ? undefined : { path, mode, object };
+  return [...raw.matchAll(RECORD)].map(([, oldMode, newMode, oldObject, newObject, oldPath, path = '']) => ({
+    path,
+    before: version(oldPath ?? path, oldMode, oldObject),
+    after: version(path, newMode, newObject),
+  }));
 }
 
 export function isFile(version: Version | undefined): version is Version {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { inTempFolder } from '../files';
+import { changesOf } from './file-changes';
 import type { Git } from './git';
 
 /** An overlay is `base`, with `paths` as they are in `head`. A path that `head` lacks is deleted. */
@@ -24,14 +25,13 @@ const AUTHOR = Object.fromEntries(
 export async function commitOverlay(git: Git, { base, head, paths, texts = {} }: Overlay): Promise<string> {
   if (paths.length === 0) return base;
   const wanted = new Set(paths);
-  const raw = await git.list(['diff-tree', '-r', '-z', '--no-renames', base, head]);
   let input = '';
-  for (let at = 0; at < raw.length; at += 2) {
-    const [[, mode, , object], path = ''] = [raw[at]?.split(' ') ?? [], raw[at + 1]];
+  for (const { path, before, after } of await changesOf(git, { base, head })) {
     if (!wanted.has(path)) continue;
     const text = Object.hasOwn(texts, path) ? texts[path] : undefined;
-    const blob = text === undefined ? object : await git.run(['hash-object', '-w', '--stdin'], { input: text });
-    input += `${mode} ${blob}\t${path}\0`;
+    const blob = text === undefined ? undefined : await git.run(['hash-object', '-w', '--stdin'], { input: text });
+    // The mode 0 takes a path out of the index.
+    input += `${after?.mode ?? 0} ${blob ?? (after ?? before)?.object}\t${path}\0`;
   }
   return inTempFolder(async (dir) => {
     const env = { ...AUTHOR, GIT_INDEX_FILE: join(dir, 'index') };

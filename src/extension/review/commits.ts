@@ -1,24 +1,14 @@
 import { type SimpleGit, simpleGit } from 'simple-git';
+import { type FileChange as Change, changesFrom, type Version } from '../../core/git/file-changes';
 import { type Hunk, hunksIn } from './line-map';
 
-export interface Version {
-  path: string;
-  /** This is the id of the file's content, or of a submodule's commit. */
-  object: string;
-  mode: string;
-}
-
-/** An added file has no `before`, and a deleted one no `after`. */
-export interface FileChange {
-  before?: Version;
-  after?: Version;
+export interface FileChange extends Change {
   binary: boolean;
   added: number;
   removed: number;
 }
 
 const SUBMODULE = '160000';
-const ABSENT = '000000';
 const NO_DRIVERS = ['--no-ext-diff', '--no-textconv'];
 
 /**
@@ -89,22 +79,13 @@ export function hasLines({ binary, before, after }: FileChange): boolean {
 
 /** Git prints every file's raw record, then every file's line counts in the same order. */
 function changesIn(output: string): FileChange[] {
+  const changes = changesFrom(output);
+  const isRenamed = ({ before, path }: Change): boolean => before !== undefined && before.path !== path;
   const fields = output.split('\0');
-  let at = 0;
-  const next = (): string => fields[at++] ?? '';
-  const files: Pick<FileChange, 'before' | 'after'>[] = [];
-  while (fields[at]?.startsWith(':')) {
-    const [oldMode = '', newMode = '', oldObject = '', newObject = '', status = ''] = next().slice(1).split(' ');
-    const oldPath = next();
-    const newPath = status.startsWith('R') ? next() : oldPath;
-    files.push({
-      before: oldMode === ABSENT ? undefined : { path: oldPath, object: oldObject, mode: oldMode },
-      after: newMode === ABSENT ? undefined : { path: newPath, object: newObject, mode: newMode },
-    });
-  }
-  return files.map(({ before, after }) => {
-    const [added, removed] = next().split('\t');
-    if (before && after && before.path !== after.path) at += 2;
-    return { before, after, binary: added === '-', added: Number(added) || 0, removed: Number(removed) || 0 };
+  let at = changes.length * 2 + changes.filter(isRenamed).length;
+  return changes.map((change) => {
+    const [added, removed] = (fields[at] ?? '').split('\t');
+    at += isRenamed(change) ? 3 : 1;
+    return { ...change, binary: added === '-', added: Number(added) || 0, removed: Number(removed) || 0 };
   });
 }
