@@ -5,13 +5,16 @@ import { requireProject } from '../../core/project';
 import { oneLine, plain } from '../../core/wording';
 import { conclude } from '../conclusion';
 import { EXIT } from '../exit-codes';
+import { taskOf } from '../goal';
 import { hostOf, projectRoot } from '../host';
 import type { Terminal } from '../terminal';
 
 type RunFlags = RunRequest & { dryRun?: boolean; detach?: boolean };
 
-export async function run(terminal: Terminal, _args: [], flags: RunFlags): Promise<number> {
-  const request = { ...flags, plan: flags.plan && resolve(flags.plan) };
+export async function run(terminal: Terminal, [goal]: [string?], flags: RunFlags): Promise<number> {
+  const task = await taskOf(terminal, goal, flags.task);
+  const attach = flags.attach?.map((path) => resolve(path));
+  const request = { ...flags, task, attach, plan: flags.plan && resolve(flags.plan) };
   if (flags.dryRun) return dryRun(terminal, request);
   const project = requireProject(process.cwd());
   terminal.catchInterrupt();

@@ -34,6 +34,12 @@ export interface AgentSandbox {
   temp: string;
 }
 
+export interface Image {
+  /** This is a media type, such as `image/png`. */
+  type: string;
+  bytes: Buffer;
+}
+
 export interface AgentRequest {
   program: AgentProgram;
   cwd: string;
@@ -44,6 +50,8 @@ export interface AgentRequest {
   /** Marks the process and all that it starts, so that they can be found after a crash. */
   mark: string;
   prompt: string;
+  /** The prompt names a file for each. A driver sends them along if its agent may be unable to open those. */
+  images?: Image[];
   access: Access;
   /** This is unset when the sandbox is off. */
   sandbox?: AgentSandbox;

@@ -25,6 +25,8 @@ export interface GuardRules {
   sandbox?: Pick<Policy, 'hidden' | 'outside'>;
   /** Tells whether the settings give a tool to this role. */
   isGiven?: (tool: string) => boolean;
+  /** These files outside `root` may be read. */
+  attached?: string[];
   /** This text follows the refusal of a write outside the scopes. */
   advice?: string;
 }
@@ -68,7 +70,9 @@ function readingsOf(root: string, path: string): string[] {
   return [...new Set([absolute, resolve(absolute)])];
 }
 
-function judgeOther({ root, trust, sandbox, isGiven }: GuardRules, use: ToolUse & { kind: 'other' }): Verdict {
+function judgeOther(rules: GuardRules, use: ToolUse & { kind: 'other' }): Verdict {
+  const { root, trust, sandbox, isGiven, attached = [] } = rules;
+  if (use.reads !== undefined && attached.includes(resolve(root, use.reads))) return { allow: true };
   if (trust || isGiven?.(use.tool)) return { allow: true };
   if (!sandbox) return 'ask';
   // The tools that read run outside the sandbox, where /proc shows each process's keys.

@@ -5,9 +5,11 @@ import { recentChanges } from '../git/recent-changes';
 import type { RunSpec } from '../journal/events';
 import { describeProblem } from '../problem';
 import { findProject } from '../project';
+import { attachedSection } from '../prompts/attached';
 import { type Preview, promptsOf } from '../prompts/preview';
 import { findSecrets, redact } from '../secrets';
 import type { SchedulerSkill } from '../skills/skill';
+import { readToAttach } from './attach';
 import type { Host } from './host';
 import { withoutLanded } from './landed-tasks';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
@@ -15,6 +17,7 @@ import { type Resolved, type RunRequest, resolveRequest } from './request';
 /** Returns every prompt that the run would send. It starts none of the project's commands and writes nothing. */
 export async function previewRun(root: string, request: RunRequest, host: Host): Promise<Preview[]> {
   const resolved = resolveRequest(root, request, host);
+  const attached = attachedSection(readToAttach(root, request.attach));
   const { skill } = resolved.spec;
   if (skill.formation === 'legacy') return schedule(root, skill, resolved, host);
   const reads = skill.formation === 'squad' ? skill.members.some(({ readonly }) => readonly) : skill.readonly;
@@ -22,7 +25,8 @@ export async function previewRun(root: string, request: RunRequest, host: Host):
   const unlanded = project && (await withoutLanded(project, resolved.spec, host));
   const changes = reads && project ? await recentChanges(checkoutGit(root, host.env)) : undefined;
   const spec: RunSpec = { ...resolved.spec, ...unlanded, target: null, base: null, land: false, estimatedCost: false };
-  return promptsOf(spec, resolved.settings, changes && redact(changes, findSecrets(host.env)));
+  const hidden = (text: string): string => redact(text, findSecrets(host.env));
+  return promptsOf(spec, resolved.settings, changes && hidden(changes), hidden(attached));
 }
 
 function schedule(root: string, { config }: SchedulerSkill, { spec, settings }: Resolved, host: Host): Preview[] {

@@ -25,6 +25,8 @@ export interface RunRequest {
   mode?: string;
   /** This path is absolute. */
   plan?: string;
+  /** These paths are absolute too. */
+  attach?: string[];
   constraints?: string;
   yes?: boolean;
   land?: boolean;

@@ -37,11 +37,13 @@ export async function inspectCheckout(
   host: Host,
 ): Promise<Checkout> {
   const git = checkoutGit(project.root, host.env);
+  // An attached file that git does not track is no part of the person's work, so no snapshot commits it.
+  const attached = (request.attach ?? []).flatMap((path) => pathWithin(project.root, path) || []);
   const [head = null, target, changed, copies, agentFiles, identity, inTheWay] = await Promise.all([
     git.commitOf('HEAD'),
     currentBranch(git),
     writing ? uncommittedPaths(git) : [],
-    writing ? filesToCopy(git, settings.worktrees.copy) : [],
+    writing ? filesToCopy(git, [...settings.worktrees.copy, ...attached]) : [],
     // An agent gets copies of these. They join the work only if the person asks for that.
     writing && request.dirty !== 'include' ? agentFilesIn(git, host.env) : [],
     writing ? git.attempt(['var', 'GIT_COMMITTER_IDENT']) : undefined,

@@ -12,6 +12,7 @@ import { loadSettings } from '../settings/reader';
 import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
 import { askWhoPays, billingOf, findAgents, sessionFor, unmetered } from './agents';
+import { keepAttached, readToAttach } from './attach';
 import type { Host } from './host';
 import { withoutLanded } from './landed-tasks';
 import { withRunner } from './launch';
@@ -31,6 +32,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
       await refreshTasks(project, loadSettings(root).value.backlog ?? {}, host.env);
     }
     let resolved = resolveRequest(root, request, host);
+    const files = readToAttach(root, request.attach);
     const unlanded = await withoutLanded(project, resolved.spec, host);
     const { skill, taskSkill } = resolved.spec;
     const working = taskSkill ?? skill;
@@ -73,6 +75,7 @@ export function startRun(project: Project, request: RunRequest, host: Host): Pro
     const { target, branchPrefix } = checkout;
     const spec: RunSpec = { ...resolved.spec, ...unlanded, target, branchPrefix, ...base, yes, land, estimatedCost };
     const id = newRunId();
+    spec.attached = keepAttached(project, id, files);
     // The person may take this commit off their branch, and git would then collect it.
     if (base.base && writing) await protectCommit(checkoutGit(root, host.env), id, base.base);
     if (request.task === undefined) await claimNext(root, resolved, id);

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { unlessMissing } from '../files';
 import type { Range, RunSpec } from '../journal/events';
 import { ownParts } from '../journal/parts';
-import { RUN_ID } from '../journal/paths';
 import type { OwnPart, RunState } from '../journal/state';
 import { currentBranch } from './checkout';
 import {
@@ -17,6 +16,7 @@ import {
   type Version,
 } from './file-changes';
 import type { Git } from './git';
+import { isBranchOfRun } from './refs';
 
 // Whether work has landed is read from git, since the person can undo, rewrite or make a landing with git alone. The
 // commands here run none of the repository's filters, drivers or hooks.
@@ -85,13 +85,10 @@ interface Target {
   lost: Set<string>;
 }
 
-const RUN_ID_LENGTH = 'YYYYMMDD-HHMMSS-xxxx'.length;
-
 async function branchesIn(git: Git): Promise<Map<string, string>> {
   const lines = await git.run(['for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads']);
-  const isOfRun = (name: string): boolean => RUN_ID.test(name.slice(-RUN_ID_LENGTH)) || /m[0-9a-f]{6}-\d+$/.test(name);
   const entries = lines.split('\n').map((line) => line.split(' ') as [string, string]);
-  return new Map(entries.filter(([name]) => name && !isOfRun(name)));
+  return new Map(entries.filter(([name]) => name && !isBranchOfRun(name)));
 }
 
 /** Two processes serve any number of runs, and none is needed where the target stands at the part's start or end. */

@@ -2,10 +2,17 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../digest';
 import { namesIn, textOf, unlessMissing } from '../files';
-import { branchOf, type RunName } from '../journal/paths';
+import { branchOf, RUN_ID, type RunName } from '../journal/paths';
 import type { Project } from '../project';
 import type { Git } from './git';
 import { gitFile, headOf } from './status';
+
+const RUN_ID_LENGTH = 'YYYYMMDD-HHMMSS-xxxx'.length;
+
+/** Tells whether a branch is that of a run, or of one of its worktrees. */
+export function isBranchOfRun(name: string): boolean {
+  return RUN_ID.test(name.slice(-RUN_ID_LENGTH)) || /m[0-9a-f]{6}-\d+$/.test(name);
+}
 
 export function branchRef(run: RunName): string {
   return `refs/heads/${branchOf(run)}`;

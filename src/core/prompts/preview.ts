@@ -20,10 +20,10 @@ export interface Preview {
 }
 
 /** Returns the prompts of a run in order. Text that only a real run can give is a placeholder in angle brackets. */
-export function promptsOf(spec: RunSpec, settings: Settings, changes: string | undefined): Preview[] {
+export function promptsOf(spec: RunSpec, settings: Settings, changes: string | undefined, attached = ''): Preview[] {
   return callsOf(spec, settings, changes).map(({ title, text, continues, ...call }) => {
     const tools = toolsSection(abilitiesOf(call, settings.permissions, settings), settings);
-    return { title, text: continues ? text : compose(text, folderSection(spec.folder), tools) };
+    return { title, text: continues ? text : compose(text, attached, folderSection(spec.folder), tools) };
   });
 }
 

@@ -3,6 +3,7 @@ import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { WEB_TOOLS } from '../agents/claude/tools';
 import type { AgentSandbox, ToolUse, Verdict } from '../agents/driver';
 import { createGuard, type GuardRules } from '../agents/guard';
+import { attachedPaths } from '../journal/attached';
 import { gitProgram } from '../processes/path-search';
 import { isAmongRoles } from '../skills/agent-choice';
 import { scopesOf } from '../workflows/grants';
@@ -12,7 +13,7 @@ import { permissionsOf, type RunContext } from './context';
 
 /** Returns a call's rules as they stand now, since a person can widen them while the agent works in `root`. */
 export function rulesFor(
-  context: Pick<RunContext, 'state' | 'sandbox'>,
+  context: Pick<RunContext, 'project' | 'state' | 'sandbox'>,
   call: AgentCall,
   root: string,
   allowed: string[],
@@ -33,6 +34,7 @@ export function rulesFor(
     sandbox: sandbox?.policy,
     isGiven: (tool) =>
       isAmongRoles(WEB_TOOLS.includes(tool) ? agent.web : tool.startsWith('mcp__') ? agent.mcp : [], call.role),
+    attached: attachedPaths(context.project, state.spec),
     advice: asks
       ? `If the work needs it, finish what you can and ${asks}. Muster then grants it if it can, and you go on.`
       : undefined,

@@ -10,6 +10,7 @@ import type { Report } from '../report';
 import { NO_REPLY, redactResult, resultOfError, STOPPED, startOrFail } from '../results';
 import { type Connection, connect, resumeMethod } from './connection';
 import { failureOf } from './failures';
+import { imageBlocks } from './images';
 import { launchFor } from './launch';
 import { Permissions } from './permissions';
 import { replyIn, replyInstruction } from './reply';
@@ -249,7 +250,9 @@ class AcpCall implements RunningAgent {
   private async prompt({ agent }: Connection, sessionId: string, text: string, begun?: Report): Promise<string> {
     this.updates.turn = new Turn(this.initialized?.agentInfo?.name, begun);
     this.turns++;
-    const turn = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+    const images =
+      this.turns === 1 ? imageBlocks(this.request, this.initialized, (why) => this.updates.notice(why)) : [];
+    const turn = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }, ...images] });
     this.turn = turn;
     try {
       const response = await turn;
