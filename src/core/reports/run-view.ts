@@ -17,7 +17,7 @@ import { count, duration } from '../wording';
 // This file works out how a run stands. The terminal, the editor and the reports only draw what it returns.
 
 const SILENCE_MS = 15_000;
-const LEADING_REPORTS = ['synthesis.md', 'report.md'];
+const LEADING_REPORTS = ['synthesis.md', 'report.md', 'change-review.md'];
 
 /** Each surface has one of these, which words the advice for a cause with its own commands or buttons. */
 export type Advise = (run: string, cause: Cause | undefined) => string | undefined;
@@ -135,6 +135,11 @@ export function isRunning({ status }: { status: string }): boolean {
 
 export function hasChanges(run: RunState): boolean {
   return ownParts(run).length > 0;
+}
+
+/** A review has a diff to show even if it has changed nothing itself. */
+export function hasDiff(run: RunState): boolean {
+  return hasChanges(run) || run.spec.review !== undefined;
 }
 
 /** Returns undefined for a run with no changes. Changes made since a landing make it `not landed` again. */

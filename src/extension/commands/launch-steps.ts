@@ -18,6 +18,7 @@ export interface Launch {
   entry?: SkillEntry;
   task?: string;
   plan?: string;
+  attach?: string[];
 }
 
 /** Asks for the skill, mode and task that are not given yet. The pickers open on what was chosen `last` time. */
@@ -82,7 +83,7 @@ export async function askRequest(folder: Folder, launch: Launch, last: RunReques
     formation: chosen().formation,
     skill: chosen().name,
     mode: modes().length > 1 ? mode : undefined,
-    ...(isScheduler() ? { land } : { task, plan: launch.plan }),
+    ...(isScheduler() ? { land } : { task, plan: launch.plan, attach: launch.attach }),
   };
 }
 

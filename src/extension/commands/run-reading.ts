@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { reportsDir, runPaths } from '../../core/journal/paths';
 import { isLive, openQuestions } from '../../core/journal/state';
 import { restoreFiles } from '../../core/reports/restore';
-import { hasChanges, reportsOf } from '../../core/reports/run-view';
+import { hasDiff, reportsOf } from '../../core/reports/run-view';
 import { RunChannels } from '../output/run-channels';
 import { registerPanel } from '../panel/run-panel';
 import { registerCommands, trusted } from '../registration';
@@ -46,7 +46,7 @@ export function registerRunReading(context: vscode.ExtensionContext, store: RunS
     },
     ...trusted({
       async reviewChanges(argument: RunArgument) {
-        const choice = { title: 'Review Changes', fits: hasChanges, none: 'No run has changed anything.' };
+        const choice = { title: 'Review Changes', fits: hasDiff, none: 'No run has changed anything.' };
         const { ref, subject } = await chooseRun(store, argument, choice);
         await review.open(ref, subject === undefined ? undefined : { subject });
       },

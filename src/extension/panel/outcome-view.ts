@@ -1,3 +1,4 @@
+import { reviewedCheck } from '../../core/journal/review';
 import {
   type Finding,
   factsOf,
@@ -9,7 +10,7 @@ import {
 } from '../../core/journal/state';
 import { concernsOf, notesOf } from '../../core/reports/account';
 import { proofMeaning, proofsOf, proofWord } from '../../core/reports/proof';
-import { hasChanges, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
+import { hasChanges, hasDiff, progressOf, reasonOf, withAdvice } from '../../core/reports/run-view';
 import { spendOf, tokenCount } from '../../core/reports/spend';
 import { count, dollars, oneLine, plain } from '../../core/wording';
 import { editorAdvice } from '../advice';
@@ -65,11 +66,11 @@ function doubtFigure(run: RunState, doubts: ListRow[]): Figure {
 }
 
 function doneFigure(run: RunState): Figure {
-  const changes = hasChanges(run) ? 'Changes made' : 'No changes';
+  const changes = hasChanges(run) ? 'Changes made' : run.spec.review ? 'Reviewed' : 'No changes';
   const whole = run.status === 'done' ? changes : isLive(run) ? 'Not yet' : 'Unfinished';
   const parts = progressOf(run);
   const checks = factsOf(run, 'work.checked').filter(({ of }) => of !== 'base');
-  const last = checks.findLast(({ result }) => result.commit === run.head)?.result;
+  const last = reviewedCheck(run) ?? checks.findLast(({ result }) => result.commit === run.head)?.result;
   const rounds = factsOf(run, 'round.ended').length;
   const proofs = proofsOf(run);
   const proven = proofs.filter(({ verdict }) => verdict === 'red-to-green').length;
@@ -144,7 +145,12 @@ function testDoubts(run: RunState): ListRow[] {
       subject,
     };
   });
-  if (hasChanges(run) && !run.settings.check) {
+  const check = reviewedCheck(run);
+  if (check?.green === false) {
+    const text = `\`${oneLine(check.command)}\` fails with this change.`;
+    doubts.push({ mark: checkMark(check), name: '', text, facts: [], request: { type: 'showOutput' } });
+  }
+  if (hasDiff(run) && !run.settings.check) {
     const tested = checks.length > 0 || run.queue.length > 0;
     const text = `The project has no \`check\` command, so ${tested ? 'its own tests were not run as a whole' : 'the result is untested'}.`;
     doubts.push({ mark: mark('beaker', 'warn', 'Untested'), name: '', text, facts: [] });

@@ -53,6 +53,8 @@ function workingOf(run: RunState, activity: LiveActivity, now: number): Working[
 }
 
 function reportOf(run: RunState): Report | null {
+  const [review] = run.spec.review ? factsOf(run, 'work.reviewed') : [];
+  if (review) return { title: 'Review', text: review.summary };
   const squad = run.spec.skill.formation === 'squad';
   const text = run.reports.get(squad ? 'synthesis.md' : 'report.md');
   return text === undefined ? null : { title: squad ? 'Synthesis' : 'Report', text };

@@ -1,3 +1,4 @@
+import { reviewedRange } from '../../core/journal/review';
 import { factsOf, type RunState } from '../../core/journal/state';
 
 /** An empty target means the whole run. `round` is 0 for a subject's first version. */
@@ -24,7 +25,7 @@ export function rangeOf(run: RunState, { subject = '', round }: ReviewTarget): R
 
 function spanOf(run: RunState, subject: string, round: number | undefined): Span {
   if (round === undefined) {
-    if (subject === '') return { base: run.own.since, head: run.head };
+    if (subject === '') return reviewedRange(run) ?? { base: run.own.since, head: run.head };
     const task = run.tasks.find(({ id }) => id === subject);
     if (task) return task;
   }

@@ -1,13 +1,14 @@
 import { basename } from 'node:path';
 import type { Hold } from '../../core/journal/events';
 import { branchOf } from '../../core/journal/paths';
+import { canFix } from '../../core/journal/review';
 import { isLive, openQuestions, type QuestionState, type QueuedTask, type RunState } from '../../core/journal/state';
 import {
   canLand,
   canReplan,
   canResume,
   elapsed,
-  hasChanges,
+  hasDiff,
   headline,
   reasonOf,
   reportsOf,
@@ -91,7 +92,8 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
       !live && 'read',
       canResume(run) && 'resume',
       canReplan(run) && 'replan',
-      hasChanges(run) && 'review',
+      hasDiff(run) && 'review',
+      canFix(run) && 'fix',
       canLand(run) && 'land',
     ],
     target: { ref },

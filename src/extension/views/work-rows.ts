@@ -35,7 +35,7 @@ export function workRows(source: RowSource): RunRow[] {
   const { members, tasks, calls, spec } = source.run;
   const owners = new Set([...members, ...tasks].map(({ id }) => id));
   const others = calls.filter((call) => !owners.has(call.subject));
-  if (spec.skill.formation === 'pipeline') {
+  if (spec.skill.formation === 'pipeline' && !spec.review) {
     const planning = others.filter(({ role }) => PLANNING.includes(role));
     const finishing = others.filter(({ role }) => !PLANNING.includes(role));
     return [
