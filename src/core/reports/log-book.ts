@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, renameSync, rmSync, writeFileSync } from 'n
 import { dirname } from 'node:path';
 import type { Activity } from '../agents/driver';
 import type { Ending, RunEvent } from '../journal/events';
+import { isAside } from '../journal/jobs';
 import { logFile, type RunPaths, runPaths, teammateId } from '../journal/paths';
 import type { LiveActivity } from '../journal/runs';
 import type { Call, RunState } from '../journal/state';
@@ -24,6 +25,10 @@ type Speaker = Pick<Call, 'name' | 'log'>;
 /** Writes the transcript, each agent's log, and what each is doing now. Failing to write never fails the run. */
 export class LogBook {
   private readonly paths: RunPaths;
+  /** A landing or a revert says its own outcome, which the run's header and footer would only contradict. */
+  private readonly isAside: boolean;
+  /** This holds each agent's last text, so that a result which repeats it is not shown again. */
+  private readonly lastText = new Map<string, string>();
   private transcript = '';
   /** This holds the text that is not yet written, for each log that this runner has used. */
   private readonly unwritten = new Map<string, string>();
@@ -39,7 +44,9 @@ export class LogBook {
     private readonly scheduler?: LogBook,
   ) {
     this.paths = runPaths(project, state.id);
-    this.add(null, [headerOf(state)]);
+    const last = state.jobs.at(-1);
+    this.isAside = last !== undefined && !last.outcome && isAside(last.job);
+    if (!this.isAside) this.add(null, [headerOf(state)]);
   }
 
   activity(call: Speaker, activity: Activity): void {
@@ -48,6 +55,7 @@ export class LogBook {
     const speaker = teammate ? speakerFor(teammate) : call;
     const entry = activityEntry(activity);
     this.say(speaker, entry);
+    if (activity.kind === 'text') this.lastText.set(speaker.log, activity.text.trim());
     if (activity.kind === 'spawn' && activity.name) {
       this.say(speakerFor(activity.name), { tag: 'Start', detail: activity.type, body: activity.prompt });
     }
@@ -61,7 +69,8 @@ export class LogBook {
 
   result(call: Call, text: string): void {
     delete this.doing[call.log];
-    this.say(call, resultEntry(call, text));
+    this.say(call, resultEntry(call, this.lastText.get(call.log) === text.trim() ? '' : text));
+    this.lastText.delete(call.log);
   }
 
   /** Shows that Muster is running one of the project's commands, for as long as it takes. */
@@ -96,7 +105,7 @@ export class LogBook {
 
   close(ending: Ending): void {
     const footer = footerOf(this.state, ending);
-    this.add(null, [footer]);
+    if (!this.isAside) this.add(null, [footer]);
     for (const [log, text] of this.unwritten) this.unwritten.set(log, `${text}${footer}\n`);
     this.flush();
     rmSync(this.paths.activity, { force: true });
