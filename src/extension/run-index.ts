@@ -8,6 +8,7 @@ import { Landings } from './landings';
 
 /** Any run can be resumed from elsewhere. Each sweep reads this many of the newest, and as many others in turn. */
 const SWEEP = 40;
+const SLICE_BYTES = 256 * 1024;
 
 export interface IndexedRun {
   id: string;
@@ -25,6 +26,8 @@ interface Entry extends IndexedRun {
 /** Reads the runs of one repository a few at a time, so that no call takes long however many there are. */
 export class RunIndex {
   private readonly entries = new Map<string, Entry>();
+  /** These have begun on a journal that is not yet read to its end. */
+  private readonly begun = new Map<string, RunWatcher>();
   private readonly live = new Set<string>();
   private readonly due = new Set<string>();
   private readonly landings: Landings;
@@ -67,10 +70,19 @@ export class RunIndex {
   /** Reads queued runs until `deadline`, a `performance.now()` time. Returns whether any are left. */
   work(deadline: number): boolean {
     for (const id of this.due) {
+      while (this.readsOn(id)) if (performance.now() >= deadline) return true;
       this.read(id);
       if (performance.now() >= deadline) break;
     }
     return this.due.size > 0;
+  }
+
+  /** Reads one more slice of a journal that is new to the index, and says whether there is more. */
+  private readsOn(id: string): boolean {
+    if (this.entries.has(id)) return false;
+    const watcher = this.begun.get(id) ?? new RunWatcher(this.project, id);
+    this.begun.set(id, watcher);
+    return watcher.readAhead(SLICE_BYTES);
   }
 
   read(id: string): void {
@@ -98,7 +110,12 @@ export class RunIndex {
   }
 
   private take(id: string): { entry: Entry; changed: boolean } {
-    const entry = this.entries.get(id) ?? { id, watcher: new RunWatcher(this.project, id), activity: {} };
+    const entry = this.entries.get(id) ?? {
+      id,
+      watcher: this.begun.get(id) ?? new RunWatcher(this.project, id),
+      activity: {},
+    };
+    this.begun.delete(id);
     this.entries.set(id, entry);
     this.due.delete(id);
     let changed: boolean;

@@ -41,6 +41,21 @@ test('runs are read in slices, the newest first', () => {
   expect(index.runs().map(({ id }) => id)).toEqual([idAt(19)]);
 });
 
+test('a large journal is read in slices too, and is listed only once it is whole', () => {
+  const steps = Array.from({ length: 2000 }, (_, at) => ({
+    type: 'step.done',
+    key: `0/${at}`,
+    value: 'x'.repeat(1000),
+  }));
+  writeFileSync(saveRun(idAt(1)).journal, lines({ ...first, id: idAt(1) }, ...steps, ...finished('Done.')));
+  const index = new RunIndex(project, () => {});
+  index.look(true);
+  let slices = 1;
+  for (; index.work(0); slices++) expect(index.runs()).toEqual([]);
+  expect(slices).toBeGreaterThan(7);
+  expect(index.runs().map(({ state }) => [state.status, state.steps.size])).toEqual([['done', 2000]]);
+});
+
 test('the oldest of many runs is seen to resume, to lose its runner and to be discarded', () => {
   const [oldest = saveRun('')] = Array.from({ length: 130 }, (_, at) => saveRun(idAt(at)));
   const changed: string[] = [];

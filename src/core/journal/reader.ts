@@ -26,10 +26,10 @@ export class JournalReader {
     return this.tail.offset;
   }
 
-  /** Takes in what was added, and says whether anything was. */
-  advance(): boolean {
+  /** Takes in what was added, or about `maxBytes` of it, and says whether anything was. */
+  advance(maxBytes?: number): boolean {
     if (this.damage) throw this.damage;
-    const lines = this.tail.read();
+    const lines = this.tail.read(maxBytes);
     for (const line of lines) {
       this.lines++;
       try {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn, textOf } from '../files';
 import { holderOf } from '../locks/lock';
@@ -38,10 +38,20 @@ export class RunWatcher {
       changed = true;
       ownerless = isLive(folded) && !this.hasOwner();
     }
-    if (!changed && ownerless === this.ownerless) return false;
+    if (this.state && !changed && ownerless === this.ownerless) return false;
     this.ownerless = ownerless;
     this.state = ownerless ? asInterrupted(folded) : folded;
     return true;
+  }
+
+  /** Folds a slice of the journal ahead of the first `refresh`, and says whether there is more. */
+  readAhead(bytes: number): boolean {
+    try {
+      return this.reader.advance(bytes) && this.reader.length < statSync(this.paths.journal).size;
+    } catch {
+      // The refresh reports the damage.
+      return false;
+    }
   }
 
   private hasOwner(): boolean {
