@@ -33,12 +33,12 @@ const { default: writeFileAtomic } = await import('write-file-atomic');
 const node = { platform: 'node', format: 'cjs', target: 'node20', mainFields: ['module', 'main'] };
 const program = { ...node, banner: { js: '#!/usr/bin/env node' } };
 
-/** Keeps the commands that need the large libraries in a file of their own, which `muster status` never reads. */
+/** Keeps the commands that need the large libraries in files of their own, which `muster status` never reads. */
 const splitCli = {
   name: 'split-cli',
   setup(bundler) {
-    bundler.onResolve({ filter: /\/cli-work$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { path: './cli-work.js', external: true } : undefined,
+    bundler.onResolve({ filter: /^\.\/cli-(work|mcp)$/ }, ({ kind, path }) =>
+      kind === 'dynamic-import' ? { path: `${path}.js`, external: true } : undefined,
     );
   },
 };
@@ -101,7 +101,7 @@ const writeAtomically = {
 const bundles = {
   cli: {
     ...program,
-    entryPoints: { cli: 'src/cli/main.ts', 'cli-work': 'src/cli/cli-work.ts' },
+    entryPoints: { cli: 'src/cli/main.ts', 'cli-work': 'src/cli/cli-work.ts', 'cli-mcp': 'src/cli/cli-mcp.ts' },
     plugins: [splitCli],
     // `import()` becomes `require()`, which spares starting Node's loader of ES modules.
     supported: { 'dynamic-import': false },

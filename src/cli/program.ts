@@ -153,6 +153,11 @@ function defineProject(program: Command): void {
     .addArgument(anyCase(new Argument('<status>', 'its new status').choices(TASK_STATUSES), TASK_STATUSES));
   const plan = program.command('plan').description('check a plan file: "plan check FILE"');
   define(plan, 'check', "report a plan's problems; no agent starts", 'plan check').argument('<file>', 'the plan');
+  const mcp = program
+    .command('mcp')
+    .description('let another agent use Muster, as an MCP server on stdin and stdout')
+    .argument('[folder]', "the project's folder (default: this one)")
+    .action(async (): Promise<void> => (await import('./cli-mcp')).performServing(mcp));
   define(program, 'doctor', 'check git, the agents and the billing route', 'doctor');
   define(program, 'demo', 'run a squad and a pipeline on a sample project, with a scripted agent', 'demo').option(
     '--live',

@@ -11,6 +11,7 @@ import { registerTaskCommands } from './commands/tasks';
 import { demoProject } from './demo-project';
 import { registerDiagnostics } from './diagnostics';
 import { log } from './log';
+import { registerMcpServer } from './mcp';
 import { registerNotifications } from './notifications';
 import { type RunRef, RunStore } from './run-store';
 import { registerFolderViews } from './views/folder-views';
@@ -50,4 +51,5 @@ export function activate(context: vscode.ExtensionContext): void {
   registerSkillCommands(context, workspace);
   registerTaskCommands(context, workspace);
   registerSetUp(context, workspace);
+  registerMcpServer(context, workspace);
 }

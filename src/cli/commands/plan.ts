@@ -1,14 +1,19 @@
 import { resolve } from 'node:path';
+import type { Plan, PlanTask } from '../../core/plans/plan';
 import { loadPlan } from '../../core/plans/reader';
-import { errorsIn } from '../../core/problem';
+import { errorsIn, type Problem } from '../../core/problem';
 import { count, oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { table } from '../table';
 import type { Terminal } from '../terminal';
 
-export function check(terminal: Terminal, [file]: [string]): number {
-  const { plan, problems } = loadPlan(resolve(file));
-  const errors = errorsIn(problems).length;
+type CheckedTask = Pick<PlanTask, 'id' | 'goal' | 'depends' | 'readonly' | 'line'> &
+  Pick<PlanTask['scope'], 'writable' | 'forbidden'> & { verify: string | null };
+
+export function checkedPlan(
+  file: string,
+): Pick<Plan, 'title' | 'format'> & { tasks: CheckedTask[]; problems: Problem[] } {
+  const { plan, problems } = loadPlan(file);
   const tasks = plan.tasks.map(({ id, goal, depends, scope, verify, readonly, line }) => {
     return {
       id,
@@ -21,8 +26,15 @@ export function check(terminal: Terminal, [file]: [string]): number {
       line,
     };
   });
+  return { title: plan.title, format: plan.format, tasks, problems };
+}
+
+export function check(terminal: Terminal, [file]: [string]): number {
+  const plan = checkedPlan(resolve(file));
+  const { tasks, problems } = plan;
+  const errors = errorsIn(problems).length;
   terminal.listProblems(problems);
-  terminal.result({ title: plan.title, format: plan.format, tasks, problems }, (paint) => {
+  terminal.result(plan, (paint) => {
     if (errors > 0) return [paint('red', `This plan cannot run: it has ${count(errors, 'error')}.`)];
     if (plan.format === 'prose') {
       const verdict = 'This plan can run: it has no tasks, so the planner gets it as the design to follow.';

@@ -14,33 +14,42 @@ import { paintStatus } from '../paint';
 import { table } from '../table';
 import type { Terminal } from '../terminal';
 
-function taskJson({ id, title, status, priority, dependencies, file, line, format, reason }: BacklogTask): object {
+export function taskJson({
+  id,
+  title,
+  status,
+  priority,
+  dependencies,
+  file,
+  line,
+  format,
+  reason,
+}: BacklogTask): object {
   return { id, title, status, priority, dependencies, source: file, line, format, reason };
 }
 
 /** The settings name Task Master's tag, so an error in them may change what the backlog holds. */
-function locate(): { root: string; options: BacklogOptions; problems: Problem[] } {
-  const root = projectRoot();
+function locate(root: string): { root: string; options: BacklogOptions; problems: Problem[] } {
   const { value, problems } = loadSettings(root);
   return { root, options: { taskMasterTag: value.backlog?.taskMasterTag }, problems: errorsIn(problems) };
 }
 
-async function read(): Promise<{ tasks: BacklogTask[]; problems: Problem[] }> {
-  const { root, options, problems } = locate();
+export async function readTasks(root: string): Promise<{ tasks: BacklogTask[]; problems: Problem[] }> {
+  const { options, problems } = locate(root);
   const project = findProject(root);
   if (project) await refreshTasks(project, options);
   const backlog = readBacklog(root, options);
   return { tasks: backlog.tasks, problems: [...problems, ...backlog.problems] };
 }
 
-function locateToEdit(): { root: string; options: BacklogOptions } {
-  const { problems, ...place } = locate();
+export function locateToEdit(root: string): { root: string; options: BacklogOptions } {
+  const { problems, ...place } = locate(root);
   if (problems.length > 0) throw new InputError('The settings have an error, so nothing was changed.', problems);
   return place;
 }
 
 export async function list(terminal: Terminal): Promise<number> {
-  const { tasks, problems } = await read();
+  const { tasks, problems } = await readTasks(projectRoot());
   terminal.result({ tasks: tasks.map(taskJson), problems }, (paint) => {
     if (tasks.length === 0 && errorsIn(problems).length > 0) return ['No task in the backlog can be read.'];
     if (tasks.length === 0) return ['The backlog is empty. Add to it with "muster tasks add TITLE".'];
@@ -58,7 +67,7 @@ export async function list(terminal: Terminal): Promise<number> {
 }
 
 export async function next(terminal: Terminal): Promise<number> {
-  const { tasks, problems } = await read();
+  const { tasks, problems } = await readTasks(projectRoot());
   const task = nextTask(tasks);
   terminal.result(task ? taskJson(task) : null, () => [
     task ? oneLine(`${task.id} (${task.priority}): ${task.title}`, 300) : 'No task is ready to be taken.',
@@ -74,14 +83,14 @@ interface AddFlags {
 }
 
 export async function add(terminal: Terminal, [words]: [string[]], { priority, depends }: AddFlags): Promise<number> {
-  const { root, options } = locateToEdit();
+  const { root, options } = locateToEdit(projectRoot());
   const task = await addTask(root, { title: words.join(' '), priority, dependencies: depends }, options);
   terminal.result(taskJson(task), () => [oneLine(`Added ${task.id}: ${relative(process.cwd(), task.file)}`, 1000)]);
   return EXIT.done;
 }
 
 export async function move(terminal: Terminal, [id, status]: [string, TaskStatus]): Promise<number> {
-  const { root, options } = locateToEdit();
+  const { root, options } = locateToEdit(projectRoot());
   const task = await moveTask(root, id, status, options);
   if (!task) throw new InputError(`There is no task "${id}".`);
   terminal.result(taskJson(task), () => [`Moved ${oneLine(task.id)} to ${task.status}.`]);
