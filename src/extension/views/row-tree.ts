@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { inert } from '../inert-text';
 import { joined } from '../lists';
+import { log } from '../log';
 import type { Row } from './row';
 
-const COALESCE_MS = 100;
+/** The editor holds a change back until 200 ms have passed with no other, so a faster stream would never be drawn. */
+const COALESCE_MS = 250;
 
 /** Commands on a tree item get its node as their argument. */
 export class TreeNode<Target> {
@@ -25,14 +27,18 @@ export class TreeNode<Target> {
 export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>>, vscode.Disposable {
   readonly view: vscode.TreeView<TreeNode<Target>>;
   private readonly changes = new vscode.EventEmitter<TreeNode<Target>[] | undefined>();
+  private readonly clicks = new Map<string, vscode.Disposable>();
+  private readonly drawn = new WeakSet<TreeNode<Target>>();
   private roots?: TreeNode<Target>[];
+  /** This node is selected once the editor has drawn it. */
+  private wanted?: TreeNode<Target>;
   private timer?: NodeJS.Timeout;
   private updatedAt = 0;
 
   readonly onDidChangeTreeData = this.changes.event;
 
   constructor(
-    id: string,
+    private readonly id: string,
     private readonly rows: () => Row<Target>[],
     options: Omit<vscode.TreeViewOptions<TreeNode<Target>>, 'treeDataProvider'> = {},
   ) {
@@ -47,8 +53,9 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
   /** Shows the view, with one of its top rows selected and open. */
   async reveal(rowId: string): Promise<void> {
     this.update();
-    const node = this.getChildren().find(({ row }) => row.id === rowId);
-    if (node) await this.view.reveal(node, { expand: true });
+    this.wanted = this.getChildren().find(({ row }) => row.id === rowId);
+    await vscode.commands.executeCommand(`${this.id}.focus`, { preserveFocus: true });
+    this.selectWanted();
   }
 
   getChildren(parent?: TreeNode<Target>): TreeNode<Target>[] {
@@ -68,6 +75,8 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
     const { label, description, tooltip, icon, state, can, open, children, expanded } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const lines = (tooltip ?? [joined(label, description)]).flatMap((line) => (line ? [inert(line, 500)] : []));
+    this.drawn.add(node);
+    if (node === this.wanted) setTimeout(() => this.selectWanted());
     return {
       id: node.id,
       label: inert(label),
@@ -76,7 +85,7 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
       iconPath: icon && new vscode.ThemeIcon(icon.id, icon.color ? new vscode.ThemeColor(icon.color) : undefined),
       accessibilityInformation: { label: inert([label, state, description].filter(Boolean).join(', '), 300) },
       contextValue: can?.filter(Boolean).join(' '),
-      command: open ? { command: open, title: 'Open', arguments: [node] } : undefined,
+      command: open ? { command: this.clickCommand(node.id), title: 'Open' } : undefined,
       collapsibleState: children ? (expanded ? Expanded : Collapsed) : None,
     };
   }
@@ -85,6 +94,26 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
     clearTimeout(this.timer);
     this.view.dispose();
     this.changes.dispose();
+    for (const click of this.clicks.values()) click.dispose();
+  }
+
+  /** The editor cannot reveal a node that it has not drawn, or one that it is drawing again. */
+  private selectWanted(): void {
+    const node = this.wanted;
+    if (!node || !this.drawn.has(node)) return;
+    this.wanted = undefined;
+    this.view.reveal(node, { expand: true }).then(undefined, (error) => log().debug(`No row was selected: ${error}`));
+  }
+
+  /** The editor forgets a command's arguments at each redraw, and fails a click that meets one. So each row has its own. */
+  private clickCommand(nodeId: string): string {
+    const command = `_${this.id}${nodeId}`;
+    const click = (): unknown => {
+      const node = nodeIn(this.roots, nodeId);
+      return node?.row.open && vscode.commands.executeCommand(node.row.open, node);
+    };
+    if (!this.clicks.has(nodeId)) this.clicks.set(nodeId, vscode.commands.registerCommand(command, click));
+    return command;
   }
 
   private update(): void {
@@ -98,6 +127,14 @@ export class RowTree<Target> implements vscode.TreeDataProvider<TreeNode<Target>
     if (!sameNodes(before, this.roots)) this.changes.fire(undefined);
     else if (changed.length > 0) this.changes.fire(changed);
   }
+}
+
+function nodeIn<Target>(nodes: TreeNode<Target>[] | undefined, id: string): TreeNode<Target> | undefined {
+  for (const node of nodes ?? []) {
+    const found = node.id === id ? node : nodeIn(node.children, id);
+    if (found) return found;
+  }
+  return undefined;
 }
 
 /** Keeps the nodes whose rows are still there, and collects those that have to be drawn again. */
