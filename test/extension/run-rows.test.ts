@@ -31,11 +31,16 @@ const squad = () =>
 test('a member shows its time, its cost, what it is doing and how long it has been silent', () => {
   const activity = { api: { doing: 'Read src/a.ts', at: START + 20_000 } };
   expect(drawn(runRows([listed(squad(), activity)], START + 62_000))).toEqual([
-    'Mend the parser (council · 1m 2s · $0.25)',
+    'Mend the parser (council · 1m · $0.25)',
     '  api (silent for 42s · 1m 0s · Read src/a.ts)',
     '  docs (failed · 1s · $0.25 · It timed out.)',
     '  tests (pending)',
   ]);
+});
+
+test("a live run's own row does not change from one second to the next", () => {
+  const at = (seconds: number) => JSON.stringify(runRows([listed(squad())], START + seconds * 1000));
+  expect([at(11), at(62)]).toEqual([at(10), at(61)]);
 });
 
 test('nothing spins or takes a message in a run whose runner died', () => {
@@ -122,7 +127,7 @@ test('a damaged journal has a row, and hides no other run', () => {
   const damaged = { id: 'x', ref: { project: PROJECT, id: 'x' }, activity: {}, damage: 'line 3' };
   expect(drawn(runRows([damaged, listed(runOf(created('unit')))], START))).toEqual([
     'x (its journal cannot be read)',
-    'Mend the parser (do · 0s · $0.00)',
+    'Mend the parser (do · $0.00)',
   ]);
 });
 

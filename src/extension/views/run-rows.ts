@@ -71,7 +71,7 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
     description: joined(
       !['running', 'done'].includes(state) && state,
       skill.name,
-      elapsed(run, listing.now),
+      live ? wholeMinutes(elapsed(run, listing.now)) : elapsed(run, listing.now),
       spendOf(run),
       listing.several && basename(ref.project.root),
     ),
@@ -100,6 +100,11 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
     children: () => childRows({ ref, run, activity, now: listing.now }, listing),
     expanded: live || waitingCount(run) > 0,
   };
+}
+
+/** While a row is redrawn, the editor cannot say which of the rows below it a button is on. So this clock is slow. */
+function wholeMinutes(time: string): string {
+  return time.replace(/ ?\d+s$/, '');
 }
 
 function holdText({ kind, until }: Hold, now: number): string {

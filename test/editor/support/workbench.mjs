@@ -47,6 +47,24 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
   const activityTab = (title) => page.locator('.activitybar').getByRole('tab', { name: title });
   const ready = () => activityTab('Muster').waitFor({ timeout: 180_000 });
 
+  let lastOnRow;
+
+  /**
+   * VS Code gives a command no row if the row above it is being redrawn just then, and Muster asks which run is meant.
+   * This then backs out and chooses the command again, as a person would.
+   */
+  async function onRow(choose) {
+    lastOnRow = choose;
+    await choose();
+    const again = async () => {
+      await quickInput.getByPlaceholder('Choose a run').waitFor();
+      if (lastOnRow !== choose) return;
+      await page.keyboard.press('Escape');
+      await choose();
+    };
+    void succeeds(again());
+  }
+
   async function open(path) {
     const url = new URL(editor.origin);
     if (path) url.searchParams.set(path.endsWith('.code-workspace') ? 'workspace' : 'folder', path);
@@ -61,6 +79,7 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
 
   /** Quick Open closes when anything takes the focus, and does not refresh while it is open, so this tries again. */
   async function quickOpen(text, label) {
+    lastOnRow = undefined;
     const glance = { timeout: GLANCE_MS };
     await until(async () => {
       await page.locator('.command-center-center').click(); // Unlike F1, this works while a webview has the focus.
@@ -119,15 +138,16 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
       const row = treeRow(view, label);
       if ((await row.getAttribute('aria-expanded')) === 'false') await row.locator('.monaco-tl-twistie').click();
     },
-    async inlineAction(view, label, action) {
-      const row = treeRow(view, label);
-      // A row shows its buttons under the mouse, and a live tree can move it away from there.
-      await until(async () => {
-        await row.hover();
-        return succeeds(row.getByRole('button', { name: action }).click({ trial: true, timeout: GLANCE_MS }));
-      }, `${action} on ${label}`);
-      await row.getByRole('button', { name: action }).click();
-    },
+    inlineAction: (view, label, action) =>
+      onRow(async () => {
+        const row = treeRow(view, label);
+        // A row shows its buttons under the mouse, and a live tree can move it away from there.
+        await until(async () => {
+          await row.hover();
+          return succeeds(row.getByRole('button', { name: action }).click({ trial: true, timeout: GLANCE_MS }));
+        }, `${action} on ${label}`);
+        await row.getByRole('button', { name: action }).click();
+      }),
     async drag(view, label, onto) {
       await treeRow(view, label).hover();
       await page.mouse.down();
@@ -137,17 +157,18 @@ export async function startVSCode({ workspace, companion, ...options } = {}) {
       await page.mouse.up();
     },
     /** Chooses from a row's context menu. More than one item walks into submenus. */
-    async contextMenu(view, label, ...items) {
-      const item = (name) => page.getByRole('menuitem', { name, exact: true });
-      // An open menu keeps the items of the moment at which it opened.
-      await until(async () => {
-        await treeRow(view, label).click({ button: 'right' });
-        if (await succeeds(item(items[0]).waitFor({ timeout: GLANCE_MS }))) return true;
-        await page.keyboard.press('Escape');
-        return false;
-      }, `${items[0]} on ${label}`);
-      for (const name of items) await item(name).click({ delay: 200 });
-    },
+    contextMenu: (view, label, ...items) =>
+      onRow(async () => {
+        const item = (name) => page.getByRole('menuitem', { name, exact: true });
+        // An open menu keeps the items of the moment at which it opened.
+        await until(async () => {
+          await treeRow(view, label).click({ button: 'right' });
+          if (await succeeds(item(items[0]).waitFor({ timeout: GLANCE_MS }))) return true;
+          await page.keyboard.press('Escape');
+          return false;
+        }, `${items[0]} on ${label}`);
+        for (const name of items) await item(name).click({ delay: 200 });
+      }),
     /** `path` is relative to the workspace. */
     openFile: (path) => quickOpen(path, basename(path)),
     toast: (text) => page.locator('.notification-toast').filter({ hasText: text }),
