@@ -29,7 +29,7 @@ test('Restricted Mode lists skills and tasks, and starts nothing', async () => {
   await expect.poll(() => treeText(vs, 'Skills')).toContain('council');
   await expect.poll(() => treeText(vs, 'Tasks')).toContain('TASK_1: Add a cart');
   await vs.screenshot('restricted');
-  for (const command of ['Launch Squad', 'Run Next Task', 'Start Scheduler', 'Resume', 'Check Set-up', 'Run Demo']) {
+  for (const command of ['Launch Squad', 'Run Next Task', 'Start Scheduler', 'Check Set-up', 'Run Demo']) {
     await vs.runCommand('Notifications: Clear All Notifications');
     await vs.runCommand(`Muster: ${command}`);
     await vs.toast('only in a workspace that you trust').waitFor();

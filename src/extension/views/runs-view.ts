@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { isLive } from '../../core/journal/state';
 import { setContext } from '../context-keys';
 import type { RunStore } from '../run-store';
+import { readyFor } from './ready-for';
 import { RowTree } from './row-tree';
 import { runRows } from './run-rows';
 import { statusOf } from './status-text';
@@ -26,6 +27,7 @@ export function registerRunsView(context: vscode.ExtensionContext, store: RunSto
     live = runs.some(isLive);
     setContext('runs', runs.length > 0 ? 'some' : store.loading ? undefined : 'none');
     setContext('live', live);
+    setContext('can', readyFor(runs).join(' '));
     const status = statusOf(runs);
     if (JSON.stringify(status) === shown) return;
     shown = JSON.stringify(status);

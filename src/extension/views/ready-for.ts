@@ -1,0 +1,15 @@
+import { openQuestions, type RunState } from '../../core/journal/state';
+import { canLand, canResume, hasDiff, retriable } from '../../core/reports/run-view';
+
+const READY: Record<string, (run: RunState) => boolean> = {
+  answer: (run) => openQuestions(run).length > 0,
+  resume: canResume,
+  retry: (run) => retriable(run).length > 0,
+  review: hasDiff,
+  land: canLand,
+};
+
+/** The palette lists a command only while some run is ready for it. Its `when` clause looks for these words. */
+export function readyFor(runs: RunState[]): string[] {
+  return Object.entries(READY).flatMap(([word, isReady]) => (runs.some(isReady) ? word : []));
+}
