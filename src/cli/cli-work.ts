@@ -7,6 +7,7 @@ const ACTIONS = {
   run: async () => (await import('./commands/run')).run,
   resume: async () => (await import('./commands/resume')).resume,
   review: async () => (await import('./commands/review')).review,
+  continue: async () => (await import('./commands/continue')).continueWith,
   land: async () => (await import('./commands/follow-up')).land,
   revert: async () => (await import('./commands/follow-up')).revert,
   discard: async () => (await import('./commands/follow-up')).discard,

@@ -6,7 +6,7 @@ import { type Action, perform } from './action';
 import type { Work } from './cli-work';
 import { logs } from './commands/logs';
 import { runs, status } from './commands/status';
-import { answer, stop, tell } from './commands/steer';
+import { answer, dismiss, stop, tell } from './commands/steer';
 import { addLimitFlags, limitsIn } from './limit-flags';
 
 const JSON_FLAG = ['--json', 'print one JSON value; progress goes to stderr'] as const;
@@ -91,6 +91,15 @@ function defineRunning(program: Command): void {
       .option('--reload-settings', 'read the settings again from your checkout')
       .option('--detach', DETACH),
   );
+  withLimits(
+    define(program, 'continue', 'ask for more work on the same branch, or answer a blocked task', 'continue')
+      .usage('[options] [run] <text...>')
+      .argument('<text...>', `what else to do; before it, ${LAST_RUN}`)
+      .option('--task <id>', 'the task or member that the words are for', filled)
+      .option('--replan', 'give the request straight to the planner')
+      .option('-y, --yes', 'approve the plan')
+      .option('--detach', DETACH),
+  );
   define(program, 'stop', "end a run's agents and their children; all work is kept", stop)
     .argument('[run]', LAST_RUN)
     .addOption(new Option('--all', 'stop every run in this repository').conflicts('agent'))
@@ -106,8 +115,12 @@ function defineRunning(program: Command): void {
   define(program, 'answer', 'answer a question that "status" lists', answer)
     .argument('<run>', RUN)
     .argument('<question>', 'such as Q1')
-    .argument('<choice>', "one of the question's choices")
+    .argument('<choice>', "one of the question's choices, or the answer to an agent")
     .argument('[text...]', 'words to go with the choice, such as a reason');
+  define(program, 'dismiss', 'drop a finding, or a comment or request of your own', dismiss)
+    .argument('<run>', RUN)
+    .argument('<finding>', 'such as F1, or T2/F1 for one on a task')
+    .argument('[why...]', 'your reason, which is recorded');
 }
 
 function defineLooking(program: Command): void {

@@ -1,5 +1,6 @@
 import { answerQuestion } from '../core/control/steer';
-import { openQuestions, type QuestionState, type RunState } from '../core/journal/state';
+import { awaitedQuestions } from '../core/journal/jobs';
+import { isLive, openQuestions, type QuestionState, type RunState } from '../core/journal/state';
 import type { Project } from '../core/project';
 import { compose, labelled } from '../core/prompts/sections';
 import { oneLine, plain } from '../core/wording';
@@ -17,7 +18,10 @@ export interface OpenQuestion {
 
 export function questionsIn(runs: RunState[]): OpenQuestion[] {
   return runs.flatMap((run) =>
-    openQuestions(run).map((question) => ({ run: run.id, question: withTasks(run, question) })),
+    (isLive(run) ? awaitedQuestions(run) : openQuestions(run)).map((question) => ({
+      run: run.id,
+      question: withTasks(run, question),
+    })),
   );
 }
 

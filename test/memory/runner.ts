@@ -101,7 +101,9 @@ export function startRunner(lines: string[], disk: Disk, agents: Agents, options
   journal.onEvent(async ({ type, question }) => {
     if (type !== 'question.asked' || !person) return;
     const said = await person(question);
-    journal.append({ type: 'question.closed', id: question.id, answer: said.choice ? said : { choice: said } });
+    // A runner that is to die at this line does so before the answer arrives.
+    if (lines.length === killAt) halt.stop();
+    else journal.append({ type: 'question.closed', id: question.id, answer: said.choice ? said : { choice: said } });
   });
 
   const run = async () => {

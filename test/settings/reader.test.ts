@@ -36,6 +36,7 @@ test('a project with no settings gets the defaults', () => {
       budgetUsd: null,
       waitOutUsageLimit: true,
       waitMinutes: 360,
+      answerMinutes: 30,
     },
     backlog: {},
   });
@@ -58,6 +59,7 @@ test('reads every key, with paths from the home folder and from the project', ()
     budgetUsd: 8.5,
     waitOutUsageLimit: false,
     waitMinutes: 9,
+    answerMinutes: 10,
   };
   const file = fileOf(`agent:
   default: Gemini

@@ -2,7 +2,7 @@ import { checkoutGit, currentBranch } from '../git/checkout';
 import type { Git } from '../git/git';
 import { withLanding } from '../git/landed';
 import type { Fact, Job, LandingForm } from '../journal/events';
-import { isAside, unfinishedJob } from '../journal/jobs';
+import { isAside } from '../journal/jobs';
 import { branchOf, checkoutOf } from '../journal/paths';
 import { readRun, schedulerOf } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
@@ -13,9 +13,8 @@ import { pathProblem } from '../scopes/scope';
 import { sessionFor } from './agents';
 import { choose, type Host } from './host';
 import { withJournal, withRunner } from './launch';
-import { resumeRun } from './resume';
+import { actOn } from './resume';
 import { sandboxFor } from './sandbox';
-import { addToJournal } from './steer';
 
 // Each request here becomes a job, so it is journalled, has one owner and survives a crash.
 
@@ -89,6 +88,8 @@ export interface Comment {
   file?: string;
   line?: number;
   text: string;
+  /** The comment replies to this finding of `subject`. */
+  replyTo?: string;
 }
 
 /** The comments become findings. A task that is still being fixed handles its own at once, and the rest follow. */
@@ -104,23 +105,23 @@ export async function requestChanges(project: Project, id: string, comments: Com
   }
   if (comments.length === 0 || comments.some(({ text }) => text.trim() === ''))
     throw new InputError('A comment needs words.');
-  const facts = comments.map(({ subject, commit, file, line, text: problem }): Fact => {
+  const facts = comments.map(({ subject, commit, file, line, text: problem, replyTo }): Fact => {
     if (file !== undefined && pathProblem(file)) throw new InputError(`The file "${file}" ${pathProblem(file)}.`);
     const known = [...run.tasks, ...run.members].find((part) => part.id === subject && part.status !== 'superseded');
     const round = run.tasks.find((task) => task.id === subject)?.fixRounds ?? 0;
+    const about = { subject: known?.id ?? '', replyTo: known || !subject ? replyTo : undefined };
     return {
       kind: 'finding.raised',
-      finding: { subject: known?.id ?? '', severity: 'important', problem, file, line, commit, round, by: 'person' },
+      finding: { ...about, severity: 'important', problem, file, line, commit, round, by: 'person' },
     };
   });
-  const blocked = run.tasks.filter(
-    (task) => task.status === 'blocked' && comments.some(({ subject }) => subject === task.id),
-  );
-  for (const task of blocked)
-    await addToJournal(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only: task.id } });
-  await addToJournal(project, run.id, { type: 'record', facts, job: { kind: 'changes' } });
-  const after = readRun(project, run.id);
-  if (!isLive(after) && unfinishedJob(after) !== undefined) await resumeRun(project, run.id, {}, host);
+  await actOn(project, run, { type: 'record', facts, job: jobForComments(run, comments) }, {}, host);
+}
+
+/** A comment sends its blocked task on, and needs no other job. */
+export function jobForComments({ tasks }: RunState, comments: Pick<Comment, 'subject'>[]): Job | undefined {
+  const blocked = tasks.filter(({ status }) => status === 'blocked').map(({ id }) => id);
+  return comments.every(({ subject }) => blocked.includes(subject)) ? undefined : { kind: 'changes', onlyNew: true };
 }
 
 function idleRun(project: Project, id: string): RunState {

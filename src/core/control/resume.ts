@@ -1,11 +1,12 @@
-import type { Job } from '../journal/events';
-import { failedJob, unfinishedJob } from '../journal/jobs';
+import type { Fact, Job } from '../journal/events';
+import { failedJob, hasUnfinishedWork, owedJob, unfinishedJob } from '../journal/jobs';
 import { checkoutOf } from '../journal/paths';
 import { readRun, schedulerOf } from '../journal/runs';
 import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { retriable } from '../reports/run-view';
+import type { Entry } from '../runner/inbox';
 import type { Limits, Settings } from '../settings/settings';
 import { dollars } from '../wording';
 import { findAgents, sessionFor } from './agents';
@@ -14,7 +15,7 @@ import { AlreadyRunning, withJournal, withRunner } from './launch';
 import { settingsFileOf, settingsFor } from './request';
 import { sandboxFor } from './sandbox';
 import { chooseStandIn, withStandIn } from './stand-in';
-import { addToJournal } from './steer';
+import { addToJournal, stopOvertakenPlanning } from './steer';
 
 export interface ResumeOptions {
   yes?: boolean;
@@ -37,9 +38,47 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
     throw new InputError(`Run ${run.id} has no failed member or blocked task "${only}".`);
   }
   if (isLive(run) && only === undefined) throw new AlreadyRunning(run.id);
+  if (run.tasks.some((task) => task.id === only) && !replan) {
+    const facts: Fact[] = [{ kind: 'task.retried', subject: only ?? '' }];
+    return actOn(project, run, { type: 'record', facts }, { ...options, only: undefined }, host);
+  }
   if (isLive(run) && (await addToJournal(project, run.id, { type: 'record', facts: [], job: { kind: 'work', only } })))
     return run.id;
+  return startRunner(project, run, options, host, (state) => jobToAdd(state, isLive(run) ? {} : options));
+}
 
+/**
+ * Gives the run a person's word, and a runner if it has none. The word is in the journal before anything else is done.
+ * Returns the id of the run that goes on.
+ */
+export async function actOn(
+  project: Project,
+  asked: RunState,
+  word: Entry,
+  options: ResumeOptions,
+  host: Host,
+): Promise<string> {
+  const hasRunner = await addToJournal(project, asked.id, word);
+  const now = readRun(project, asked.id);
+  const run = schedulerOf(project, now) ?? now;
+  if (hasRunner) await stopOvertakenPlanning(project, now);
+  if (isLive(run) || !(hasUnfinishedWork(run) || owedJob(run))) return run.id;
+  try {
+    return await startRunner(project, run, options, host, owedJob);
+  } catch (error) {
+    // Whoever has just started a runner has the word too.
+    if (error instanceof AlreadyRunning) return run.id;
+    throw error;
+  }
+}
+
+function startRunner(
+  project: Project,
+  run: RunState,
+  options: ResumeOptions,
+  host: Host,
+  jobFor: (state: RunState) => Job | undefined,
+): Promise<string> {
   return withRunner(project, host, async (runner) => {
     const settings = await settingsOnResume(project, run, options, host);
     const root = checkoutOf(project, run);
@@ -50,8 +89,8 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
     ]);
     await runner.take(project, run.id, () =>
       withJournal(project, run.id, (journal) => {
-        const job = jobToAdd(journal.state, isLive(run) ? {} : options);
-        if (replan) {
+        const job = jobFor(journal.state);
+        if (options.replan) {
           for (const [number, { job, outcome }] of journal.state.jobs.entries()) {
             if (job.kind === 'work' && !outcome)
               journal.append({ type: 'job.ended', job: number, outcome: { ok: false, message: 'Planned anew' } });
@@ -76,8 +115,9 @@ export function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | 
   const failed = failedJob(run)?.job;
   // A runner that died after its last job has only its clean-up left. Its failure is not tried again unasked.
   if (isLive(run)) return undefined;
-  if (failed) return failed.kind === 'work' ? { kind: 'work' } : failed;
+  if (failed) return failed.kind === 'work' || failed.kind === 'changes' ? { kind: failed.kind } : failed;
   if (retriable(run).length > 0) return { kind: 'work' };
+  if (owedJob(run)) return undefined;
   if (run.status === 'done') throw new InputError(`Run ${run.id} is done, so there is nothing to resume.`);
   return undefined;
 }

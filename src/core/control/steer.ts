@@ -4,6 +4,7 @@ import type { Answer, Fact } from '../journal/events';
 import { runPaths } from '../journal/paths';
 import { currentTaskOf, findRunId, listRuns, readRun, runIds, schedulerOf, stateIfReadable } from '../journal/runs';
 import { isLive, openQuestions, type QuestionState, type RunState } from '../journal/state';
+import { wantedTasks } from '../journal/words';
 import { holderOf, livingHolder } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
 import { isAlive } from '../processes/identity';
@@ -96,6 +97,15 @@ function stopLeftovers(project: Project, id: string): Promise<void> {
   });
 }
 
+/** A new plan gives way to a blocked task that a person has sent on, so the task need not wait for its planner. */
+export async function stopOvertakenPlanning(project: Project, run: RunState): Promise<void> {
+  if (wantedTasks(run).length === 0) return;
+  for (const { role, status } of run.calls) {
+    if (status === 'running' && (role === 'planner' || role === 'plan-reviewer'))
+      await deliver(project, run.id, { type: 'stop-agent', subject: role });
+  }
+}
+
 export function stopAgent(project: Project, id: string, subject: string): Promise<void> {
   return command(project, id, subject, (name) => ({ type: 'stop-agent', subject: name }));
 }
@@ -141,7 +151,10 @@ export async function answerQuestion(project: Project, id: string, questionId: s
     throw new InputError(
       `The answer to ${question.id} must be one of ${question.choices.map((offered) => offered.id).join(', ')}.`,
     );
-  await addToJournal(project, run.id, { type: 'answer', question: question.id, answer: { ...answer, choice } });
+  if (question.kind === 'decision' && choice === 'answer' && !answer.text?.trim())
+    throw new InputError(`The answer to ${question.id} needs words.`);
+  if (await addToJournal(project, run.id, { type: 'answer', question: question.id, answer: { ...answer, choice } }))
+    await stopOvertakenPlanning(project, readRun(project, run.id));
 }
 
 export async function dismissFinding(

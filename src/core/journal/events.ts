@@ -84,10 +84,10 @@ export type LandingForm = 'merge' | 'squash' | 'pr';
 
 /** A job is one thing that a runner is asked to do. A run begins with one `work` job, and people add others. */
 export type Job =
-  /** Does whatever is not done yet. `only` narrows that to one member or task. `fix` is for a review. */
+  /** Does whatever is not done yet. `only` narrows the retries to one member or task, or if empty to none. `fix` is for a review. */
   | { kind: 'work'; only?: string; replan?: boolean; fix?: boolean }
-  /** Fixes the findings that a person has raised. */
-  | { kind: 'changes' }
+  /** Fixes the findings that a person has raised. `onlyNew` leaves those that have had a reply. */
+  | { kind: 'changes'; onlyNew?: boolean }
   /** With `onlyNew`, work that has landed before does not land again, even if the person has taken it out. */
   | { kind: 'land'; form: LandingForm; onlyNew?: boolean }
   | { kind: 'revert'; task: string };
@@ -99,6 +99,10 @@ export type Job =
 export type Cause =
   /** A person stopped the agent. */
   | { kind: 'stopped' }
+  /** The agent lacks a decision, and asks this. */
+  | { kind: 'question'; subject: string; text: string }
+  /** These comments of a person are not settled, and only that person may drop them. */
+  | { kind: 'comment'; subject: string; ids: string[] }
   | { kind: 'disk-full' }
   /** Git failed. The message says what a person has to put right before the run can go on. */
   | { kind: 'git' }
@@ -201,7 +205,7 @@ export interface Question {
   id: string;
   /** This step waits for the answer. A permission or a scope has none, as it is asked only for a while. */
   key?: string;
-  kind: 'permission' | 'scope' | 'plan' | 'red-base' | 'conflict';
+  kind: 'permission' | 'scope' | 'plan' | 'red-base' | 'conflict' | 'decision';
   subject: string;
   /** The text is one line. */
   text: string;
@@ -210,6 +214,7 @@ export interface Question {
   /**
    * permission: once, run, always, deny. scope: grant, deny. plan: approve, send-back, cancel.
    * red-base: mend (where the sandbox is the cause), continue, cancel. conflict: resolve, cancel.
+   * decision: answer, skip.
    */
   choices: Choice[];
   /** The person may edit this file before answering. */
@@ -246,6 +251,12 @@ export interface NewFinding {
   /** The finding was raised after this fix round, which is 0 for the first review. */
   round: number;
   by: Role | 'person';
+  /** A person asks for more work, and not for a correction. */
+  request?: boolean;
+  /** The request awaits the planner. */
+  large?: boolean;
+  /** A person's comment replies to this finding of the same subject. */
+  replyTo?: string;
 }
 
 export interface Ruling {
@@ -329,8 +340,12 @@ export type Fact =
   | { kind: 'plan.proposed'; text: string; plan: Plan; round: number }
   /** Its tasks are added, and earlier ones that are unfinished are superseded. */
   | { kind: 'plan.approved'; text: string; plan: Plan; round: number }
+  /** The plan that was proposed last will not run, and the approved one stands. */
+  | { kind: 'plan.dropped' }
   | { kind: 'task.started'; subject: string; base: string }
   | { kind: 'task.reopened'; subject: string }
+  /** A person wants a blocked task tried again, before anything else is done about it. */
+  | { kind: 'task.retried'; subject: string }
   | { kind: 'task.done'; subject: string; report?: string }
   | { kind: 'task.blocked'; subject: string; reason: string; cause?: Cause }
   | { kind: 'task.reverted'; subject: string; commit: string }
@@ -373,6 +388,10 @@ export type Fact =
       round?: number;
       evidence?: string;
     }
+  /** A person's comment stays open, and this is why. */
+  | { kind: 'finding.replied'; subject: string; id: string; reply: string }
+  /** A person's request goes to the planner. */
+  | { kind: 'finding.escalated'; subject: string; id: string }
   | ({ kind: 'scope.granted' } & Grant)
   | { kind: 'sandbox.mended'; mend: SandboxMend }
   /** No sandbox works on this machine, so the run asks instead. */

@@ -2,7 +2,9 @@ import type { Tokens } from '../agents/driver';
 import { withDefaultSettings } from '../settings/settings';
 import type { Ending, RunEvent } from './events';
 import { applyFact } from './fold-facts';
-import { isLive, openQuestions, type RunState } from './state';
+import { awaitedQuestions } from './jobs';
+import { isLive, type RunState } from './state';
+import { foldWords } from './words';
 import { countWork } from './work-time';
 
 export function noTokens(): Tokens {
@@ -28,6 +30,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
     tasks: [],
     findings: [],
     rulings: [],
+    words: 0,
     queue: [],
     reports: new Map(),
     history: [],
@@ -102,6 +105,7 @@ export function applyEvent(run: RunState, event: RunEvent): void {
     default:
       throw new Error(`unexpected event "${event.type}"`);
   }
+  foldWords(run, event);
   run.updatedAt = event.at;
   if (isLive(run)) {
     run.reason = whyWaiting(run);
@@ -138,7 +142,7 @@ function endRunner(run: RunState, ending: Ending): void {
 }
 
 function whyWaiting(run: RunState): string | undefined {
-  const [question] = openQuestions(run);
+  const [question] = awaitedQuestions(run);
   if (question) return question.text;
   if (!run.hold) return undefined;
   const { kind, until, cause } = run.hold;

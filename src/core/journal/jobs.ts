@@ -1,5 +1,6 @@
 import type { Ending, Job, Outcome } from './events';
-import { awaitsLanding, isMended, type RunState } from './state';
+import { awaitsLanding, isMended, openQuestions, type QuestionState, type RunState } from './state';
+import { commentsOnHead, openComments, wantedTasks } from './words';
 
 /** A landing or a revert is done on the side: it leaves the run's own status as it was. */
 export function isAside({ kind }: Job): boolean {
@@ -16,12 +17,31 @@ export function unfinishedJob({ jobs }: RunState): number | undefined {
 export function failedJob(run: RunState): ({ job: Job } & Outcome) | undefined {
   const lastWork = run.jobs.findLastIndex(({ job }) => job.kind === 'work');
   const since = run.jobs.slice(lastWork);
-  const counts = (kind: Job['kind']): boolean => kind !== 'land' || (run.spec.land && awaitsLanding(run));
-  for (const kind of (['work', 'changes', 'land'] as const).filter(counts)) {
+  const counts = { work: true, changes: openComments(run).length > 0, land: run.spec.land && awaitsLanding(run) };
+  for (const kind of (['work', 'changes', 'land'] as const).filter((each) => counts[each])) {
     const { job, outcome } = since.findLast((entry) => entry.job.kind === kind) ?? {};
     if (job && outcome?.ok === false && !(kind === 'work' && isMended(run, outcome))) return { job, ...outcome };
   }
   return undefined;
+}
+
+export function hasUnfinishedWork({ jobs }: RunState): boolean {
+  return jobs.some(({ job, outcome }) => !outcome && !isAside(job));
+}
+
+/** An agent's question stays open after the work has ended, but a landing or a revert does not wait for it. */
+export function awaitedQuestions(run: RunState): QuestionState[] {
+  return openQuestions(run).filter(({ kind }) => kind !== 'decision' || hasUnfinishedWork(run));
+}
+
+/** Returns the job for a person's word that came too late for the jobs so far, or that they have left open. */
+export function owedJob(run: RunState): Job | undefined {
+  if (hasUnfinishedWork(run)) return undefined;
+  const last = run.jobs.findLast(({ job }) => !isAside(job))?.job.kind;
+  const toPlan = last === 'changes' && openComments(run).some(({ large }) => large);
+  if (toPlan || wantedTasks(run).length > 0) return { kind: 'work', only: '' };
+  const isBuilt = run.head !== undefined && (run.tasks.length > 0 || run.spec.skill.formation !== 'pipeline');
+  return last === 'work' && isBuilt && commentsOnHead(run).length > 0 ? { kind: 'changes', onlyNew: true } : undefined;
 }
 
 /** Says whether a run that is to land by itself has finished its work, and has not tried to land it yet. */

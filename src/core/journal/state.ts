@@ -64,6 +64,8 @@ export interface RunState {
   tasks: Task[];
   findings: Finding[];
   rulings: Ruling[];
+  /** This counts a person's comments, requests, retries and answers to agents, so that a workflow can wait for one. */
+  words: number;
   /** A scheduler has taken these backlog tasks. */
   queue: QueuedTask[];
   /** Each text is under its file's name, such as `synthesis.md`. */
@@ -138,6 +140,8 @@ export interface Task {
   /** The report says what a read-only task found, or what an implementer did. */
   report?: string;
   reverted?: boolean;
+  /** A person has said something about the task that none of its writers has had yet. */
+  wanted?: boolean;
   startedAt?: number;
   endedAt?: number;
 }
@@ -151,6 +155,12 @@ export interface Finding extends NewFinding {
   settledIn?: number;
   evidence?: string;
   ruling?: Ruling;
+  /** This says why a person's comment is still open, after it was tried. */
+  reply?: string;
+  /** A planner or the subject's own agent got the comment while the run's branch stood at this commit. */
+  givenAt?: string;
+  /** The tasks of a new plan are to settle the comment. */
+  planned?: boolean;
 }
 
 export interface QueuedTask {

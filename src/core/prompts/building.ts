@@ -10,7 +10,7 @@ import { bullets, compose, fenced, labelled, section } from './sections';
 const replyWith = (...statuses: string[]): string => `Reply with a \`status\`:
 - DONE: it is complete.
 - DONE_WITH_CONCERNS: it is complete, and \`concerns\` lists what you doubt. The reviewer reads them.
-${statuses.map((status) => `- ${status}\n`).join('')}- BLOCKED: something that you cannot change is in the way. Say exactly what.
+${statuses.map((status) => `- ${status}\n`).join('')}- BLOCKED: something that you cannot change is in the way. Say exactly what. If it is a decision that only the person who owns this work can make, and a wrong guess would waste the work, put it in \`question\`, with the options that you see. Muster asks them, and you go on with their answer.
 - ESCALATE: it is beyond you. Say where you got stuck.
 
 In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.
@@ -103,11 +103,11 @@ export function briefText(
 
 export function findingsText(findings: Finding[]): string {
   return bullets(
-    findings.map(({ id, severity, file, line, problem, fix, by, planMandated }) => {
+    findings.map(({ id, severity, file, line, problem, fix, by, planMandated, request }) => {
       const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
       const demanded = planMandated ? ', demanded by the plan' : '';
       const whose = by === 'person' ? ', from the person who owns this work' : '';
-      return `${id} (${severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;
+      return `${id} (${request ? 'a request for more work' : severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;
     }),
   );
 }
@@ -117,6 +117,10 @@ export function implementerPrompt(skill: Skill, brief: string, failedBefore?: st
     failedBefore && `An earlier attempt was blocked, and its edits are in place:\n\n${fenced(failedBefore)}`;
   return rolePrompt(skill, 'implementer', IMPLEMENTER, brief, section('Earlier Attempt', earlier));
 }
+
+/** This continues the conversation of an implementer that asked. The answer follows it. */
+export const GO_ON_PROMPT =
+  'Go on with your task. Your edits are in place. Whatever the person has said is below; if that leaves your question open, take the most reasonable choice and say which.';
 
 /** This starts a new conversation after an attempt that gave up. */
 export function secondAttemptPrompt(first: string, what: string): string {
@@ -138,6 +142,7 @@ export function fixPrompt(
   red: string | undefined,
   { scopes, verify }: Terms,
   last: boolean,
+  mayEscalate = false,
 ): string {
   return compose(
     section('The Tests Are Red, or the Commit Failed', red && fenced(red)),
@@ -146,6 +151,10 @@ export function fixPrompt(
       last
         ? 'This is the last fix. Make the smallest change that settles each point.'
         : 'Fix each point, and nothing else.',
+      findings.some(({ request }) => request) &&
+        'A request for more work is a task of its own: do all that it asks, with a test where behaviour changes.',
+      mayEscalate &&
+        'If a request is more than about twenty minutes of work, or is several pieces that each need a review, change nothing and reply ESCALATE. A planner will split it into tasks.',
       `You may write ${describeScopes(scopes)}`,
       judgedBy(verify),
       skill.formation === 'pipeline' && skill.roles.fixer?.prompt,

@@ -99,8 +99,8 @@ function replanSections({ plan, tasks }: Replanning): string {
     ),
     section(
       'Replanning',
-      'The new plan covers only what is unfinished, and must not fail in the same way: split a task, give it the scope ' +
-        `that it lacked, or take another approach. Its ids start at T${nextNumber(tasks)}. It may depend on finished tasks.`,
+      'The new plan covers only what is unfinished, and what the person asks for below, if anything. It must not fail ' +
+        `in the same way: split a task, give it the scope that it lacked, or take another approach. Its ids start at T${nextNumber(tasks)}. It may depend on finished tasks.`,
     ),
   );
 }

@@ -10,6 +10,11 @@ export interface Remark {
   cause?: Cause;
 }
 
+/** The terminal knows a finding by this name, such as `T2/F1`. */
+export function findingName({ subject, id }: { subject: string; id?: string }): string {
+  return [subject, id].filter(Boolean).join('/');
+}
+
 /** Lists what the implementers themselves doubted. Work that a new plan replaced is left out. */
 export function concernsOf({ tasks }: RunState): Remark[] {
   return tasks

@@ -3,6 +3,7 @@ import { branchOf } from '../journal/paths';
 import { canFix } from '../journal/review';
 import { isLive, type RunState } from '../journal/state';
 import type { Remedy } from '../problem';
+import { findingName } from './account';
 import { canLand, canReplan, canResume } from './run-view';
 
 // This file words advice as commands, for the terminal and for the files that Muster writes.
@@ -13,6 +14,12 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
       const plain = cause.paths.every((path) => /^[\w./@][\w./@-]*$/.test(path));
       const words = plain ? cause.paths : ['--', ...cause.paths.map((path) => `'${path.replaceAll("'", "'\\''")}'`)];
       return `To grant it: muster scope ${run} ${cause.subject} ${words.join(' ')}`;
+    }
+    case 'question':
+      return `To answer: muster continue ${run}${cause.subject && ` --task ${cause.subject}`} "YOUR ANSWER"`;
+    case 'comment': {
+      const name = findingName({ subject: cause.subject, id: cause.ids[0] });
+      return `Say more with "muster continue ${run}${cause.subject && ` --task ${cause.subject}`} TEXT", or drop it with "muster dismiss ${run} ${name}".`;
     }
     case 'conflict':
       return `Land with --yes to have an agent resolve it, or ${resolveByHand(run, cause)}.`;

@@ -1,5 +1,5 @@
 import type { Cause, MemberStatus, QueuedStatus } from '../journal/events';
-import { isAside } from '../journal/jobs';
+import { awaitedQuestions, isAside } from '../journal/jobs';
 import { ownParts } from '../journal/parts';
 import type { LiveActivity } from '../journal/runs';
 import {
@@ -12,6 +12,7 @@ import {
   type Task,
 } from '../journal/state';
 import { timeAtWork } from '../journal/work-time';
+import { writes } from '../skills/skill';
 import { count, duration } from '../wording';
 
 // This file works out how a run stands. The terminal, the editor and the reports only draw what it returns.
@@ -164,6 +165,17 @@ export function canResume(run: RunState): boolean {
   return !isLive(run) && run.status !== 'done';
 }
 
+/** Returns undefined if the run can take a request for more work. */
+export function whyNotContinue(run: RunState): string | undefined {
+  const { skill, taskSkill, parent, review, base } = run.spec;
+  if (!review && !writes(taskSkill ?? skill))
+    return `Run ${run.id} only reads, so it has no branch to go on with. Start a run that writes, and give it this run's report.`;
+  if (base === null) return `Run ${run.id} has no commit to build on. Make a first commit, and start a new run.`;
+  if (parent && run.status === 'done' && hasChanges(run))
+    return `This work is on the branch of its scheduler, so continue run ${parent}.`;
+  return undefined;
+}
+
 export function canReplan(run: RunState): boolean {
   return run.status === 'failed' && run.tasks.some(({ status }) => status === 'blocked');
 }
@@ -182,9 +194,12 @@ export function whyNotRevert(run: RunState, { id, status, reverted, planned }: T
   return unfinished ? `Run ${run.id} has unfinished work that may build on ${id}. Resume it first.` : undefined;
 }
 
-/** A question that was open when its run was stopped holds nothing up. */
+/** A question that was open when its run was stopped holds nothing up. A run that failed may await an agent's answer. */
 export function pressingQuestions(run: RunState): QuestionState[] {
-  return isLive(run) || run.status === 'paused' ? openQuestions(run) : [];
+  if (isLive(run)) return awaitedQuestions(run);
+  return openQuestions(run).filter(
+    ({ kind }) => run.status === 'paused' || (run.status === 'failed' && kind === 'decision'),
+  );
 }
 
 /** Counts the things in the run that cannot go on without a person. */

@@ -55,8 +55,20 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
         return { id, run: asker.id, kind, subject, text, detail, file, choices };
       }),
     ),
-    findings: run.findings.map(({ id, subject, severity, state, problem, file, line, fix, by }) => {
-      return { id, subject, severity, state, problem, file, line, fix, by };
+    findings: run.findings.map(({ id, subject, severity, state, problem, file, line, fix, by, request, reply }) => {
+      return {
+        id,
+        subject,
+        severity,
+        state,
+        problem,
+        file,
+        line,
+        fix,
+        by,
+        request,
+        reply: state === 'open' ? reply : undefined,
+      };
     }),
     review: reviewJson(run),
     concerns: concernsOf(run),

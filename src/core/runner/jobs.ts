@@ -1,5 +1,5 @@
 import type { Ending } from '../journal/events';
-import { owesLanding, settledEnding, unfinishedJob } from '../journal/jobs';
+import { owedJob, owesLanding, settledEnding, unfinishedJob } from '../journal/jobs';
 import type { RunState } from '../journal/state';
 import { doJob } from '../workflows/jobs';
 import type { RunContext } from './context';
@@ -13,6 +13,8 @@ export async function doJobs(
   readInbox: () => void,
 ): Promise<void> {
   while (!halt.ending) {
+    const owed = session.job === undefined && owedJob(state);
+    if (owed) journal.append({ type: 'job.added', job: owed });
     const onlyNew = state.queue.length > 0 || undefined;
     if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge', onlyNew } });
     // A runner that was started to land or revert leaves earlier work that is paused or stopped alone.
@@ -28,7 +30,7 @@ export async function doJobs(
 }
 
 export function endingOf({ state, halt }: Pick<RunContext, 'state' | 'halt'>): Ending {
-  const workIsLeft = unfinishedJob(state) !== undefined || owesLanding(state);
+  const workIsLeft = unfinishedJob(state) !== undefined || owedJob(state) !== undefined || owesLanding(state);
   const ending = (workIsLeft && halt.ending) || settledEnding(state);
   // The calls that were under way when the budget paused the run have been paid for since.
   return ending.pause === 'budget' ? { ...ending, reason: budgetReason(state) } : ending;

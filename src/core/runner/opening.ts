@@ -2,6 +2,7 @@ import { type Call, grantsOf, type RunState } from '../journal/state';
 import { interruptedPrompt } from '../prompts/retries';
 import { compose } from '../prompts/sections';
 import { type Abilities, budgetText, folderSection, toolsSection } from '../prompts/tools';
+import { wordsSections } from '../prompts/words';
 import type { AgentCall } from '../workflows/run';
 
 /** An agent's process begins with a prompt, in a new conversation or in one that it resumes. */
@@ -25,7 +26,7 @@ export function openingOf(state: RunState, key: string, call: AgentCall, situati
   const tools = resume
     ? call.toolBudget !== undefined && budgetText(call)
     : compose(folderSection(state.spec.folder), toolsSection(situation.abilities, state.settings));
-  return { resume, prompt: compose(prompt, grants, tools) };
+  return { resume, prompt: compose(prompt, wordsSections(state, call.role, call.subject), grants, tools) };
 }
 
 function requestOf(state: RunState, key: string, call: AgentCall, { folder, earlier: calls }: Situation): Opening {

@@ -1,11 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Decision, ToolUse } from '../agents/driver';
 import type { Answer, Choice, NewQuestion, Question } from '../journal/events';
-import type { QuestionState } from '../journal/state';
+import { openQuestions, type QuestionState, type RunState } from '../journal/state';
 import { messageOf } from '../problem';
 import { redact } from '../secrets';
 import { type Permitted, patternsToSave } from '../shell/command-patterns';
 import { oneLine } from '../wording';
 import type { RunContext } from './context';
+import { whenState } from './state-changes';
 
 type Context = Pick<
   RunContext,
@@ -58,14 +60,47 @@ export class Questions {
   }
 
   /** The question outlives the runner: it may be answered while the run is paused. */
-  async ask(key: string, draft: NewQuestion): Promise<Answer> {
+  ask(key: string, draft: NewQuestion): Promise<Answer> {
+    return this.askUnless(key, draft, () => false) as Promise<Answer>;
+  }
+
+  async askUnless(key: string, draft: NewQuestion, isMoot: (state: RunState) => boolean): Promise<Answer | undefined> {
     const { state, halt } = this.context;
+    if (isMoot(state)) return undefined;
     const asked = state.questions.findLast((question) => question.key === key && (question.open || question.answer));
     if (!asked) this.withdraw(key);
     const question = asked ?? this.pose({ ...draft, key });
-    if (question.open && this.canWait) await this.closed(question, halt.signal);
+    if (question.open && this.canWait)
+      await Promise.race([this.closed(question, halt.signal), whenState(this.context, isMoot)]);
+    if (isMoot(state)) return undefined;
     if (question.answer) return question.answer;
     throw halt.pause('question', `${question.text} (question ${question.id})`);
+  }
+
+  /** Says whether an agent's question is worth waiting for. */
+  get mayDecide(): boolean {
+    return this.mayBeAnswered && !this.context.scheduled;
+  }
+
+  /** The question's key is not its step's, so neither the end of the step nor that of its job withdraws it. */
+  leave(step: string, draft: NewQuestion): void {
+    const key = `left/${step}`;
+    if (!this.context.state.questions.some((question) => question.key === key)) this.pose({ ...draft, key });
+  }
+
+  /** The time counts from when the last question was asked, so a run that no one watches goes on by itself. */
+  async awaitWord(seen: number): Promise<boolean> {
+    const { state, halt } = this.context;
+    const last = openQuestions(state).findLast(({ kind }) => kind === 'decision');
+    if (last && this.mayDecide) {
+      const left = last.askedAt + state.settings.limits.answerMinutes * 60_000 - Date.now();
+      const over = new AbortController();
+      const timeUp = sleep(Math.max(0, left), undefined, { signal: AbortSignal.any([over.signal, halt.signal]) });
+      await Promise.race([timeUp.catch(() => {}), whenState(this.context, ({ words }) => words > seen)]);
+      over.abort();
+      halt.check();
+    }
+    return state.words > seen;
   }
 
   /** Withdraws the question of a step that ended without it. Step names that differ only after a `#` count as one. */

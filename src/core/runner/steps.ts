@@ -3,6 +3,7 @@ import type { AgentCall, AgentOutcome, Run } from '../workflows/run';
 import type { LeasedWorktree, World } from '../workflows/world';
 import type { RunContext } from './context';
 import { Halted } from './halt';
+import { whenState } from './state-changes';
 
 /** Steps have their effects through these. `agent`, `lease` and `release` append the event that ends their step. */
 export interface Effects {
@@ -91,6 +92,7 @@ export class Steps {
         running.delete(id);
         return winner;
       },
+      nextWord: (seen) => whenState(context, ({ words }) => words > seen),
       agent: (name, call) => once<AgentOutcome>(name, (key) => effects.agent(key, call)),
       lease: async (name, holder, commit) => ({
         ...(await once<LeasedWorktree>(name, (key) => effects.lease(key, holder, commit))),

@@ -13,8 +13,12 @@ export function worldFor(context: Context, services: Services, questions: Questi
     state,
     yes: session.yes,
     canAsk: questions.canWait,
+    mayBeAnswered: questions.mayDecide,
     note: (...facts) => journal.append({ type: 'facts.recorded', facts }),
     ask: (question) => questions.ask(key, question),
+    askUnless: (question, isMoot) => questions.askUnless(key, question, isMoot),
+    pose: (question) => questions.leave(key, question),
+    awaitWord: (seen) => questions.awaitWord(seen),
     answer: () => state.questions.findLast((question) => question.key === key)?.answer,
     mendSandbox: async (mend) => {
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'sandbox.mended', mend }] });

@@ -40,6 +40,9 @@ export function limitsSchema(): z.ZodType<Partial<Limits>> {
     budgetUsd: z.number().positive().nullable().describe('Dollars after which the run pauses, or null for no limit.'),
     waitOutUsageLimit: flag('Whether to wait until a usage limit ends and then go on.'),
     waitMinutes: minutes().describe('Minutes to wait out an outage, or a limit with no known end, before pausing.'),
+    answerMinutes: minutes().describe(
+      "Minutes to wait for your answer to an agent's question before going on without.",
+    ),
   });
 }
 

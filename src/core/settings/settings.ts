@@ -50,6 +50,7 @@ export const DEFAULT_SETTINGS = {
     waitOutUsageLimit: true,
     // This is longer than the five hours in which a subscription's usage is counted.
     waitMinutes: 360,
+    answerMinutes: 30,
   },
   /** A run fills in the rest when it starts, from the other tools' own settings. */
   backlog: {} as { taskMasterTag?: string; backlogMdFolder?: string },

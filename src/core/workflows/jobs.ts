@@ -11,7 +11,7 @@ import { squad } from './squad';
 
 export function doJob(run: Run, job: Job): Promise<Outcome> {
   const { skill } = run.spec;
-  if (job.kind === 'changes') return changes(run);
+  if (job.kind === 'changes') return changes(run, job.onlyNew);
   if (job.kind === 'land') return land(run, { form: job.form, again: !job.onlyNew });
   if (job.kind === 'revert') return revert(run, job.task);
   switch (skill.formation) {

@@ -30,6 +30,8 @@ export interface Run {
   record(name: string, ...facts: Fact[]): void;
   /** Waits for whichever finishes first, and takes it out of `running`. */
   first<T>(name: string, running: Map<string, Promise<T>>): Promise<T>;
+  /** Resolves once the run has had more than `seen` words from a person. It is no step, and is meant for `first`. */
+  nextWord(seen: number): Promise<void>;
   agent(name: string, call: AgentCall): Promise<AgentOutcome>;
   /** Leases a set-up worktree at `commit`. If `holder` still has one, that is returned as it was left. */
   lease(name: string, holder: string, commit: string): Promise<LeasedWorktree>;

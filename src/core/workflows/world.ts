@@ -22,10 +22,18 @@ export interface World extends Services {
   /** The person gave `--yes` to the resume or the landing that started this runner. */
   yes: boolean;
   canAsk: boolean;
+  /** A person is here, or has left the run to itself and may come back. No scheduler is waiting for the run. */
+  mayBeAnswered: boolean;
   /** Records facts at once, and again if the step is repeated. */
   note(...facts: Fact[]): void;
   /** Asks the step's one question. With no one to ask, the run pauses. */
   ask(question: NewQuestion): Promise<Answer>;
+  /** Asks like `ask`, but gives up and returns undefined once `isMoot` holds. */
+  askUnless(question: NewQuestion, isMoot: (state: RunState) => boolean): Promise<Answer | undefined>;
+  /** Asks a question that holds nothing up, and that outlives the step and its job. */
+  pose(question: NewQuestion): void;
+  /** Waits for a person's next word, for as long as an agent's question may yet be answered. Says whether one came. */
+  awaitWord(seen: number): Promise<boolean>;
   /** Returns the answer that this step's question already has, which counts before `yes`. */
   answer(): Answer | undefined;
   /** Widens this run's sandbox, and saves that in the project's settings. */

@@ -1,5 +1,6 @@
 import type { Choice, Fact, NewQuestion } from '../../journal/events';
 import type { RunState } from '../../journal/state';
+import { isUnfinished, wantedTasks } from '../../journal/words';
 import { commandsOf } from '../../plans/approved-commands';
 import type { Plan } from '../../plans/plan';
 import { compose, labelled } from '../../prompts/sections';
@@ -15,6 +16,11 @@ const CHOICES: Choice[] = [
   { id: 'send-back', label: 'Send Back', asks: 'What should the planner change?' },
   { id: 'cancel', label: 'Reject' },
 ];
+
+/** A new plan would supersede a blocked task that a person has just sent on, so it gives way. */
+export function isOvertaken(state: RunState): boolean {
+  return wantedTasks(state).length > 0;
+}
 
 /** A person approves the plan, edits it, or sends it back. An edited plan is checked again. */
 export async function approve(run: Run, planning: PlanningRound, first: Draft): Promise<Blocked | undefined> {
@@ -38,9 +44,12 @@ export async function approve(run: Run, planning: PlanningRound, first: Draft): 
         !world.answer() &&
         (world.yes || run.spec.yes || isCovered(world.state, draft.plan)) &&
         edited() !== refused?.text;
-      const answer = agreed ? { choice: 'approve' } : await world.ask(questionFor(world, draft, refused?.problems));
-      return { answer, text: edited() };
+      const answer = agreed
+        ? { choice: 'approve' }
+        : await world.askUnless(questionFor(world, draft, refused?.problems), isOvertaken);
+      return { answer: isOvertaken(world.state) ? undefined : answer, text: edited() };
     });
+    if (!answer) return { blocked: 'a blocked task was sent on meanwhile' };
     if (answer.choice === 'cancel') return { blocked: 'the plan was rejected' };
     refused = undefined;
 
@@ -95,7 +104,7 @@ function isCovered({ tasks }: RunState, plan: Plan): boolean {
 }
 
 function questionFor(world: World, { plan, doubts }: Draft, problems?: string[]): NewQuestion {
-  const { settings } = world.state;
+  const { settings, tasks } = world.state;
   const writers = plan.tasks.filter(({ readonly }) => !readonly);
   const commands = commandsOf(plan, settings);
   const untested = settings.check ? [] : writers.filter(({ verify }) => !verify).map(({ id }) => id);
@@ -107,6 +116,14 @@ function questionFor(world: World, { plan, doubts }: Draft, problems?: string[])
       : `Approve the plan "${oneLine(plan.title, 80)}" (${count(plan.tasks.length, 'task')})?`,
     detail: compose(
       labelled('Problems', problems),
+      labelled(
+        'It replaces these tasks, whose work is not merged',
+        tasks
+          .filter(isUnfinished)
+          .map(({ id, planned, reason }) =>
+            oneLine(`${id}: ${planned.goal} (${reason ? `blocked: ${reason}` : 'not started'})`, 400),
+          ),
+      ),
       labelled('It will run these commands', commands),
       labelled('These tasks have no command, and will run on review alone', untested.join(', ')),
       labelled('The plan reviewer still objects', doubts),
@@ -116,11 +133,11 @@ function questionFor(world: World, { plan, doubts }: Draft, problems?: string[])
   };
 }
 
-/** Findings on work that a new plan replaces are parked, so that none is left open. */
+/** Findings on work that a new plan replaces are parked. A person's comment stays open, for the new tasks to settle. */
 function supersededFindings({ findings, tasks }: RunState): Fact[] {
   const replaced = tasks.filter(({ status }) => status !== 'done').map(({ id }) => id);
   return findings
-    .filter(({ subject, state }) => state === 'open' && replaced.includes(subject))
+    .filter(({ subject, state, by }) => state === 'open' && by !== 'person' && replaced.includes(subject))
     .flatMap(({ subject, id }): Fact[] => [
       {
         kind: 'ruling.made',

@@ -1,6 +1,6 @@
 import { factsOf, type RunState } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
-import { implementerPrompt } from '../../prompts/building';
+import { GO_ON_PROMPT, implementerPrompt } from '../../prompts/building';
 import { explorerPrompt } from '../../prompts/planning';
 import { budgetsOf } from '../../skills/skill';
 import type { Run } from '../run';
@@ -48,21 +48,24 @@ export async function implement(run: Run, task: PlanTask, work: Work): Promise<B
   run.record('brief', { kind: 'report.written', name: `${work.label}-brief.md`, text: work.brief });
   if (task.readonly) return explore(run, task, work);
 
-  const { failedBefore, written } = await run.read('earlier', (state) => earlierWork(state, work));
+  const earlier = await run.read('earlier', (state) => earlierWork(state, work));
+  const { written } = earlier;
   work.head = (await takeWorktree(run, work)).head;
   Object.assign(work, written);
-  const result: Pick<Written, 'rejected'> | Blocked = written ? {} : await writeFirst(run, task, work, failedBefore);
+  const result: Pick<Written, 'rejected'> | Blocked = written ? {} : await writeFirst(run, task, work, earlier);
   const blocked =
     'blocked' in result ? result : await reviewAndFix(run, work, await verify(run, work, result.rejected));
   await releaseWorktree(run, work);
   return blocked;
 }
 
-async function writeFirst(run: Run, task: PlanTask, work: Work, failedBefore?: string): Promise<Written | Blocked> {
+async function writeFirst(run: Run, task: PlanTask, work: Work, earlier: Earlier): Promise<Written | Blocked> {
+  const prompt = implementerPrompt(run.spec.skill, work.brief, earlier.failedBefore);
+  const { askedIn: conversation } = earlier;
   const written = await write(run.nested('implement'), work, {
     call: {
       role: 'implementer',
-      prompt: implementerPrompt(run.spec.skill, work.brief, failedBefore),
+      ...(conversation ? { prompt: GO_ON_PROMPT, continues: { conversation, recap: prompt } } : { prompt }),
       toolBudget: task.budget ?? budgetsOf(run.spec.skill).writing,
     },
     message: work.title,
@@ -71,14 +74,20 @@ async function writeFirst(run: Run, task: PlanTask, work: Work, failedBefore?: s
   return written;
 }
 
+interface Earlier {
+  failedBefore?: string;
+  /** The implementer asked its question in this conversation. */
+  askedIn?: string;
+  written?: Partial<Work>;
+}
+
 /** A task that was blocked after its implementer had finished goes on from there, and pays for nothing again. */
-function earlierWork(
-  state: RunState,
-  { subject, label, base, head }: Work,
-): { failedBefore?: string; written?: Partial<Work> } {
-  const failedBefore = factsOf(state, 'task.blocked').findLast((fact) => fact.subject === subject)?.reason;
+function earlierWork(state: RunState, { subject, label, base, head }: Work): Earlier {
+  const blocked = factsOf(state, 'task.blocked').findLast((fact) => fact.subject === subject);
+  const askedIn = blocked?.cause?.kind === 'question' ? conversationOf(state, subject) : undefined;
   const report = state.reports.get(`${label}-report.md`);
-  if (report === undefined || head === base || state.leases.has(`work-${subject}`)) return { failedBefore };
+  if (report === undefined || head === base || state.leases.has(`work-${subject}`))
+    return { failedBefore: blocked?.reason, askedIn };
   const last = state.history.findLast(
     (fact) => /^work\.(reviewed|rebased)$/.test(fact.kind) && 'subject' in fact && fact.subject === subject,
   );

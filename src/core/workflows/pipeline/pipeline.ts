@@ -1,5 +1,6 @@
-import type { Fact, Job, Outcome } from '../../journal/events';
-import { factsOf, type RunState, type Task } from '../../journal/state';
+import type { Cause, Fact, Job, Outcome } from '../../journal/events';
+import type { RunState, Task } from '../../journal/state';
+import { isUnfinished } from '../../journal/words';
 import { count, oneLine } from '../../wording';
 import type { Run } from '../run';
 import { finalReview } from '../stages/final-review';
@@ -8,7 +9,9 @@ import type { Blocked } from '../stages/work';
 import type { World } from '../world';
 import { approve } from './approval';
 import { checkBase } from './base-check';
-import { type Draft, draftPlan, type PlanningRound, recheckPlan } from './planning';
+import { heed } from './heed';
+import { type Draft, draftPlan, recheckPlan } from './planning';
+import { planningRoundFor, replan } from './replan';
 import { runTasks } from './schedule';
 
 const MAX_REPLANS = 3;
@@ -28,10 +31,11 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
   else if (planned) run.record('reopened', ...(await run.read('to-reopen', (state) => reopening(state, job.only))));
   for (let replans = 0; !replanFailure; replans++) {
     await runTasks(run.nested(`tasks-${replans}`));
+    await heed(run, `heed-${replans}`, `blocked-${replans}`);
     const blocked = await run.read(`blocked-${replans}`, (state) =>
-      unfinished(state).flatMap(({ reason, cause }) => (cause?.kind === 'stopped' ? [] : (reason ?? []))),
+      unfinished(state).flatMap(({ reason, cause }) => (isPersonsToDecide(cause) ? [] : (reason ?? []))),
     );
-    // The person decides what follows a plan of their own, a retry of one task, and an agent that they stopped.
+    // The person decides what follows a plan of their own, and a retry of one task.
     const mayReplan = (!run.spec.plan || job.replan) && job.only === undefined && blocked.length > 0;
     if (!mayReplan || replans === MAX_REPLANS) break;
     const nested = run.nested(`replan-${replans + 1}`);
@@ -49,6 +53,11 @@ export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): P
   const left = await run.read('left', (state) => unfinished(state).length);
   const unreviewed = left === 0 ? await finalReview(run.nested('final')) : undefined;
   return run.read('outcome', (state) => outcomeOf(state, replanFailure, unreviewed));
+}
+
+/** No replan follows by itself on an agent that the person stopped, or on a comment of theirs that is still open. */
+function isPersonsToDecide(cause: Cause | undefined): boolean {
+  return cause?.kind === 'stopped' || cause?.kind === 'comment';
 }
 
 /** The base is checked while the planner works, and no agent is paid before a worktree has been set up. */
@@ -71,26 +80,6 @@ async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefi
   return 'blocked' in draft ? draft : approve(run, planning, draft);
 }
 
-async function replan(run: Run): Promise<Blocked | undefined> {
-  const planning = await run.step('desk', ({ state, branch }) => planningRoundFor(state, branch.head));
-  const draft = await draftPlan(run, planning);
-  return 'blocked' in draft ? draft : approve(run, planning, draft);
-}
-
-function planningRoundFor(state: RunState, head: string): PlanningRound {
-  const { tasks } = state;
-  const approved = factsOf(state, 'plan.approved').at(-1);
-  const stands = ({ status, reverted }: Task): boolean => status === 'done' && !reverted;
-  return {
-    round: approved ? approved.round + 1 : 0,
-    head,
-    check: usableCheck(state),
-    replanning: approved && { plan: approved.text, tasks },
-    done: tasks.filter(stands).map(({ id }) => id),
-    superseded: tasks.filter((task) => !stands(task)).map(({ id }) => id),
-  };
-}
-
 /** A task is done only if git shows its work on the run's branch, which a person can move. A resume merges it again. */
 async function offBranch({ state, branch }: World): Promise<Fact[]> {
   const done = state.tasks.filter(({ status, reverted }) => status === 'done' && !reverted);
@@ -101,7 +90,7 @@ async function offBranch({ state, branch }: World): Promise<Fact[]> {
 }
 
 function unfinished({ tasks }: RunState): Task[] {
-  return tasks.filter(({ status }) => status !== 'done' && status !== 'superseded');
+  return tasks.filter(isUnfinished);
 }
 
 function reopening(state: RunState, only: string | undefined): Fact[] {

@@ -1,8 +1,10 @@
 import type { Fact } from '../../journal/events';
+import { wantedTasks } from '../../journal/words';
 import type { PlanTask } from '../../plans/plan';
 import type { Scope } from '../../scopes/scope';
 import { grantedTo } from '../grants';
 import type { Run } from '../run';
+import { poseQuestionOf } from '../stages/asking';
 import { mergeBatch, outOfRepairs, type RepairBase, repair, repairBaseFor, type SentBack } from '../stages/merge-queue';
 import type { Blocked, Work } from '../stages/work';
 import { implement, workFor } from './implement';
@@ -16,19 +18,25 @@ interface Wanting {
 }
 
 type Progress =
-  { work: Work; readonly: boolean; blocked?: Blocked } | Wanting | { batch: Work[]; sentBack: SentBack[] };
+  | { work: Work; readonly: boolean; blocked?: Blocked }
+  | Wanting
+  | { batch: Work[]; sentBack: SentBack[] }
+  | typeof WORD;
 
-/** This cannot be a task's id, since no id has a space. */
+/** These cannot be a task's id, since no id has a space. */
 const QUEUE = 'merge queue';
+const WORD = 'a word';
 
 /**
  * Runs the pending tasks until each is merged, is blocked, or waits on one that is blocked. All that depends on who
- * finishes first is decided here, one turn at a time, so a replay takes the same turns.
+ * finishes first is decided here, one turn at a time, so a replay takes the same turns. A blocked task that a person
+ * sends on starts again at the next turn.
  */
 export async function runTasks(run: Run): Promise<void> {
   const tasks = await run.read('tasks', (state) => ({
     pending: state.tasks.filter(({ status }) => status === 'pending').map(({ planned }) => planned),
     done: state.tasks.filter(({ status, reverted }) => status === 'done' && !reverted).map(({ id }) => id),
+    words: state.words,
   }));
   let pending = byRemainingChain(tasks.pending);
   const done = new Set(tasks.done);
@@ -41,12 +49,21 @@ export async function runTasks(run: Run): Promise<void> {
   /** The paths that a task has been granted keep others out, as its own scope does. */
   const granted = new Map<Work, Scope[]>();
   const heldBy = (work: Work): Scope[] => [...work.scopes, ...(granted.get(work) ?? [])];
+  /** Each start of a task has steps of its own. */
+  const starts = new Map<string, number>();
+  const stepsOf = (id: string): Run => {
+    const number = starts.get(id) ?? 1;
+    return run.nested(number > 1 ? `task-${id}/start-${number}` : `task-${id}`);
+  };
+  const listen = (seen = 0): Promise<Progress> => run.nextWord(seen).then(() => WORD);
+  let word = listen(tasks.words);
 
   const crowded = pending.length > run.settings.limits.maxParallel && run.settings.limits.maxParallel > 1;
   const spare = crowded && run.derive(({ worktrees, branch }) => worktrees.addSpare(branch.head));
 
   const start = (task: PlanTask, work: Work): void => {
-    const nested = run.nested(`task-${task.id}`);
+    starts.set(task.id, (starts.get(task.id) ?? 0) + 1);
+    const nested = stepsOf(task.id);
     pending = pending.filter((other) => other !== task);
     if (!task.readonly) open.add(work);
     nested.record('started', { kind: 'task.started', subject: task.id, base: work.base });
@@ -65,19 +82,21 @@ export async function runTasks(run: Run): Promise<void> {
     const { work } = sentBack;
     toRepair = toRepair.filter((other) => other !== sentBack);
     work.scopes = repairBase.scopes;
-    const nested = run.nested(`task-${work.subject}/repair-${work.repairs + 1}`);
+    const nested = stepsOf(work.subject).nested(`repair-${work.repairs + 1}`);
     running.set(
       work.subject,
       progressOf(work, false, () => repair(nested, sentBack, repairBase)),
     );
   };
-  const end = (work: Work, blocked?: Blocked): void => {
+  const end = async (work: Work, blocked?: Blocked): Promise<void> => {
     const { subject, report } = work;
     const kept = work.worktree ? `\nIts uncommitted edits are kept in ${work.worktree.dir}.` : '';
     const fact: Fact = blocked
       ? { kind: 'task.blocked', subject, reason: blocked.blocked + kept, cause: blocked.cause }
       : { kind: 'task.done', subject, report };
-    run.record(`task-${subject}/ended`, fact);
+    stepsOf(subject).record('ended', fact);
+    if (blocked?.cause?.kind === 'question')
+      await stepsOf(subject).step('ask', (world) => poseQuestionOf(subject, world));
     open.delete(work);
     if (!blocked) done.add(subject);
   };
@@ -108,7 +127,7 @@ export async function runTasks(run: Run): Promise<void> {
       if (!collide([...others.flatMap(heldBy), ...widened], [waiter.wanted])) letIn(waiter);
     }
     if (pending.length > 0) {
-      const starts = await turn.step('starts', ({ state, branch }) => {
+      const started = await turn.step('starts', ({ state, branch }) => {
         const { maxParallel } = state.settings.limits;
         const working = running.size - Number(running.has(QUEUE));
         // A task in the merge queue needs no agent, so its slot goes to the next, except when strictly serial.
@@ -125,21 +144,30 @@ export async function runTasks(run: Run): Promise<void> {
         const ready = readyTasks(pending, { done, merging, claimed, slots });
         return ready.map((task) => workFor(state, task, branch.head));
       });
-      for (const work of starts) start(pending.find(({ id }) => id === work.subject) as PlanTask, work);
+      for (const work of started) start(pending.find(({ id }) => id === work.subject) as PlanTask, work);
     }
     // Tasks that wait for each other would wait for good. The first goes on, and the merge queue settles any conflict.
     if (running.size === 0 && wanting[0]) letIn(wanting[0]);
     if (running.size === 0) return void (await spare);
 
-    const progress = await turn.first('first', running);
-    if ('batch' in progress) {
+    const progress = await turn.first('first', running.set(WORD, word));
+    running.delete(WORD);
+    if (progress === WORD) {
+      const heard = await turn.read('heard', (state) => ({
+        words: state.words,
+        wanted: wantedTasks(state).map(({ planned }) => planned),
+      }));
+      const wanted = heard.wanted.filter(({ id }) => !pending.some((task) => task.id === id));
+      pending = [...wanted, ...pending];
+      word = listen(heard.words);
+    } else if ('batch' in progress) {
       for (const work of progress.batch) {
         const sentBack = progress.sentBack.find((entry) => entry.work === work);
         if (sentBack && !outOfRepairs(sentBack)) toRepair.push(sentBack);
-        else end(work, sentBack && outOfRepairs(sentBack));
+        else await end(work, sentBack && outOfRepairs(sentBack));
       }
     } else if ('wanted' in progress) wanting.push(progress);
-    else if (progress.blocked || progress.readonly) end(progress.work, progress.blocked);
+    else if (progress.blocked || progress.readonly) await end(progress.work, progress.blocked);
     else queued.push(progress.work);
   }
 }

@@ -63,6 +63,7 @@ function wholeBranch(state: RunState): Work | undefined {
     subject: '',
     label: 'final',
     title: 'Settle the final review',
+    leavesReplied: true,
     brief: compose(
       taskSections({ task: spec.assignment, constraints: spec.constraints }),
       section('Global Constraints', plan?.plan.constraints),

@@ -2,7 +2,9 @@ import { type Finding, openFindings } from '../../journal/state';
 import { fixerRecap, fixPrompt } from '../../prompts/building';
 import { budgetsOf } from '../../skills/skill';
 import { oneLine } from '../../wording';
+import { unlessPast } from '../new-turn';
 import type { Run } from '../run';
+import { findingsToFix, isComment, leaveOpen } from './comments';
 import { judge } from './judge';
 import { disagreement, reviewAfresh } from './no-change';
 import { settleProofs } from './proof';
@@ -33,7 +35,7 @@ export async function fixLoop(
   const { subject } = work;
   const lastRound = work.firstRound + rounds;
   let red = wasRed;
-  let open = await run.read('open', (state) => openFindings(state, subject));
+  let open = await run.read('open', (state) => findingsToFix(state, work));
   const atFirst = open;
 
   while ((red || open.length > 0) && work.round < lastRound) {
@@ -45,7 +47,7 @@ export async function fixLoop(
     const result = await fix(nested, work, open, red, false);
     if ('blocked' in result) return result;
     red = result.red;
-    open = await nested.read('open', (state) => openFindings(state, subject));
+    open = await nested.read('open', (state) => findingsToFix(state, work));
     if (!red) notePassed(work, atFirst, open);
     nested.record('ended', {
       kind: 'round.ended',
@@ -57,6 +59,13 @@ export async function fixLoop(
       base,
       head: work.head,
     });
+    // Another round would only get the same reply.
+    const declined = open.filter((still) => isComment(still) && before.some(({ id }) => id === still.id));
+    if (!red && work.head === base && declined.length > 0) {
+      const next = round < lastRound ? `round-${round + 1}` : 'last';
+      if (await unlessPast(run, `round-${round}/declined`, next, () => true))
+        return leaveOpen(nested, work, declined, 'the fixer changed nothing');
+    }
   }
   if (red) return { blocked: `still red after ${rounds} fix ${rounds === 1 ? 'round' : 'rounds'}: ${red}` };
   return open.length > 0 ? lastResort(run.nested('last'), work, open, atFirst) : undefined;
@@ -78,18 +87,21 @@ async function fix(
 ): Promise<{ red?: string } | Blocked> {
   const { skill } = run.spec;
   const own = work.round - work.firstRound <= OWN_ROUNDS && !last;
+  const request = open.find((finding) => finding.request);
+  const mayEscalate = work.mayEscalate && work.head === work.base && request !== undefined && !request.planned;
   await grantFindingFiles(run, work, open);
   const written = await write(run, work, {
     call: {
       role: 'fixer',
-      prompt: fixPrompt(skill, open, red, work, last),
+      prompt: fixPrompt(skill, open, red, work, last, mayEscalate),
       continues: {
         conversation: own ? work.conversation : undefined,
         recap: fixerRecap(skill, work.brief, work.history),
       },
       escalate: !own,
-      toolBudget: budgetsOf(run.spec.skill).fixing,
+      toolBudget: budgetsOf(skill)[request ? 'writing' : 'fixing'],
     },
+    mayEscalate,
     message:
       work.head === work.base ? work.title : `Fix ${open.map(({ id }) => id).join(', ') || 'the tests'}: ${work.title}`,
   });
@@ -97,6 +109,7 @@ async function fix(
   const points = [...(red ? ['red tests'] : []), ...open.map(({ id }) => id)].join(', ');
   work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);
   work.fixReport = reportText(written.report);
+  work.fixSummary = written.report.summary;
 
   const disputed = work.reviewedUnchanged && work.head === work.base && !written.rejected && !red;
   const blocked = disputed && (await disagreement(run, work));
@@ -118,22 +131,36 @@ async function lookAt(run: Run, work: Work, open: Finding[]): Promise<Blocked | 
 
 /** Work that no reviewer has seen gets a full review. With no change since the last one, there is nothing to look at. */
 async function reviewWhatIsNew(run: Run, work: Work, open: Finding[]): Promise<Blocked | undefined> {
-  if (work.reviewed === undefined || work.reviewedUnchanged) return reviewAfresh(run, work);
-  return work.reviewed === work.head ? undefined : reReview(run.nested('re-review'), work, work.reviewed, open);
+  if (work.reviewed !== undefined && !work.reviewedUnchanged)
+    return work.reviewed === work.head ? undefined : reReview(run.nested('re-review'), work, work.reviewed, open);
+  // A full review gives no verdict on a finding, so the comments that a writer has had get a look of their own.
+  const comments = await unlessPast(run, 'comments', 'review', ({ state }) =>
+    openFindings(state, work.subject).filter(
+      (finding) => isComment(finding) && (finding.givenAt || open.some(({ id }) => id === finding.id)),
+    ),
+  );
+  const blocked = await reviewAfresh(run, work);
+  if (blocked || !comments?.length || work.head === work.base) return blocked;
+  const report = work.fixReport ?? work.report;
+  return reReview(run.nested('re-review'), { ...work, fixReport: report }, work.base, comments);
 }
 
 /** The rounds are used up: the judge parks each finding, stops the work, or allows one last fix. */
 async function lastResort(run: Run, work: Work, findings: Finding[], atFirst: Finding[]): Promise<Blocked | undefined> {
-  const stopped = await judge(run, work, findings, 'The fix rounds are used up, and these findings are still open.');
+  const others = await unlessPast(run, 'to-judge', 'judge', () => findings.filter((finding) => !isComment(finding)));
+  const judged = others ?? findings;
+  const why = 'The fix rounds are used up, and these findings are still open.';
+  const stopped = judged.length > 0 && (await judge(run, work, judged, why));
   if (stopped) return stopped;
-  const toFix = await run.read('to-fix', (state) => openFindings(state, work.subject));
+  const toFix = await run.read('to-fix', (state) => findingsToFix(state, work));
   if (toFix.length === 0) return undefined;
   work.round++;
   const result = await fix(run.nested('fix'), work, toFix, undefined, true);
   if ('blocked' in result) return result;
   if (result.red) return { blocked: `the last fix is red: ${result.red}` };
-  const open = await run.read('left', (state) => openFindings(state, work.subject));
+  const open = await run.read('left', (state) => findingsToFix(state, work));
   notePassed(work, atFirst, open);
+  if (open.some(isComment)) return leaveOpen(run, work, open.filter(isComment), 'no fix has passed its review');
   const [left] = open;
   return left && { blocked: `${left.id} is still open after the last fix: ${oneLine(left.problem, 500)}` };
 }

@@ -52,6 +52,7 @@ const report = z.object({
   status: z.enum(['DONE', 'DONE_WITH_CONCERNS', 'DONE_WITHOUT_CHANGE', 'BLOCKED', 'ESCALATE']),
   summary: z.string(),
   concerns: z.optional(texts),
+  question: z.optional(z.string()),
   needs: z.optional(z.array(z.object({ path: z.string(), why: z.string() }))),
   commitSubject: z.optional(z.string()),
 });

@@ -44,6 +44,7 @@ export interface Work {
   /** Work on the whole branch carries what its tasks' implementers doubted. */
   concerns?: string[];
   fixReport?: string;
+  fixSummary?: string;
   check?: CheckResult;
   /** The tests of `head` have been tried without the change. */
   attempted?: Attempted;
@@ -59,12 +60,18 @@ export interface Work {
   waitForPaths?: (paths: string[]) => Promise<void>;
   /** These members of a squad write beside it. They are merged with no resolver, so a path goes to only one. */
   rivals?: string[];
+  /** The fixer may hand a person's request to the planner. */
+  mayEscalate?: boolean;
+  /** A comment that a fixer has already replied to is left for the person. */
+  leavesReplied?: boolean;
 }
 
 /** This says why work cannot go on. A stage that returns none has succeeded. */
 export interface Blocked {
   blocked: string;
   cause?: Cause;
+  /** The fixer found a person's request too large, and left it to the planner. */
+  escalated?: boolean;
 }
 
 export function newWork(given: Omit<Work, 'firstRound' | 'repairs' | 'history'>): Work {

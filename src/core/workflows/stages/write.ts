@@ -5,7 +5,9 @@ import { outOfScopePrompt, widenedPrompt } from '../../prompts/scope';
 import { compose, labelled } from '../../prompts/sections';
 import { shellLine } from '../../shell/syntax';
 import { oneLine } from '../../wording';
+import { unlessPast } from '../new-turn';
 import type { AgentCall, Run } from '../run';
+import { asking, questionIn } from './asking';
 import { causeOf, continuing, noteTimeout } from './consult';
 import type { Report } from './replies';
 import { howToAsk, type ReportForm, type Setback, STRUCTURED } from './report-forms';
@@ -30,6 +32,8 @@ export interface Writing extends CommitTerms {
   form?: ReportForm;
   /** The agent is not offered a wider scope. */
   asksNothing?: boolean;
+  /** The agent was told that ESCALATE hands its work to the planner. */
+  mayEscalate?: boolean;
 }
 
 export interface Written {
@@ -114,10 +118,18 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
     const { kind, what } = setback as Setback;
     // A second attempt would be refused the same paths.
     const lacking = kind === 'gave-up' ? refused : [];
-    if (causeOf(outcome) || isFinal || lacking.length > 0) {
+    const escalated = kind === 'gave-up' && writing.mayEscalate && report?.status === 'ESCALATE';
+    const question = kind === 'gave-up' && lacking.length === 0 && !conflicts ? questionIn(report) : undefined;
+    // Where no one could answer, a second agent looks for a way without the answer.
+    const next = form.stepNames(role, attempt + 1, askedToKeep).call;
+    const isAsked =
+      question && !isFinal && (await unlessPast(run, `${names.call}-asks`, next, (world) => world.mayBeAnswered));
+    if (causeOf(outcome) || isFinal || lacking.length > 0 || escalated || isAsked) {
       // A merge that is half resolved must not be committed.
       if (conflicts) work.uncommitted = true;
       else await commit(run, names, work, terms);
+      if (escalated) return { blocked: what, escalated };
+      if (question) return asking(work.subject, question);
       const blocked = [...lacking.map(({ path, reason }) => `it needs ${path} (${reason})`), what].join('\n');
       return { blocked, cause: causeOf(outcome) ?? causeOfRefusals(run, work.subject, lacking) };
     }
