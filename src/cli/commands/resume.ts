@@ -1,4 +1,5 @@
 import { type ResumeOptions, resumeRun } from '../../core/control/resume';
+import { fixReview } from '../../core/control/review';
 import { readRun } from '../../core/journal/runs';
 import { requireProject } from '../../core/project';
 import { conclude } from '../conclusion';
@@ -6,7 +7,7 @@ import { logEnd } from '../follow';
 import { hostOf } from '../host';
 import type { Terminal } from '../terminal';
 
-type ResumeFlags = ResumeOptions & { detach?: boolean };
+type ResumeFlags = ResumeOptions & { detach?: boolean; fix?: boolean };
 
 export async function resume(terminal: Terminal, [name]: [string?], flags: ResumeFlags): Promise<number> {
   const project = requireProject(process.cwd());
@@ -14,6 +15,7 @@ export async function resume(terminal: Terminal, [name]: [string?], flags: Resum
   // Resuming a scheduler's task resumes the scheduler.
   const offsets = new Map([run.id, run.spec.parent ?? run.id].map((id) => [id, logEnd(project, id)]));
   terminal.catchInterrupt();
-  const id = await resumeRun(project, run.id, flags, { ...hostOf(terminal), detached: flags.detach });
+  const goOn = flags.fix ? fixReview : resumeRun;
+  const id = await goOn(project, run.id, flags, { ...hostOf(terminal), detached: flags.detach });
   return conclude(terminal, project, id, { detach: flags.detach, offset: offsets.get(id) });
 }

@@ -11,6 +11,7 @@ import { replyText } from '../reports/log-lines';
 import { redact } from '../secrets';
 import { chooseAgent, definitionOf } from '../skills/agent-choice';
 import type { AgentCall, AgentOutcome } from '../workflows/run';
+import { withAttached } from './attached';
 import { guardFor, rulesFor } from './call-guard';
 import { permissionsOf, type RunContext } from './context';
 import { type Admission, Gate } from './gate';
@@ -132,7 +133,7 @@ export class AgentCalls {
     mkdirSync(paths.streams, { recursive: true });
     const agent = driverFor(program.protocol).start(
       {
-        ...opening,
+        ...withAttached(this.context, opening),
         program,
         model,
         cwd: folder.dir,
