@@ -2,6 +2,7 @@ import type { Cause, Fact, Job, Outcome } from '../../journal/events';
 import type { RunState, Task } from '../../journal/state';
 import { isUnfinished } from '../../journal/words';
 import { count, oneLine } from '../../wording';
+import { reviewChange } from '../review-change';
 import type { Run } from '../run';
 import { finalReview } from '../stages/final-review';
 import { standingCommands, usableCheck } from '../stages/integration';
@@ -19,6 +20,10 @@ const RED_BASE = { blocked: 'the check was already red on the base' };
 
 /** Takes a goal to a planned, tested, reviewed branch. A later job goes on from whatever is finished. */
 export async function pipeline(run: Run, job: Extract<Job, { kind: 'work' }>): Promise<Outcome> {
+  // A review takes its roles from a pipeline's skill, and has nothing to plan or build.
+  const { review, base } = run.spec;
+  if (review && base) return reviewChange(run, { base: review.base, head: base });
+
   // Start, plan and approve.
   const planned = await run.read('planned', (state) => state.tasks.length > 0);
   const start = run.nested('plan');
