@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { issuesDir } from '../core/backlog/issues';
 import { backlogMdPaths, MUSTER_TASKS, PIPELINE, TASK_MASTER_FILE } from '../core/backlog/paths';
 import { backlogMdConfigs, placesOf } from '../core/backlog/places';
 import type { Backlog } from '../core/backlog/reader';
@@ -60,7 +61,7 @@ export function* stampOf({ root, project }: Folder): Steps<string> {
       yield;
     }
   }
-  for (const path of takenTasksRestOn(root, project))
+  for (const path of [readable(() => issuesDir(root)) ?? [], takenTasksRestOn(root, project)].flat())
     stamp += `${readable(() => statSync(path, { throwIfNoEntry: false }))?.ctimeMs}\n`;
   return stamp;
 }

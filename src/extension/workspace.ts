@@ -16,16 +16,19 @@ import { realPath } from './uris';
 const POLL_MS = 1000;
 /** Each poll looks at every task file, so a large backlog is polled less often. */
 const POLL_MS_PER_TASK = 0.5;
+const GITHUB_POLL_MS = 2 * 60_000;
 
 /**
- * Holds the window's folders with their skills, settings and backlogs. It starts only git, and only once the window
- * is trusted. It polls the files, because a file watcher misses all that happens in nested folders that were made in one go.
+ * Holds the window's folders with their skills, settings and backlogs. It starts only git and gh, and only once the
+ * window is trusted. It polls the files, because a watcher misses what happens in nested folders that were made in one go.
  */
 export class Workspace implements vscode.Disposable {
   private readonly builtInDir: string;
   private readonly changes = new vscode.EventEmitter<void>();
   private readonly folderChanges = new vscode.EventEmitter<void>();
   private readonly stamps = new WeakMap<Folder, string>();
+  /** A folder whose settings name a label on GitHub is here, with the time at which its issues are read next. */
+  private readonly issuePolls = new WeakMap<Folder, { label: string; due: number }>();
   private readonly readSkill = rememberingReader();
   private reading: Promise<void> = Promise.resolve();
   private timer?: NodeJS.Timeout = setTimeout(() => this.poll());
@@ -55,7 +58,7 @@ export class Workspace implements vscode.Disposable {
   }
 
   backlogOptions({ root }: Folder): BacklogOptions {
-    return { taskMasterTag: loadSettings(root).value.backlog?.taskMasterTag };
+    return loadSettings(root).value.backlog ?? {};
   }
 
   dispose(): void {
@@ -89,6 +92,7 @@ export class Workspace implements vscode.Disposable {
         const stamp = await inSlices(stampOf(folder));
         if (stamp !== this.stamps.get(folder)) await this.read(folder);
         this.stamps.set(folder, stamp);
+        void this.pollIssues(folder).catch((error) => log().error(error));
       }
     } finally {
       const tasks = this.folders.reduce((sum, { backlog }) => sum + (backlog?.tasks.length ?? 0), 0);
@@ -96,9 +100,22 @@ export class Workspace implements vscode.Disposable {
     }
   }
 
+  /** Nothing waits for this. It writes copies of the issues, which a later poll finds. */
+  private async pollIssues(folder: Folder): Promise<void> {
+    const poll = this.issuePolls.get(folder);
+    if (!poll || poll.due > Date.now() || !folder.project || !vscode.workspace.isTrusted) return;
+    poll.due = Date.now() + GITHUB_POLL_MS;
+    const { refreshIssues } = await import('../core/runner/issue-refresh');
+    await refreshIssues(folder.project, this.backlogOptions(folder), process.env, GITHUB_POLL_MS / 2);
+  }
+
   private async readFolder(folder: Folder): Promise<void> {
     folder.skills = listSkills(folder.root, this.builtInDir, this.readSkill);
-    folder.settingsProblems = loadSettings(folder.root).problems;
+    const { value, problems } = loadSettings(folder.root);
+    folder.settingsProblems = problems;
+    const label = value.backlog?.github?.label;
+    if (!label) this.issuePolls.delete(folder);
+    else if (label !== this.issuePolls.get(folder)?.label) this.issuePolls.set(folder, { label, due: 0 });
     this.changes.fire();
     const since = performance.now();
     if (folder.project && vscode.workspace.isTrusted)

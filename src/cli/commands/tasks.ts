@@ -6,7 +6,7 @@ import type { BacklogTask, Priority, TaskStatus } from '../../core/backlog/task'
 import { describeProblem, errorsIn, InputError, type Problem } from '../../core/problem';
 import { findProject } from '../../core/project';
 import { refreshTasks } from '../../core/runner/task-refresh';
-import { loadSettings } from '../../core/settings/reader';
+import { loadSettings, settingsPath } from '../../core/settings/reader';
 import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
 import { projectRoot } from '../host';
@@ -14,29 +14,22 @@ import { paintStatus } from '../paint';
 import { table } from '../table';
 import type { Terminal } from '../terminal';
 
-export function taskJson({
-  id,
-  title,
-  status,
-  priority,
-  dependencies,
-  file,
-  line,
-  format,
-  reason,
-}: BacklogTask): object {
-  return { id, title, status, priority, dependencies, source: file, line, format, reason };
+export function taskJson(task: BacklogTask): object {
+  const { id, title, status, priority, dependencies, file, line, format, reason, url, awaits } = task;
+  return { id, title, status, priority, dependencies, source: url ?? file, line, format, reason, awaits };
 }
 
 /** The settings name Task Master's tag, so an error in them may change what the backlog holds. */
 function locate(root: string): { root: string; options: BacklogOptions; problems: Problem[] } {
   const { value, problems } = loadSettings(root);
-  return { root, options: { taskMasterTag: value.backlog?.taskMasterTag }, problems: errorsIn(problems) };
+  return { root, options: value.backlog ?? {}, problems: errorsIn(problems) };
 }
 
 export async function readTasks(root: string): Promise<{ tasks: BacklogTask[]; problems: Problem[] }> {
   const { options, problems } = locate(root);
   const project = findProject(root);
+  if (project && options.github)
+    await (await import('../../core/runner/issue-refresh')).refreshIssues(project, options, process.env);
   if (project) await refreshTasks(project, options);
   const backlog = readBacklog(root, options);
   return { tasks: backlog.tasks, problems: [...problems, ...backlog.problems] };
@@ -73,7 +66,8 @@ export async function next(terminal: Terminal): Promise<number> {
     task ? oneLine(`${task.id} (${task.priority}): ${task.title}`, 300) : 'No task is ready to be taken.',
   ]);
   // The JSON has no field for problems, and an unreadable file may hold the task that should have come first.
-  for (const problem of errorsIn(problems)) terminal.notify(describeProblem(problem));
+  const hiding = problems.filter(({ severity, file }) => severity === 'error' || file === settingsPath(projectRoot()));
+  for (const problem of hiding) terminal.notify(describeProblem(problem));
   return EXIT.done;
 }
 

@@ -61,9 +61,10 @@ export async function moveTask(
   repository: string,
   id: string,
   status: TaskStatus,
-  options: MoveOptions = {},
+  given: MoveOptions = {},
 ): Promise<BacklogTask | undefined> {
   const root = resolve(repository);
+  const options = { ...given, named: id };
   if (!TASK_STATUSES.includes(status)) throw new InputError(`The status must be one of ${TASK_STATUSES.join(', ')}.`);
   return locked(root, async () => {
     const backlog = await readBacklogInSlices(root, options);
@@ -104,7 +105,7 @@ export function amendRecord(root: string, read: TaskRecord, change: Partial<Task
 }
 
 /** The lock is kept in the user's data folder, so that none is ever left in the repository. */
-function locked<T>(root: string, action: () => Promise<T>): Promise<T> {
+export function locked<T>(root: string, action: () => Promise<T>): Promise<T> {
   const name = createHash('sha256').update(realpathSync.native(root)).digest('hex').slice(0, 16);
   return withLock(join(dataDir(), 'locks', `backlog-${name}`), action);
 }

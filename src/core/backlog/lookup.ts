@@ -29,7 +29,7 @@ export function resolveAssignment(root: string, idOrText: string | undefined, op
   const plain = { title: oneLine(id.split('\n', 1)[0] ?? '', TITLE_LENGTH), text: idOrText };
   if (id.length > BACKLOG_LIMITS.idLength || id.includes('\n')) return { assignment: plain, warnings: [] };
 
-  const backlog = readBacklog(root, options);
+  const backlog = readBacklog(root, { ...options, named: id });
   const task = backlog.tasks.find((each) => each.id.toLowerCase() === id.toLowerCase());
   if (task) return { assignment: assignmentOf(task), warnings: warningsAbout(task, backlog) };
   if (/\s/.test(id)) return { assignment: plain, warnings: [] };

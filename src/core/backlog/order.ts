@@ -18,11 +18,12 @@ export function nextTask(
   return best?.task;
 }
 
-/** Returns the dependencies that are not done. The list is indexed once, so pass the same, unchanged array. */
+/** Returns the dependencies that are not done, and what else it awaits. Pass the same, unchanged array each time. */
 export function waitsFor(task: BacklogTask, tasks: BacklogTask[]): string[] {
   const byId = indexes.get(tasks) ?? new Map(tasks.map((each) => [each.id, each]));
   indexes.set(tasks, byId);
-  return task.dependencies.filter((id) => byId.get(id)?.status !== 'done' && !task.metElsewhere?.includes(id));
+  const unmet = task.dependencies.filter((id) => byId.get(id)?.status !== 'done' && !task.metElsewhere?.includes(id));
+  return task.awaits ? [...unmet, task.awaits] : unmet;
 }
 
 /**

@@ -3,6 +3,7 @@ import { basename, resolve } from 'node:path';
 import { readTextFile } from '../documents/text-file';
 import { codeOf, errorsIn, messageOf, type Problem } from '../problem';
 import { backlogMdFiles } from './backlog-md';
+import { issueFiles } from './issues';
 import { withLinks, withoutDuplicates } from './links';
 import { musterFiles, YAML_NAME } from './muster-format';
 import { byRank, queueInSteps } from './order';
@@ -24,7 +25,11 @@ import {
 } from './task-file';
 import { taskMasterFiles } from './task-master';
 
-export type BacklogOptions = Partial<BacklogPlaces>;
+export interface BacklogOptions extends Partial<BacklogPlaces> {
+  github?: { label?: string };
+  /** The task with this id is wanted, even if it is an issue that has no label. */
+  named?: string;
+}
 
 export interface Backlog {
   /** These are sorted by status, then in the order in which they would be taken. */
@@ -58,6 +63,7 @@ export function* taskFiles(root: string, options: BacklogOptions, problems: Prob
   return own.concat(
     taskMasterFiles(root, problems, taskMasterTag),
     yield* backlogMdFiles(root, backlogMdFolder, problems),
+    issueFiles(root, options, problems),
   );
 }
 

@@ -38,7 +38,7 @@ export function recordsDir(root: string): string | undefined {
 
 /** An id means another task under another tag of Task Master, or in another folder of Backlog.md. */
 export function placeOf({ format }: BacklogTask, places: BacklogPlaces): string {
-  return { muster: '', 'task-master': places.taskMasterTag, 'backlog-md': places.backlogMdFolder }[format];
+  return { muster: '', github: '', 'task-master': places.taskMasterTag, 'backlog-md': places.backlogMdFolder }[format];
 }
 
 export function recordName(task: BacklogTask, place: string): string {

@@ -16,9 +16,13 @@ export interface BacklogTask {
   dependencies: string[];
   /** Lists the dependencies that are not in the backlog but among the completed tasks of `dev/pipeline`. */
   metElsewhere?: string[];
+  /** Says what else must happen before the task is taken, unless a person names it. It follows "waits for". */
+  awaits?: string;
+  /** Is set for an issue on GitHub, whose `file` is only a copy. */
+  url?: string;
   /** Is set for a subtask. Its parent has it among its dependencies. */
   parent?: string;
-  format: 'muster' | 'task-master' | 'backlog-md';
+  format: 'muster' | 'task-master' | 'backlog-md' | 'github';
   /** This is an absolute path. */
   file: string;
   line: number;

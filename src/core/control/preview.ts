@@ -10,18 +10,20 @@ import { type Preview, promptsOf } from '../prompts/preview';
 import { findSecrets, redact } from '../secrets';
 import type { SchedulerSkill } from '../skills/skill';
 import { readToAttach } from './attach';
+import { withFreshTask } from './fresh-task';
 import type { Host } from './host';
 import { withoutLanded } from './landed-tasks';
 import { type Resolved, type RunRequest, resolveRequest } from './request';
 
 /** Returns every prompt that the run would send. It starts none of the project's commands and writes nothing. */
-export async function previewRun(root: string, request: RunRequest, host: Host): Promise<Preview[]> {
+export async function previewRun(root: string, given: RunRequest, host: Host): Promise<Preview[]> {
+  const project = findProject(root);
+  const request = project ? await withFreshTask(project, given, host) : given;
   const resolved = resolveRequest(root, request, host);
   const attached = attachedSection(readToAttach(root, request.attach));
   const { skill } = resolved.spec;
   if (skill.formation === 'legacy') return schedule(root, skill, resolved, host);
   const reads = skill.formation === 'squad' ? skill.members.some(({ readonly }) => readonly) : skill.readonly;
-  const project = findProject(root);
   const unlanded = project && (await withoutLanded(project, resolved.spec, host));
   const changes = reads && project ? await recentChanges(checkoutGit(root, host.env)) : undefined;
   const spec: RunSpec = { ...resolved.spec, ...unlanded, target: null, base: null, land: false, estimatedCost: false };
@@ -33,8 +35,9 @@ function schedule(root: string, { config }: SchedulerSkill, { spec, settings }: 
   const { tasks, problems } = readBacklog(root, settings.backlog);
   for (const problem of problems) host.notify(describeProblem(problem));
   const met = new Set(tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
-  const queue = queueOrder(tasks).map(({ id, priority, title, dependencies, metElsewhere = [] }, place) => {
+  const queue = queueOrder(tasks).map(({ id, priority, title, dependencies, metElsewhere = [], awaits }, place) => {
     const unmet = dependencies.filter((dependency) => !met.has(dependency) && !metElsewhere.includes(dependency));
+    if (awaits) unmet.push(awaits);
     if (unmet.length === 0) met.add(id);
     const beyond = config.maxTasks !== null && place >= config.maxTasks ? ' (past max_tasks)' : '';
     return `${place + 1}. ${id} [${priority}] ${title}${unmet.length > 0 ? ` (waits for ${unmet.join(', ')})` : beyond}`;

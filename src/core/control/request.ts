@@ -82,7 +82,7 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
   const taskSkill = skill.formation === 'legacy' ? load(skill.config.formation, skill.config.skill) : undefined;
   const file = settingsFileOf(root, host);
   const settings = settingsFor({ skill, taskSkill, review: request.review }, file, request.limits, host);
-  settings.backlog = placesOf(root, settings.backlog);
+  settings.backlog = { ...settings.backlog, ...placesOf(root, settings.backlog) };
   const working = taskSkill ?? skill;
   if (working.formation === 'squad') for (const { agent } of working.members) if (agent) definitionOf(settings, agent);
 

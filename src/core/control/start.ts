@@ -13,6 +13,7 @@ import { writes } from '../skills/skill';
 import { worktreesRoot } from '../worktrees/location';
 import { askWhoPays, billingOf, findAgents, sessionFor, unmetered } from './agents';
 import { keepAttached, readToAttach } from './attach';
+import { withFreshTask } from './fresh-task';
 import type { Host } from './host';
 import { withoutLanded } from './landed-tasks';
 import { withRunner } from './launch';
@@ -24,9 +25,10 @@ import { chooseStandIn, keepStandIn, withStandIn } from './stand-in';
 import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
 
 /** Checks the request, asks the person what is still open, and starts a runner. Returns the run's id. */
-export function startRun(project: Project, request: RunRequest, host: Host): Promise<string> {
+export function startRun(project: Project, given: RunRequest, host: Host): Promise<string> {
   return withRunner(project, host, async (runner) => {
     const { root } = project;
+    const request = await withFreshTask(project, given, host);
     if (request.task === undefined && request.plan === undefined) {
       const { refreshTasks } = await import('../runner/task-refresh');
       await refreshTasks(project, loadSettings(root).value.backlog ?? {}, host.env);

@@ -22,6 +22,8 @@ export type HostRun = (session: Session) => Promise<RunState>;
 
 /** An empty backlog is read again after this long, unless the scheduler's interval is longer. */
 const IDLE_MS = 5000;
+/** GitHub has a rate limit, so its issues are read at most this often. */
+const ISSUES_MS = 30_000;
 
 /** Takes tasks from the backlog, and hosts their runs, which live and die with the scheduler's runner. */
 export class Scheduler implements Scheduling {
@@ -104,9 +106,14 @@ export class Scheduler implements Scheduling {
       import('../backlog/lookup'),
       import('./task-refresh'),
     ]);
+    const trouble =
+      state.settings.backlog.github &&
+      (await (await import('./issue-refresh')).refreshIssues(project, state.settings.backlog, process.env, ISSUES_MS));
     await refreshTasks(project, state.settings.backlog);
     const { tasks, problems } = readBacklog(project.root, state.settings.backlog);
-    for (const problem of errorsIn(problems).map(describeProblem)) {
+    for (const problem of errorsIn(problems)
+      .map(describeProblem)
+      .concat(trouble ?? [])) {
       if (!this.reported.has(problem)) logs.note('Backlog', problem);
       this.reported.add(problem);
     }

@@ -53,7 +53,7 @@ export const DEFAULT_SETTINGS = {
     answerMinutes: 30,
   },
   /** A run fills in the rest when it starts, from the other tools' own settings. */
-  backlog: {} as { taskMasterTag?: string; backlogMdFolder?: string },
+  backlog: {} as { taskMasterTag?: string; backlogMdFolder?: string; github?: { label?: string } },
 };
 
 /** The settings with every default filled in. A run stores them in its journal, so they are plain JSON. */

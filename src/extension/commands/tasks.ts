@@ -1,4 +1,4 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import { addTask, moveTask } from '../../core/backlog/edits';
 import { PRIORITIES, type Priority, TASK_STATUSES, type TaskStatus } from '../../core/backlog/task';
 import { openAtLine } from '../host';
@@ -19,7 +19,10 @@ export function registerTaskCommands(context: vscode.ExtensionContext, workspace
   }
 
   registerCommands(context, {
-    openTask: ({ row: { target } }: TreeNode<TaskTarget>) => target?.place && openAtLine(target.place),
+    openTask: ({ row: { target } }: TreeNode<TaskTarget>) =>
+      target?.task?.url
+        ? vscode.env.openExternal(vscode.Uri.parse(target.task.url))
+        : target?.place && openAtLine(target.place),
     ...trusted({
       async addTask() {
         const folder = await chooseFolder(workspace, 'Add Task');
