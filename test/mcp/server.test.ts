@@ -5,7 +5,7 @@ import { runIds } from '../../src/core/journal/runs';
 import { markOf } from '../../src/core/runner/context';
 import { pipelineProject } from '../support/pipeline';
 import { ASKING, CLI, gate, INSTALLATION, makeProject, until } from '../support/project';
-import { planOf } from '../support/roles';
+import { planOf, promptOf, writing } from '../support/roles';
 import { connect } from './client';
 
 const QUICK = { ...ASKING, proof: false };
@@ -49,6 +49,7 @@ test('no argument approves a plan, lands or starts a scheduler, and the personâ€
     start_run: false,
     run_status: true,
     run_report: true,
+    continue_run: false,
     stop_run: false,
     list_tasks: true,
     add_task: false,
@@ -64,11 +65,35 @@ test('no argument approves a plan, lands or starts a scheduler, and the personâ€
   const { id } = (await call('start_run', { plan: 'plan.md', constraints: '--yes --land' })).json;
   expect((await settled(id)).forUser[0]).toContain(`muster answer ${id} Q1 approve|send-back|cancel`);
   expect((await p.ended()).status).toBe('paused');
-  expect(p.calls).toEqual([]);
+  expect((await call('continue_run', { run: id, text: 'approve', task: 'Q1' })).error).toContain('no task or member');
+  expect((await call('continue_run', { run: id, text: 'approve' })).json.takenAs).toBe('request');
+  const { status, questions } = await p.ended();
+  expect([status, questions.filter(({ answer }) => answer?.choice === 'approve')]).toEqual(['paused', []]);
+  expect(p.cast()).not.toContain('implementer T1');
   expect((await call('run_report', { name: 'plan.md' })).text).toContain('### T1: Make T1');
 
-  await p.muster('answer', id, 'Q1', 'approve');
+  await p.muster('answer', id, questions.at(-1).id, 'approve');
   expect((await p.muster('resume', '--json')).json).toMatchObject({ status: 'done', landed: null });
+});
+
+test('continue_run adds to the branch, but not to a run that would land it or approve its plan', async () => {
+  const roles = { agent: writing({ 'a.txt': 'a\n' }), fixer: writing({ 'b.txt': 'b\n' }) };
+  const p = await pipelineProject({ T1: {} }, roles, { config: QUICK });
+  const { call, settled } = await connect(p);
+  const { id } = (await call('start_run', { task: 'Write a' })).json;
+  await settled(id);
+  expect((await call('continue_run', { run: id, text: 'Also write b' })).json).toMatchObject({
+    id,
+    takenAs: 'request',
+  });
+  expect(await settled(id)).toMatchObject({ status: 'done', landed: null });
+  expect([p.shown('b.txt'), promptOf(p, 'fixer')]).toEqual(['b', expect.stringContaining('Also write b')]);
+
+  const approving = (await p.runPlan()).json.id;
+  const landing = (await p.muster('run', '--task', 'Write a', '--land', '--json')).json.id;
+  expect((await call('continue_run', { run: approving, text: 'More' })).error).toContain('approves its own plans');
+  expect((await call('continue_run', { run: landing, text: 'More' })).error).toContain('would go on to land');
+  expect([p.state(approving).findings, p.state(landing).findings]).toEqual([[], []]);
 });
 
 test('stop_run ends the agent', async () => {
@@ -113,7 +138,12 @@ test.each(['its environment', 'its parent'])('an agent inside a run, known by %s
         ...['sh', '-c', 'env -u MUSTER_MARK "$@"; exit', 'sh'],
         ...[process.execPath, CLI, 'mcp'],
       ]));
-  const refused = { start_run: { task: 'More', dirty: 'ignore' }, add_task: { title: 'More' }, stop_run: { run: RUN } };
+  const refused = {
+    start_run: { task: 'More', dirty: 'ignore' },
+    add_task: { title: 'More' },
+    stop_run: { run: RUN },
+    continue_run: { run: RUN, text: 'More' },
+  };
   for (const [name, input] of Object.entries(refused))
     expect((await call(name, input)).error).toContain(`inside Muster's run ${RUN}`);
   expect(runIds(p.project)).toEqual([]);

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { continueRun } from '../../core/control/continue';
 import type { Host } from '../../core/control/host';
 import { type RunRequest, settingsFileOf, settingsFor } from '../../core/control/request';
 import { startRun } from '../../core/control/start';
@@ -8,6 +9,7 @@ import { stopRun } from '../../core/control/steer';
 import { textOf } from '../../core/files';
 import { checkoutGit } from '../../core/git/checkout';
 import { withLanding } from '../../core/git/landed';
+import { isAside } from '../../core/journal/jobs';
 import { reportsDir } from '../../core/journal/paths';
 import { findRunId, RunWatcher, readRun } from '../../core/journal/runs';
 import { isLive, openQuestions, type RunState } from '../../core/journal/state';
@@ -115,6 +117,24 @@ export const RUN_TOOLS: Record<string, Tool> = {
     },
   }),
 
+  continue_run: tool({
+    title: 'Ask a run for more',
+    description:
+      'Asks for more work on a run\'s branch, or answers an agent\'s question of the kind "decision", and returns at once. The work is tested and reviewed like the rest. It cannot approve a plan or grant a permission.',
+    input: {
+      run: runName,
+      text: words.describe('What else is to be done, or the answer. The agents take it as the word of the user.'),
+      task: words.optional().describe('The id of the task or member that it is for. The default is the whole run.'),
+    },
+    async call({ run, text, task }, { folder, host }) {
+      const project = requireProject(folder);
+      const asked = readRun(project, run);
+      refuseSelfDeciding(asked);
+      const { id, as } = await continueRun(project, asked.id, { text, task }, host);
+      return { takenAs: as, ...(await standing(project, id, host)) };
+    },
+  }),
+
   stop_run: tool({
     title: 'Stop a run',
     description: "Ends a run's agents. All its work is kept, and the user can resume it.",
@@ -146,6 +166,19 @@ function limitsFor(
   const { skill } = loadSkill(root, builtIns, request.plan ? 'pipeline' : (named ?? 'unit'), request.skill);
   const allowed = settingsFor({ skill }, settingsFileOf(root, { ...host, notify: () => {} }), undefined, host).limits;
   return { budgetUsd: Math.min(budgetUsd, allowed.budgetUsd ?? budgetUsd) };
+}
+
+/** The person gave `--yes` or `--land` for their own task, and not for whatever another agent adds to it. */
+function refuseSelfDeciding({ id, spec, jobs }: RunState): void {
+  const why =
+    ((spec.taskSkill || spec.parent) && 'belongs to a scheduler') ||
+    (spec.yes && spec.skill.formation === 'pipeline' && 'approves its own plans') ||
+    ((spec.land || jobs.some(({ job, outcome }) => !outcome && isAside(job))) && 'would go on to land or revert work');
+  if (why) {
+    throw new InputError(
+      `Run ${id} ${why}, so only the user can continue it. Start a new run, or tell the user of "muster continue ${id} TEXT".`,
+    );
+  }
 }
 
 function questionsOf(project: Project, run: RunState): string[] {
