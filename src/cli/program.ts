@@ -1,6 +1,7 @@
 import { Argument, Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
 import { description, version } from '../../package.json';
 import { PRIORITIES, TASK_STATUSES } from '../core/backlog/task';
+import { MAX_ATTEMPTS } from '../core/settings/attempts';
 import { FORMATIONS } from '../core/skills/skill';
 import { type Action, perform } from './action';
 import type { Work } from './cli-work';
@@ -66,6 +67,11 @@ function filled(text: string): string {
   return text;
 }
 
+function attempts(text: string): number {
+  if (/^[1-9]\d?$/.test(text) && Number(text) <= MAX_ATTEMPTS) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_ATTEMPTS}.`);
+}
+
 function defineRunning(program: Command): void {
   withLimits(
     define(program, 'run', 'start a run and follow it to its end', 'run')
@@ -76,6 +82,7 @@ function defineRunning(program: Command): void {
       .option('--plan <file>', 'run this plan in a pipeline, with no planner', filled)
       .option('--constraints <text>', 'rules for every agent of the run')
       .option('--model <name>', 'the model for every role', filled)
+      .option('--attempts <n>', 'write each task this often, and keep the best', attempts)
       .addOption(choice('--dirty <what>', 'what to do with uncommitted changes', ['include', 'ignore']))
       .option('--dry-run', 'print the prompts, and start nothing')
       .option('-y, --yes', 'approve the plan')

@@ -17,6 +17,7 @@ export const ROLES = [
   'final-reviewer',
   're-reviewer',
   'judge',
+  'selector',
 ] as const;
 
 export type Role = (typeof ROLES)[number];

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import pLimit from 'p-limit';
 import { createGuard } from '../../src/core/agents/guard';
+import { attemptOfCall } from '../../src/core/journal/attempts';
 import { abilitiesOf } from '../../src/core/prompts/tools';
 import { rulesFor } from '../../src/core/runner/call-guard';
 import { checkBudget } from '../../src/core/runner/gate';
@@ -13,7 +14,9 @@ import type { Disk } from './services';
 /** A handler gets this. It has the same names as a scripted agent's call, so one handler can serve both. */
 export interface MemoryCall extends Pick<AgentCall, 'role' | 'subject' | 'prompt' | 'access' | 'toolBudget'> {
   cwd: string;
+  agent: string;
   model?: string;
+  attempt?: number;
   resumed: boolean;
   conversation: string;
   /** The handler has returned, and its runner was alive to be told. */
@@ -50,17 +53,18 @@ export function agentsOn(disk: Disk, agents: Agents, context) {
   async function play(key: string, asked: AgentCall) {
     const { role, subject, name, log, member, escalate, access, toolBudget } = asked;
     const { skill, model: modelFlag, target } = state.spec;
-    const { agent, model } = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag });
+    const attempt = attemptOfCall(state, asked);
+    const { agent, model } = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag, attempt });
     const cwd = asked.worktree?.dir ?? '/memory/borrowed';
     const worktree = disk.worktrees.get(cwd) ?? { files: disk.repo.files(asked.commit ?? target) };
     const abilities = abilitiesOf(asked, state.settings.permissions, state.settings);
     const { resume, prompt } = openingOf(state, key, asked, { folder: { dir: cwd }, earlier: state.calls, abilities });
     const conversation = resume ?? `conversation-${agents.calls.length + 1}`;
-    journal.append({ type: 'agent.started', key, role, subject, name, log, agent, model, conversation, cwd });
+    journal.append({ type: 'agent.started', key, role, subject, attempt, name, log, agent, model, conversation, cwd });
 
     const denials = [];
     const call: MemoryCall = {
-      ...{ role, subject, prompt, access, toolBudget, cwd, model, conversation },
+      ...{ role, subject, prompt, access, toolBudget, cwd, agent, model, attempt, conversation },
       resumed: resume !== undefined,
       finished: false,
       signal: halt.stopSignal,

@@ -115,6 +115,7 @@ export function memoryProject({ files, config = {}, agent, commands = {}, hook }
     branch,
     state,
     resume,
+    aside,
     lines,
     calls: agents.calls,
     ran: disk.ran,

@@ -142,8 +142,9 @@ export function branchOn(disk: Disk, { state, journal }) {
         return conflicts.length > 0 ? { conflicts } : { head: repo.commit([head], files, message) };
       }),
     async move({ from, head }) {
-      const moves = from === head || repo.tip(name) === from;
-      if (moves && from !== head) repo.point(name, head);
+      // As in git, a move that has been made already counts.
+      const moves = from === head || [from, head].includes(repo.tip(name));
+      if (moves && from !== head && repo.tip(name) !== head) repo.point(name, head);
       catchUp();
       return moves;
     },

@@ -24,6 +24,7 @@ test('a project with no settings gets the defaults', () => {
     sandbox: { hosts: [], writable: [], hidden: [], outside: [], sockets: false },
     allow: [],
     proof: true,
+    attempts: 1,
     worktrees: { copy: [] },
     limits: {
       maxParallel: 5,
@@ -77,6 +78,7 @@ allow: npm run *
 check: true
 branchPrefix: feature/PROJ-1-
 proof: no
+attempts: [Gemini, { Agent: claude, model: opus }]
 worktrees: { root: ../trees, copy: .env, setup: npm ci }
 limits: ${JSON.stringify(limits)}
 backlog: { taskMasterTag: 2.0 }
@@ -106,6 +108,7 @@ backlog: { taskMasterTag: 2.0 }
     check: 'true',
     branchPrefix: 'feature/PROJ-1-',
     proof: false,
+    attempts: [{ agent: 'gemini' }, { agent: 'claude', model: 'opus' }],
     worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci' },
     limits,
     backlog: { taskMasterTag: '2.0' },

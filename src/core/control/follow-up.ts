@@ -124,7 +124,7 @@ export function jobForComments({ tasks }: RunState, comments: Pick<Comment, 'sub
   return comments.every(({ subject }) => blocked.includes(subject)) ? undefined : { kind: 'changes', onlyNew: true };
 }
 
-function idleRun(project: Project, id: string): RunState {
+export function idleRun(project: Project, id: string): RunState {
   const run = readRun(project, id);
   if (isLive(run)) throw new InputError(`Run ${run.id} is still running. Wait for it, or stop it first.`);
   const scheduler = schedulerOf(project, run);
@@ -132,7 +132,7 @@ function idleRun(project: Project, id: string): RunState {
   return run;
 }
 
-function startJob(
+export function startJob(
   project: Project,
   run: RunState,
   job: Job,

@@ -7,6 +7,7 @@ import type { RunSpec } from '../journal/events';
 import { pathWithin } from '../path-within';
 import { describeProblem, errorsIn, InputError, type Problem } from '../problem';
 import { confined } from '../sandbox/untrusted';
+import { withCount } from '../settings/attempts';
 import { loadSettings, type SettingsFile } from '../settings/reader';
 import { resolveSettings } from '../settings/resolve';
 import type { Limits, Settings } from '../settings/settings';
@@ -33,6 +34,7 @@ export interface RunRequest {
   dirty?: 'include' | 'ignore';
   limits?: Partial<Limits>;
   model?: string;
+  attempts?: number;
   /** The run reviews this, and builds nothing new. */
   review?: ReviewedChange;
 }
@@ -84,6 +86,13 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
   const settings = settingsFor({ skill, taskSkill, review: request.review }, file, request.limits, host);
   settings.backlog = { ...settings.backlog, ...placesOf(root, settings.backlog) };
   const working = taskSkill ?? skill;
+  if (request.attempts !== undefined) settings.attempts = withCount(settings.attempts, request.attempts);
+  const competes = working.formation === 'pipeline' || (working.formation === 'unit' && !working.readonly);
+  if ((request.attempts ?? 1) > 1 && !competes) {
+    throw new InputError(
+      `--attempts is for a pipeline or a unit that writes, and ${working.name} is a ${working.readonly ? 'read-only ' : ''}${working.formation}. Leave it out, or use the skill do or ship.`,
+    );
+  }
   if (working.formation === 'squad') for (const { agent } of working.members) if (agent) definitionOf(settings, agent);
 
   const given = request.plan === undefined ? undefined : givenPlan(root, request.plan, host);

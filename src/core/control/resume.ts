@@ -144,6 +144,7 @@ async function settingsOnResume(
       'budgetUsd' in given ? fresh.limits.budgetUsd : (fresh.limits.budgetUsd ?? frozen.limits.budgetUsd);
     settings = {
       ...fresh,
+      attempts: frozen.attempts,
       backlog: { ...frozen.backlog, ...fresh.backlog },
       worktrees: { ...fresh.worktrees, root: frozen.worktrees.root },
       limits: { ...fresh.limits, budgetUsd },

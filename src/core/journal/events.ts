@@ -6,6 +6,7 @@ import type { Role } from '../roles';
 import type { Scope } from '../scopes/scope';
 import type { SandboxMend, Settings } from '../settings/settings';
 import type { Skill } from '../skills/skill';
+import type { AttemptFact } from './attempt-facts';
 
 /** Journals are kept for good: add fields and events freely, but raise this and migrate to change what one means. */
 export const JOURNAL_VERSION = 1;
@@ -90,6 +91,8 @@ export type Job =
   | { kind: 'changes'; onlyNew?: boolean }
   /** With `onlyNew`, work that has landed before does not land again, even if the person has taken it out. */
   | { kind: 'land'; form: LandingForm; onlyNew?: boolean }
+  /** Puts another attempt in the place of the one that was merged. */
+  | { kind: 'choose'; subject: string; attempt: number }
   | { kind: 'revert'; task: string };
 
 /**
@@ -174,6 +177,8 @@ export interface CallStart {
   role: Role;
   /** The subject is a member's or task's id, or is empty. */
   subject: string;
+  /** A writer works on this one of the subject's several attempts. */
+  attempt?: number;
   /** Logs and trees show this name. */
   name: string;
   /** See `logFile`. */
@@ -322,6 +327,7 @@ export type QueuedStatus = 'running' | 'awaiting-landing' | 'done' | 'blocked';
 
 /** A fact says what happened to the work. `round` counts a subject's fix rounds, and is 0 for its first version. */
 export type Fact =
+  | AttemptFact
   | { kind: 'branch.moved'; head: string }
   /** The branch takes in the target as it moves to `head`. `since` is the target less the work that has landed there. */
   | { kind: 'branch.based'; head: string; parts: Part[]; since?: string }

@@ -61,6 +61,9 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
     case 'work.rebased':
       if (task?.status === 'running') changeTask({ base: fact.base });
       break;
+    case 'attempt.chosen':
+      changeTask({ base: fact.base, head: fact.head });
+      break;
     case 'round.ended':
       changeTask({ fixRounds: (task?.fixRounds ?? 0) + 1 });
       break;

@@ -2,9 +2,9 @@ import type { Ending, Job, Outcome } from './events';
 import { awaitsLanding, isMended, openQuestions, type QuestionState, type RunState } from './state';
 import { commentsOnHead, openComments, wantedTasks } from './words';
 
-/** A landing or a revert is done on the side: it leaves the run's own status as it was. */
+/** A landing, a revert or a choice of attempt is done on the side: it leaves the run's own status as it was. */
 export function isAside({ kind }: Job): boolean {
-  return kind === 'land' || kind === 'revert';
+  return kind === 'land' || kind === 'revert' || kind === 'choose';
 }
 
 /** Returns the number of the next unfinished job, if there is one. Work comes before a job on the side. */

@@ -42,9 +42,16 @@ const EVENTS: Record<EventBody['type'], Shape> = {
   'workspace.released': { key: S, holder: S },
 };
 
-const JOBS: Record<Job['kind'], true> = { work: true, changes: true, land: true, revert: true };
+const JOBS: Record<Job['kind'], true> = { work: true, changes: true, land: true, revert: true, choose: true };
 
 const FACTS: Record<Fact['kind'], Shape> = {
+  'attempts.started': { subject: S, base: S, 'command?': S, attempts: [{ number: N, agent: S, 'model?': S }] },
+  'attempt.ended': { subject: S, number: N, result: S, 'head?': S, 'report?': S, 'reason?': S },
+  'attempt.repeated': { subject: S, number: N, sameAs: N },
+  'attempts.crossed': { subject: S, code: N, tests: N, result: S, 'output?': S },
+  'attempts.compared': { subject: S, between: [N], winner: N, why: S, by: S },
+  'attempt.chosen': { subject: S, number: N, by: S, why: S, base: S, 'head?': S },
+  'attempt.blocked': { subject: S, number: N, reason: S, ...RANGE },
   'branch.moved': { head: S },
   'branch.based': { head: S, parts: [PART], 'since?': S },
   'target.changed': { target: S },

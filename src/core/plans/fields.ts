@@ -10,6 +10,7 @@ export const KEYS = [
   'forbidden',
   'depends',
   'budget',
+  'attempts',
 ] as const;
 export type Key = (typeof KEYS)[number];
 

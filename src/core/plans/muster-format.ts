@@ -1,3 +1,4 @@
+import { MAX_ATTEMPTS } from '../settings/attempts';
 import { commandIn, isProse } from './commands';
 import { type Draft, type DraftTask, draftTask, type Report } from './draft';
 import { type Field, fieldsIn, KEYS, type Key, keyOf } from './fields';
@@ -97,6 +98,10 @@ function readTask(markdown: Markdown, heading: TaskHeading, line: number, body: 
     report(fields.writable.line, `${id} is read-only, so "writable" has no effect.`, 'warning');
   }
   const budget = budgetOf(fields.budget, report);
+  const attempts = attemptsOf(fields.attempts, report);
+  if (readonly && fields.attempts && attempts) {
+    report(fields.attempts.line, `${id} is read-only, so "attempts" has no effect.`, 'warning');
+  }
   return draftTask({
     id,
     goal,
@@ -111,6 +116,7 @@ function readTask(markdown: Markdown, heading: TaskHeading, line: number, body: 
     depends: idsIn(given('depends')),
     ...(verify && !inWords && { verify }),
     ...(budget && { budget }),
+    ...(attempts && { attempts }),
     lines: {
       files: fields.files?.line,
       writable: (writable.length > 0 ? fields.writable : fields.files)?.line,
@@ -139,6 +145,14 @@ function budgetOf(field: Field | undefined, report: Report): number | undefined 
   const calls = /^([1-9]\d{0,5})( (tool )?calls)?$/i.exec(unwrap(field.value))?.[1];
   if (!calls) report(field.line, `"budget" must be a whole number of tool calls above 0, not "${field.value}".`);
   return calls ? Number(calls) : undefined;
+}
+
+function attemptsOf(field: Field | undefined, report: Report): number | undefined {
+  if (!field || saysNothing(field.value)) return undefined;
+  const attempts = Number(/^([1-9]\d?)( attempts?)?\.?$/i.exec(unwrap(field.value))?.[1]);
+  if (attempts <= MAX_ATTEMPTS) return attempts;
+  report(field.line, `"attempts" must be a whole number from 1 to ${MAX_ATTEMPTS}, not "${field.value}".`);
+  return undefined;
 }
 
 function idsIn(value: string): string[] {

@@ -27,5 +27,7 @@ export interface PlanTask {
   depends: string[];
   /** This limits the agent's tool calls. */
   budget?: number;
+  /** The task is written this often, and the best attempt is kept. */
+  attempts?: number;
   line: number;
 }

@@ -24,6 +24,7 @@ const INSPECTORS: Role[] = [
   're-reviewer',
   'final-reviewer',
   'judge',
+  'selector',
 ];
 
 type CallRequest = Pick<Abilities, 'access' | 'commands' | 'toolBudget'> & { role: Role };

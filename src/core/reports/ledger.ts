@@ -5,6 +5,7 @@ import { grantText } from '../prompts/scope';
 import { mendText } from '../settings/settings';
 import { count, oneLine, short } from '../wording';
 import { commandAdvice } from './advice';
+import { attemptFactText } from './attempts';
 import { proofText } from './proof';
 import { withAdvice } from './run-view';
 
@@ -58,6 +59,14 @@ function textFor(run: RunState, fact: Fact): string | undefined {
         ? undefined
         : `${subject && subject !== fact.subject ? `${subject} is now ` : ''}${proofText(fact.proof)}`;
     }
+    case 'attempts.started':
+    case 'attempt.ended':
+    case 'attempt.repeated':
+    case 'attempts.crossed':
+    case 'attempts.compared':
+    case 'attempt.chosen':
+    case 'attempt.blocked':
+      return attemptFactText(fact);
     case 'work.reviewed':
       return `reviewed_head=${short(fact.head)}`;
     case 'round.ended': {

@@ -6,6 +6,7 @@ import { timeAtWork } from '../journal/work-time';
 import type { Project } from '../project';
 import { concernsOf, notesOf } from './account';
 import { commandAdvice } from './advice';
+import { attemptsJson } from './attempts';
 import { proofJson, proofOf, proofOfWhole } from './proof';
 import { reasonOf, runReason, shownStatus, withAdvice } from './run-view';
 
@@ -39,11 +40,21 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
   return {
     ...listedJson(project, run),
     ...proofJson(proofOfWhole(run)),
+    ...attemptsJson(run, ''),
     tasks: [
       ...run.tasks.map((task) => {
         const { id, planned, status, fixRounds, reverted } = task;
         const reason = reasonOf(run, task, commandAdvice);
-        return { id, goal: planned.goal, status, reason, fixRounds, reverted, ...proofJson(proofOf(run, task)) };
+        return {
+          id,
+          goal: planned.goal,
+          status,
+          reason,
+          fixRounds,
+          reverted,
+          ...proofJson(proofOf(run, task)),
+          ...attemptsJson(run, id),
+        };
       }),
       ...queue.map((queued) => queuedJson(project, run, queued)),
     ],
@@ -102,12 +113,14 @@ export function askingRuns(project: Project, run: RunState): RunState[] {
 }
 
 function queuedJson(project: Project, run: RunState, queued: QueuedTask): Record<string, unknown> {
+  const own = stateIfReadable(project, queued.run);
   return {
     id: queued.task,
     goal: queued.title,
     status: queued.status === 'awaiting-landing' ? 'done' : queued.status,
     reason: queued.reason,
-    fixRounds: stateIfReadable(project, queued.run)?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
+    fixRounds: own?.tasks.reduce((rounds, task) => rounds + task.fixRounds, 0) ?? 0,
     ...proofJson(proofOf(run, queued)),
+    ...(own && attemptsJson(own, '')),
   };
 }

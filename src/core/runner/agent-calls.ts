@@ -5,6 +5,7 @@ import { removePlaceholders } from '../agents/claude/placeholders';
 import type { AgentHost, AgentProgram, AgentResult, AgentSandbox, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
 import { type GuardRules, permittedBy } from '../agents/guard';
+import { attemptOfCall } from '../journal/attempts';
 import type { Call } from '../journal/state';
 import { abilitiesOf, accessOf } from '../prompts/tools';
 import { replyText } from '../reports/log-lines';
@@ -79,10 +80,11 @@ export class AgentCalls {
   /** Returns once the step's outcome is in the journal. */
   async make(key: string, asked: AgentCall): Promise<void> {
     const { state, sandbox } = this.context;
-    const call = { ...asked, access: accessOf(asked, permissionsOf(this.context)) };
+    const attempt = attemptOfCall(state, asked);
+    const call = { ...asked, attempt, access: accessOf(asked, permissionsOf(this.context)) };
     const { skill, model: modelFlag } = state.spec;
     const { role, member, escalate } = call;
-    const choice = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag });
+    const choice = chooseAgent(state.settings, { role, skill, member, escalate, modelFlag, attempt });
     const serving = { key, call, ...choice, program: await this.programOf(choice.agent) };
     // Only Claude Code can be kept from writing without a sandbox, so any other agent reads a copy.
     const throwaway = serving.program.protocol !== 'claude' && call.access === 'read' && !(sandbox && call.commit);
@@ -144,6 +146,7 @@ export class AgentCalls {
           MUSTER_RUN: state.id,
           MUSTER_ROLE: call.role,
           MUSTER_SUBJECT: call.subject,
+          MUSTER_ATTEMPT: `${call.attempt ?? ''}`,
         },
         mark: `${mark}/${stream}`,
         access: call.access,
@@ -193,6 +196,7 @@ export class AgentCalls {
           key,
           role,
           subject,
+          attempt: call.attempt,
           name,
           log,
           agent,

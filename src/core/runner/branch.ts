@@ -64,7 +64,9 @@ export class GitBranch implements RunBranch {
 
   tryReverts(merges: Merge[], message: string, standing: string[]): Promise<Trial> {
     const changes = merges.map((each) => ({ ...each, verify: [] }));
-    return this.trial(standing, changes, (git, { before, after }) => revertRange(git, before, after, message));
+    return this.trial(standing, changes, (git, each) =>
+      revertRange(git, each.before, each.after, each.message ?? message),
+    );
   }
 
   async move({ from, head }: Pick<Trial, 'from' | 'head'>): Promise<boolean> {

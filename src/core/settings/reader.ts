@@ -105,7 +105,7 @@ function absolutePath(path: string, root: string): string {
 }
 
 /** Checks the names of agents, and puts each in its known spelling. */
-function checkRoles({ agent = {}, agents = {} }: SettingsFile, report: Report): void {
+function checkRoles({ agent = {}, agents = {}, attempts }: SettingsFile, report: Report): void {
   const meant = (written: string, path: YamlPath): string | undefined => {
     const name = agentMeant(agents, written);
     const known = agentNames(agents).join(', ');
@@ -114,6 +114,9 @@ function checkRoles({ agent = {}, agents = {} }: SettingsFile, report: Report): 
     return name;
   };
   if (agent.default !== undefined) agent.default = meant(agent.default, ['agent', 'default']);
+  for (const [index, entrant] of Array.isArray(attempts) ? attempts.entries() : []) {
+    if (entrant.agent !== undefined) entrant.agent = meant(entrant.agent, ['attempts', index, 'agent']);
+  }
   const { roles = {} } = agent;
   for (const role of ROLES) {
     const written = roles[role];

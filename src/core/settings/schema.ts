@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { flag, type Group, group, list, named, pathList, quote, shapeOf, word } from '../documents/fields';
 import { ROLES } from '../roles';
+import { MAX_ATTEMPTS } from './attempts';
 import { hostOf } from './hosts';
 import { agentNames } from './recipes';
 import { DEFAULT_SETTINGS, type Limits, type Settings } from './settings';
@@ -71,6 +72,23 @@ function sandboxSchema(): z.ZodType<Partial<Settings['sandbox']>> {
   });
 }
 
+function attemptsSchema(): z.ZodType<Settings['attempts']> {
+  const entrant = group(
+    'One attempt.',
+    { agent: word(`The agent that writes it: ${AGENTS}.`), model: word('Its model.') },
+    'agent',
+  );
+  const error = `must be a whole number from 1 to ${MAX_ATTEMPTS}, or a list of 2 to ${MAX_ATTEMPTS} entries such as { agent: claude, model: opus }`;
+  return z
+    .union(
+      [z.number().int().min(1).max(MAX_ATTEMPTS), list('One entry for each attempt.', entrant, MAX_ATTEMPTS).min(2)],
+      {
+        error,
+      },
+    )
+    .describe('How often a task or a unit is written, of which the best is kept. A list names an agent for each.');
+}
+
 // The return type is left to inference: it is the definition of `SettingsFields`.
 export function settingsSchema() {
   return withDefaults(DEFAULT_SETTINGS, "Muster's settings for this project.", {
@@ -118,6 +136,7 @@ export function settingsSchema() {
       })
       .describe("How the names of Muster's branches begin, for hooks that demand a pattern. Default: muster/."),
     proof: flag('Whether Muster also runs the tests without the change, to show that they fail there.'),
+    attempts: attemptsSchema(),
     worktrees: withDefaults(DEFAULT_SETTINGS.worktrees, 'Where worktrees go, and how they are made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),
       copy: pathList('Ignored files to copy into each worktree, such as .env.'),

@@ -8,6 +8,12 @@ export interface AgentDefinition {
   env: Record<string, string>;
 }
 
+/** One of several attempts is written by this agent and model. What is not named is the writer's usual one. */
+export interface Entrant {
+  agent?: string;
+  model?: string;
+}
+
 /** This is the name of Claude Code, whose program is `agent.command`. */
 export const DEFAULT_AGENT = 'claude';
 
@@ -37,6 +43,7 @@ export const DEFAULT_SETTINGS = {
   },
   allow: [] as string[],
   proof: true,
+  attempts: 1 as number | Entrant[],
   worktrees: { copy: [] } as { root?: string; copy: string[]; setup?: string },
   limits: {
     maxParallel: 5,

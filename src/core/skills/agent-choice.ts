@@ -1,7 +1,8 @@
 import { InputError } from '../problem';
 import type { Role } from '../roles';
+import { entrantOf } from '../settings/attempts';
 import { agentMeant, agentNames, definitionFrom, recipeNamed } from '../settings/recipes';
-import { type AgentDefinition, DEFAULT_AGENT, type Settings } from '../settings/settings';
+import { type AgentDefinition, DEFAULT_AGENT, type Entrant, type Settings } from '../settings/settings';
 import type { Skill, SquadMember } from './skill';
 
 /** A role that has no agent or model of its own takes those of its fallback. */
@@ -11,6 +12,7 @@ const FALLBACK_ROLES: Partial<Record<Role, Role>> = {
   're-reviewer': 'reviewer',
   'final-reviewer': 'reviewer',
   'plan-reviewer': 'reviewer',
+  selector: 'reviewer',
   debater: 'member',
 };
 
@@ -21,16 +23,21 @@ export interface AgentChoice {
   /** This is true for a retry or a late fix round. */
   escalate?: boolean;
   modelFlag?: string;
+  /** The call writes or fixes this one of several attempts. */
+  attempt?: number;
 }
 
 /** Chooses a call's agent and model. A model that was named for one vendor's agent is never passed to another's. */
 export function chooseAgent(settings: Settings, choice: AgentChoice): { agent: string; model?: string } {
   const { role, skill, member, escalate, modelFlag } = choice;
   const { models } = settings.agent;
-  const agent = member?.agent ? agentNamed(settings, member.agent) : agentOf(settings, role);
+  const entrant = entrantFor(settings, choice);
+  const named = entrant.agent ?? member?.agent;
+  const agent = named ? agentNamed(settings, named) : agentOf(settings, role);
   const roles = withFallback(role);
   const candidates: [model: string | undefined, meantFor: string][] = [
     [modelFlag, role === 'lead' ? DEFAULT_AGENT : settings.agent.default],
+    [entrant.model, agent],
     [escalate ? models.escalation : undefined, agentOf(settings, 'implementer')],
     ...roles.map((each): [string | undefined, string] => [models[each], agentOf(settings, each)]),
     [member?.model, member?.agent ? agent : DEFAULT_AGENT],
@@ -46,12 +53,23 @@ export function chooseAgent(settings: Settings, choice: AgentChoice): { agent: s
   return model ? { agent, model } : { agent };
 }
 
+/** An attempt is fixed by its own writer, until the late rounds or unless the settings name a fixer. */
+function entrantFor({ attempts, agent }: Settings, { role, escalate, attempt }: AgentChoice): Entrant {
+  const isAnothers = role === 'fixer' && (escalate || agent.roles.fixer);
+  return attempt === undefined || isAnothers ? {} : entrantOf(attempts, attempt);
+}
+
 const FIXING: Role[] = ['fixer', 'resolver', 'reviewer', 're-reviewer', 'verifier', 'judge'];
 
 /** Returns the agent of each role that a skill calls. */
 export function agentsOf(skill: Skill, settings: Settings): string[] {
   const agentFor = (role: Role, member?: { agent?: string }): string =>
     chooseAgent(settings, { role, skill, member }).agent;
+  const { attempts } = settings;
+  const entrants = (role: Role): string[] =>
+    attempts === 1 || skill.readonly
+      ? []
+      : [...(Array.isArray(attempts) ? attempts : []).map((entrant) => agentFor(role, entrant)), agentFor('selector')];
   switch (skill.formation) {
     case 'squad':
       return [
@@ -60,9 +78,11 @@ export function agentsOf(skill: Skill, settings: Settings): string[] {
         ...(skill.divide ? [agentFor('divider')] : []),
       ];
     case 'pipeline':
-      return (['planner', 'plan-reviewer', 'explorer', 'implementer', 'final-reviewer', ...FIXING] as const).map(
-        (role) => agentFor(role),
-      );
+      return (['planner', 'plan-reviewer', 'explorer', 'implementer', 'final-reviewer', ...FIXING] as const)
+        .map((role) => agentFor(role))
+        .concat(entrants('implementer'));
+    case 'unit':
+      return [agentFor('agent'), ...entrants('agent')];
     default:
       return [agentFor(skill.formation === 'legion' ? 'lead' : 'agent')];
   }

@@ -19,6 +19,7 @@ const PIPELINE_ROLES = [
   'final-reviewer',
   'verifier',
   'judge',
+  'selector',
 ] as const satisfies Role[];
 
 // Return types are left to inference in this file: they are the definition of `Fields`.

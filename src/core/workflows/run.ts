@@ -63,6 +63,8 @@ export interface AgentCall {
   continues?: { conversation: string | undefined; recap: string };
   toolBudget?: number;
   escalate?: boolean;
+  /** The call is for this one of several attempts. A writer with none goes on with the chosen one. */
+  attempt?: number;
   member?: SquadMember;
   teammates?: Teammate[];
 }

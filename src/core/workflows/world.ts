@@ -96,6 +96,8 @@ export interface Merge {
   subject: string;
   before: string;
   after: string;
+  /** The commit that undoes it gets this message, in place of the usual one. */
+  message?: string;
 }
 
 /** A trial shows what the run's branch would become, and moves nothing. */

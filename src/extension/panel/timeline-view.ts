@@ -25,6 +25,7 @@ const PHASES: Record<Role, Phase> = {
   'final-reviewer': 'review',
   're-reviewer': 'review',
   judge: 'review',
+  selector: 'review',
   fixer: 'fix',
   resolver: 'fix',
 };

@@ -4,7 +4,9 @@ import { isUnfinished, wantedTasks } from '../../journal/words';
 import { commandsOf } from '../../plans/approved-commands';
 import type { Plan } from '../../plans/plan';
 import { compose, labelled } from '../../prompts/sections';
+import { multipliedText } from '../../reports/attempts';
 import { widens } from '../../scopes/scope';
+import { attemptCount } from '../../settings/attempts';
 import { count, oneLine } from '../../wording';
 import type { Run } from '../run';
 import type { Blocked } from '../stages/work';
@@ -90,12 +92,14 @@ async function readEdit(run: Run, planning: PlanningRound, text: string): Promis
   };
 }
 
-/** A replan needs no approval if it has no command and no scope that the person has not approved already. */
-function isCovered({ tasks }: RunState, plan: Plan): boolean {
+/** A replan needs no approval if it has no command, scope or number of attempts beyond what the person has approved. */
+function isCovered({ tasks, settings }: RunState, plan: Plan): boolean {
   const approved = tasks.map(({ planned }) => planned).filter(({ readonly }) => !readonly);
   const scopes = approved.map(({ scope }) => scope);
+  const most = Math.max(attemptCount(settings), ...approved.map((task) => attemptCount(settings, task)));
   return (
     tasks.length > 0 &&
+    plan.tasks.every((task) => attemptCount(settings, task) <= most) &&
     plan.tasks.every(
       ({ readonly, verify, scope }) =>
         readonly || ((!verify || approved.some((task) => task.verify === verify)) && !widens(scope, scopes)),
@@ -125,6 +129,7 @@ function questionFor(world: World, { plan, doubts }: Draft, problems?: string[])
           ),
       ),
       labelled('It will run these commands', commands),
+      multipliedText(plan, settings),
       labelled('These tasks have no command, and will run on review alone', untested.join(', ')),
       labelled('The plan reviewer still objects', doubts),
     ),

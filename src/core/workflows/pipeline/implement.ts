@@ -1,9 +1,12 @@
+import { chosenAttempt } from '../../journal/attempts';
 import { factsOf, type RunState } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
 import { GO_ON_PROMPT, implementerPrompt } from '../../prompts/building';
 import { explorerPrompt } from '../../prompts/planning';
+import { attemptCount } from '../../settings/attempts';
 import { budgetsOf } from '../../skills/skill';
 import type { Run } from '../run';
+import { bestOf, orRunnerUp, type Rules } from '../stages/attempts';
 import { consult } from '../stages/consult';
 import { reviewAndFix } from '../stages/fix-loop';
 import { usableCheck } from '../stages/integration';
@@ -15,6 +18,7 @@ import {
   briefOfTask,
   callOn,
   conversationOf,
+  holderOf,
   labelOf,
   newWork,
   releaseWorktree,
@@ -27,7 +31,9 @@ import { type Written, write } from '../stages/write';
 /** Makes the work for a task. It starts from `head`, the run's head, or from where an earlier job left it. */
 export function workFor(state: RunState, task: PlanTask, head: string): Work {
   const earlier = state.tasks.find(({ id }) => id === task.id);
-  const goesOn = earlier?.base !== undefined && (earlier.head !== undefined || state.leases.has(`work-${task.id}`));
+  const attempt = chosenAttempt(state, task.id);
+  const isKept = state.leases.has(holderOf({ subject: task.id, attempt }));
+  const goesOn = earlier?.base !== undefined && (earlier.head !== undefined || isKept);
   const base = (goesOn && earlier.base) || head;
   const command = task.verify ?? usableCheck(state);
   return newWork({
@@ -40,6 +46,7 @@ export function workFor(state: RunState, task: PlanTask, head: string): Work {
     base,
     head: (goesOn && earlier.head) || base,
     round: roundsSoFar(state, task.id),
+    attempt,
   });
 }
 
@@ -47,7 +54,25 @@ export function workFor(state: RunState, task: PlanTask, head: string): Work {
 export async function implement(run: Run, task: PlanTask, work: Work): Promise<Blocked | undefined> {
   run.record('brief', { kind: 'report.written', name: `${work.label}-brief.md`, text: work.brief });
   if (task.readonly) return explore(run, task, work);
+  const count = attemptCount(run.settings, task);
+  if (count === 1) return develop(run, task, work);
 
+  const rules: Rules = {
+    count,
+    role: 'implementer',
+    reviewsGreen: true,
+    write: async (nested, own, failedBefore) => {
+      const written = await writeFirst(nested, task, own, { failedBefore });
+      return 'blocked' in written ? written : reportText(written.report);
+    },
+  };
+  const attempts = run.nested('attempts');
+  if (work.attempt === undefined) return bestOf(attempts, work, rules);
+  return orRunnerUp(attempts, work, rules, await develop(run, task, work));
+}
+
+/** Has the work written, unless an earlier job did that, and then tested, reviewed and fixed. */
+async function develop(run: Run, task: PlanTask, work: Work): Promise<Blocked | undefined> {
   const earlier = await run.read('earlier', (state) => earlierWork(state, work));
   const { written } = earlier;
   work.head = (await takeWorktree(run, work)).head;
@@ -82,14 +107,15 @@ interface Earlier {
 }
 
 /** A task that was blocked after its implementer had finished goes on from there, and pays for nothing again. */
-function earlierWork(state: RunState, { subject, label, base, head }: Work): Earlier {
+function earlierWork(state: RunState, { subject, label, base, head, attempt }: Work): Earlier {
   const blocked = factsOf(state, 'task.blocked').findLast((fact) => fact.subject === subject);
   const askedIn = blocked?.cause?.kind === 'question' ? conversationOf(state, subject) : undefined;
   const report = state.reports.get(`${label}-report.md`);
-  if (report === undefined || head === base || state.leases.has(`work-${subject}`))
+  if (report === undefined || head === base || state.leases.has(holderOf({ subject, attempt })))
     return { failedBefore: blocked?.reason, askedIn };
   const last = state.history.findLast(
-    (fact) => /^work\.(reviewed|rebased)$/.test(fact.kind) && 'subject' in fact && fact.subject === subject,
+    (fact) =>
+      /^(work\.(reviewed|rebased)|attempt\.chosen)$/.test(fact.kind) && 'subject' in fact && fact.subject === subject,
   );
   const stands = last?.kind === 'work.reviewed' && last.spec !== 'cannot_verify' && last.base !== last.head;
   const reviewed = stands ? last.head : undefined;

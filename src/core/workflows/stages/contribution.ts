@@ -9,7 +9,7 @@ import { owesChange } from './no-change';
 import { getCommitted } from './rejection';
 import { FREE_TEXT } from './report-forms';
 import { type Blocked, conversationOf, newWork, releaseWorktree, takeWorktree } from './work';
-import { deniedText, withRefusals, write } from './write';
+import { deniedText, type Written, withRefusals, write } from './write';
 
 /** An agent that reports in free text comes back with this. A blocked one may still have a text and a commit. */
 export interface Contribution extends Partial<Blocked> {
@@ -70,6 +70,7 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
     base: earlier.base,
     head: earlier.base,
     round: 0,
+    attempt: first.attempt,
     rivals: members?.filter(({ id, readonly }) => id !== subject && !readonly).map(({ id }) => id),
   });
   work.head = work.base = (await takeWorktree(run, work)).head;
@@ -79,11 +80,16 @@ export async function contribute(run: Run, first: AgentCall, failedBefore?: stri
   await releaseWorktree(run, work);
 
   const left = { conversation: work.conversation, head: work.head === work.base ? earlier.head : work.head };
-  if ('blocked' in written) return { ...written, ...left };
-  const { report, denials } = written;
-  if (!left.head && owesChange(run) && claimsNoChange(report.summary))
-    return { ...left, text: withRefusals(report.summary, denials) };
+  return 'blocked' in written
+    ? { ...written, ...left }
+    : { ...left, ...reported(run, written, left.head !== undefined) };
+}
+
+/** A writer that changed nothing is blocked if it was refused something, or has nothing to say. */
+export function reported(run: Run, { report, denials }: Written, changed: boolean): { text: string; blocked?: string } {
+  if (!changed && owesChange(run) && claimsNoChange(report.summary))
+    return { text: withRefusals(report.summary, denials) };
   const denied = denials.length > 0 ? `blocked, with no changes made: ${deniedText(denials)}` : undefined;
-  const blocked = left.head ? undefined : (denied ?? (report.summary.trim() === '' ? NO_REPORT : undefined));
-  return { ...left, text: report.summary, blocked };
+  const blocked = changed ? undefined : (denied ?? (report.summary.trim() === '' ? NO_REPORT : undefined));
+  return { text: report.summary, blocked };
 }

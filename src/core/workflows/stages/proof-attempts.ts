@@ -82,7 +82,10 @@ export async function confirm(proofs: Proofs, attempted: Attempt): Promise<Proof
   return { ...found, verdict: 'red-to-green', output: again.output };
 }
 
-function doubtAbout({ command, timedOut, exitCode, missing, output }: CheckResult, wanted: string): string | undefined {
+export function doubtAbout(
+  { command, timedOut, exitCode, missing, output }: CheckResult,
+  wanted: string,
+): string | undefined {
   if (command !== wanted) return 'the set-up command fails without the change';
   if (timedOut) return 'the command timed out without the change';
   if (exitCode === null || exitCode === KILLED) return 'the command was killed without the change';
@@ -92,7 +95,7 @@ function doubtAbout({ command, timedOut, exitCode, missing, output }: CheckResul
   return SURROUNDINGS.exec(output)?.[0].replace(/^/, 'the command failed for another reason: ');
 }
 
-async function partsOf(proofs: Proofs, { command = '', ranges, head }: Claim): Promise<Parts> {
+export async function partsOf(proofs: Proofs, { command = '', ranges, head }: Omit<Claim, 'subject'>): Promise<Parts> {
   const base = ranges[0]?.base ?? head;
   const paths = [...new Set((await Promise.all(ranges.map((each) => proofs.changed(each.base, each.head)))).flat())];
   const wanted = /npm|yarn|bun|make|run-[sp]/.test(command) ? TASK_FILES : [];

@@ -11,6 +11,7 @@ import { type Attempt, attempt, type Claim, confirm } from './proof-attempts';
 interface Change extends Range {
   subject: string;
   label?: string;
+  replaces?: boolean;
   verify: string[];
 }
 
@@ -43,13 +44,13 @@ export async function attemptProofs(
 }
 
 /** A change to merged work bears on that work's proof. A change to a whole plan's work may bear on every task's. */
-function claimsOn(state: RunState, { subject, base, head, verify: [command] }: Change): Claim[] {
+function claimsOn(state: RunState, { subject, base, head, replaces, verify: [command] }: Change): Claim[] {
   const range = { base, head };
   const owner = ownerOf(state, subject);
   const isFirst = owner
     ? state.tasks.findLast(({ id }) => id === owner)?.status !== 'done'
     : state.tasks.length === 0 && factsOf(state, 'work.merged').length === 0;
-  if (isFirst) return [{ subject: owner, command, ranges: [range], head }];
+  if (isFirst || replaces) return [{ subject: owner, command, ranges: [range], head }];
   return [...standingProofs(state).values()].flatMap((proof) => {
     if (owner && proof.subject !== owner) return [];
     const ranges = proof.subject === owner ? [...proof.ranges, range] : proof.ranges;

@@ -92,6 +92,7 @@ export const REVIEW = reply(review);
 export const RE_REVIEW = reply(reReview);
 export const VERIFICATION = reply(z.object({ holds: z.boolean(), evidence: z.string() }));
 export const RULINGS = reply(z.object({ rulings: z.array(ruling) }));
+export const SELECTION = reply(z.object({ winner: z.number(), why: z.string().check(z.minLength(1)) }));
 export const PLAN_REVIEW = reply(z.object({ problems: texts }));
 export const SHARES = reply(z.object({ shares: z.array(share) }));
 export const PLANNING = reply(

@@ -81,7 +81,11 @@ export async function widen(run: Run, work: Work, needs: Need[], options: Wideni
     granted: answers.filter((answer) => !isRefused(answer)).map(({ path }) => path),
     inPart: grants.filter(({ path, by }) => by === 'muster' && isManifestWithChecks(path)).map(({ path }) => path),
     refused: refused.map(({ path, reason, final }) => ({ path, reason, final })),
-    toWrite: answers.some(({ path, changed }) => !changed && grants.some((grant) => grant.path === path)),
+    toWrite: answers.some(({ path, changed, verdict }) => {
+      // Another attempt may have been granted the path since this one was refused it.
+      const isNew = grants.some((grant) => grant.path === path) || (work.attempt !== undefined && verdict === 'held');
+      return isNew && !changed;
+    }),
   };
 }
 

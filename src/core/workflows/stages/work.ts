@@ -1,3 +1,4 @@
+import { chosenAttempt } from '../../journal/attempts';
 import type { Cause, CheckResult, Proof } from '../../journal/events';
 import { factsOf, type RunState } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
@@ -60,6 +61,10 @@ export interface Work {
   waitForPaths?: (paths: string[]) => Promise<void>;
   /** These members of a squad write beside it. They are merged with no resolver, so a path goes to only one. */
   rivals?: string[];
+  /** The work is this one of several attempts. */
+  attempt?: number;
+  /** Its base has all that was merged of the subject taken out again. */
+  replaces?: boolean;
   /** The fixer may hand a person's request to the planner. */
   mayEscalate?: boolean;
   /** A comment that a fixer has already replied to is left for the person. */
@@ -99,10 +104,15 @@ export function briefOfTask(state: RunState, task: PlanTask): string {
 }
 
 /** Finds the conversation in which a subject's own agent last worked. */
-export function conversationOf(state: RunState, subject: string): string | undefined {
+export function conversationOf(
+  state: RunState,
+  subject: string,
+  attempt = chosenAttempt(state, subject),
+): string | undefined {
   const roles = ['agent', 'member', 'lead', 'implementer', 'fixer'];
-  return state.calls.findLast((call) => call.subject === subject && call.resumable && roles.includes(call.role))
-    ?.conversation;
+  return state.calls.findLast(
+    (call) => call.subject === subject && call.attempt === attempt && call.resumable && roles.includes(call.role),
+  )?.conversation;
 }
 
 /** Returns the parts of a call that name the agent and say where it works. */
@@ -122,10 +132,15 @@ export function callOn(
   };
 }
 
+/** Names the holder of the work's worktree. No id has a space. */
+export function holderOf({ subject, label = '', attempt }: Pick<Work, 'subject'> & Partial<Work>): string {
+  return attempt === undefined ? `work-${subject || label}` : `work-${subject} ${attempt}`;
+}
+
 /** Gives the work a worktree at `commit` if it has none. One that was kept from an earlier job comes as it was left. */
 export async function takeWorktree(run: Run, work: Work, commit = work.head): Promise<LeasedWorktree> {
   if (work.worktree) return work.worktree;
-  work.worktree = await run.lease('lease', `work-${work.subject || work.label}`, commit);
+  work.worktree = await run.lease('lease', holderOf(work), commit);
   return work.worktree;
 }
 
