@@ -141,7 +141,7 @@ export function startJob(
 ): Promise<void> {
   const { id, settings } = run;
   return withRunner(project, host, async (runner) => {
-    const sandbox = await sandboxFor(checkoutOf(project, run), settings, host);
+    const sandbox = await sandboxFor(checkoutOf(project, run), settings, host, run.spec.review?.untrusted);
     await runner.take(project, id, () =>
       withJournal(project, id, (journal) => {
         const { jobs } = journal.state;

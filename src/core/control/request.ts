@@ -50,6 +50,8 @@ export interface ReviewedChange {
   context?: string;
   /** The code is a stranger's, and runs only in the sandbox. */
   untrusted?: boolean;
+  /** The change is the pull request at this URL. */
+  pullRequest?: string;
 }
 
 export interface Resolved {

@@ -82,7 +82,7 @@ function startRunner(
   return withRunner(project, host, async (runner) => {
     const settings = await settingsOnResume(project, run, options, host);
     const root = checkoutOf(project, run);
-    const confinement = sandboxFor(root, settings, host);
+    const confinement = sandboxFor(root, settings, host, run.spec.review?.untrusted);
     const [programs, sandbox] = await Promise.all([
       findAgents(root, run.spec, settings, host, confinement),
       confinement,

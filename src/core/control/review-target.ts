@@ -47,11 +47,15 @@ export async function reviewTarget(
   const what = snapshot && change.base ? `the work since ${change.base}` : name;
   return {
     // Lists and logs name a run by its skill.
-    skill: { ...skill, name: 'review' },
+    skill: {
+      ...skill,
+      name: 'review',
+      ...(untrusted && paths.some(instructsAgents) && { projectInstructions: false }),
+    },
     base: head,
     snapshot,
     target: ref?.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null,
-    review: { base, fix, untrusted },
+    review: { base, fix, untrusted, pullRequest: change.pullRequest },
     assignment: {
       title: oneLine(change.title ?? `Review ${what}`),
       text: givenChangeText(what, { base, head }, context),
@@ -98,6 +102,11 @@ async function commitNamed(git: Git, name: string): Promise<string> {
     ? `For that range, review "${to || 'HEAD'}" with "--base ${from}".`
     : '"git branch --all" lists them.';
   throw new InputError(`There is no branch or commit "${oneLine(name)}". ${wayOn}`);
+}
+
+/** A stranger must not write the reviewer's instructions. */
+function instructsAgents(path: string): boolean {
+  return /(^|\/)((claude(\.local)?|agents)\.md$|\.claude\/)/i.test(path);
 }
 
 /** An agent obeys the settings in its working folder before any sandbox holds, and they can name programs. */

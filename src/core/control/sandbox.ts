@@ -22,7 +22,9 @@ export async function sandboxFor(
     const effect = 'Agents will ask before shell commands, and tests run unconfined.';
     host.notify(`No sandbox works here: ${support.missing}. ${effect}`, { kind: 'get-sandbox' });
   } else {
-    for (const gap of sandboxGaps(root, env)) host.notify(gap);
+    const gaps = sandboxGaps(root, env);
+    if (required && gaps.length > 0) throw new InputError([NO_SANDBOX, ...gaps].join(' '));
+    for (const gap of gaps) host.notify(gap);
     const strict = ownSettings(root, env).find(
       (own) => objectOf(own.settings.sandbox).allowUnsandboxedCommands === false,
     );

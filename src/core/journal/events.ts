@@ -67,7 +67,7 @@ export interface RunSpec {
   /** A scheduler runs each task with this skill. */
   taskSkill?: Skill;
   /** The run reviews the change from `review.base` to its own `base`. An `untrusted` change is a stranger's code. */
-  review?: { base: string; fix?: boolean; untrusted?: boolean };
+  review?: { base: string; fix?: boolean; untrusted?: boolean; pullRequest?: string };
   attached?: AttachedFile[];
   /** This scheduler started the run. */
   parent?: string;

@@ -61,7 +61,9 @@ export class Confinement {
 
   /** Hooks run scripts that an agent may have edited, so they are confined. With no hooks, this returns undefined. */
   hooks = (): GitHooks | undefined => {
-    const { project, env } = this.run;
+    const { project, env, state } = this.run;
+    // A stranger's commit may hold the hooks, or the files that tell them what to run. There is no such folder.
+    if (state.spec.review?.untrusted) return { path: join(this.tools, 'no-hooks'), env: {} };
     const any = this.hooksPath !== undefined || mayHaveHooks(project);
     return any ? { path: join(this.tools, SCRIPTS.hooks), env: launcherVariables(this.policy(), env) } : undefined;
   };
@@ -82,6 +84,8 @@ export class Confinement {
     const opened = writable.map(absolute(project.root));
     for (const dir of opened) makeIfPossible(dir);
     const inBoth = [project.root, worktree ?? project.root].flatMap((from) => hidden.map(absolute(from)));
+    // A stranger's code gets none of the person's tokens, such as GH_TOKEN.
+    const own = state.spec.review?.untrusted ? (env as Record<string, string>) : {};
     const policy: Policy = {
       temp: this.fixed.temp,
       writable: [...this.fixed.writable, ...opened],
@@ -90,10 +94,7 @@ export class Confinement {
       hosts: [...new Set([...this.fixed.hosts, ...hosts])],
       outside,
       sockets,
-      unset: keyVariables(
-        Object.values(state.settings.agents).map((agent) => agent.env),
-        secrets,
-      ),
+      unset: keyVariables([...Object.values(state.settings.agents).map((agent) => agent.env), own], secrets),
     };
     return worktree ? inWorktree(policy, worktree) : policy;
   }

@@ -6,6 +6,8 @@ export const NO_SANDBOX = 'This code is a stranger’s, so it runs only in a san
 
 /** Takes away each way past the sandbox that the person has opened for their own code. */
 export function confined(settings: Settings): Settings {
-  const sandbox = { ...settings.sandbox, outside: [], writable: [], sockets: false };
-  return { ...settings, permissions: 'sandbox', sandbox };
+  const hidden = [...settings.sandbox.hidden, '.env', ...settings.worktrees.copy];
+  const sandbox = { ...settings.sandbox, hidden, outside: [], writable: [], sockets: false };
+  // An MCP server is not confined, and may be a script of the repository.
+  return { ...settings, permissions: 'sandbox', sandbox, agent: { ...settings.agent, mcp: [], web: [] } };
 }
