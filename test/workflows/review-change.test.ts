@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { entryFor } from '../../src/core/control/continue';
 import { canFix } from '../../src/core/journal/review';
 import { type MemoryOptions, memoryProject, type Request } from '../memory/project';
 import { CLEAN, DONE, finding, GOOD_ROLES, inTurn, objecting, promptOf, ruling, writing } from '../support/roles';
@@ -79,6 +80,16 @@ test('fixes that are asked for later, and tried again, pay for no second review'
   expect((await p.resume()).code).toBe(0);
   expect(p.cast().filter((role) => role === 'reviewer')).toHaveLength(1);
   expect([p.shown('sum.txt'), canFix(p.state())]).toEqual(['right', false]);
+});
+
+test('a request on a review goes to the fixer, since there is no planner', async () => {
+  const p = reviewing({});
+  await p.review(false);
+  const { entry } = entryFor(p.state(), { text: 'Also mend the sum' });
+  p.record(entry.facts, entry.job);
+  expect((await p.resume()).code).toBe(0);
+  expect([p.cast(), p.shown('sum.txt')]).toEqual([['reviewer', 'fixer', 're-reviewer'], 'right again']);
+  expect(promptOf(p, 'fixer')).not.toContain('planner');
 });
 
 test('a reviewer that gives no answer fails the run, and a resume asks again', async () => {

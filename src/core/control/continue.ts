@@ -1,5 +1,6 @@
 import type { Job, NewFinding } from '../journal/events';
 import { failedJob, hasUnfinishedWork } from '../journal/jobs';
+import { hasPlanner } from '../journal/review';
 import { readRun } from '../journal/runs';
 import { type Member, openQuestions, type RunState, type Task } from '../journal/state';
 import { InputError } from '../problem';
@@ -45,7 +46,7 @@ export function entryFor(run: RunState, { text: given, task, replan }: Continuat
     throw new InputError(`The text is over ${MAX_LENGTH} characters. Put it in a file of the project, and name that.`);
   const refusal = whyNotContinue(run);
   if (refusal) throw new InputError(refusal);
-  const isPipeline = run.spec.skill.formation === 'pipeline';
+  const isPipeline = hasPlanner(run);
   if (replan && !isPipeline)
     throw new InputError('Only a pipeline has a planner. Leave out --replan, and one agent takes the whole request.');
   if (replan && task) throw new InputError('The planner plans for the whole run, so name no task.');

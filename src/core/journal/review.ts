@@ -24,6 +24,11 @@ export function isPersonsOwn({ spec: { base, snapshot, review } }: RunState, com
   return review ? !review.untrusted && (commit === review.base || commit === snapshot) : commit === base;
 }
 
+/** A review has a pipeline's skill, but no plan. */
+export function hasPlanner({ spec }: RunState): boolean {
+  return spec.skill.formation === 'pipeline' && !spec.review;
+}
+
 export function wantsFixes({ spec, jobs }: RunState): boolean {
   return spec.review?.fix === true || jobs.some(({ job }) => job.kind === 'work' && job.fix);
 }

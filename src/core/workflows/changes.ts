@@ -1,4 +1,5 @@
 import type { Cause, Fact, Outcome } from '../journal/events';
+import { hasPlanner } from '../journal/review';
 import { type Finding, factsOf, openFindings, type RunState } from '../journal/state';
 import { commentsOnHead, openComments } from '../journal/words';
 import { taskSections } from '../prompts/sections';
@@ -122,7 +123,7 @@ function workOn(state: RunState, subject: string, head: string): Work {
     head,
     round: roundsSoFar(state, subject),
     check: factsOf(state, 'work.checked').findLast(({ result }) => result.commit === head && result.green)?.result,
-    mayEscalate: state.spec.skill.formation === 'pipeline',
+    mayEscalate: hasPlanner(state),
     // A lead's conversation is about its team, which a fixer does not have.
     conversation: state.spec.skill.formation === 'legion' ? undefined : conversationOf(state, subject),
   });
