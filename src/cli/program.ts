@@ -75,9 +75,15 @@ function attempts(text: string): number {
 function defineRunning(program: Command): void {
   withLimits(
     define(program, 'run', 'start a run and follow it to its end', 'run')
+      .argument('[goal]', 'what to do, in quotes, or the id of a backlog task', filled)
       .addOption(choice('--formation <name>', 'how the agents are arranged; unit unless implied', FORMATIONS))
       .option('--skill <name>', "the skill to run (default: the formation's first built-in)", filled)
-      .option('--task <id-or-text>', 'what to do (default: the next backlog task)', filled)
+      .option('--task <id-or-text>', 'what to do; - reads it from stdin (default: the next backlog task)', filled)
+      .option(
+        '--attach <file>',
+        'give the agents a file or an image; repeat it for more',
+        (file, earlier: string[] = []) => [...earlier, filled(file)],
+      )
       .option('--mode <name>', "one of a squad's modes", filled)
       .option('--plan <file>', 'run this plan in a pipeline, with no planner', filled)
       .option('--constraints <text>', 'rules for every agent of the run')
@@ -90,11 +96,22 @@ function defineRunning(program: Command): void {
       .option('--detach', DETACH),
   );
   withLimits(
+    define(program, 'review', 'test and review a branch or the uncommitted work, without checking it out', 'review')
+      .argument('[ref]', 'a branch or a commit (default: the uncommitted work, or else this branch)', filled)
+      .option('--base <ref>', 'review what has changed since it left this (default: the main branch)', filled)
+      .option('--fix', "also fix what is found, on a branch of the run's own")
+      .option('--skill <name>', 'the pipeline skill whose reviewer and fixer work (default: ship)', filled)
+      .option('--constraints <text>', 'what to look for, or to keep to')
+      .option('--model <name>', 'the model for every role', filled)
+      .option('--detach', DETACH),
+  );
+  withLimits(
     define(program, 'resume', 'continue an interrupted, stopped, paused or failed run', 'resume')
       .argument('[run]', LAST_RUN)
       .option('-y, --yes', 'approve the plan')
       .option('--only <subject>', 'retry one failed member or blocked task', filled)
       .option('--replan', 'have the planner plan what is unfinished again')
+      .option('--fix', 'fix what a review has found')
       .option('--reload-settings', 'read the settings again from your checkout')
       .option('--detach', DETACH),
   );
