@@ -8,6 +8,7 @@ const ACTIONS = {
   resume: async () => (await import('./commands/resume')).resume,
   review: async () => (await import('./commands/review')).review,
   continue: async () => (await import('./commands/continue')).continueWith,
+  dismiss: async () => (await import('./commands/continue')).dismiss,
   land: async () => (await import('./commands/follow-up')).land,
   revert: async () => (await import('./commands/follow-up')).revert,
   discard: async () => (await import('./commands/follow-up')).discard,

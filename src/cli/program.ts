@@ -7,7 +7,7 @@ import { type Action, perform } from './action';
 import type { Work } from './cli-work';
 import { logs } from './commands/logs';
 import { runs, status } from './commands/status';
-import { answer, dismiss, stop, tell } from './commands/steer';
+import { answer, stop, tell } from './commands/steer';
 import { addLimitFlags, limitsIn } from './limit-flags';
 
 const JSON_FLAG = ['--json', 'print one JSON value; progress goes to stderr'] as const;
@@ -141,7 +141,7 @@ function defineRunning(program: Command): void {
     .argument('<question>', 'such as Q1')
     .argument('<choice>', "one of the question's choices, or the answer to an agent")
     .argument('[text...]', 'words to go with the choice, such as a reason');
-  define(program, 'dismiss', 'drop a finding, or a comment or request of your own', dismiss)
+  define(program, 'dismiss', 'drop a finding, or a comment or request of your own', 'dismiss')
     .argument('<run>', RUN)
     .argument('<finding>', 'such as F1, or T2/F1 for one on a task')
     .argument('[why...]', 'your reason, which is recorded');

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import type { Answer, Choice } from '../core/journal/events';
+import type { Answer, Choice, Question } from '../core/journal/events';
 import { oneLine, plain } from '../core/wording';
 import { paintFor } from './paint';
 import { indented } from './table';
@@ -9,12 +9,14 @@ export interface Prompt {
   text: string;
   detail?: string;
   choices: Choice[];
+  kind?: Question['kind'];
 }
 
 /** Returns undefined on Ctrl-C, on Ctrl-D or once `dropped` fires. There is no default, so Enter agrees to nothing. */
 export async function ask(terminal: Terminal, prompt: Prompt, dropped?: AbortSignal): Promise<Answer | undefined> {
   const paint = paintFor(process.stderr);
-  const { choices } = prompt;
+  const isInWords = prompt.kind === 'decision';
+  const choices = isInWords ? [] : prompt.choices;
   const lines = [
     '',
     `${paint('yellow', '?')} ${paint('bold', plain(prompt.text))}`,
@@ -35,6 +37,11 @@ export async function ask(terminal: Terminal, prompt: Prompt, dropped?: AbortSig
     return line.done ? undefined : line.value.trim();
   };
   try {
+    while (isInWords) {
+      const text = await readLine('Your answer, or "skip": ');
+      if (text === undefined) return undefined;
+      if (text !== '') return text === 'skip' ? { choice: text } : { choice: 'answer', text };
+    }
     for (;;) {
       const reply = (await readLine(`Choose 1-${choices.length}: `))?.toLowerCase();
       if (reply === undefined) return undefined;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { openQuestions } from '../../src/core/journal/state';
-import { memoryPipeline } from '../memory/project';
+import { memoryPipeline, memoryProject } from '../memory/project';
 import {
   addressing,
   byTask,
@@ -14,6 +14,7 @@ import {
   ruling,
   writing,
 } from '../support/roles';
+import { writing as reporting } from './formation';
 import { comment, goOn, retry, say, until } from './person';
 
 const PORT = 'Which port should I use?';
@@ -93,6 +94,26 @@ test('a run that is stopped while it waits keeps its question', async () => {
   say(p, 'Use 8080', { task: 'T1' });
   expect((await goOn(p)).json.status).toBe('done');
   expect(p.cast().slice(2)).toEqual(['implementer T1', 'implementer T1', 'reviewer T1']);
+});
+
+test.each([
+  ['gets an answer', { person: () => ({ choice: 'answer', text: 'Use 8080' }) }, true],
+  ['has no one to ask', {}, false],
+  ['gets no answer in time', { person: silent, limits: { answerMinutes: 0.0001 } }, false],
+])('a unit that asks and %s goes on in its conversation', async (_, request, isAnswered) => {
+  const p = memoryProject({
+    agent: inTurn(`Half done.\r\n\r\n**QUESTION FOR THE PERSON:** ${PORT}\r\n`, reporting('a.txt')),
+  });
+  expect((await p.run(request)).json).toMatchObject({ status: 'done', questions: [] });
+  expect([p.calls.length, p.calls[1].resumed, p.changed()]).toEqual([2, true, ['a.txt']]);
+  expect(p.calls[1].prompt.includes(`${PORT}\n  Their answer: Use 8080`)).toBe(isAnswered);
+});
+
+test('a unit that only ever asks has not done its task, and one that has no question is not asked again', async () => {
+  const asking = memoryProject({ agent: () => `QUESTION FOR THE PERSON: ${PORT}` });
+  expect((await asking.run()).json).toMatchObject({ status: 'failed', reason: expect.stringContaining(PORT) });
+  const sure = memoryProject({ agent: () => 'All is well.\n\nQUESTION FOR THE PERSON: None.' });
+  expect([(await sure.run()).json.status, sure.calls.length]).toEqual(['done', 1]);
 });
 
 const WORDS = [

@@ -1,7 +1,8 @@
-import { type Continuation, continueRun } from '../../core/control/continue';
+import { type Continuation, continueRun, dropFinding } from '../../core/control/continue';
 import { findRunId, readRun } from '../../core/journal/runs';
 import { InputError } from '../../core/problem';
 import { type Project, requireProject } from '../../core/project';
+import { findingName } from '../../core/reports/account';
 import { conclude } from '../conclusion';
 import { logEnd } from '../follow';
 import { hostOf } from '../host';
@@ -23,8 +24,22 @@ export async function continueWith(terminal: Terminal, [words]: [string[]], flag
   terminal.catchInterrupt();
   const host = { ...hostOf(terminal), detached: flags.detach };
   const { id, as, subject } = await continueRun(project, run.id, { ...flags, text }, host);
-  terminal.notify(as === 'answer' ? `${subject} has your answer.` : `${subject || `Run ${run.id}`} has your request.`);
+  terminal.notify(`${subject || `Run ${run.id}`} has your ${as}.`);
   return conclude(terminal, project, id, { detach: flags.detach, offset: offsets.get(id) });
+}
+
+export async function dismiss(terminal: Terminal, [name, finding, words]: [string, string, string[]]): Promise<number> {
+  const project = requireProject(process.cwd());
+  const run = readRun(project, name);
+  const named = run.findings.find((known) => findingName(known).toLowerCase() === finding.toLowerCase());
+  if (named?.state !== 'open' && named?.state !== 'deferred') {
+    const open = run.findings.filter(({ state }) => state === 'open').map(findingName);
+    throw new InputError(`Run ${run.id} has no open finding ${finding}. Open now: ${open.join(', ') || 'none'}.`);
+  }
+  const offset = logEnd(project, run.id);
+  const isFinishing = await dropFinding(project, run.id, { ...named, why: words.join(' ') }, hostOf(terminal));
+  terminal.notify(`Dismissed ${findingName(named)}.`);
+  return conclude(terminal, project, run.id, { detach: !isFinishing, offset });
 }
 
 /** A mistyped id must not become the start of a request to another run, but a lone "8080" is an answer. */

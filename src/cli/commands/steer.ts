@@ -1,9 +1,8 @@
-import { answerQuestion, dismissFinding, stopAgent, stopAllRuns, stopRun, tellAgent } from '../../core/control/steer';
+import { answerQuestion, stopAgent, stopAllRuns, stopRun, tellAgent } from '../../core/control/steer';
 import { findRunId, latestRunId, readRun, stateIfReadable } from '../../core/journal/runs';
 import { isLive, openQuestions } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { type Project, requireProject } from '../../core/project';
-import { findingName } from '../../core/reports/account';
 import { askingRuns, statusJson } from '../../core/reports/status-json';
 import { oneLine } from '../../core/wording';
 import { EXIT } from '../exit-codes';
@@ -60,22 +59,6 @@ export async function tell(terminal: Terminal, [name, subject, words]: [string, 
   return EXIT.done;
 }
 
-export async function dismiss(terminal: Terminal, [name, finding, words]: [string, string, string[]]): Promise<number> {
-  const project = requireProject(process.cwd());
-  const run = readRun(project, name);
-  const named = run.findings.find((known) => findingName(known).toLowerCase() === finding.toLowerCase());
-  if (!named) {
-    const open = run.findings.filter(({ state }) => state === 'open').map(findingName);
-    throw new InputError(`Run ${run.id} has no finding ${finding}. Open now: ${open.join(', ') || 'none'}.`);
-  }
-  await dismissFinding(project, run.id, named.subject, named.id, words.join(' '));
-  const needsResume = run.status === 'failed';
-  terminal.result({ id: run.id, finding: findingName(named), dismissed: true, needsResume }, () => [
-    `Dismissed ${findingName(named)}.${needsResume ? ` To go on: muster resume ${run.id}` : ''}`,
-  ]);
-  return EXIT.done;
-}
-
 export async function answer(terminal: Terminal, args: [string, string, string, string[]]): Promise<number> {
   const project = requireProject(process.cwd());
   const run = readRun(project, args[0]);
@@ -84,8 +67,8 @@ export async function answer(terminal: Terminal, args: [string, string, string, 
     .flatMap(openQuestions)
     .find(({ id }) => id === question);
   // An agent's question is answered in words, which need no choice before them.
-  const isWords = asked?.kind === 'decision' && args[2] !== 'answer' && !(args[2] === 'skip' && args[3].length === 0);
-  const [given = '', ...words] = [...(isWords ? ['answer'] : []), args[2], ...args[3]];
+  const isInWords = asked?.kind === 'decision' && args[2] !== 'answer' && !(args[2] === 'skip' && args[3].length === 0);
+  const [given = '', ...words] = [...(isInWords ? ['answer'] : []), args[2], ...args[3]];
   const [choice, text] = [given.toLowerCase(), words.join(' ') || undefined];
   await answerQuestion(project, run.id, question, { choice, text });
   const needsResume = !isLive(run);

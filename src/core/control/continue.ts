@@ -1,15 +1,17 @@
 import type { Job, NewFinding } from '../journal/events';
-import { failedJob, hasUnfinishedWork } from '../journal/jobs';
+import { failedJob, hasUnfinishedWork, settledEnding } from '../journal/jobs';
 import { hasPlanner } from '../journal/review';
 import { readRun } from '../journal/runs';
 import { type Member, openQuestions, type RunState, type Task } from '../journal/state';
+import { openComments } from '../journal/words';
 import { InputError } from '../problem';
 import type { Project } from '../project';
 import { isRunning, whyNotContinue } from '../reports/run-view';
 import type { Entry } from '../runner/inbox';
 import { jobForComments } from './follow-up';
 import type { Host } from './host';
-import { actOn, type ResumeOptions } from './resume';
+import { actOn, type ResumeOptions, resumeRun } from './resume';
+import { dismissFinding } from './steer';
 
 const MAX_LENGTH = 100_000;
 
@@ -38,6 +40,20 @@ export async function continueRun(
   return { ...taken, id: await actOn(project, run, entry, { yes: words.yes, limits: words.limits }, host) };
 }
 
+/** Dismisses a finding. A run that had failed for nothing else gets a runner to finish it, and then this returns true. */
+export async function dropFinding(
+  project: Project,
+  name: string,
+  { subject, id, why }: { subject: string; id: string; why: string },
+  host: Host,
+): Promise<boolean> {
+  await dismissFinding(project, name, subject, id, why);
+  const run = readRun(project, name);
+  const isMended = run.status === 'failed' && !run.spec.parent && settledEnding(run).status === 'done';
+  if (isMended) await resumeRun(project, run.id, {}, host);
+  return isMended;
+}
+
 /** Decides what the words mean for the run as it stands, or throws. */
 export function entryFor(run: RunState, { text: given, task, replan }: Continuation): Taken & { entry: Entry } {
   const text = given.trim();
@@ -62,6 +78,11 @@ export function entryFor(run: RunState, { text: given, task, replan }: Continuat
   }
 
   const subject = part?.id ?? '';
+  const same = openComments(run).find(
+    (open) => open.subject === subject && open.problem === text && open.reply === undefined,
+  );
+  if (same)
+    throw new InputError(`Run ${run.id} has this request already, as ${same.id}. If it is not running, resume it.`);
   const isUnplanned = isPipeline && run.tasks.length === 0 && !run.spec.plan && !hasUnfinishedWork(run);
   const finding: NewFinding = {
     ...{ subject, problem: text, severity: 'important', by: 'person', request: true },

@@ -118,9 +118,9 @@ export function implementerPrompt(skill: Skill, brief: string, failedBefore?: st
   return rolePrompt(skill, 'implementer', IMPLEMENTER, brief, section('Earlier Attempt', earlier));
 }
 
-/** This continues the conversation of an implementer that asked. The answer follows it. */
+/** This continues the conversation of a writer that asked. The answer follows it. */
 export const GO_ON_PROMPT =
-  'Go on with your task. Your edits are in place. Whatever the person has said is below; if that leaves your question open, take the most reasonable choice and say which.';
+  'Go on with your task. Your edits are in place. Whatever the person has said is below; if that leaves your question open, take the most reasonable choice and say which. Then give your whole reply again.';
 
 /** This starts a new conversation after an attempt that gave up. */
 export function secondAttemptPrompt(first: string, what: string): string {

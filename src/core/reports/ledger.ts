@@ -25,13 +25,23 @@ export function entryOf(run: RunState, fact: Fact): { subject: string; text: str
   const text = textFor(run, fact);
   if (!text) return undefined;
   const subject = subjectOf(fact);
-  const isFinal = subject === '' && run.tasks.length > 0 && /^(work\.reviewed|round|finding)/.test(fact.kind);
+  const isFinal =
+    subject === '' &&
+    run.tasks.length > 0 &&
+    /^(work\.reviewed|round|finding)/.test(fact.kind) &&
+    !isAboutRequest(fact);
   const advice = 'cause' in fact ? commandAdvice('run' in fact ? fact.run : run.id, fact.cause) : undefined;
   return { subject: isFinal ? 'final' : subject, text: withAdvice(text, advice) };
 }
 
 export function rulingText({ what, why, costIfWrong }: Ruling): string {
   return `Ruling: ${[what, why, costIfWrong].flatMap((part) => (part ? [oneLine(part, 1000)] : [])).join(' — ')}`;
+}
+
+function isAboutRequest(fact: Fact): boolean {
+  return fact.kind === 'finding.raised'
+    ? fact.finding.by === 'person'
+    : /^finding\.(replied|escalated)$/.test(fact.kind);
 }
 
 function subjectOf(fact: Fact): string {
@@ -74,7 +84,16 @@ function textFor(run: RunState, fact: Fact): string | undefined {
       const commits = `commits ${short(fact.base)}..${short(fact.head)}`;
       return `fix round ${fact.round}/${fact.of} (${fact.addressed} addressed, ${open}; ${commits})`;
     }
+    case 'task.retried':
+      return 'retried by a person';
+    case 'plan.dropped':
+      return 'the new plan is dropped';
+    case 'finding.escalated':
+      return `${fact.id} goes to the planner`;
+    case 'finding.replied':
+      return `${fact.id} stays open: ${oneLine(fact.reply, 500)}`;
     case 'finding.raised':
+      if (fact.finding.request) return `request: ${oneLine(fact.finding.problem, 500)}`;
       return `${fact.finding.severity}${fact.deferred ? ' (deferred)' : ''}: ${oneLine(fact.finding.problem, 500)}`;
     case 'ruling.made': {
       const { ruling } = fact;

@@ -88,19 +88,29 @@ export class Questions {
     if (!this.context.state.questions.some((question) => question.key === key)) this.pose({ ...draft, key });
   }
 
-  /** The time counts from when the last question was asked, so a run that no one watches goes on by itself. */
+  async askForAWhile(key: string, draft: NewQuestion): Promise<void> {
+    if (!this.mayDecide) return;
+    const question =
+      this.context.state.questions.findLast((asked) => asked.key === key) ?? this.pose({ ...draft, key });
+    await this.whileAnswerable(question, () => !question.open);
+  }
+
   async awaitWord(seen: number): Promise<boolean> {
-    const { state, halt } = this.context;
+    const { state } = this.context;
     const last = openQuestions(state).findLast(({ kind }) => kind === 'decision');
-    if (last && this.mayDecide) {
-      const left = last.askedAt + state.settings.limits.answerMinutes * 60_000 - Date.now();
-      const over = new AbortController();
-      const timeUp = sleep(Math.max(0, left), undefined, { signal: AbortSignal.any([over.signal, halt.signal]) });
-      await Promise.race([timeUp.catch(() => {}), whenState(this.context, ({ words }) => words > seen)]);
-      over.abort();
-      halt.check();
-    }
+    if (last && this.mayDecide) await this.whileAnswerable(last, ({ words }) => words > seen);
     return state.words > seen;
+  }
+
+  /** The time counts from when the question was asked, so a run that no one watches goes on by itself. */
+  private async whileAnswerable({ askedAt }: QuestionState, isOver: (state: RunState) => boolean): Promise<void> {
+    const { state, halt } = this.context;
+    const left = askedAt + state.settings.limits.answerMinutes * 60_000 - Date.now();
+    const over = new AbortController();
+    const timeUp = sleep(Math.max(0, left), undefined, { signal: AbortSignal.any([over.signal, halt.signal]) });
+    await Promise.race([timeUp.catch(() => {}), whenState(this.context, isOver)]);
+    over.abort();
+    halt.check();
   }
 
   /** Withdraws the question of a step that ended without it. Step names that differ only after a `#` count as one. */

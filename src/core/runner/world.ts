@@ -17,6 +17,7 @@ export function worldFor(context: Context, services: Services, questions: Questi
     note: (...facts) => journal.append({ type: 'facts.recorded', facts }),
     ask: (question) => questions.ask(key, question),
     askUnless: (question, isMoot) => questions.askUnless(key, question, isMoot),
+    askForAWhile: (question) => questions.askForAWhile(key, question),
     pose: (question) => questions.leave(key, question),
     awaitWord: (seen) => questions.awaitWord(seen),
     answer: () => state.questions.findLast((question) => question.key === key)?.answer,

@@ -30,6 +30,8 @@ export interface World extends Services {
   ask(question: NewQuestion): Promise<Answer>;
   /** Asks like `ask`, but gives up and returns undefined once `isMoot` holds. */
   askUnless(question: NewQuestion, isMoot: (state: RunState) => boolean): Promise<Answer | undefined>;
+  /** Asks the step's one question if someone may answer, and waits for no longer than `limits.answerMinutes`. */
+  askForAWhile(question: NewQuestion): Promise<void>;
   /** Asks a question that holds nothing up, and that outlives the step and its job. */
   pose(question: NewQuestion): void;
   /** Waits for a person's next word, for as long as an agent's question may yet be answered. Says whether one came. */

@@ -4,13 +4,20 @@ import type { World } from '../world';
 import type { Report } from './replies';
 import type { Blocked } from './work';
 
-// An agent that lacks a decision is blocked, and frees its worktree and its slot while the person is asked.
+// A task whose agent lacks a decision is blocked, and frees its worktree and its slot while the person is asked.
 
 /** A summary that ends in a question mark is a question too, since not every agent fills in the field. */
 export function questionIn(report: Report | undefined): string | undefined {
   if (report?.status !== 'BLOCKED') return undefined;
   const summary = report.summary.trim();
   return report.question?.trim() || (/[?？]$/.test(summary) ? summary : undefined);
+}
+
+/** Reads the question with which a report in free text ends, even if the model has made its label bold or a heading. */
+export function questionAtEnd(text: string): string | undefined {
+  const [, ...after] = text.split(/^[#*_`\t ]*QUESTION FOR THE PERSON[*_`]*:[*_`]*/m);
+  const question = after.at(-1)?.trim();
+  return question && !/^(none|n\/a)\W*$/i.test(question) ? question : undefined;
 }
 
 export function asking(subject: string, text: string): Blocked {
@@ -23,12 +30,12 @@ export function poseQuestionOf(subject: string, { state, pose }: World): void {
   if (status === 'blocked' && cause?.kind === 'question') pose(questionFor(subject, cause.text));
 }
 
-function questionFor(subject: string, whole: string): NewQuestion {
+export function questionFor(subject: string, whole: string): NewQuestion {
   const line = oneLine(whole, 300);
   return {
     kind: 'decision',
     subject,
-    text: `${subject} asks: ${line}`,
+    text: `${subject || 'The agent'} asks: ${line}`,
     detail: line === whole ? undefined : whole,
     choices: [
       { id: 'answer', label: 'Answer', asks: 'Your answer' },

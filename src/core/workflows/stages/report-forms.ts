@@ -1,5 +1,6 @@
 import { HOW_TO_ASK, needsIn } from '../../prompts/scope';
 import type { AgentCall, AgentOutcome } from '../run';
+import { questionAtEnd } from './asking';
 import { readReply } from './consult';
 import { REPORT, type Report } from './replies';
 
@@ -14,6 +15,8 @@ export interface ReportForm {
   schema?(): object;
   /** If a follow-up call fails, the report before it stands. */
   keepsReport?: boolean;
+  /** No planner stands behind this writer, so it waits for the answer to its question, and goes on with or without. */
+  waitsForAnswer?: boolean;
   read(outcome: AgentOutcome): { report?: Report; setback?: Setback };
   /** Journals of version 1 fix the names of these steps. `keeping` says that the agent was asked what to keep. */
   stepNames(role: string, attempt: number, keeping: boolean): { call: string; commit: string; committed: string };
@@ -42,7 +45,10 @@ export const STRUCTURED: ReportForm = {
   }),
 };
 
-export const FREE_TEXT = freeText('agent', 'commit', (text) => ({ needs: needsIn(text) }));
+export const FREE_TEXT = freeText('agent', 'commit', (text) => ({
+  needs: needsIn(text),
+  question: questionAtEnd(text),
+}));
 
 /** An agent whose commit was rejected may name another subject for it. */
 export const FREE_TEXT_AFTER_REJECTION = freeText('mend', 'commit-again', (text) => ({
@@ -52,6 +58,7 @@ export const FREE_TEXT_AFTER_REJECTION = freeText('mend', 'commit-again', (text)
 function freeText(call: string, commit: string, fieldsIn: (text: string) => Partial<Report>): ReportForm {
   return {
     keepsReport: true,
+    waitsForAnswer: true,
     read: ({ failure, text }) =>
       failure
         ? { setback: { kind: failure.kind === 'timeout' ? 'limit' : 'failed', what: failure.message } }

@@ -1,5 +1,5 @@
 import type { Denial } from '../../agents/driver';
-import { secondAttemptPrompt } from '../../prompts/building';
+import { GO_ON_PROMPT, secondAttemptPrompt } from '../../prompts/building';
 import { invalidReplyPrompt, outOfTimePrompt } from '../../prompts/retries';
 import { outOfScopePrompt, widenedPrompt } from '../../prompts/scope';
 import { compose, labelled } from '../../prompts/sections';
@@ -7,7 +7,7 @@ import { shellLine } from '../../shell/syntax';
 import { oneLine } from '../../wording';
 import { unlessPast } from '../new-turn';
 import type { AgentCall, Run } from '../run';
-import { asking, questionIn } from './asking';
+import { asking, questionFor, questionIn } from './asking';
 import { causeOf, continuing, noteTimeout } from './consult';
 import type { Report } from './replies';
 import { howToAsk, type ReportForm, type Setback, STRUCTURED } from './report-forms';
@@ -16,6 +16,7 @@ import { type Blocked, callOn, takeWorktree, type Work } from './work';
 
 /** One piece of writing may come back for more paths this often. */
 const MAX_WIDENINGS = 6;
+const MAX_QUESTIONS = 3;
 
 export interface CommitTerms {
   /** The commit has this subject and body, unless the agent's report names a subject. */
@@ -63,6 +64,7 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
   const refused: Refusal[] = [];
   const asked = new Set<string>();
   let widenings = 0;
+  let questions = 0;
   let askedToKeep = false;
   let earlier: Written | undefined;
 
@@ -98,6 +100,18 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
         call = followUp(widenedPrompt(widened));
         continue;
       }
+    }
+    if (form.waitsForAnswer && report?.question) {
+      const draft = questionFor(work.subject, report.question);
+      // A report that only asks must never stand for finished work.
+      earlier = undefined;
+      if (questions++ < MAX_QUESTIONS) {
+        await run.step(`${names.call}-answer`, ({ askForAWhile }) => askForAWhile(draft));
+        call = followUp(GO_ON_PROMPT);
+        continue;
+      }
+      await commit(run, names, work, terms);
+      return asking(work.subject, report.question);
     }
     if (report && !setback) {
       const { rejected, outside } = await commit(run, names, work, terms, asks !== undefined && !askedToKeep);
