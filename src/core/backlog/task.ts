@@ -43,4 +43,6 @@ export interface Assignment {
   text: string;
   /** This is set for a backlog task, whose status then follows the run. */
   backlogId?: string;
+  /** This is set instead if the run only looks at a backlog task, and leaves its status alone. */
+  readsTask?: string;
 }

@@ -13,6 +13,8 @@ export interface Host {
   person?: Person;
   /** The run is left to itself, so a person who is not here now may answer later. */
   detached?: boolean;
+  /** A run that only reads leaves the task that it is given as it is, for the person to mark done. */
+  keepsReadTasks?: boolean;
   notify(message: string, remedy?: Remedy): void;
 }
 

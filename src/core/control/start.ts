@@ -23,6 +23,7 @@ import { reviewTarget } from './review-target';
 import { sandboxFor } from './sandbox';
 import { chooseStandIn, keepStandIn, withStandIn } from './stand-in';
 import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
+import { askIfLive, onlyReading } from './task-runs';
 
 /** Checks the request, asks the person what is still open, and starts a runner. Returns the run's id. */
 export function startRun(project: Project, given: RunRequest, host: Host): Promise<string> {
@@ -34,6 +35,7 @@ export function startRun(project: Project, given: RunRequest, host: Host): Promi
       await refreshTasks(project, loadSettings(root).value.backlog ?? {}, host.env);
     }
     let resolved = resolveRequest(root, request, host);
+    await askIfLive(project, resolved.spec.assignment, request.yes, host);
     const files = readToAttach(root, request.attach);
     const unlanded = await withoutLanded(project, resolved.spec, host);
     const { skill, taskSkill } = resolved.spec;
@@ -76,6 +78,7 @@ export function startRun(project: Project, given: RunRequest, host: Host): Promi
     const estimatedCost = billingOf(host.env).route === 'subscription';
     const { target, branchPrefix } = checkout;
     const spec: RunSpec = { ...resolved.spec, ...unlanded, target, branchPrefix, ...base, yes, land, estimatedCost };
+    if (host.keepsReadTasks && !writing && request.task !== undefined) spec.assignment = onlyReading(spec.assignment);
     const id = newRunId();
     spec.attached = keepAttached(project, id, files);
     // The person may take this commit off their branch, and git would then collect it.

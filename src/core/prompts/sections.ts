@@ -64,7 +64,8 @@ export function roleText({ identity, priority }: Skill['role']): string {
 }
 
 export function taskSections({ task, constraints }: Brief): string {
-  const text = task.backlogId ? compose(titled(task.backlogId, task.title), fenced(task.text)) : task.text;
+  const id = task.backlogId ?? task.readsTask;
+  const text = id ? compose(titled(id, task.title), fenced(task.text)) : task.text;
   return compose(section('Task', text), section('Constraints', constraints));
 }
 

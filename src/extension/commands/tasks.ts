@@ -4,6 +4,7 @@ import { PRIORITIES, type Priority, TASK_STATUSES, type TaskStatus } from '../..
 import { openAtLine } from '../host';
 import { askText, inSteps, type PickerTitle, pick } from '../pickers';
 import { registerCommands, trusted } from '../registration';
+import type { RunRef } from '../run-store';
 import type { TreeNode } from '../views/row-tree';
 import type { TaskTarget } from '../views/task-rows';
 import type { Workspace } from '../workspace';
@@ -27,6 +28,12 @@ export function registerTaskCommands(context: vscode.ExtensionContext, workspace
       async addTask() {
         const folder = await chooseFolder(workspace, 'Add Task');
         await addTask(folder.root, await askNewTask(), workspace.backlogOptions(folder));
+        await workspace.read(folder);
+      },
+      async markDone({ project }: RunRef, id: string) {
+        const given = workspace.folders.find(({ root }) => root === project.root);
+        const folder = await chooseFolder(workspace, 'Mark Done', given);
+        await moveTask(folder.root, id, 'done', workspace.backlogOptions(folder));
         await workspace.read(folder);
       },
       ...Object.fromEntries(
