@@ -48,12 +48,16 @@ export async function createDemo(host: Host, { live }: { live: boolean }): Promi
     project: requireProject(root),
     // With no key there is no question about who pays.
     host: live ? host : { ...host, env: withoutApiKey(host.env) },
-    requests: [
-      { formation: 'squad', skill: 'council', task: COUNCIL_TASK },
-      // A person reads the commands that a real model has planned before they run.
-      { formation: 'pipeline', skill: 'ship', task: PIPELINE_TASK, yes: !(live && host.person) },
-    ],
+    // A person reads the commands that a real model has planned before they run.
+    requests: demoRequests({ yes: !(live && host.person) }),
   };
+}
+
+export function demoRequests({ yes }: { yes: boolean }): RunRequest[] {
+  return [
+    { formation: 'squad', skill: 'council', task: COUNCIL_TASK },
+    { formation: 'pipeline', skill: 'ship', task: PIPELINE_TASK, yes },
+  ];
 }
 
 async function commitSample(root: string): Promise<void> {
