@@ -32,7 +32,14 @@ function draftsFile({ project, id }: RunRef): string {
   return join(runPaths(project, id).dir, 'unsent-comments.json');
 }
 
+/** These drafts are still in a comment box of this window. Once the window has gone, they are like any other. */
+export const inBoxes = new Set<string>();
+
 export function readDrafts(ref: RunRef): Draft[] {
+  return allDrafts(ref).filter(({ id }) => !inBoxes.has(id));
+}
+
+export function allDrafts(ref: RunRef): Draft[] {
   const file = draftsFile(ref);
   const text = textOf(file);
   if (text === undefined) return [];
@@ -47,7 +54,7 @@ export function readDrafts(ref: RunRef): Draft[] {
 
 /** Starts from the file as it is now, so that what another window added is kept. */
 export function changeDrafts(ref: RunRef, change: (drafts: Draft[]) => Draft[]): void {
-  writeFileAtomic.sync(draftsFile(ref), `${JSON.stringify(change(readDrafts(ref)), null, 2)}\n`);
+  writeFileAtomic.sync(draftsFile(ref), `${JSON.stringify(change(allDrafts(ref)), null, 2)}\n`);
   draftEvents.emit('changed', ref);
 }
 

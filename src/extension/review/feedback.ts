@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { requestChanges } from '../../core/control/follow-up';
+import { Cancelled } from '../../core/control/host';
 import { dismissFinding } from '../../core/control/steer';
 import type { Finding, RunState } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
@@ -7,7 +8,7 @@ import { count, oneLine } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import { keyOf, type RunRef } from '../run-store';
-import { changeDrafts, commentOf, readDrafts } from './drafts';
+import { allDrafts, changeDrafts, commentOf, readDrafts } from './drafts';
 import { findingName } from './finding-words';
 
 /** These runs' comments are being sent. A second click must not pay for the same fix again. */
@@ -33,6 +34,21 @@ export async function sendComments(context: vscode.ExtensionContext, ref: RunRef
   } finally {
     sending.delete(keyOf(ref));
   }
+}
+
+/** Throws `Cancelled` unless the run has no unsent comment, or the person wants to land it all the same. */
+export async function settleUnsent(ref: RunRef): Promise<void> {
+  const drafts = allDrafts(ref);
+  if (drafts.length === 0) return;
+  const [send, land] = ['Request Changes', 'Land Anyway'];
+  const detail = drafts.slice(0, 5).map(({ file, text }) => oneLine(file ? `${file}: ${text}` : text, 120));
+  const choice = await vscode.window.showWarningMessage(
+    `You have ${count(drafts.length, 'comment')} on this run that no agent has seen.`,
+    { modal: true, detail: detail.join('\n') },
+    ...(readDrafts(ref).length > 0 ? [send, land] : [land]),
+  );
+  if (choice === send) await vscode.commands.executeCommand('muster.requestChanges', ref);
+  if (choice !== land) throw new Cancelled();
 }
 
 export async function dismiss(ref: RunRef, finding: Finding): Promise<void> {

@@ -40,6 +40,17 @@ export function roundSpan(commits: { base: string; head: string }[]): Span {
   return { base: commits[0]?.base, head: commits[own]?.head };
 }
 
+/** Returns the range that shows the same work as it is now, if that has changed. A round is history, and never does. */
+export function newerThan(run: RunState, { subject, round, head }: ReviewRange): ReviewRange | undefined {
+  if (round !== undefined) return undefined;
+  const own = rangeOf(run, { subject });
+  const commits = factsOf(run, 'work.committed').flatMap((fact) => (fact.subject === subject ? fact.head : []));
+  const corrected = subject !== '' && own !== undefined && commits.slice(0, -1).includes(own.head);
+  // A correction of work that has been merged is only in the whole run's diff.
+  const now = corrected ? rangeOf(run, {}) : own;
+  return now?.head === head ? undefined : now;
+}
+
 /** Lists the whole run, then each task or member. Each is followed by its rounds if it had a fix. */
 export function rangesOf(run: RunState): ReviewRange[] {
   const rounds = new Map<string, Set<number>>([['', new Set()]]);

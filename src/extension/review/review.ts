@@ -4,6 +4,7 @@ import { InputError } from '../../core/problem';
 import { requireTrust } from '../host';
 import { registerCommands, trusted } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
+import { keepCommentBoxes } from './comment-boxes';
 import { addComment, deleteComment, saveComment, setEditing, topicOf } from './comment-commands';
 import { pickRange, showAllFiles, showFinding } from './diff-editors';
 import type { ShownComment } from './diff-threads';
@@ -11,6 +12,7 @@ import { ReviewFiles, SCHEME } from './documents';
 import { readDrafts } from './drafts';
 import { dismiss, sendComments } from './feedback';
 import { OpenDiffs } from './open-diffs';
+import { sayWhenOutOfDate } from './out-of-date';
 import { type ReviewTarget, rangeOf } from './ranges';
 
 /** The run panel names a finding this way. */
@@ -90,6 +92,8 @@ export function registerReview(
 
   context.subscriptions.push(
     diffs,
+    keepCommentBoxes(() => diffs.active()),
+    sayWhenOutOfDate(store, () => diffs.active()),
     vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }),
   );
   registerCommands(context, trusted(commands));
