@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { declinedRun } from '../core/journal/declined';
 import { branchOf, reportsDir } from '../core/journal/paths';
 import { isLive, type RunState, resultOf } from '../core/journal/state';
 import type { Project } from '../core/project';
@@ -19,7 +20,7 @@ export function runSummary(project: Project, run: RunState, paint: Paint): strin
   const { skill, assignment } = run.spec;
   const result = isLive(run) || resultOf(run) === run.reason ? undefined : resultOf(run);
   const heading = [
-    `${paint('bold', run.id)}  ${oneLine(`${skill.formation}/${skill.name}`)}  ${paintStatus(paint, run.status)}`,
+    `${paint('bold', run.id)}  ${oneLine(`${skill.formation}/${skill.name}`)}  ${paintStatus(paint, declinedRun(run) ?? run.status)}`,
     ...indented(oneLine(assignment.title)),
     ...[runReason(run, commandAdvice), result].flatMap((text) => (text ? indented(plain(text)) : [])),
   ];

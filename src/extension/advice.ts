@@ -30,3 +30,11 @@ export const EDITOR_REMEDIES: Record<Remedy['kind'], string> = {
   'raise-budget': 'Raise budgetUsd with Open Project Settings, then choose Resume with Current Settings.',
   'set-check': 'Choose Open Project Settings, and set "check".',
 };
+
+const OPEN_SETTINGS = { title: 'Open Project Settings', command: 'muster.openSettings' };
+
+export const REMEDY_BUTTONS: Partial<Record<Remedy['kind'], { title: string; command: string }>> = {
+  'get-sandbox': { title: 'Check Set-up', command: 'muster.checkSetup' },
+  'raise-budget': OPEN_SETTINGS,
+  'set-check': OPEN_SETTINGS,
+};

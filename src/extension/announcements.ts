@@ -1,3 +1,4 @@
+import { declinedJob, declinedRun } from '../core/journal/declined';
 import { isLive, type QuestionState, type RunState } from '../core/journal/state';
 import { canLand, hasChanges, headline, pressingQuestions, withAdvice } from '../core/reports/run-view';
 import { spendOf } from '../core/reports/spend';
@@ -16,9 +17,6 @@ export interface Announcement {
   text: string;
   actions: Action[];
 }
-
-/** A longer command is allowed only from the dialog that shows all of it. */
-const COMMAND_LENGTH = 200;
 
 const OPEN_REPORT = { title: 'Open Report', command: 'muster.openReport' };
 const SHOW_OUTPUT = { title: 'Show Output', command: 'muster.showOutput' };
@@ -49,24 +47,15 @@ export class Announcer {
   }
 }
 
-function asking(run: RunState, { id, kind, text, detail = '', choices }: QuestionState): Announcement {
-  const answer = (title: string, choice?: string): Action => ({ title, command: 'muster.answer', args: [id, choice] });
-  if (kind === 'plan') {
-    const actions = [{ title: 'Review Plan', command: 'muster.openPanel' }, answer('Answer…')];
-    return { level: 'info', text: `${nameOf(run)}: ${text}`, actions };
-  }
-  if (kind !== 'permission') return { level: 'warning', text: `${nameOf(run)}: ${text}`, actions: [answer('Answer…')] };
-  const whole = oneLine(detail, COMMAND_LENGTH) === detail && text.includes(detail);
-  const direct = choices.filter((choice) => choice.id === 'deny' || (whole && choice.id === 'once'));
-  return {
-    level: 'warning',
-    text,
-    actions: [
-      ...(whole ? [] : [answer('Show Request…')]),
-      ...direct.map((choice) => answer(choice.label, choice.id)),
-      ...(whole ? [answer('More…')] : []),
-    ],
-  };
+/**
+ * The editor cannot take a notification back once its question has been answered elsewhere. So this one only says what
+ * was asked, and its button leads to the run as it stands when it is pressed.
+ */
+function asking(run: RunState, { id, kind, text }: QuestionState): Announcement {
+  const said = `${nameOf(run)} asked: ${text}`;
+  return kind === 'plan'
+    ? { level: 'info', text: said, actions: [{ title: 'Review Plan', command: 'muster.openPanel' }] }
+    : { level: 'warning', text: said, actions: [{ title: 'Show', command: 'muster.showQuestion', args: [id] }] };
 }
 
 function ending(run: RunState): Announcement[] {
@@ -80,14 +69,18 @@ function ending(run: RunState): Announcement[] {
     if (!last.outcome) return [];
     const { ok, cause } = last.outcome;
     const message = withAdvice(last.outcome.message, editorAdvice(run.id, cause));
-    const actions = !ok ? [SHOW_OUTPUT] : last.job.kind === 'land' ? [] : [REVIEW];
+    if (declinedJob(run)) return [{ level: 'info', text: `${name}: ${message}`, actions: [] }];
+    const actions = !ok ? [cause?.kind === 'conflict' ? LAND : SHOW_OUTPUT] : last.job.kind === 'land' ? [] : [REVIEW];
     return [{ level: ok ? 'info' : 'error', text: `${name}: ${message}`, actions }];
   }
   if (run.status === 'stopped') return [];
+  if (declinedRun(run)) return [{ level: 'info', text: `${name}: ${text}`, actions: [] }];
   if (run.status === 'failed') {
     return [{ level: 'error', text: `${name} failed. ${text}`, actions: [OPEN_REPORT, RESUME] }];
   }
-  const actions = hasChanges(run) ? [REVIEW, canLand(run) ? LAND : OPEN_REPORT] : [OPEN_REPORT];
+  const actions: Action[] = hasChanges(run) ? [REVIEW, canLand(run) ? LAND : OPEN_REPORT] : [OPEN_REPORT];
+  const { readsTask } = run.spec.assignment;
+  if (readsTask) actions.push({ title: 'Mark Done', command: 'muster.markDone', args: [readsTask] });
   return [{ level: 'info', text: `${name} is done (${spendOf(run)}). ${text}`, actions }];
 }
 

@@ -2,12 +2,13 @@ import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { withoutApiKey } from '../core/agents/billing';
 import { EXTENSIONS_VARIABLE } from '../core/agents/claude/editor-extension';
+import { SETTING_VARIABLE } from '../core/agents/program';
 import { Cancelled, type Host, type Person } from '../core/control/host';
 import { InputError, messageOf, type Problem, type Remedy } from '../core/problem';
 import type { Project } from '../core/project';
 import { withAdvice } from '../core/reports/run-view';
 import { plain } from '../core/wording';
-import { EDITOR_REMEDIES } from './advice';
+import { EDITOR_REMEDIES, REMEDY_BUTTONS } from './advice';
 import { demoProject } from './demo-project';
 import { inert } from './inert-text';
 import { log } from './log';
@@ -30,8 +31,15 @@ export function editorHost(context: vscode.ExtensionContext, project: Project | 
     env: environmentFor(context, project),
     cwd: openFolderOf(project)?.uri.fsPath,
     person,
-    notify: (message, remedy) => void vscode.window.showInformationMessage(shown(message, remedy)),
+    keepsReadTasks: true,
+    notify: (message, remedy) => void notify(message, remedy),
   };
+}
+
+async function notify(message: string, remedy: Remedy | undefined): Promise<void> {
+  const button = remedy && REMEDY_BUTTONS[remedy.kind];
+  const pressed = await vscode.window.showInformationMessage(shown(message, remedy), ...(button ? [button] : []));
+  if (pressed) await vscode.commands.executeCommand(pressed.command);
 }
 
 /** A window may have several folders of one repository open. That of the active editor comes first. */
@@ -49,7 +57,11 @@ function environmentFor(context: vscode.ExtensionContext, project: Project | und
   }
   const folder = openFolderOf(project);
   const command = vscode.workspace.getConfiguration('muster', folder).get<string>('agentCommand')?.trim();
-  const env = { ...process.env, [EXTENSIONS_VARIABLE]: dirname(context.extensionPath) };
+  const env = {
+    ...process.env,
+    [EXTENSIONS_VARIABLE]: dirname(context.extensionPath),
+    [SETTING_VARIABLE]: 'muster.agentCommand',
+  };
   return command ? { ...env, MUSTER_AGENT_COMMAND: command } : env;
 }
 

@@ -13,6 +13,7 @@ import { registerDiagnostics } from './diagnostics';
 import { log } from './log';
 import { registerMcpServer } from './mcp';
 import { registerNotifications } from './notifications';
+import { keepPlanEdits } from './plan-edits';
 import { type RunRef, RunStore } from './run-store';
 import { registerFolderViews } from './views/folder-views';
 import { registerRunsView } from './views/runs-view';
@@ -41,6 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerFolderViews(context, workspace, store);
   registerDiagnostics(context, workspace, store);
   registerNotifications(context, store);
+  keepPlanEdits(context, store);
   watchAgentPresence(context, workspace, store);
 
   registerLaunching(context, workspace, store, showStarted);

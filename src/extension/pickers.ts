@@ -18,6 +18,8 @@ export interface PickerTitle {
   title: string;
   step?: number;
   totalSteps?: number;
+  /** This holds what was typed in the step, for when the person comes back to it. */
+  draft?: { text?: string };
 }
 
 interface PickOptions<T> extends PickerTitle {
@@ -43,10 +45,14 @@ class WentBack extends Error {}
  * step stores its own answer.
  */
 export async function inSteps(title: string, plan: () => ((frame: PickerTitle) => Promise<void>)[]): Promise<void> {
+  // An earlier answer may add a step, so steps are counted from the last.
+  const drafts: { text?: string }[] = [];
   for (let at = 0; at < plan().length; ) {
     const steps = plan();
+    const draft = drafts[steps.length - at] ?? {};
+    drafts[steps.length - at] = draft;
     try {
-      await steps[at]?.(steps.length > 1 ? { title, step: at + 1, totalSteps: steps.length } : { title });
+      await steps[at]?.(steps.length > 1 ? { title, step: at + 1, totalSteps: steps.length, draft } : { title });
       at++;
     } catch (error) {
       if (!(error instanceof WentBack)) throw error;
@@ -73,23 +79,33 @@ export function pick<T>({ placeholder, options, typed, ...frame }: PickOptions<T
   Object.assign(picker, { placeholder: inert(placeholder), items, matchOnDescription: true });
   const preferred = items.find(({ option }) => option?.preferred);
   if (preferred) picker.activeItems = [preferred];
+  // Until the editor shows the row for the text, its filter may have put a similar option under the Enter key.
+  let awaited: Item<T> | undefined;
   if (typed) {
     picker.ignoreFocusOut = true;
-    picker.onDidChangeValue((text) => {
+    const offer = (text: string): void => {
       const own = { label: inert(text), description: typed.description, iconPath: new vscode.ThemeIcon('edit') };
-      picker.items = text.trim() ? [{ ...own, alwaysShow: true }, ...items] : items;
+      awaited = text.trim() ? { ...own, alwaysShow: true } : undefined;
+      picker.items = awaited ? [awaited, ...items] : items;
+    };
+    picker.value = frame.draft?.text ?? '';
+    offer(picker.value);
+    picker.onDidChangeValue(offer);
+    picker.onDidChangeActive(([active]) => {
+      if (active === awaited) awaited = undefined;
     });
   }
   return ask(picker, frame, () => {
     const text = picker.value.trim();
-    return picker.selectedItems[0]?.option ?? (typed && text ? { value: typed.value(text) } : undefined);
+    const chosen = awaited ? undefined : picker.selectedItems[0]?.option;
+    return chosen ?? (typed && text ? { value: typed.value(text) } : undefined);
   });
 }
 
 /** Throws `Cancelled` on Escape. */
 export function askText({ prompt, value, check = notEmpty, ...frame }: TextOptions): Promise<string> {
   const box = vscode.window.createInputBox();
-  Object.assign(box, { prompt: inert(prompt, 300), value: value ?? '', ignoreFocusOut: true });
+  Object.assign(box, { prompt: inert(prompt, 300), value: value || (frame.draft?.text ?? ''), ignoreFocusOut: true });
   box.onDidChangeValue(() => {
     box.validationMessage = undefined;
   });
@@ -100,13 +116,19 @@ export function askText({ prompt, value, check = notEmpty, ...frame }: TextOptio
   });
 }
 
+/** Throws `Cancelled` unless the person presses the button. */
+export async function confirm(question: string, detail: string, button: string): Promise<void> {
+  if (!(await vscode.window.showWarningMessage(inert(question), { modal: true, detail }, button)))
+    throw new Cancelled();
+}
+
 function notEmpty(text: string): string | undefined {
   return text ? undefined : 'Type something, or press Escape to cancel.';
 }
 
 function ask<T>(
   input: vscode.InputBox | vscode.QuickPick<Item<T>>,
-  { title, step, totalSteps }: PickerTitle,
+  { title, step, totalSteps, draft = {} }: PickerTitle,
   accepted: () => { value: T } | undefined,
 ): Promise<T> {
   const buttons = (step ?? 1) > 1 ? [vscode.QuickInputButtons.Back] : [];
@@ -116,7 +138,10 @@ function ask<T>(
       const answer = accepted();
       if (answer) resolve(answer.value);
     });
-    input.onDidTriggerButton(() => reject(new WentBack()));
+    input.onDidTriggerButton(() => {
+      draft.text = input.value;
+      reject(new WentBack());
+    });
     input.onDidHide(() => reject(new Cancelled()));
     input.show();
   }).finally(() => input.dispose());

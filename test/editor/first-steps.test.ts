@@ -31,7 +31,7 @@ test('an empty window offers a folder, and lists the built-in skills', async () 
   await vs.screenshot('empty-window');
 });
 
-test("the walkthrough's first step runs the demo in this window, with no agent installed", async () => {
+test("the walkthrough's first step runs the demo in this window, with no agent installed and across a reload", async () => {
   await vs.runCommand('Muster: Get Started');
   const runDemo = vs.page.locator('.gettingStartedContainer').getByRole('button', { name: 'Run Demo', exact: true });
   await runDemo.waitFor();
@@ -40,14 +40,13 @@ test("the walkthrough's first step runs the demo in this window, with no agent i
   await runDemo.click();
   await vs.toast('This demo is scripted').waitFor();
   await vs.page.locator('.getting-started-step[data-step-id$="demo"] .codicon.complete').waitFor();
-  await vs.toast('4 of 4 members answered').waitFor({ timeout: 120_000 });
-  await expect.poll(() => treeText(vs, 'Runs'), { timeout: 240_000 }).toMatch(/\(ready to land · ship/);
+  await expect.poll(() => treeText(vs, 'Runs')).toContain('Demo: We are about');
+  await vs.reload();
+  await expect.poll(() => treeText(vs, 'Runs'), { timeout: 240_000 }).toMatch(/^Demo: .*\(ready to land · ship/);
+  expect((await treeText(vs, 'Runs')).match(/^Demo: /gm)).toHaveLength(2);
   await vs.setTheme('light');
-  await vs.page.locator('.getting-started-step[data-step-id$="pipeline"]').click();
   await vs.screenshot('demo-light');
   await vs.setTheme('dark');
-  await vs.reload();
-  await expect.poll(() => treeText(vs, 'Runs')).toContain('(ready to land · ship');
 });
 
 test('a folder with no git offers to make a repository, and then says that the agent is missing', async () => {
@@ -61,7 +60,9 @@ test('a folder with no git offers to make a repository, and then says that the a
   await vs.quickInput.getByText('Check Set-up: 2 problems').waitFor();
   await vs.screenshot('check-set-up');
   await vs.pick('Agent claude');
-  await expect.poll(() => vs.dialog.innerText()).toMatch(/no-such-agent does not exist/);
+  await expect
+    .poll(() => vs.dialog.innerText())
+    .toMatch(/no-such-agent does not exist.*the setting muster\.agentCommand/s);
   await vs.page.keyboard.press('Escape');
 
   vs.configure({ 'muster.agentCommand': process.execPath });

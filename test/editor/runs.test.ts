@@ -68,6 +68,12 @@ async function launch(skill: string, text: string) {
   await vs.enter('2/2', text);
 }
 
+async function showPlanQuestion() {
+  const question = () => latest()?.questions.find(({ open }) => open);
+  await expect.poll(question).toBeDefined();
+  await vs.inlineAction('Runs', question()?.text, 'Answer Question…');
+}
+
 test('the pickers go back, and Escape starts nothing and remembers nothing', async () => {
   await vs.pane('Skills').locator('.pane-header').click();
   await vs.runCommand('Muster: Launch Squad');
@@ -94,10 +100,11 @@ test("a permission is a row, a badge and a notification, in which an agent's tex
     return 'Made it.';
   };
   await launch('do', 'Make a file');
-  await toastButton('touch made.txt', 'More…').waitFor();
+  await toastButton('touch made.txt', 'Show').waitFor();
   await expect.poll(() => vs.page.locator('.activitybar .action-item.checked .badge-content').innerText()).toBe('1');
   await vs.screenshot('permission');
-  await vs.toast('touch made.txt').getByRole('button', { name: /once/i }).click();
+  await toastButton('touch made.txt', 'Show').click();
+  await dialogButton('Allow Once').click();
 
   await vs.toast('note.txt').waitFor();
   expect(await vs.toast('note.txt').locator('.notification-list-item-message').locator('a, .codicon').count()).toBe(0);
@@ -202,7 +209,7 @@ test('Plan and Build waits for approval, takes an unsaved edit of the plan, show
   await vs.runCommand('Muster: Plan and Build');
   await vs.pick('ship');
   await vs.enter('2/2', 'Add greetings');
-  await toastButton('Add greetings', 'Answer…').click();
+  await showPlanQuestion();
   await expect.poll(() => vs.dialog.innerText()).toContain('test -f T2.txt');
   await vs.screenshot('plan-question');
   await vs.page.keyboard.press('Escape');
@@ -258,12 +265,12 @@ test('a blocked plan is replanned, a task is reverted, and what is left becomes 
   await vs.openFile('docs/doomed.md');
   await vs.page.getByRole('button', { name: 'Run This Plan' }).click();
   await vs.pick('ship');
-  await toastButton('The plan', 'Answer…').click();
+  await showPlanQuestion();
   await dialogButton('Approve').click();
   await expect.poll(runs).toContain('The plan (failed');
 
   await vs.contextMenu('Runs', 'The plan', 'Replan and Resume');
-  await toastButton('The plan', 'Answer…').click();
+  await showPlanQuestion();
   await dialogButton('Approve').click();
   await expect.poll(runs).toContain('The plan (ready to land');
   await vs.contextMenu('Runs', 'T4: Make T4', 'Revert Task');

@@ -10,7 +10,7 @@ const said = (announcer: Announcer, run: RunState) =>
 test('a question and an ending are each announced once', () => {
   const announcer = new Announcer(START);
   const run = runOf(created('unit'), permission('Q1', 'npm ci'));
-  expect(said(announcer, run)).toEqual(['do wants to run: npm ci [once|deny|More…]']);
+  expect(said(announcer, run)).toEqual(['“Mend the parser” asked: do wants to run: npm ci [Show]']);
   expect(said(announcer, run)).toEqual([]);
   goOn(run, ...finished('No changes.'));
   expect(said(announcer, run)).toEqual(['“Mend the parser” is done ($0.00). No changes. [Open Report]']);
@@ -32,13 +32,12 @@ test("a stop, and the end of a scheduler's task, pass in silence", () => {
   expect(said(announcer, runOf(created('unit', { parent: 'p' }, 'child'), ...finished('Done.')))).toEqual([]);
 });
 
-test.each([`ls ${'a '.repeat(200)}; rm -r src`, 'ls\nrm -r src', 'ls \u202e crs r- mr'])(
-  'a command that a notification cannot show as it is cannot be allowed from one',
-  (command) => {
-    const run = runOf(created('unit'), permission('Q1', command));
-    expect(said(new Announcer(START), run)).toEqual([expect.stringMatching(/ \[Show Request…\|deny\]$/)]);
-  },
-);
+test('a landing that meets a conflict offers to land again', () => {
+  const outcome = { ok: false, message: 'Not landed.', cause: { kind: 'conflict', target: 'main' } } as const;
+  const run = runOf(created('unit'), ...finished('Done.'), { type: 'job.added', job: { kind: 'land', form: 'merge' } });
+  goOn(run, { type: 'job.ended', job: 1, outcome });
+  expect(said(new Announcer(START), run)).toEqual([expect.stringMatching(/Choose Land again.* \[Land…\]$/)]);
+});
 
 test('inert text holds no link and no icon, and reads the same', () => {
   const text = 'See [this](command:workbench.action.quit) and $(zap) in a[0]';

@@ -4,7 +4,6 @@ import { runSummary } from '../../src/cli/run-summary';
 import type { Cause, EventBody, Fact, RunSpec } from '../../src/core/journal/events';
 import { applyEvent, asInterrupted } from '../../src/core/journal/fold';
 import { ledgerOf } from '../../src/core/reports/ledger';
-import { footerOf } from '../../src/core/reports/log-lines';
 import { elapsed, withAdvice, workersOf, workingAgents } from '../../src/core/reports/run-view';
 import { statusJson } from '../../src/core/reports/status-json';
 import { summaryOf } from '../../src/core/reports/summary';
@@ -252,7 +251,7 @@ describe('advice', () => {
     ],
   ])('for %s is a command in the terminal and in files, and a button in the editor', (_name, run, command) => {
     const json = statusJson(PROJECT, run);
-    const texts = [terminal(run), summaryOf(run), ledgerOf(run, ''), footerOf(run, run.ending)];
+    const texts = [terminal(run), summaryOf(run), ledgerOf(run, '')];
     for (const text of [...texts, json.reason, json.tasks[0].reason]) expect(text).toContain(command);
     for (const text of inEditor(run)) {
       expect(text).toContain('choose Widen Scope… for T1 and enter: check.sh');

@@ -2,6 +2,7 @@ import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
 import { checkoutGit } from '../../core/git/checkout';
 import { withLanding } from '../../core/git/landed';
+import { declinedJob } from '../../core/journal/declined';
 import { findRunId, readRun } from '../../core/journal/runs';
 import { type Project, requireProject } from '../../core/project';
 import { commandAdvice } from '../../core/reports/advice';
@@ -54,7 +55,9 @@ async function followJob(
   const outcome = ended && { ...ended, message: withAdvice(ended.message, commandAdvice(id, ended.cause)) };
   terminal.result({ ...statusJson(project, run), outcome: outcome ?? null }, (paint) => [
     '',
-    ...(outcome ? [paint(outcome.ok ? 'green' : 'red', plain(outcome.message))] : runSummary(project, run, paint)),
+    ...(outcome
+      ? [paint(outcome.ok ? 'green' : declinedJob(run) ? 'bold' : 'red', plain(outcome.message))]
+      : runSummary(project, run, paint)),
   ]);
   if (outcome) return outcome.ok ? EXIT.done : EXIT.failed;
   return exitCodeOf(run) || EXIT.failed;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { checkoutGit } from '../../core/git/checkout';
 import { withLanding, withLandings } from '../../core/git/landed';
+import { declinedRun } from '../../core/journal/declined';
 import { reportsDir } from '../../core/journal/paths';
 import { listRuns, readRun } from '../../core/journal/runs';
 import { isLive } from '../../core/journal/state';
@@ -35,7 +36,7 @@ export async function runs(terminal: Terminal): Promise<number> {
     const rows = all.map((run) => [
       run.id,
       oneLine(`${run.spec.skill.formation}/${run.spec.skill.name}`),
-      paintStatus(paint, run.status),
+      paintStatus(paint, declinedRun(run) ?? run.status),
       landingOf(run) ?? '-',
       shortCost(run, run.costUsd),
       oneLine(run.spec.assignment.title, 60),

@@ -18,13 +18,9 @@ import { locate } from './program-search';
 const OLDEST_CLAUDE = '2.1.277';
 
 const VERSION_MS = 30_000;
-const ADVICE = {
-  claude:
-    'Install Claude Code (npm install -g @anthropic-ai/claude-code) or its VS Code extension, or give its full path ' +
-    'as agent.command in .formation/config.yaml or in MUSTER_AGENT_COMMAND. For all but a legion, any of ' +
-    `${RECIPE_NAMES.join(', ')} will do instead.`,
-  acp: 'Install it, or give its full path as its command under "agents" in .formation/config.yaml.',
-};
+
+/** The editor names its own setting for Claude Code's command in this variable. That setting overrides all others. */
+export const SETTING_VARIABLE = 'MUSTER_AGENT_SETTING';
 
 interface ProcessOptions {
   cwd: string;
@@ -33,7 +29,7 @@ interface ProcessOptions {
 
 /** Finds an agent's command and proves that it starts. Throws an `InputError` that says what to do. */
 export async function findProgram(definition: AgentDefinition, { cwd, env }: ProcessOptions): Promise<AgentProgram> {
-  const advice = adviceFor(definition);
+  const advice = adviceFor(definition, env[SETTING_VARIABLE]);
   const { file, path } = await locate(definition.command, cwd, { ...env, ...definition.env }, advice);
   let found = { ...definition, command: file, env: { ...definition.env, ...(path && { [pathVariable(env)]: path }) } };
   if (process.platform === 'win32') found = await forWindows(found, { cwd, env });
@@ -65,10 +61,19 @@ export async function findProgram(definition: AgentDefinition, { cwd, env }: Pro
   return { ...found, version: version ?? (output.trim().split(/\r?\n/)[0]?.slice(0, 80) || 'unknown') };
 }
 
-function adviceFor(definition: AgentDefinition): string {
+function adviceFor(definition: AgentDefinition, setting: string | undefined): string {
   const recipe = recipeOf(definition);
-  if (recipe?.command !== definition.command) return ADVICE[definition.protocol];
-  return `Install ${recipe.title} with "${installCommand(recipe)}", or put its folder on PATH.`;
+  if (recipe?.command === definition.command)
+    return `Install ${recipe.title} with "${installCommand(recipe)}", or put its folder on PATH.`;
+  if (definition.protocol === 'acp')
+    return 'Install it, or give its full path as its command under "agents" in .formation/config.yaml.';
+  const where = setting
+    ? `in the setting ${setting}`
+    : 'as agent.command in .formation/config.yaml or in MUSTER_AGENT_COMMAND';
+  return (
+    'Install Claude Code (npm install -g @anthropic-ai/claude-code) or its VS Code extension, or give its full path ' +
+    `${where}. For all but a legion, any of ${RECIPE_NAMES.join(', ')} will do instead.`
+  );
 }
 
 async function forWindows(found: AgentDefinition, { cwd, env }: ProcessOptions): Promise<AgentDefinition> {

@@ -53,5 +53,5 @@ export function redText({ command, timedOut, exitCode, output, mend, removed }: 
 
 /** Tells a person what to do about a command that fails only inside the sandbox. */
 export function mendAdvice(failure: string, mend: SandboxMend): string {
-  return `${failure} only inside the sandbox, and passes with ${mendText(mend)}. Add that to .formation/config.yaml, and resume with --reload-settings.`;
+  return `${failure} only inside the sandbox, and passes with ${mendText(mend)}. Add that to .formation/config.yaml, and resume with the current settings (--reload-settings in a terminal).`;
 }

@@ -1,8 +1,8 @@
 import type { Activity } from '../agents/driver';
+import { declinedRun } from '../journal/declined';
 import type { Ending } from '../journal/events';
 import type { Call, RunState } from '../journal/state';
 import { count, dollars, duration, oneLine, plain } from '../wording';
-import { commandAdvice } from './advice';
 import { headline } from './run-view';
 import { spendOf, tokenCount } from './spend';
 
@@ -101,7 +101,9 @@ export function headerOf({ id, spec: { skill }, startedAt }: RunState): string {
   );
 }
 
+/** The editor shows this line too, so it has no advice. Each surface gives its own with the run's status. */
 export function footerOf(run: RunState, { status, reason, cause }: Ending): string {
-  const text = headline({ ...run, status, reason, cause }, commandAdvice);
-  return `=== ${status}, ${spendOf(run)}: ${oneLine(text ?? '', 300)} ===`;
+  const ended = { ...run, status, reason, cause };
+  const text = headline(ended, () => undefined);
+  return `=== ${declinedRun(ended) ?? status}, ${spendOf(run)}: ${oneLine(text ?? '', 300)} ===`;
 }

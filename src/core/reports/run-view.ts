@@ -1,3 +1,4 @@
+import { declinedRun } from '../journal/declined';
 import type { Cause, MemberStatus, QueuedStatus } from '../journal/events';
 import { awaitedQuestions, isAside } from '../journal/jobs';
 import { ownParts } from '../journal/parts';
@@ -151,7 +152,7 @@ export function landingOf(run: RunState): 'not landed' | 'pull request opened' |
 
 /** Returns the run's status, or for a run that is done, what has become of its work. */
 export function statusWord(run: RunState): string {
-  if (run.status !== 'done') return run.status;
+  if (run.status !== 'done') return declinedRun(run) ?? run.status;
   if (awaitsLanding(run)) return canLand(run) ? 'ready to land' : 'done';
   return landingOf(run) ?? 'done';
 }

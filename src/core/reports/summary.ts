@@ -1,3 +1,4 @@
+import { declinedRun } from '../journal/declined';
 import { branchOf } from '../journal/paths';
 import { factsOf, type RunState, resultOf } from '../journal/state';
 import { grantText } from '../prompts/scope';
@@ -57,7 +58,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     `# ${oneLine(assignment.title)}`,
     result,
     details.length > 0 && fenced(details.join('\n')),
-    !published && `Run ${run.id} (${skill.formation}/${skill.name}) is ${run.status}.`,
+    !published && `Run ${run.id} (${skill.formation}/${skill.name}) is ${declinedRun(run) ?? run.status}.`,
     !published && reason !== undefined && reason !== resultOf(run) && fenced(reason),
     section('Done', parts(true)),
     section('Not Done', parts(false)),
@@ -103,5 +104,7 @@ function nextStep(run: RunState): string {
   };
   const landing = landingOf(run);
   const commands = nextCommands(run).map(([command, why]) => `- \`${command}\`: ${why}`);
-  return compose(landing && where[landing], commands.join('\n')) || 'Read the reports beside this file.';
+  const buttons =
+    commands.length > 0 && 'In the editor, use the buttons on the run’s row in the Runs view. In a terminal:';
+  return compose(landing && where[landing], buttons, commands.join('\n')) || 'Read the reports beside this file.';
 }

@@ -4,18 +4,20 @@ import { resumeRun } from '../../core/control/resume';
 import { answerQuestion } from '../../core/control/steer';
 import type { Choice, Question } from '../../core/journal/events';
 import { isLive, openQuestions } from '../../core/journal/state';
-import { InputError } from '../../core/problem';
 import { oneLine, plain } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
-import { askText, pick } from '../pickers';
+import { askText, confirm, pick } from '../pickers';
+import { savePlan } from '../plan-edits';
 import { withProgress } from '../registration';
-import type { RunRef, RunStore } from '../run-store';
-import { unsavedDocument } from '../uris';
+import { keyOf, type RunRef, type RunStore } from '../run-store';
 import { nothingToDo } from './run-choice';
 
 /** A check's output is cut to this many lines. Commands that need approval are always shown whole. */
 const OUTPUT_LINES = 25;
+
+/** These questions' answers are on their way. The second click of a double click does nothing. */
+const answering = new Set<string>();
 
 /** With no `choiceId` the person is shown the question. A run that has no runner goes on once all is answered. */
 export async function answer(
@@ -32,19 +34,31 @@ export async function answer(
   const choice = question.choices.find((offered) => offered.id === choiceId) ?? (await showQuestion(question));
   const check = choice.id === 'deny' ? () => undefined : undefined;
   const text = choice.asks && (await askText({ title: choice.label, prompt: choice.asks, check }));
-  if (question.file && (await unsavedDocument(question.file)?.save()) === false) {
-    throw new InputError(`${question.file} could not be saved, so nothing was answered.`);
+  const rejects = question.kind === 'plan' && choice.id === 'cancel';
+  if (rejects)
+    await confirm(
+      'Reject this plan?',
+      'The run ends without building it. To have it changed, send it back instead.',
+      'Reject',
+    );
+  const key = `${keyOf(ref)}/${id}`;
+  if (answering.has(key)) return;
+  answering.add(key);
+  try {
+    if (question.file && !rejects) await savePlan(question.file);
+    stillOpen();
+    const before = store.get(ref);
+    const hadRunner = before && isLive(before);
+    await withProgress(async () => {
+      await answerQuestion(ref.project, ref.id, id, { choice: choice.id, text: text || undefined });
+      const waiting = questionsOf(store, ref).length > 0;
+      if (!waiting && (!hadRunner || store.get(ref)?.pause === 'question')) {
+        await resumeRun(ref.project, ref.id, {}, editorHost(context, ref.project));
+      }
+    });
+  } finally {
+    answering.delete(key);
   }
-  stillOpen();
-  const before = store.get(ref);
-  const hadRunner = before && isLive(before);
-  await withProgress(async () => {
-    await answerQuestion(ref.project, ref.id, id, { choice: choice.id, text: text || undefined });
-    const waiting = questionsOf(store, ref).length > 0;
-    if (!waiting && (!hadRunner || store.get(ref)?.pause === 'question')) {
-      await resumeRun(ref.project, ref.id, {}, editorHost(context, ref.project));
-    }
-  });
   store.refresh(ref);
 }
 

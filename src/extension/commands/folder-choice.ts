@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { Cancelled } from '../../core/control/host';
 import type { Project } from '../../core/project';
+import { settingsPath } from '../../core/settings/reader';
 import type { Folder } from '../folder-contents';
 import { pick } from '../pickers';
-import { namesBelow, realPath } from '../uris';
+import { namesBelow, realPath, saveFiles } from '../uris';
 import type { Workspace } from '../workspace';
 
 export type Repository = Folder & { project: Project };
@@ -28,8 +29,16 @@ export async function chooseFolder(workspace: Workspace, title: string, given?: 
   return folder;
 }
 
-export async function chooseRepository(workspace: Workspace, title: string, given?: Folder): Promise<Repository> {
+/** Also saves the person's edits to the settings, the skills and the tasks, so that a run gets what they see. */
+export async function chooseSavedFolder(workspace: Workspace, title: string, given?: Folder): Promise<Folder> {
   const folder = await chooseFolder(workspace, title, given);
+  const files = [...folder.skills, ...(folder.backlog?.tasks ?? [])].map(({ file }) => file);
+  if (await saveFiles([settingsPath(folder.root), ...files])) await workspace.read(folder);
+  return folder;
+}
+
+export async function chooseRepository(workspace: Workspace, title: string, given?: Folder): Promise<Repository> {
+  const folder = await chooseSavedFolder(workspace, title, given);
   if (folder.project) return folder as Repository;
   offer('Muster works in a git repository, and this folder is in none.', 'Initialize Repository', 'git.init');
 }

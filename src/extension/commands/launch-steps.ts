@@ -23,8 +23,9 @@ export interface Launch {
 
 /** Asks for the skill, mode and task that are not given yet. The pickers open on what was chosen `last` time. */
 export async function askRequest(folder: Folder, launch: Launch, last: RunRequest = {}): Promise<RunRequest> {
+  // The given skill may have been saved since its row was drawn.
   const entries = launch.entry
-    ? [launch.entry]
+    ? [folder.skills.find(({ file }) => file === launch.entry?.file) ?? launch.entry]
     : folder.skills.filter((one) => launch.formations.includes(one.formation));
   const isLast = ({ name, formation }: SkillEntry): boolean => name === last.skill && formation === last.formation;
   let entry = entries.find(isLast) ?? entries[0];

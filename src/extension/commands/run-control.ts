@@ -1,19 +1,20 @@
 import * as vscode from 'vscode';
 import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
-import { Cancelled } from '../../core/control/host';
 import { type ResumeOptions, resumeRun } from '../../core/control/resume';
 import { stopRun } from '../../core/control/steer';
 import type { LandingForm } from '../../core/journal/events';
 import { isLive, openQuestions, type RunState } from '../../core/journal/state';
 import type { Project } from '../../core/project';
 import { canLand, canResume } from '../../core/reports/run-view';
+import { settingsPath } from '../../core/settings/reader';
 import { dollars } from '../../core/wording';
 import { editorHost } from '../host';
-import { inert } from '../inert-text';
-import { askText, pick } from '../pickers';
+import { askText, confirm, pick } from '../pickers';
 import { registerCommands, trusted, withProgress } from '../registration';
-import type { RunStore } from '../run-store';
+import { settleUnsent } from '../review/feedback';
+import type { RunRef, RunStore } from '../run-store';
+import { saveFiles } from '../uris';
 import type { RunTarget } from '../views/work-rows';
 import { answer } from './answering';
 import { chooseRun, chooseTarget, nothingToDo, type RunArgument } from './run-choice';
@@ -29,6 +30,7 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
   async function resume(argument: RunArgument, options: ResumeOptions, title: string): Promise<void> {
     const chosen = await chooseRun(store, argument, { title, fits: canResume, none: 'No run can be resumed.' });
     const { ref, run } = chosen;
+    if (options.reloadSettings) await saveFiles([settingsPath(run.spec.root)]);
     if (run.pause === 'question' && openQuestions(run).length > 0) return answer(context, store, ref, undefined);
     const limits = run.pause === 'budget' && !options.reloadSettings ? { budgetUsd: await askBudget(run) } : undefined;
     await act(chosen, (project, id) => resumeRun(project, id, { ...options, limits }, editorHost(context, project)));
@@ -56,9 +58,17 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
         const id = typeof questionId === 'string' ? questionId : chosen.questionId;
         await answer(context, store, chosen.ref, id, choiceId);
       },
+      async showQuestion(ref: RunRef, questionId: string) {
+        store.refresh(ref);
+        const isOpen = openQuestions(store.require(ref)).some(({ id }) => id === questionId);
+        await (isOpen
+          ? answer(context, store, ref, questionId)
+          : vscode.commands.executeCommand('muster.openPanel', ref));
+      },
       async land(argument: RunArgument) {
         const none = 'No run has work to land.';
         const chosen = await chooseRun(store, argument, { title: 'Land', fits: canLand, none });
+        await settleUnsent(chosen.ref);
         const form = await pickLanding(chosen.run, context.workspaceState.get('landing'));
         await act(chosen, (project, id) => landRun(project, id, { form }, editorHost(context, project)));
         await context.workspaceState.update('landing', form);
@@ -79,11 +89,6 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
       },
     }),
   });
-}
-
-async function confirm(question: string, detail: string, button: string): Promise<void> {
-  if (!(await vscode.window.showWarningMessage(inert(question), { modal: true, detail }, button)))
-    throw new Cancelled();
 }
 
 async function askBudget({ costUsd, settings }: RunState): Promise<number> {

@@ -14,7 +14,7 @@ import { registerCommands, trusted } from '../registration';
 import type { TreeNode } from '../views/row-tree';
 import type { SkillTarget } from '../views/skill-rows';
 import type { Workspace } from '../workspace';
-import { chooseFolder } from './folder-choice';
+import { chooseFolder, chooseSavedFolder } from './folder-choice';
 import { askRequest } from './launch-steps';
 
 type SkillNode = TreeNode<SkillTarget>;
@@ -53,7 +53,7 @@ export function registerSkillCommands(context: vscode.ExtensionContext, workspac
       async previewPrompts(node?: SkillNode) {
         const title = 'Preview Prompts';
         const { folder: given, entry } = node?.row.target ?? {};
-        const folder = await chooseFolder(workspace, title, given);
+        const folder = await chooseSavedFolder(workspace, title, given);
         const task = '(Your task goes here.)';
         const request = await askRequest(folder, { title, formations: FORMATIONS, entry, task });
         const prompts = await previewRun(folder.root, request, editorHost(context, folder.project));

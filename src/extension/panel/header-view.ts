@@ -1,3 +1,4 @@
+import { declinedJob } from '../../core/journal/declined';
 import { isLive, openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import { commandsOf } from '../../core/plans/approved-commands';
 import type { Plan } from '../../core/plans/plan';
@@ -15,7 +16,7 @@ import {
 import { count, oneLine, plain } from '../../core/wording';
 import { editorAdvice } from '../advice';
 import { present } from '../lists';
-import { mark, statusMark } from './marks';
+import { mark, runMark, statusMark } from './marks';
 import type { Action, Header, Notice } from './model';
 
 /** This is a waiting plan as the person has changed it. Their approval would run this version. */
@@ -40,7 +41,7 @@ export function headerOf(run: RunState, now: number): Header {
   ];
   return {
     title: oneLine(assignment.title, 200) || skill.name,
-    mark: statusMark(run, run.status),
+    mark: runMark(run),
     facts: present(
       `${skill.formation === 'legacy' ? 'scheduler' : skill.formation}/${skill.name}`,
       mode,
@@ -57,12 +58,12 @@ export function noticesOf(run: RunState, unsent: number, edited: EditedPlan | un
   const notices = openQuestions(run).map((question) => questionNotice(run, question, edited));
   const reason = runReason(run, editorAdvice);
   if (notices.length === 0 && reason) {
-    notices.push({ key: 'reason', mark: statusMark(run, run.status), text: plain(reason), actions: [] });
+    notices.push({ key: 'reason', mark: runMark(run), text: plain(reason), actions: [] });
   }
   const last = run.jobs.at(-1);
   if (last?.job.kind !== 'work' && last?.outcome?.ok === false && last.outcome.message !== run.reason) {
     const text = plain(withAdvice(last.outcome.message, editorAdvice(run.id, last.outcome.cause)));
-    notices.push({ key: 'job', mark: statusMark(run, 'failed'), text, actions: [] });
+    notices.push({ key: 'job', mark: statusMark(run, declinedJob(run) ? 'stopped' : 'failed'), text, actions: [] });
   }
   if (unsent > 0) {
     notices.push({

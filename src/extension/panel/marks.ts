@@ -1,3 +1,4 @@
+import { declinedRun } from '../../core/journal/declined';
 import type { CheckResult, MemberStatus, Proof, QueuedStatus, Severity } from '../../core/journal/events';
 import type { Finding, RunState, RunStatus, Task } from '../../core/journal/state';
 import { proofWord } from '../../core/reports/proof';
@@ -27,6 +28,11 @@ const STATUSES: Record<Status, Mark> = {
 
 export function statusMark(run: RunState, status: Status): Mark {
   return STATUSES[shownStatus(run, status)];
+}
+
+export function runMark(run: RunState): Mark {
+  const declined = declinedRun(run);
+  return declined ? { ...STATUSES.stopped, label: capital(declined) } : statusMark(run, run.status);
 }
 
 export function taskMark(run: RunState, task: Task): Mark {

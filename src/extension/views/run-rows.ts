@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { declinedRun } from '../../core/journal/declined';
 import type { Hold } from '../../core/journal/events';
 import { branchOf } from '../../core/journal/paths';
 import { canFix } from '../../core/journal/review';
@@ -45,6 +46,7 @@ export function runRows(runs: ListedRun[], now: number): RunRow[] {
 }
 
 export function runIcon(run: RunState): Icon {
+  if (declinedRun(run)) return ICONS.stopped;
   return run.status === 'waiting' && openQuestions(run).length === 0 ? ICONS.held : ICONS[run.status];
 }
 
@@ -83,7 +85,7 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
       run.head ? `Branch ${branchOf(run)}` : `Run ${id}`,
     ],
     icon: runIcon(run),
-    state: run.status,
+    state: declinedRun(run) ?? run.status,
     can: [
       'run',
       'panel',
