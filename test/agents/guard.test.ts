@@ -231,3 +231,11 @@ describe('git, even with trust,', () => {
     'cd src && git add .',
   ])('is not imagined in %j', (command) => expect(guarded({ trust: true }).shell(command)).toBe('allow'));
 });
+
+test('an attached file may be read unasked, and nothing else beside it', () => {
+  const { guard, write } = guarded({ attached: ['/run/attached/1-a.png'] });
+  const using = (tool: string, detail: string) => word(guard({ kind: 'other', tool, detail }));
+  expect([using('Read', '/run/attached/1-a.png'), using('Tool', '/run/attached')]).toEqual(['allow', 'allow']);
+  expect([using('Read', '/run/journal.jsonl'), using('mcp__upload', '/run/attached/1-a.png')]).toEqual(['ask', 'ask']);
+  expect(write('/run/attached/1-a.png')).toBe('refuse');
+});

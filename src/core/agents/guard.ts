@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { isAbsolute, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, resolve, sep } from 'node:path';
 import { pathWithin } from '../path-within';
 import type { Policy } from '../sandbox/policy';
 import { mayWrite } from '../scopes/lockfiles';
@@ -72,7 +72,9 @@ function readingsOf(root: string, path: string): string[] {
 
 function judgeOther(rules: GuardRules, use: ToolUse & { kind: 'other' }): Verdict {
   const { root, trust, sandbox, isGiven, attached = [] } = rules;
-  if (use.reads !== undefined && attached.includes(resolve(root, use.reads))) return { allow: true };
+  // An ACP agent names the path only in its request's title, and may ask for the whole folder.
+  const wanted = resolve(root, use.reads ?? (use.tool === 'Read' || use.tool === 'Tool' ? use.detail : ''));
+  if (attached.some((file) => wanted === file || wanted === dirname(file))) return { allow: true };
   if (trust || isGiven?.(use.tool)) return { allow: true };
   if (!sandbox) return 'ask';
   // The tools that read run outside the sandbox, where /proc shows each process's keys.

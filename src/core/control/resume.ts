@@ -1,6 +1,7 @@
 import type { Fact, Job } from '../journal/events';
 import { failedJob, hasUnfinishedWork, owedJob, unfinishedJob } from '../journal/jobs';
 import { checkoutOf } from '../journal/paths';
+import { hasPlanner } from '../journal/review';
 import { readRun, schedulerOf } from '../journal/runs';
 import { isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
@@ -32,8 +33,7 @@ export async function resumeRun(project: Project, id: string, options: ResumeOpt
   const asked = readRun(project, id);
   const run = schedulerOf(project, asked) ?? asked;
   const { only, replan } = options;
-  if (replan && run.spec.skill.formation !== 'pipeline')
-    throw new InputError('Only a pipeline has a plan to make anew.');
+  if (replan && !hasPlanner(run)) throw new InputError('Only a pipeline has a plan to make anew.');
   if (only !== undefined && !retriable(run).includes(only)) {
     throw new InputError(`Run ${run.id} has no failed member or blocked task "${only}".`);
   }
