@@ -28,15 +28,8 @@ interface ShellResult {
   output: string;
 }
 
-/**
- * Runs a command line with no input and no terminal, in the shell that agents use. Nothing that it starts outlives it.
- * `through` is a program, with its arguments, that starts the shell.
- */
-export async function runShell({
-  command,
-  through = [],
-  ...rest
-}: Omit<Launch, 'args'> & Limits & { through?: string[] }): Promise<ShellResult> {
+/** Runs a command line with no input and no terminal, in the shell that agents use. Nothing that it starts outlives it. */
+export async function runShell({ command, ...rest }: Omit<Launch, 'args'> & Limits): Promise<ShellResult> {
   const shell =
     process.platform === 'win32' ? findGitBash(rest.env) : existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
   if (!shell) return notStarted('Git Bash was not found. Install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH.');
@@ -47,7 +40,7 @@ export async function runShell({
     process.platform === 'darwin'
       ? ['"$@" 2>&1; exit', `${MARK_VARIABLE}=${rest.mark}`]
       : [`exec "$@" ${redirect} 2>&1`, shell];
-  return runProgram({ ...rest, command: shell, args: ['-c', ...outer, ...through, shell, '-c', command] });
+  return runProgram({ ...rest, command: shell, args: ['-c', ...outer, shell, '-c', command] });
 }
 
 /** Asks the shell, which knows its own built-in commands and, on Windows, its own folders. No answer counts as yes. */

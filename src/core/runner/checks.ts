@@ -10,6 +10,7 @@ import { CommandOutput } from '../processes/command-output';
 import { isProgram, runShell } from '../processes/shell-command';
 import { mendAdvice } from '../prompts/retries';
 import { homeOf } from '../sandbox/packages';
+import type { ConfinedLine } from '../sandbox/standby';
 import { mendText, type SandboxMend } from '../settings/settings';
 import { findMissing } from '../shell/missing-command';
 import { count, oneLine, plain } from '../wording';
@@ -243,20 +244,26 @@ export class Checks {
 
   private async shell(worktree: Worktree, command: string, mend?: SandboxMend, ends: AbortSignal[] = []): Promise<Ran> {
     const { env, mark, state, halt, sandbox, project, paths, secrets } = this.context;
-    const launcher = sandbox?.command(command, worktree.dir, mend);
+    const policy = sandbox?.command(command, worktree.dir, mend);
     const folders = { checkout: project.root, worktree: worktree.dir, home: homeOf(env) };
-    const kept = new CommandOutput(join(paths.dir, 'output', `${Date.now()}-${this.serial}.log`), secrets);
+    const serial = this.serial++;
+    const kept = new CommandOutput(join(paths.dir, 'output', `${Date.now()}-${serial}.log`), secrets);
     const began = performance.now();
-    const running = runShell({
-      command: lineFor(command, command === state.settings.worktrees.setup, folders),
-      output: kept,
-      cwd: worktree.dir,
-      through: launcher?.through,
-      env: { ...env, ...launcher?.env, CI: 'true', PORT: worktree.ports?.name },
-      mark: `${mark}/command-${this.serial++}`,
-      timeoutMs: state.settings.limits.checkMinutes * 60_000,
-      signal: AbortSignal.any([halt.stopSignal, ...ends]),
-    });
+    const line = lineFor(command, command === state.settings.worktrees.setup, folders);
+    const run = (confined: ConfinedLine): ReturnType<typeof runShell> =>
+      runShell({
+        command: confined.command,
+        output: kept,
+        cwd: worktree.dir,
+        env: { ...env, ...confined.env, CI: 'true', PORT: worktree.ports?.name },
+        mark: `${mark}/command-${serial}`,
+        timeoutMs: state.settings.limits.checkMinutes * 60_000,
+        signal: AbortSignal.any([halt.stopSignal, ...ends]),
+      });
+    const running =
+      sandbox && policy
+        ? sandbox.launchers.confine(policy, line, (text) => kept.add(Buffer.from(text)), run)
+        : run({ command: line, env: {} });
     const { exitCode, timedOut, output } = await this.context.logs.whileRunning(command, running);
     if (halt.stopSignal.aborted) throw new Halted();
     const green = exitCode === 0 && !timedOut;

@@ -9,6 +9,7 @@ import { inWorktree } from '../sandbox/inside';
 import { keyFiles, keyVariables } from '../sandbox/keys';
 import { homeOf, makeIfPossible, packageCaches, registries } from '../sandbox/packages';
 import { type Policy, SCRIPTS } from '../sandbox/policy';
+import { StandbyLaunchers } from '../sandbox/standby';
 import { makeSandboxTemp } from '../sandbox/temp';
 import { launcherVariables } from '../sandbox/tools';
 import { AGENT_SETTINGS } from '../scopes/judges';
@@ -17,13 +18,6 @@ import { runsOutside } from '../shell/command-patterns';
 
 /** A reader's tests can write in an ignored folder that is at most this deep in the worktree. */
 const DEEPEST_IGNORED = 3;
-
-/** A command that is started through this is confined. */
-export interface Launcher {
-  /** This program and its arguments go before the command. */
-  through: string[];
-  env: Record<string, string>;
-}
 
 interface Surroundings {
   project: Project;
@@ -37,18 +31,26 @@ interface Surroundings {
 export class Confinement {
   /** This holds `core.hooksPath`, once it has been read. */
   hooksPath?: string;
+  readonly launchers: StandbyLaunchers;
   private fixed?: Pick<Policy, 'temp' | 'writable' | 'hosts'>;
 
   constructor(
     private readonly tools: string,
     private readonly run: Surroundings,
-  ) {}
+  ) {
+    this.launchers = new StandbyLaunchers({ tools, env: run.env, mark: run.mark });
+  }
 
-  /** Confines `setup`, `verify` or `check`. Returns undefined for a command under `sandbox.outside`. */
-  command(line: string, worktree: string, mend: SandboxMend = {}): Launcher | undefined {
+  /** Returns the policy for `setup`, `verify` or `check`, or undefined for a command under `sandbox.outside`. */
+  command(line: string, worktree: string, mend: SandboxMend = {}): Policy | undefined {
     const policy = this.policy(worktree, mend);
-    if (runsOutside(line, policy.outside, worktree)) return undefined;
-    return { through: [join(this.tools, SCRIPTS.confine), 'run'], env: launcherVariables(policy, this.run.env) };
+    return runsOutside(line, policy.outside, worktree) ? undefined : policy;
+  }
+
+  /** Gets ready for this many commands at once, if the run has any. */
+  standBy(commands: number): void {
+    const { settings, tasks } = this.run.state;
+    if (settings.check || tasks.length > 0) this.launchers.prepare(this.policy(), commands);
   }
 
   /** `git` is in the agent's worktree, and is unset for an agent that reads the person's checkout. */

@@ -80,6 +80,8 @@ export class GitWorktrees implements Worktrees {
       const lease = { dir: worktree.dir, head: commit, base: commit };
       journal.append({ type: 'workspace.leased', key, holder, lease });
       markLeased(lease.dir, true);
+      // The work's tests and its proof will each need a launcher.
+      this.context.sandbox?.standBy(state.leases.size * (state.settings.proof ? 2 : 1));
       this.byHolder.set(holder, Promise.resolve(worktree));
     } catch (error) {
       worktree.ports?.giveBack();

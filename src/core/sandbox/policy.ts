@@ -21,6 +21,18 @@ export interface Policy {
   unset: string[];
 }
 
+/** This is one program to confine. `temp` is its own temp folder. */
+export interface ToConfine {
+  policy: Policy;
+  argv: string[];
+  cwd: string;
+  temp: string;
+}
+
+/** A runner and a launcher that stands by exchange these as lines of JSON. Each request gets one `line`. */
+export type StandbyRequest = ToConfine | 'ended';
+export type StandbyReply = { line: string } | { refused: string };
+
 export const POLICY_VARIABLE = 'MUSTER_SANDBOX';
 
 /** The scripts beside the launcher, by their path in its folder. */

@@ -6,11 +6,13 @@ import { runsOutside } from '../../shell/command-patterns';
 import { POLICY_VARIABLE, type Policy } from '../policy';
 import { runConfined } from './confined';
 import { runHook } from './git-hook';
+import { standBy } from './standby';
 
 // The launcher runs one program in the sandbox. It is a process of its own, since the library holds one list of hosts.
 
 async function main([mode, first = '', ...rest]: string[]): Promise<number> {
   const policy: Policy = JSON.parse(process.env[POLICY_VARIABLE] ?? '');
+  if (mode === 'standby') return standBy(policy);
   const { MUSTER_NODE_OPTIONS, MUSTER_AS_NODE, ...inherited } = process.env;
   const env = {
     ...inherited,
