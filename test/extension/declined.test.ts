@@ -5,10 +5,12 @@ import type { EventBody, Question } from '../../src/core/journal/events';
 import { footerOf } from '../../src/core/reports/log-lines';
 import { statusJson } from '../../src/core/reports/status-json';
 import { summaryOf } from '../../src/core/reports/summary';
+import { blockedReason } from '../../src/core/runner/backlog-status';
 import { Announcer } from '../../src/extension/announcements';
 import { headerOf, noticesOf } from '../../src/extension/panel/header-view';
 import { runRows } from '../../src/extension/views/run-rows';
-import { approved, created, facts, finished, listed, PROJECT, runOf, START } from './journals';
+import { taskRows } from '../../src/extension/views/task-rows';
+import { approved, created, drawn, facts, finished, listed, PROJECT, runOf, START } from './journals';
 
 const answered = (job: number, kind: Question['kind'], choice: string): EventBody[] => [
   { type: 'question.asked', question: { id: 'Q1', key: `${job}/ask`, kind, subject: '', text: '?', choices: [] } },
@@ -61,4 +63,13 @@ test("the output channel's last line names no flag, and the summary names the ed
   expect(footerOf(runOf(created('unit')), ending)).toBe('=== failed, $0.00: Not landed. ===');
   const paused = runOf(created('unit'), { type: 'run.ended', status: 'paused', pause: 'budget' });
   expect(summaryOf(paused)).toMatch(/Runs view\. In a terminal:\s+- `muster resume \S+ --budget-usd/);
+});
+
+test("a backlog task that a conflict has blocked names the editor's command", () => {
+  const cause = { kind: 'conflict', target: 'main' } as const;
+  const assignment = { title: 'Tidy', text: '', backlogId: 'TASK_1' };
+  const run = runOf(created('unit', { assignment }), { type: 'run.ended', status: 'failed', cause });
+  const task = { id: 'TASK_1', title: 'Tidy', status: 'blocked', reason: blockedReason(run.id, 'Not landed.', cause) };
+  const folder = { backlog: { tasks: [task] } } as unknown as Parameters<typeof taskRows>[0];
+  expect(drawn(taskRows(folder, new Set(), [run])).join()).toContain('(Not landed. Choose Land again');
 });

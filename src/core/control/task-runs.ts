@@ -4,7 +4,6 @@ import { runIds, stateIfReadable } from '../journal/runs';
 import { isLive } from '../journal/state';
 import { holderOf } from '../locks/lock';
 import type { Project } from '../project';
-import { dollars } from '../wording';
 import { choose, type Host } from './host';
 
 /** Asks before a second run is paid for a task that has a live one. With `yes` or no one to ask, it only says so. */
@@ -21,7 +20,7 @@ export async function askIfLive(
     .find((run) => isLive(run) && (run.spec.assignment.backlogId ?? run.spec.assignment.readsTask) === backlogId);
   if (!live) return;
   const text = `${backlogId} already has a live run.`;
-  const detail = `Run ${live.id} (${live.spec.skill.name}) has spent ${dollars(live.costUsd)}. Another is paid for as well.`;
+  const detail = `Run ${live.id} (${live.spec.skill.name}) is at work on it. A second run is paid for as well.`;
   if (yes || !host.person) host.notify(`${text} ${detail}`);
   else await choose(host.person, { text, detail, choices: [{ id: 'start', label: 'Start Another' }] });
 }

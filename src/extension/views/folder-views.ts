@@ -17,13 +17,13 @@ export function registerFolderViews(context: vscode.ExtensionContext, workspace:
       ? skillRows(workspace.builtInSkills(), undefined)
       : byFolder(workspace.folders, (folder) => skillRows(folder.skills, folder)),
   );
-  const unlandedIn = ({ root }: Folder): Set<string> =>
-    new Set(unlandedTasks(store.list().flatMap(({ state }) => (state?.spec.root === root ? state : []))));
-  const tasks = new RowTree<TaskTarget>(
-    'muster.tasks',
-    () => byFolder(workspace.folders, (folder) => taskRows(folder, unlandedIn(folder))),
-    { dragAndDropController: dragging() },
-  );
+  const tasksOf = (folder: Folder): Row<TaskTarget>[] => {
+    const runs = store.list().flatMap(({ state }) => (state?.spec.root === folder.root ? state : []));
+    return taskRows(folder, new Set(unlandedTasks(runs)), runs);
+  };
+  const tasks = new RowTree<TaskTarget>('muster.tasks', () => byFolder(workspace.folders, tasksOf), {
+    dragAndDropController: dragging(),
+  });
   const unlanded = new Map<string, string>();
 
   context.subscriptions.push(
@@ -39,7 +39,7 @@ export function registerFolderViews(context: vscode.ExtensionContext, workspace:
     store.onDidChange((ref) => {
       const run = store.get(ref);
       const ids = unlandedTasks(run ? [run] : []).join();
-      if (ids !== (unlanded.get(ref.id) ?? '')) tasks.refresh();
+      if (ids !== (unlanded.get(ref.id) ?? '') || run?.status === 'failed') tasks.refresh();
       unlanded.set(ref.id, ids);
     }),
   );

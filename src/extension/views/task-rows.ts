@@ -3,7 +3,9 @@ import { waitsFor } from '../../core/backlog/order';
 import type { BacklogTask, TaskStatus } from '../../core/backlog/task';
 import type { RunState } from '../../core/journal/state';
 import { errorsIn, type Problem } from '../../core/problem';
+import { commandAdvice } from '../../core/reports/advice';
 import { canLand } from '../../core/reports/run-view';
+import { editorAdvice } from '../advice';
 import type { Folder } from '../folder-contents';
 import { joined } from '../lists';
 import { ICONS, type Icon, paged, type Row } from './row';
@@ -32,8 +34,20 @@ export function unlandedTasks(runs: RunState[]): string[] {
   });
 }
 
+/** A task's file gives the way on as a command. This puts the editor's words in its place. */
+function inEditorWords(reason: string, runs: RunState[]): string {
+  for (const { id, cause, tasks } of runs) {
+    for (const each of [cause, ...tasks.map((task) => task.cause)]) {
+      const command = commandAdvice(id, each);
+      if (command && reason.endsWith(command))
+        return `${reason.slice(0, -command.length)}${editorAdvice(id, each) ?? ''}`;
+    }
+  }
+  return reason;
+}
+
 /** Every status has its row, even an empty one, since a task can be dropped on it. */
-export function taskRows(folder: Folder, unlanded: Set<string>): Row<TaskTarget>[] {
+export function taskRows(folder: Folder, unlanded: Set<string>, runs: RunState[] = []): Row<TaskTarget>[] {
   const { tasks = [], stale = [], problems = [] } = folder.backlog ?? {};
   const errors = new Map(
     errorsIn(problems)
@@ -56,7 +70,11 @@ export function taskRows(folder: Folder, unlanded: Set<string>): Row<TaskTarget>
       (task === next && 'next') ||
       (unmet.length > 0 && `waits for ${unmet.join(', ')}`) ||
       (status === 'active' && unlanded.has(id) && 'awaiting landing') ||
-      reason;
+      (reason &&
+        inEditorWords(
+          reason,
+          runs.filter(({ spec }) => spec.assignment.backlogId === id),
+        ));
     return {
       id,
       label,
