@@ -132,6 +132,12 @@ function defineRunning(program: Command): void {
     .argument('<run>', RUN)
     .argument('<subject>', SUBJECT)
     .argument('<text...>', 'the message');
+  define(program, 'takeover', "work in an agent's own conversation; Muster goes on when you leave", 'takeover')
+    .argument('<run>', RUN)
+    .argument('<subject>', SUBJECT)
+    .option('--shell', 'a shell in its worktree, in place of the conversation')
+    .option('--detach', 'leave the run to itself once you have left')
+    .addOption(new Option('--hold').hideHelp());
   define(program, 'scope', 'let a task or a member write more paths', 'scope')
     .argument('<run>', RUN)
     .argument('<subject>', `a task's or member's id, or "final" for the final review's fixer`)
@@ -153,6 +159,17 @@ function defineLooking(program: Command): void {
   define(program, 'logs', "print a run's log", logs)
     .argument('[run]', LAST_RUN)
     .option('-f, --follow', 'keep printing until the run ends; Ctrl-C leaves it running');
+  define(program, 'diff', "print a run's change", 'diff')
+    .argument('[run]', LAST_RUN)
+    .option('--task <id>', "only this task's change", filled)
+    .option('--stat', 'list the files, with their counts of lines');
+  define(program, 'cost', 'show what a run has spent, by role, task and model', 'cost').argument('[run]', LAST_RUN);
+  define(program, 'open', "print the path of a set-up worktree of a run's result, to try by hand", 'open')
+    .argument('[run]', LAST_RUN)
+    .option('--task <id>', "of this task's work instead", filled)
+    .option('--take', 'take your edits there into the run, to be tested and reviewed')
+    .option('-m, --message <text>', 'with --take, the message of their commit', filled)
+    .option('--detach', 'with --take, leave the run to itself');
 }
 
 function defineFinishing(program: Command): void {
@@ -165,8 +182,9 @@ function defineFinishing(program: Command): void {
   define(program, 'revert', "undo one task on a run's branch", 'revert')
     .argument('<run>', RUN)
     .argument('<task>', "the task's id");
-  define(program, 'discard', 'remove a run with its branch and worktrees', 'discard')
-    .argument('<run>', RUN)
+  define(program, 'discard', 'remove runs with their branches and worktrees', 'discard')
+    .argument('[run...]', RUN)
+    .addOption(new Option('--landed', 'every run that is done and has landed').conflicts('yes'))
     .option('-y, --yes', 'also where its work is not landed');
 }
 

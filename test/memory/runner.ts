@@ -60,7 +60,7 @@ export function startRunner(lines: string[], disk: Disk, agents: Agents, options
   });
   const { state } = journal;
   const reports = { fileOf: (name) => name, read: (name) => disk.reports.get(name) };
-  const session = { yes, job, attended: person !== undefined };
+  const session = { project: PROJECT, yes, job, attended: person !== undefined };
   const context = { session, project: PROJECT, state, journal, halt, reports, secrets: [], logs: { note() {} } };
 
   const questions = Object.assign(new Questions(context), { save: async () => {} });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { bytesHeldBy } from '../disk-use';
 import { namesIn } from '../files';
 import { checkoutGit } from '../git/checkout';
 import type { Git } from '../git/git';
@@ -22,6 +23,8 @@ import { clearSandboxTemp } from '../sandbox/temp';
 import { loadSettings } from '../settings/reader';
 import { count } from '../wording';
 import { clearFolder, runFolder } from '../worktrees/location';
+import { hasEdits, listOpened, removeOpened } from '../worktrees/opened';
+import { knownCommits } from './by-hand';
 import { choose, type Host } from './host';
 import { asOwner } from './launch';
 
@@ -31,8 +34,20 @@ interface DiscardOptions {
   confirmSafe?(): Promise<void>;
 }
 
+export interface Discarded {
+  /** This leaves out the run's commits, which git collects in its own time. */
+  freedBytes: number;
+  /** These worktrees or branches hold edits of the person's that the run never had. */
+  kept: string[];
+}
+
 /** Removes a run with its branch, worktrees, reports and logs. For a scheduler it also removes its tasks' runs. */
-export async function discardRun(project: Project, id: string, options: DiscardOptions, host: Host): Promise<void> {
+export async function discardRun(
+  project: Project,
+  id: string,
+  options: DiscardOptions,
+  host: Host,
+): Promise<Discarded> {
   const run = stateIfReadable(project, findRunId(project, id));
   if (!run) return discardDamaged(project, findRunId(project, id), options.yes, host);
   const all = [...run.queue.flatMap((entry) => stateIfReadable(project, entry.run) ?? []), run];
@@ -54,8 +69,15 @@ export async function discardRun(project: Project, id: string, options: DiscardO
   else if (!options.yes) await confirm(run.id, losses.join('\n'), host);
   // Whether a task is done or goes back to the backlog can be read from git only while its run is there.
   await refreshTasks({ ...project, root: checkoutOf(project, run) }, run.settings.backlog, host.env);
-  for (const each of all)
-    await asOwner(project, each.id, () => remove({ ...project, root: checkoutOf(project, each) }, each, host));
+  const removed: Discarded[] = [];
+  for (const each of all) {
+    const own = { ...project, root: checkoutOf(project, each) };
+    removed.push(await asOwner(project, each.id, () => remove(own, each, host)));
+  }
+  return {
+    freedBytes: removed.reduce((sum, { freedBytes }) => sum + freedBytes, 0),
+    kept: removed.flatMap(({ kept }) => kept),
+  };
 }
 
 async function confirm(id: string, detail: string, { person }: Host): Promise<void> {
@@ -65,7 +87,7 @@ async function confirm(id: string, detail: string, { person }: Host): Promise<vo
 }
 
 /** This always asks, as no journal says what has landed. It keeps the reports, which may be all that is left. */
-async function discardDamaged(project: Project, id: string, yes: boolean | undefined, host: Host): Promise<void> {
+async function discardDamaged(project: Project, id: string, yes: boolean | undefined, host: Host): Promise<Discarded> {
   const { dir, owner } = runPaths(project, id);
   const git = checkoutGit(project.root, host.env);
   const run = await nameOfDamaged(project, git, id);
@@ -74,9 +96,13 @@ async function discardDamaged(project: Project, id: string, yes: boolean | undef
   await refuseCheckedOut(git, run);
   if (!yes) await confirm(id, text, host);
   await endProcesses({ mark: markOf(project, id) });
-  for (const folder of new Set(worktrees.map(dirname))) await clearFolder(project, folder, []);
+  const folders = [...new Set(worktrees.map(dirname))];
+  const opened = await clearOpened(project, git, id, [branchRef(run)]);
+  const freedBytes = opened.freedBytes + (await bytesHeldBy([...folders, dir]));
+  for (const folder of folders) await clearFolder(project, folder, []);
   await deleteRefs(git, run);
   await rm(dir, { recursive: true, force: true });
+  return { ...opened, freedBytes };
 }
 
 /** Tries only the names that Muster would have given, since a person's own branch may end in the run's id too. */
@@ -112,7 +138,7 @@ function unlanded(project: Project, run: RunState): string[] {
 }
 
 /** The journal goes last, so that a discard which is cut short can be done again. */
-async function remove(project: Project, run: RunState, host: Host): Promise<void> {
+async function remove(project: Project, run: RunState, host: Host): Promise<Discarded> {
   await endLeftovers(project, run);
   clearSandboxTemp(markOf(project, run.id));
   const taken = run.queue.filter(({ status }) => status !== 'blocked').map(({ task }) => task);
@@ -120,14 +146,34 @@ async function remove(project: Project, run: RunState, host: Host): Promise<void
   for (const task of own === undefined ? taken : [own])
     await moveBacklogTask(project, run, task, 'backlog', { from: 'active' });
 
-  await clearFolder(project, runFolder(project, run.id, run.settings, host.env), []);
-  await deleteRefs(checkoutGit(project.root, host.env), run);
-
+  const git = checkoutGit(project.root, host.env);
+  const folder = runFolder(project, run.id, run.settings, host.env);
   const logs = dirname(logFile(project, run, ''));
   const files = namesIn(logs).filter((name) => name.endsWith(`_${run.id}.log`));
-  for (const path of [reportsDir(project, run), ...files.map((name) => join(logs, name))]) {
+  const written = [reportsDir(project, run), ...files.map((name) => join(logs, name))];
+  const { dir } = runPaths(project, run.id);
+  const opened = await clearOpened(project, git, run.id, knownCommits(run));
+  const freedBytes = opened.freedBytes + (await bytesHeldBy([folder, ...written, dir]));
+
+  await clearFolder(project, folder, []);
+  await deleteRefs(git, run);
+  for (const path of written) {
     refuseLinks(project.root, dirname(path));
     await rm(path, { recursive: true, force: true });
   }
-  await rm(runPaths(project, run.id).dir, { recursive: true, force: true });
+  await rm(dir, { recursive: true, force: true });
+  return { ...opened, freedBytes };
+}
+
+/** Removes the worktrees that the person has opened, but for those with edits. No flag or answer removes those. */
+async function clearOpened(project: Project, git: Git, id: string, known: string[]): Promise<Discarded> {
+  const cleared: Discarded = { freedBytes: 0, kept: [] };
+  for (const opened of await listOpened(project, git, id)) {
+    if (await hasEdits(git, opened, known)) cleared.kept.push(opened.dir ?? `the branch ${opened.branch}`);
+    else {
+      cleared.freedBytes += await bytesHeldBy(opened.dir ? [opened.dir] : []);
+      await removeOpened(project, git, opened);
+    }
+  }
+  return cleared;
 }

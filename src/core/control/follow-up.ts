@@ -11,6 +11,7 @@ import type { Project } from '../project';
 import { hasChanges, whyNotRevert } from '../reports/run-view';
 import { pathProblem } from '../scopes/scope';
 import { sessionFor } from './agents';
+import { editedWorktrees } from './by-hand';
 import { choose, type Host } from './host';
 import { withJournal, withRunner } from './launch';
 import { actOn } from './resume';
@@ -40,6 +41,8 @@ export async function landRun(
     if (!host.person) throw new InputError(`${text} Pass --yes to publish it.`);
     await choose(host.person, { text, choices: [{ id: 'publish', label: 'Publish It' }] });
   }
+  for (const { dir, branch } of await editedWorktrees(project, run, host.env))
+    host.notify(`Your edits in ${dir ?? branch} have not been taken into the run, so they stay there and do not land.`);
   await startJob(project, run, { kind: 'land', form }, { yes, target }, host);
 }
 

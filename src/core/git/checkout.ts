@@ -5,7 +5,7 @@ import { inTempFolder, unlessMissing } from '../files';
 import { userEnvironment } from '../processes/environment';
 import { Git, type GitLimits } from './git';
 import { commitTree } from './merge';
-import { changesIn, gitFile, stage } from './status';
+import { changesIn, gitFile, isAmong, stage } from './status';
 
 // This file reads the user's own checkout, which only `landing.ts` changes.
 
@@ -51,6 +51,16 @@ export function snapshot(git: Git, head: string, paths: string[]): Promise<strin
     await stage(git, paths, env);
     const tree = await git.run(['write-tree'], { env });
     return commitTree(git, tree, [head], 'Snapshot of uncommitted work');
+  });
+}
+
+/** Returns the tree that a worktree's files would make, less the new files among `skipped`. It changes no index. */
+export async function treeOfWork(git: Git, skipped: string[]): Promise<string> {
+  const changes = (await changesIn(git)).filter(({ path, state }) => state !== '??' || !isAmong(path, skipped));
+  const paths = changes.map(({ path }) => path).filter((path) => !path.endsWith('/'));
+  return withOwnIndex(git, 'HEAD', async (env) => {
+    await stage(git, paths, env);
+    return git.run(['write-tree'], { env });
   });
 }
 

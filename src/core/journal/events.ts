@@ -89,6 +89,8 @@ export type Job =
   | { kind: 'work'; only?: string; replan?: boolean; fix?: boolean }
   /** Fixes the findings that a person has raised. `onlyNew` leaves those that have had a reply. */
   | { kind: 'changes'; onlyNew?: boolean }
+  /** Tests, reviews and merges a person's own commits. With no `range`, they are part of the run's change already. */
+  | { kind: 'edits'; subject: string; range?: Range }
   /** With `onlyNew`, work that has landed before does not land again, even if the person has taken it out. */
   | { kind: 'land'; form: LandingForm; onlyNew?: boolean }
   /** Puts another attempt in the place of the one that was merged. */
@@ -356,6 +358,11 @@ export type Fact =
   | { kind: 'task.blocked'; subject: string; reason: string; cause?: Cause }
   | { kind: 'task.reverted'; subject: string; commit: string }
   | { kind: 'work.committed'; subject: string; round: number; base: string; head: string }
+  /** A person's own commits continue a blocked task's work. They replace any worktree that was kept for it. */
+  | ({ kind: 'work.handed'; subject: string } & Range)
+  /** A person takes over the agent of the step `key`, and leaves again with these paths changed. */
+  | { kind: 'agent.taken'; key: string; subject: string; name: string }
+  | { kind: 'agent.returned'; key: string; subject: string; paths: string[] }
   /** The work was rebuilt on a newer head of the run's branch. */
   | { kind: 'work.rebased'; subject: string; base: string }
   | { kind: 'work.checked'; subject: string; round: number; of: 'base' | 'work' | 'merge'; result: CheckResult }

@@ -58,6 +58,17 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
       // A later correction of a finished task sits on the run's head, so it is no part of the task's own range.
       if (task?.status === 'running') changeTask({ head: fact.head });
       break;
+    case 'work.handed':
+      if (task?.status !== 'blocked' && task?.status !== 'pending') break;
+      changeTask({ head: fact.head });
+      run.leases.delete(`work-${fact.subject}`);
+      break;
+    case 'agent.taken':
+      run.takenOver.set(fact.key, fact.name);
+      break;
+    case 'agent.returned':
+      run.takenOver.delete(fact.key);
+      break;
     case 'work.rebased':
       if (task?.status === 'running') changeTask({ base: fact.base });
       break;

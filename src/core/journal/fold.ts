@@ -36,6 +36,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
     history: [],
     steps: new Map(),
     leases: new Map(),
+    takenOver: new Map(),
   };
 }
 
@@ -144,6 +145,7 @@ function endRunner(run: RunState, ending: Ending): void {
 function whyWaiting(run: RunState): string | undefined {
   const [question] = awaitedQuestions(run);
   if (question) return question.text;
+  for (const [key, name] of run.takenOver) if (!run.steps.has(key)) return `You have taken over ${name}`;
   if (!run.hold) return undefined;
   const { kind, until, cause } = run.hold;
   const timeStyle = kind === 'schedule' ? 'short' : 'medium';

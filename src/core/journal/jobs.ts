@@ -17,8 +17,13 @@ export function unfinishedJob({ jobs }: RunState): number | undefined {
 export function failedJob(run: RunState): ({ job: Job } & Outcome) | undefined {
   const lastWork = run.jobs.findLastIndex(({ job }) => job.kind === 'work');
   const since = run.jobs.slice(lastWork);
-  const counts = { work: true, changes: openComments(run).length > 0, land: run.spec.land && awaitsLanding(run) };
-  for (const kind of (['work', 'changes', 'land'] as const).filter((each) => counts[each])) {
+  const counts = {
+    work: true,
+    edits: true,
+    changes: openComments(run).length > 0,
+    land: run.spec.land && awaitsLanding(run),
+  };
+  for (const kind of (['work', 'changes', 'edits', 'land'] as const).filter((each) => counts[each])) {
     const { job, outcome } = since.findLast((entry) => entry.job.kind === kind) ?? {};
     if (job && outcome?.ok === false && !(kind === 'work' && isMended(run, outcome))) return { job, ...outcome };
   }

@@ -42,7 +42,14 @@ const EVENTS: Record<EventBody['type'], Shape> = {
   'workspace.released': { key: S, holder: S },
 };
 
-const JOBS: Record<Job['kind'], true> = { work: true, changes: true, land: true, revert: true, choose: true };
+const JOBS: Record<Job['kind'], true> = {
+  work: true,
+  edits: true,
+  changes: true,
+  land: true,
+  revert: true,
+  choose: true,
+};
 
 const FACTS: Record<Fact['kind'], Shape> = {
   'attempts.started': { subject: S, base: S, 'command?': S, attempts: [{ number: N, agent: S, 'model?': S }] },
@@ -67,6 +74,9 @@ const FACTS: Record<Fact['kind'], Shape> = {
   'task.blocked': { subject: S, reason: S },
   'task.reverted': { subject: S, commit: S },
   'work.committed': { subject: S, ...RANGE },
+  'work.handed': { subject: S, ...RANGE },
+  'agent.taken': { key: S, subject: S, name: S },
+  'agent.returned': { key: S, subject: S, paths: [S] },
   'work.rebased': { subject: S, base: S },
   'work.checked': { subject: S, result: { command: S, commit: S, output: S } },
   'work.proved': { subject: S, proof: PROOF },

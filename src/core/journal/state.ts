@@ -76,6 +76,8 @@ export interface RunState {
   steps: Map<string, unknown>;
   /** This holds the worktrees that have work in progress, by holder. */
   leases: Map<string, Lease>;
+  /** This holds the names of the agents that a person has taken over, by step. */
+  takenOver: Map<string, string>;
 }
 
 /** A landing closes a part of the run's own change, and so does taking in the target. */

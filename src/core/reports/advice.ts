@@ -70,7 +70,7 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
   if (canReplan(run)) steps.push([`muster resume ${id} --replan`, 'plan what is unfinished anew']);
   if (canLand(run)) {
     const work = status === 'done' ? 'the work' : 'what is finished';
-    steps.push([`git diff ${run.own.since?.slice(0, 12)} ${branchOf(run)}`, 'read the changes']);
+    steps.push([`muster diff ${id}`, 'read the changes'], [`muster open ${id}`, 'try them by hand']);
     if (spec.target === null) steps.push([`muster land ${id} --into BRANCH`, `bring ${work} into that branch`]);
     else steps.push([`muster land ${id}`, `bring ${work} into ${spec.target}`]);
   }

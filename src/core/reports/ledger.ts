@@ -77,6 +77,12 @@ function textFor(run: RunState, fact: Fact): string | undefined {
     case 'attempt.chosen':
     case 'attempt.blocked':
       return attemptFactText(fact);
+    case 'work.handed':
+      return `edited by hand (commits ${short(fact.base)}..${short(fact.head)})`;
+    case 'agent.taken':
+      return `a person has taken over ${oneLine(fact.name)}`;
+    case 'agent.returned':
+      return `handed back, with ${count(fact.paths.length, 'file')} changed`;
     case 'work.reviewed':
       return `reviewed_head=${short(fact.head)}`;
     case 'round.ended': {

@@ -21,6 +21,7 @@ import { isCalled } from './inbox';
 import { openingOf } from './opening';
 import { OwnSetup } from './own-setup';
 import type { Questions } from './questions';
+import { outcomeByHand, waitForPerson } from './takeover';
 import { teamFacts } from './team';
 import type { AgentFolder, GitWorktrees } from './worktrees';
 
@@ -55,7 +56,7 @@ interface Serving {
 export class AgentCalls {
   private readonly gate: Gate;
   private readonly ownSetup: OwnSetup;
-  private readonly working = new Map<RunningAgent, AgentCall>();
+  private readonly working = new Map<RunningAgent, Serving>();
   /** Their agents no longer have these conversations. */
   private readonly lost = new Set<string>();
   private serial = 0;
@@ -70,11 +71,15 @@ export class AgentCalls {
     context.halt.stopSignal.addEventListener('abort', () => {
       for (const agent of this.working.keys()) agent.stop();
     });
+    context.journal.onEvent(({ type }) => {
+      if (type !== 'facts.recorded') return;
+      for (const [agent, { key }] of this.working) if (context.state.takenOver.has(key)) agent.stop();
+    });
   }
 
   /** Finds the working agents that a person means by `subject`. */
   find(subject: string): [RunningAgent, AgentCall][] {
-    return [...this.working].filter(([, call]) => isCalled(call, subject));
+    return [...this.working].flatMap(([agent, { call }]) => (isCalled(call, subject) ? [[agent, call]] : []));
   }
 
   /** Returns once the step's outcome is in the journal. */
@@ -91,6 +96,7 @@ export class AgentCalls {
     const inFolder = (use: (folder: AgentFolder) => Promise<void>): Promise<void> =>
       this.worktrees.forAgent(call, { ready: call.access !== 'read', throwaway }, use);
 
+    await waitForPerson(this.context, key, call);
     // The agent may have finished in the moment before its runner died.
     const number = state.calls.findLastIndex((earlier) => earlier.key === key);
     const unrecorded = number >= 0 && state.calls[number]?.resumable === undefined;
@@ -98,7 +104,10 @@ export class AgentCalls {
     if (finished && !finished.failure) await inFolder((folder) => this.settle(serving, folder, number, finished));
 
     while (!state.steps.has(key)) {
-      await this.gate.admit((admission) => inFolder((folder) => this.attempt(serving, folder, admission)));
+      await waitForPerson(this.context, key, call);
+      const value = outcomeByHand(state, key, call);
+      if (value) this.context.journal.append({ type: 'step.done', key, value });
+      else await this.gate.admit((admission) => inFolder((folder) => this.attempt(serving, folder, admission)));
     }
   }
 
@@ -119,7 +128,9 @@ export class AgentCalls {
 
   private async attempt(serving: Serving, folder: AgentFolder, admission: Admission): Promise<void> {
     const { state, session, env, mark, paths, halt } = this.context;
-    const { call, model } = serving;
+    const { key, call, model } = serving;
+    // A person may have taken the step over while it waited for its turn.
+    if (state.takenOver.has(key) || outcomeByHand(state, key, call)) return;
     const program = await this.programOf(serving.agent);
     const { limits } = state.settings;
     const earlier = state.calls.filter(
@@ -164,7 +175,8 @@ export class AgentCalls {
       },
       this.hostFor(serving, folder, admission, stream, copied, sandbox),
     );
-    this.working.set(agent, call);
+    this.working.set(agent, serving);
+    if (state.takenOver.has(key)) agent.stop();
     const result = await agent.result;
     this.working.delete(agent);
 
@@ -173,7 +185,7 @@ export class AgentCalls {
     // The process ended before its prompt was sent.
     await this.leave(call, folder);
     halt.check();
-    if (!this.goesOn(result, opening.resume)) {
+    if (!this.goesOn(key, result, opening.resume)) {
       this.context.journal.append({ type: 'step.done', key: serving.key, value: outcomeOf(result) });
     }
   }
@@ -235,14 +247,15 @@ export class AgentCalls {
   }
 
   /** Returns true if the failure is not the agent's own, so that the step goes on in another call. */
-  private goesOn({ failure }: AgentResult, resumed: string | undefined): boolean {
+  private goesOn(key: string, { failure }: AgentResult, resumed: string | undefined): boolean {
+    if (failure?.kind === 'stopped' && this.context.state.takenOver.has(key)) return true;
     if (failure?.kind === 'lost-conversation' && resumed !== undefined) return !!this.lost.add(resumed);
     return failure !== undefined && (this.context.halt.stopSignal.aborted || this.gate.absorb(failure));
   }
 
   /** Records a call's end, and with it the step's outcome unless the step has to go on in another call. */
   private async settle(
-    { call }: Serving,
+    { key, call }: Serving,
     folder: AgentFolder,
     number: number,
     result: AgentResult,
@@ -251,7 +264,7 @@ export class AgentCalls {
     const { journal, state, halt, logs } = this.context;
     const hooked = await this.leave(call, folder);
     const { failure, text, reply, conversation, conversationUsd, tokens, turns, denials } = result;
-    const goesOn = this.goesOn(result, resumed);
+    const goesOn = this.goesOn(key, result, resumed);
     const outcome = outcomeOf(result);
     const reads = call.access === 'read' || call.access === 'inspect';
     const mayAddFiles = hooked || call.access === 'inspect';

@@ -13,6 +13,7 @@ import { plain } from '../wording';
 import type { Worktree } from '../worktrees/worktree';
 import type { RunContext } from './context';
 
+const TRIED = 'trial-commit.json';
 /** A hook that demands a pattern of branch names nearly always accepts one of these. */
 const USUAL_PREFIXES = ['feature/', 'feat/', 'chore/', 'fix/'].map((kind) => `${kind}muster-`);
 const SHARED_BRANCH = /^(main|master|trunk|dev|develop|development|staging|production|release)\b/;
@@ -41,7 +42,7 @@ export class TrialCommit {
 
   constructor(private readonly context: Pick<RunContext, 'state' | 'paths' | 'env' | 'logs' | 'sandbox'>) {
     const { worktrees, sandbox, permissions } = context.state.settings;
-    this.file = join(context.paths.dir, 'trial-commit.json');
+    this.file = join(context.paths.dir, TRIED);
     this.settings = digest(JSON.stringify([worktrees, sandbox, permissions, this.prefixes()]));
     const tried: Tried | undefined = JSON.parse(textOf(this.file) || 'null') ?? undefined;
     this.earlier = tried?.settings === this.settings ? tried : undefined;
@@ -106,4 +107,10 @@ export class TrialCommit {
     if (!MISSING_PROGRAM.test(refusal)) return undefined;
     return `A commit hook needs a program that a worktree lacks. Install it, or have worktrees.setup install it ${reload}`;
   }
+}
+
+/** Returns the start of a branch name that the run has found the hooks to accept, if it has tried one. */
+export function acceptedBranchPrefix({ dir }: RunContext['paths']): string | undefined {
+  const tried: Tried | null = JSON.parse(textOf(join(dir, TRIED)) || 'null');
+  return tried?.passed ? tried.prefix : undefined;
 }

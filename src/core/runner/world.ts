@@ -1,4 +1,5 @@
 import { errorsIn } from '../problem';
+import { estimateText, recentRuns } from '../reports/estimate';
 import type { Services, World } from '../workflows/world';
 import type { RunContext } from './context';
 import type { Questions } from './questions';
@@ -26,6 +27,7 @@ export function worldFor(context: Context, services: Services, questions: Questi
       await questions.save((settings, root) => settings.saveMend(root, mend));
     },
     report: (name) => ({ file: reports.fileOf(name), text: reports.read(name) }),
+    estimate: ({ tasks }) => estimateText(state, tasks, recentRuns(session.project)),
     readPlan: async (text, done) => {
       const { readPlan } = await import('../plans/reader');
       const { plan, problems } = readPlan(text, 'plan.md', { done });

@@ -107,7 +107,7 @@ async function correct(run: Run, work: Work): Promise<Blocked | undefined> {
   return mergeFixes(run, work, base, blocked);
 }
 
-function workOn(state: RunState, subject: string, head: string): Work {
+export function workOn(state: RunState, subject: string, head: string): Work {
   const { assignment: task, constraints } = state.spec;
   const planned = state.tasks.find(({ id, status }) => id === subject && status === 'done')?.planned;
   const request = commentsOn(state, subject).findLast((comment) => comment.request);

@@ -1,6 +1,7 @@
 import type { Job, Outcome } from '../journal/events';
 import { changes } from './changes';
 import { choose } from './choose';
+import { edits } from './edits';
 import { land } from './land';
 import { legion } from './legion';
 import { pipeline } from './pipeline/pipeline';
@@ -13,6 +14,7 @@ import { squad } from './squad';
 export function doJob(run: Run, job: Job): Promise<Outcome> {
   const { skill } = run.spec;
   if (job.kind === 'changes') return changes(run, job.onlyNew);
+  if (job.kind === 'edits') return edits(run, job);
   if (job.kind === 'land') return land(run, { form: job.form, again: !job.onlyNew });
   if (job.kind === 'choose') return choose(run, job.subject, job.attempt);
   if (job.kind === 'revert') return revert(run, job.task);

@@ -42,6 +42,8 @@ export interface World extends Services {
   mendSandbox(mend: SandboxMend): Promise<void>;
   /** Reads a report's file, which a person may have edited. */
   report(name: string): { file: string; text: string | undefined };
+  /** Says what the plan's tasks may cost, if earlier runs in this repository give a basis. */
+  estimate(plan: Plan): string | undefined;
   /** `done` holds the ids of finished tasks, which a new plan may depend on. */
   readPlan(text: string, done: string[]): Promise<{ plan: Plan; problems: string[] }>;
 }

@@ -1,7 +1,7 @@
-import type { Tokens } from '../../core/agents/driver';
 import type { Call, RunState } from '../../core/journal/state';
+import { amountOf, modelOf, sumOf } from '../../core/reports/costs';
 import { shortNumber } from '../../core/reports/spend';
-import { dollars, oneLine } from '../../core/wording';
+import { oneLine } from '../../core/wording';
 import { groupBy } from '../lists';
 import { authorName } from '../review/finding-words';
 import type { CostRow, CostTable } from './model';
@@ -28,10 +28,12 @@ export function costsOf(run: RunState): CostTable[] {
     note: [...new Set(spenders.flatMap(({ model }) => model ?? []))].join(', '),
     spenders,
   }));
+  const models = [...groupBy(run.calls, modelOf)].map(([name, spenders]) => ({ name: oneLine(name), spenders }));
   const split = queued.length > 0 || subjects.length > 1;
   return [
     ...(roles.length > 0 ? [tableOf('Role', roles)] : []),
     ...(split ? [tableOf(names.size > 0 ? 'Member' : 'Task', [...subjects, ...queued])] : []),
+    ...(models.length > 1 ? [tableOf('Model', models)] : []),
   ];
 }
 
@@ -42,25 +44,21 @@ function tableOf(title: string, groups: Group[]): CostTable {
 }
 
 function costOf(spenders: Spender[]): number {
-  return spenders.reduce((sum, { costUsd = 0 }) => sum + costUsd, 0);
+  return sumOf(spenders).costUsd;
 }
 
 function rowOf({ name, note, spenders }: Group, most: number): CostRow {
-  const tokens = (...kinds: (keyof Tokens)[]): string => {
-    const sum = spenders.reduce((all, one) => kinds.reduce((own, kind) => own + (one.tokens?.[kind] ?? 0), all), 0);
-    return shortNumber(sum);
-  };
-  const cost = costOf(spenders);
-  const unpriced = spenders.some(({ status, costUsd }) => status === 'done' && costUsd === undefined);
+  const spend = sumOf(spenders);
+  const { input, cacheWrite, output, cacheRead } = spend.tokens;
   return {
     name,
     note,
     // A scheduler's tasks make their calls in runs of their own.
-    calls: spenders.every((spender) => 'role' in spender) ? String(spenders.length) : '–',
-    input: tokens('input', 'cacheWrite'),
-    output: tokens('output'),
-    cached: tokens('cacheRead'),
-    cost: !unpriced ? dollars(cost) : cost > 0 ? `≥ ${dollars(cost)}` : 'Not reported',
-    share: most > 0 ? Math.round((cost / most) * 100) / 100 : 0,
+    calls: spend.calls === spenders.length ? String(spend.calls) : '–',
+    input: shortNumber(input + cacheWrite),
+    output: shortNumber(output),
+    cached: shortNumber(cacheRead),
+    cost: amountOf(spend),
+    share: most > 0 ? Math.round((spend.costUsd / most) * 100) / 100 : 0,
   };
 }

@@ -132,6 +132,7 @@ function questionFor(world: World, { plan, doubts }: Draft, problems?: string[])
       multipliedText(plan, settings),
       labelled('These tasks have no command, and will run on review alone', untested.join(', ')),
       labelled('The plan reviewer still objects', doubts),
+      !problems && labelled('Estimated cost', world.estimate(plan)),
     ),
     choices: CHOICES,
     file: world.report('plan.md').file,
