@@ -144,6 +144,8 @@ test.each([
   ['error', 'name of the default agent', 2, 'agents:\n  claude: { protocol: acp, command: x }'],
   ['error', 'must be one of sandbox, ask, trust, not "always"', 1, 'permissions: always'],
   ['error', 'is "localhost", which is no host', 4, 'sandbox:\n  hosts:\n    - a.com\n    - localhost'],
+  ['error', '"backlog.github" must be', 2, 'backlog:\n  github: true'],
+  ['warning', 'until a label is named', 2, 'backlog:\n  github: { label: }'],
   ['error', 'is no plain path', 2, 'sandbox:\n  hidden: ["*.pem"]'],
   ['error', 'not "coder"', 2, 'agent:\n  web: [coder]'],
   ['error', '"check" must be text, not a list', 1, 'check: [a, b]'],

@@ -58,6 +58,9 @@ function build({ agents, ...fields }: SettingsFields, root: string, report: Repo
   }
   if (agent?.command) agent.command = programPath(agent.command, root, ['agent', 'command'], report);
   if (worktrees?.root) worktrees.root = absolutePath(worktrees.root, root);
+  const github = settings.backlog?.github;
+  if (github && !github.label)
+    report('warning', ['backlog', 'github'], 'No issue is listed until a label is named, as in "label: muster".');
   checkRoles(settings, report);
   return settings;
 }

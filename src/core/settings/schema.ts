@@ -147,11 +147,9 @@ export function settingsSchema() {
     limits: limitsSchema(),
     backlog: group('The backlog.', {
       taskMasterTag: word("The tag to read in Task Master's tasks.json. Default: its current tag."),
-      github: group(
-        "GitHub's issues, read through your gh.",
-        { label: word('The open issues with this label are in the backlog.').min(1) },
-        'label',
-      ),
+      github: group("GitHub's issues, read through your gh.", {
+        label: word('The open issues with this label are in the backlog.').min(1),
+      }),
     }),
   });
 }
