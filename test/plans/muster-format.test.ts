@@ -139,3 +139,13 @@ it('leaves a verify in words to the check, and says so', () => {
   expect([plan.tasks[0].verify, plan.tasks[0].accept]).toEqual([undefined, 'It works\nthe whole suite passes']);
   expect(problems).toMatchObject([{ line: 3, severity: 'warning' }]);
 });
+
+it('reads the attempts of a task, and refuses a number that it cannot run', () => {
+  const attemptsIn = (attempts: string) => read(task('T1', { attempts })).plan.tasks[0].attempts;
+  expect(['3', '`10`', '2 attempts', 'none'].map(attemptsIn)).toEqual([3, 10, 2, undefined]);
+  for (const attempts of ['0', '11', '2.5', 'many']) {
+    expect(read(task('T1', { attempts })).problems).toMatchObject([
+      { line: 4, severity: 'error', message: expect.stringContaining('a whole number from 1 to 10') },
+    ]);
+  }
+});

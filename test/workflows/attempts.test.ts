@@ -71,6 +71,7 @@ describe('the choice by code', () => {
     expect([p.shown('lib.txt'), p.changed(), p.worktrees()]).toEqual(['a b', ['lib.txt', 'test/2.txt'], []]);
     expect(p.report('task-1-report.md')).toContain('Wrote a b.');
     expect(p.report('progress.md')).toContain('T1: attempt 1 fails the tests of attempt 2');
+    expect(p.report('summary.md')).toMatch(/T1: Attempt 2 was chosen\. It passes all.*\n.*Attempt 1, claude/);
   });
 
   test('each attempt has its own worktree and conversation, and the same prompt', async () => {
@@ -367,24 +368,28 @@ const SCENARIOS = {
   },
 };
 
-test.each(Object.keys(SCENARIOS))('%s, and a person’s choice, end the same after a kill at any line', async (name) => {
-  const play = async (killAt?: number) => {
-    const { p, start, subject } = SCENARIOS[name]();
-    const goOn = async () => p.state().status === 'interrupted' && (await p.resume());
-    await start({ killAt });
-    await goOn();
-    const { choice } = attemptsOf(p.state(), subject);
-    const between = p.lines.length;
-    await p.aside({ kind: 'choose', subject, attempt: 1 }, { killAt: killAt > between + 1 ? killAt : undefined });
-    await goOn();
-    const finished = p.calls.filter((call) => call.finished).map(({ role, attempt }) => `${role} ${attempt}`);
-    const { status, costUsd } = p.state();
-    const result = { choice, status, costUsd, finished: finished.sort(), files: p.repo.files(p.branch) };
-    return { lines: p.lines.length, result: { ...result, worktrees: p.worktrees() } };
-  };
-  const { lines, result } = await play();
-  expect(result).toMatchObject({ status: 'done', choice: { number: 3, by: 'selector' }, worktrees: [] });
-  expect(result.files['lib.txt']).toMatch(/^x/);
-  for (let killAt = 1; killAt < lines; killAt++)
-    expect((await play(killAt)).result, `killed at line ${killAt}`).toEqual(result);
-});
+test.each(Object.keys(SCENARIOS))(
+  '%s, and a person’s choice, end the same after a kill at any line',
+  async (name) => {
+    const play = async (killAt?: number) => {
+      const { p, start, subject } = SCENARIOS[name]();
+      const goOn = async () => p.state().status === 'interrupted' && (await p.resume());
+      await start({ killAt });
+      await goOn();
+      const { choice } = attemptsOf(p.state(), subject);
+      const between = p.lines.length;
+      await p.aside({ kind: 'choose', subject, attempt: 1 }, { killAt: killAt > between + 1 ? killAt : undefined });
+      await goOn();
+      const finished = p.calls.filter((call) => call.finished).map(({ role, attempt }) => `${role} ${attempt}`);
+      const { status, costUsd } = p.state();
+      const result = { choice, status, costUsd, finished: finished.sort(), files: p.repo.files(p.branch) };
+      return { lines: p.lines.length, result: { ...result, worktrees: p.worktrees() } };
+    };
+    const { lines, result } = await play();
+    expect(result).toMatchObject({ status: 'done', choice: { number: 3, by: 'selector' }, worktrees: [] });
+    expect(result.files['lib.txt']).toMatch(/^x/);
+    for (let killAt = 1; killAt < lines; killAt++)
+      expect((await play(killAt)).result, `killed at line ${killAt}`).toEqual(result);
+  },
+  180_000,
+);

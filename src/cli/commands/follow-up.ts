@@ -1,9 +1,11 @@
+import { chooseAttempt } from '../../core/control/choose';
 import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
 import { checkoutGit } from '../../core/git/checkout';
 import { withLanding } from '../../core/git/landed';
 import { declinedJob } from '../../core/journal/declined';
 import { findRunId, readRun } from '../../core/journal/runs';
+import { InputError } from '../../core/problem';
 import { type Project, requireProject } from '../../core/project';
 import { commandAdvice } from '../../core/reports/advice';
 import { withAdvice } from '../../core/reports/run-view';
@@ -25,6 +27,13 @@ interface LandFlags {
 export function land(terminal: Terminal, [name]: [string?], { squash, pr, into, yes }: LandFlags): Promise<number> {
   const form = pr ? 'pr' : squash ? 'squash' : 'merge';
   return followJob(terminal, name, (project, id) => landRun(project, id, { form, into, yes }, hostOf(terminal)));
+}
+
+export async function choose(terminal: Terminal, [name, ...given]: [string, string, string?]): Promise<number> {
+  const [number = '', task] = given.filter((word) => word !== undefined).reverse();
+  if (!/^[1-9]\d?$/.test(number))
+    throw new InputError(`End with the attempt's number, as in "muster choose ${name} T1 2".`);
+  return followJob(terminal, name, (project, id) => chooseAttempt(project, id, task, Number(number), hostOf(terminal)));
 }
 
 export function revert(terminal: Terminal, [name, task]: [string, string]): Promise<number> {

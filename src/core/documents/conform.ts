@@ -32,7 +32,8 @@ export function conform(schema: z.core.$ZodType, written: Written, path: YamlPat
   }
   if (schema instanceof z.ZodUnion) {
     const kind = Array.isArray(value) ? z.ZodArray : isMap(value) ? z.ZodRecord : z.ZodString;
-    const option = schema.options.find((each) => each instanceof kind);
+    const option =
+      schema.options.find((each) => each instanceof kind) ?? schema.options.find((each) => each instanceof z.ZodNumber);
     return option ? conform(option, written, path, conformer) : value;
   }
   if (schema instanceof z.ZodObject) return conformGroup(schema, written, path, conformer);

@@ -3,8 +3,10 @@ import type { Finding } from '../journal/state';
 import { draftTask } from '../plans/draft';
 import type { Role } from '../roles';
 import { ANYWHERE } from '../scopes/scope';
+import { attemptCount } from '../settings/attempts';
 import type { Settings } from '../settings/settings';
 import { budgetsOf, type SquadSkill } from '../skills/skill';
+import { selectorPrompt } from './attempts';
 import { briefText, fixerRecap, fixPrompt, goalOf, implementerPrompt, resolverPrompt } from './building';
 import { leadPrompt } from './legion';
 import { explorerPrompt, plannerPrompt, planReviewerPrompt } from './planning';
@@ -35,8 +37,10 @@ function callsOf(spec: RunSpec, settings: Settings, changes: string | undefined)
   const access = skill.readonly ? 'read' : 'write';
   switch (skill.formation) {
     case 'unit':
-    case 'solo':
-      return [{ title: 'agent', role: 'agent', access, text: singlePrompt(skill, brief) }];
+    case 'solo': {
+      const most = skill.formation === 'unit' && !skill.readonly ? attemptCount(settings) : 1;
+      return [{ title: 'agent', role: 'agent', access, text: singlePrompt(skill, brief) }, ...selecting(spec, most)];
+    }
     case 'legion':
       return [{ title: 'lead', role: 'lead', access, text: leadPrompt(skill, brief) }];
     case 'squad':
@@ -48,6 +52,13 @@ function callsOf(spec: RunSpec, settings: Settings, changes: string | undefined)
 
 function reader(role: Role, text: string, toolBudget?: number, occasion = ''): Call {
   return { title: role + occasion, role, access: 'read', toolBudget, text };
+}
+
+function selecting({ skill }: RunSpec, attempts: number): Call[] {
+  const pair = [1, 2].map((number) => ({ number, head: '<its commit>', diff: '<its diff>', crossings: [] }));
+  const text = selectorPrompt(skill, '<the brief>', '<the command>', pair);
+  const occasion = `, where the tests cannot choose among ${attempts} attempts`;
+  return attempts > 1 ? [reader('selector', text, budgetsOf(skill).reviewing, occasion)] : [];
 }
 
 function squadPrompts(skill: SquadSkill, brief: Brief): Call[] {
@@ -93,7 +104,8 @@ const SOME_FINDING: Finding = {
   ...{ state: 'open', commit: '', round: 0, by: 'reviewer' },
 };
 
-function pipelinePrompts(spec: RunSpec, { check }: Settings): Call[] {
+function pipelinePrompts(spec: RunSpec, settings: Settings): Call[] {
+  const { check } = settings;
   const { skill, plan } = spec;
   const { reading, writing, fixing, reviewing } = budgetsOf(skill);
   const goal = goalOf(spec);
@@ -134,6 +146,7 @@ function pipelinePrompts(spec: RunSpec, { check }: Settings): Call[] {
   return [
     ...(plan ? [] : planning),
     ...building,
+    ...selecting(spec, Math.max(...tasks.map((task) => attemptCount(settings, task)))),
     reader('reviewer', reviewerPrompt(skill, 'reviewer', work, part), reviewing, ', for each writing task'),
     { ...reader('verifier', verifierPrompt(skill, brief, '<the doubt>'), reading, ', for a doubt'), access: 'run' },
     writer('fixer', fix, fixing, ', in each fix round'),

@@ -6,6 +6,7 @@ import { bullets, compose, fenced, section } from '../prompts/sections';
 import { oneLine } from '../wording';
 import { concernsOf, notesOf } from './account';
 import { commandAdvice, nextCommands } from './advice';
+import { attemptItems } from './attempts';
 import { rulingText } from './ledger';
 import { proofsOf, proofTally, proofText } from './proof';
 import { type Advise, elapsed, landingOf, partsOf, runReason, withAdvice } from './run-view';
@@ -34,6 +35,7 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
   const proofs = proofsOf(run).flatMap((proof) => (proof.subject ? shown(proof.subject, proofText(proof)) : []));
   const tokens = run.spec.estimatedCost ? '' : `, ${tokenCount(run.tokens)}`;
   const local = [
+    section('Attempts', attemptItems(run)),
     section(
       'No Sandbox',
       factsOf(run, 'sandbox.missing').map(
