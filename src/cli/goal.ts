@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import { resolveAssignment } from '../core/backlog/lookup';
 import { placesOf } from '../core/backlog/places';
@@ -45,8 +46,10 @@ async function readStdin(terminal: Terminal): Promise<string> {
       );
     chunks.push(chunk);
   }
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
-  if (text.includes('\0')) throw new InputError('The task on stdin is not UTF-8 text. To give a file, use --attach.');
+  const bytes = Buffer.concat(chunks);
+  const text = bytes.toString().replace(/\r\n?/g, '\n');
+  if (!isUtf8(bytes) || text.includes('\0'))
+    throw new InputError('The task on stdin is not UTF-8 text. To give a file, use --attach.');
   if (text.trim() === '') throw new InputError('The task on stdin is empty.');
   return text.trim();
 }

@@ -20,7 +20,7 @@ test('a goal is an argument, a backlog task’s id, or what is on stdin', async 
 
   const { id } = (await p.muster('tasks', 'add', 'Paint it', '--json')).json;
   expect((await p.muster('run', id, '--dry-run')).stdout).toContain(`${id}: Paint it`);
-  const { stdout } = await piped(p, '\ufeff\r\nFirst line\r\nSecond é\r\n', 'run', '--task', '-', '--dry-run');
+  const { stdout } = await piped(p, '\ufeff\r\nFirst line\rSecond é\r\n', 'run', '--task', '-', '--dry-run');
   expect(stdout).toContain('## Task\n\nFirst line\nSecond é\n');
 });
 
@@ -34,7 +34,7 @@ test('a name, a bad stdin or a file that cannot be attached starts nothing', asy
     [['counsil'], /no skill and no task.*--task/],
     [['Fix it', '--task', 'And this'], /not both/],
     [['--task', '-'], /stdin is empty/, ' \n'],
-    [['-'], /not UTF-8/, Buffer.from('Fix it', 'utf16le')],
+    [['-'], /not UTF-8/, Buffer.from('Fix the café', 'latin1')],
     [['-'], /over 1 MB/, 'x'.repeat(2 ** 20 + 1)],
     [['Fix it', '--attach', 'nope.png'], /nope\.png:1: This file does not exist/],
     [['Fix it', '--attach', large[0], '--attach', large[1]], /over 20 MB in all/],
