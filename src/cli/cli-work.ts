@@ -10,6 +10,7 @@ const ACTIONS = {
   continue: async () => (await import('./commands/continue')).continueWith,
   dismiss: async () => (await import('./commands/continue')).dismiss,
   land: async () => (await import('./commands/follow-up')).land,
+  sync: async () => (await import('./commands/sync')).sync,
   revert: async () => (await import('./commands/follow-up')).revert,
   discard: async () => (await import('./commands/discard')).discard,
   open: async () => (await import('./commands/open')).open,

@@ -9,6 +9,7 @@ import { logs } from './commands/logs';
 import { runs, status } from './commands/status';
 import { answer, stop, tell } from './commands/steer';
 import { addLimitFlags, limitsIn } from './limit-flags';
+import { defineSync } from './sync-flags';
 
 const JSON_FLAG = ['--json', 'print one JSON value; progress goes to stderr'] as const;
 const RUN = "a run's id, or the end of one";
@@ -93,6 +94,8 @@ function defineRunning(program: Command): void {
       .option('--dry-run', 'print the prompts, and start nothing')
       .option('-y, --yes', 'approve the plan')
       .option('--land', 'land the work once it is done')
+      .option('--pr', 'open a pull request once it is done; a scheduler opens one for each task')
+      .option('--draft', 'as --pr, but open drafts')
       .option('--detach', DETACH),
   );
   withLimits(
@@ -175,10 +178,12 @@ function defineLooking(program: Command): void {
 function defineFinishing(program: Command): void {
   define(program, 'land', "bring a run's branch into the branch it started from", 'land')
     .argument('[run]', LAST_RUN)
-    .addOption(new Option('--squash', 'as one commit').conflicts('pr'))
+    .addOption(new Option('--squash', 'as one commit').conflicts(['pr', 'draft']))
     .option('--pr', 'push the branch and open a pull request with gh')
+    .option('--draft', 'as --pr, but open a draft')
     .option('--into <branch>', 'on this branch instead')
     .option('-y, --yes', 'agree to what landing would ask');
+  defineSync(define(program, 'sync', "fix what a pull request's review and checks found, push, and reply", 'sync'));
   define(program, 'revert', "undo one task on a run's branch", 'revert')
     .argument('<run>', RUN)
     .argument('<task>', "the task's id");

@@ -9,6 +9,8 @@ export function editorAdvice(run: string, cause: Cause | undefined): string | un
       return `To grant it, choose Widen Scope… for ${cause.subject} and enter: ${cause.paths.join(', ')}`;
     case 'conflict':
       return `Choose Land again to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
+    case 'pushed-conflict':
+      return `Choose Sync Pull Request again to have an agent resolve it, or merge ${cause.branch} into the run's branch.`;
     case 'no-target':
       return 'Switch to the branch that should get the work, and choose Land again.';
     case 'git':

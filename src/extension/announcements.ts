@@ -42,7 +42,9 @@ export class Announcer {
     this.seen.set(run.id, { ...before, stage });
     const fresh = questions.filter(({ id }) => !before.questions.has(id));
     for (const { id } of fresh) before.questions.add(id);
-    const ended = stage !== before.stage && !isLive(run) && !run.spec.parent && questions.length === 0;
+    // A scheduler speaks for its tasks, until a person syncs one.
+    const isOwn = !run.spec.parent || run.jobs.at(-1)?.job.kind === 'sync';
+    const ended = stage !== before.stage && !isLive(run) && isOwn && questions.length === 0;
     return [...fresh.map((question) => asking(run, question)), ...(ended ? ending(run) : [])];
   }
 }

@@ -7,6 +7,7 @@ import { registerRunReading } from './commands/run-reading';
 import { registerSetUp } from './commands/set-up';
 import { registerSkillCommands } from './commands/skills';
 import { registerSteering } from './commands/steering';
+import { registerSync } from './commands/sync';
 import { registerTaskCommands } from './commands/tasks';
 import { demoProject } from './demo-project';
 import { registerDiagnostics } from './diagnostics';
@@ -48,6 +49,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerLaunching(context, workspace, store, showStarted);
   registerDemo(context, store, showStarted);
   registerRunControl(context, store);
+  registerSync(context, store);
   registerRunReading(context, store);
   registerSteering(context, store);
   registerSkillCommands(context, workspace);

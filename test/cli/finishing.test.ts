@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pipelineProject } from '../support/pipeline';
 import { makeProject } from '../support/project';
@@ -39,21 +38,6 @@ test('what a failed run finished can be reverted and squashed, with exit 0', asy
   expect((await project.muster('land', json.id, '--squash')).code).toBe(0);
   expect(project.git('rev-list', '--count', 'main')).toBe('2');
   expect(project.git('diff', '--name-only', 'main~', 'main')).toBe('T2.txt');
-});
-
-test('land --pr publishes a snapshot of uncommitted work only with --yes', async () => {
-  const project = await makeProject({ agent: writer });
-  project.write({ '../bin/gh': '#!/bin/sh\necho https://example.invalid/pull/1\n' }, 0o755);
-  project.env.PATH = `${join(project.dir, 'bin')}:${project.env.PATH}`;
-  project.git('init', '--quiet', '--bare', '../origin');
-  project.git('remote', 'add', 'origin', join(project.dir, 'origin'));
-  project.write({ 'draft.txt': 'draft\n' });
-  await project.muster('run', '--task', 'Go', '--dirty=include');
-
-  expect((await project.muster('land', '--pr')).code).toBe(2);
-  expect(project.git('ls-remote', 'origin')).toBe('');
-  const { code, json } = await project.muster('land', '--pr', '--yes', '--json');
-  expect([code, json.landed]).toMatchObject([0, { form: 'pr', url: 'https://example.invalid/pull/1' }]);
 });
 
 test('discard keeps work that is not landed until --yes', async () => {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { startTeammate } from '../formations/formation';
 import { GOOD_ROLES, planOf } from '../support/roles';
@@ -42,13 +42,7 @@ sharedWindow(
       ...task('TASK_2', 'Add a till', 'dependencies: [TASK_1]\n'),
       ...task('TASK_3', 'Add a sign'),
     });
-    const [remote, gh] = [join(folders.dir, 'remote'), join(folders.dir, 'gh')];
-    repository.git('init', '--quiet', '--bare', remote);
-    repository.git('remote', 'add', 'origin', remote);
-    writeFileSync(gh, '#!/bin/sh\ncat >/dev/null; echo https://example.invalid/pull/7\n', { mode: 0o755 });
-    const PATH = [folders.dir, process.env.PATH].join(delimiter);
-    // Unless it was started from a terminal, VS Code takes PATH from a login shell.
-    return { workspace: repository.root, env: { MUSTER_AGENT_COMMAND: agent.command, PATH, VSCODE_CLI: '1' } };
+    return { workspace: repository.root, env: { MUSTER_AGENT_COMMAND: agent.command } };
   },
   (opened) => {
     vs = opened;
@@ -277,11 +271,7 @@ test('a blocked plan is replanned, a task is reverted, and what is left becomes 
   await dialogButton('Revert').click();
   await expect.poll(runs).toContain('T4: Make T4 (reverted');
   await expect.poll(runs).toMatch(/The plan \(ready to land.*\n {2}2 of 2 tasks done.*\(T4 reverted since\)/);
-
-  await vs.contextMenu('Runs', 'The plan', 'Land');
-  await vs.pick('Pull Request');
-  await expect.poll(() => latest()?.landed).toMatchObject({ form: 'pr' });
-  expect(repository.git('diff', '--name-only', 'main', `origin/muster/${latest()?.id}`)).toBe('T3.txt');
+  expect(repository.git('diff', '--name-only', 'main', `muster/${latest()?.id}`)).toBe('T3.txt');
 });
 
 test('tasks are added, moved by menu and by drag, and follow their files', async () => {

@@ -4,6 +4,7 @@ import { runSummary } from '../../src/cli/run-summary';
 import type { Cause, EventBody, Fact, RunSpec } from '../../src/core/journal/events';
 import { applyEvent, asInterrupted } from '../../src/core/journal/fold';
 import { ledgerOf } from '../../src/core/reports/ledger';
+import { pullRequestText } from '../../src/core/reports/pull-request-text';
 import { elapsed, withAdvice, workersOf, workingAgents } from '../../src/core/reports/run-view';
 import { statusJson } from '../../src/core/reports/status-json';
 import { summaryOf } from '../../src/core/reports/summary';
@@ -88,7 +89,7 @@ describe('every surface gives the same account', () => {
 
   test('of what an implementer doubted', () => {
     const run = goOn(planned(), facts({ kind: 'task.done', subject: 'T1', report }), ...finished('Done.'));
-    const texts = [terminal(run), summaryOf(run), summaryOf(run, { published: true }), panel(run).doubts[0].text];
+    const texts = [terminal(run), summaryOf(run), pullRequestText(run), panel(run).doubts[0].text];
     for (const text of texts) expect(text).toContain('The cache is never emptied');
     expect(statusJson(PROJECT, run).concerns).toEqual([{ subject: 'T1', text: 'The cache is never emptied' }]);
   });
@@ -257,7 +258,7 @@ describe('advice', () => {
       expect(text).toContain('choose Widen Scope… for T1 and enter: check.sh');
       expect(text).not.toContain('muster scope');
     }
-    expect(summaryOf(run, { published: true })).not.toContain('muster scope');
+    expect(pullRequestText(run)).not.toContain('muster scope');
   });
 
   test('for a landing that conflicts names Land in the editor', () => {

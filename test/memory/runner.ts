@@ -44,6 +44,8 @@ export interface RunnerOptions {
   killAt?: number;
   /** Stands for the backlog of a scheduler. */
   scheduling?: object;
+  /** Stands for the run's pull request. It gets the run's branch. */
+  pullRequest?: (branch) => object;
 }
 
 /** Starts the real steps, jobs, questions and scope decisions on a world in memory. */
@@ -79,7 +81,8 @@ export function startRunner(lines: string[], disk: Disk, agents: Agents, options
   const { branch, catchUp } = branchOn(disk, context);
   const [commits, target] = [commitsOn(disk, context), targetOn(disk, context)];
   const proofs = proofsOn(disk, context);
-  const services = { proofs, worktrees, commits, branch, target, packages, scopeRequests, scheduling };
+  const pullRequest = options.pullRequest?.(branch);
+  const services = { pullRequest, proofs, worktrees, commits, branch, target, packages, scopeRequests, scheduling };
 
   /** An error that the test's own handler threw. A runner would take it for a fault and fail the run. */
   let thrown: unknown;

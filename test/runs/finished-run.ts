@@ -1,6 +1,5 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { TRUSTING } from '../formations/formation';
+import { withGitHub } from '../github/pulls';
 import { makeProject } from '../support/project';
 import { GOOD_ROLES } from '../support/roles';
 
@@ -14,7 +13,7 @@ export async function finished({ roles = {}, config = TRUSTING, before = (_) => 
     return 'Done.';
   };
   const p = await makeProject({ files: { 'lines.txt': LINES }, config, agent: { ...GOOD_ROLES, agent, ...roles } });
-  before(p);
+  await before(p);
   const run = await p.muster('run', '--task', 'Shout the first line', '--json', ...flags);
   const checkout = () => [
     p.git('rev-parse', 'HEAD'),
@@ -26,16 +25,5 @@ export async function finished({ roles = {}, config = TRUSTING, before = (_) => 
   return { ...p, run, id: run.json?.id, branch: run.json?.branch, checkout };
 }
 
-/** A remote on disk, and a `gh` that writes down what it is given. */
-export const withRemote = (p) => {
-  execFileSync('git', ['init', '--quiet', '--bare', join(p.dir, 'remote')], { env: p.env });
-  p.git('remote', 'add', 'origin', join(p.dir, 'remote'));
-  p.write(
-    {
-      '../bin/gh':
-        '#!/bin/sh\nprintf "%s\\n" "$@" > "$HOME/gh"; cat >> "$HOME/gh"; echo https://example.invalid/pull/7\n',
-    },
-    0o755,
-  );
-  p.env.PATH = `${join(p.dir, 'bin')}:${p.env.PATH}`;
-};
+/** Puts the project on a stand-in for GitHub. */
+export const withRemote = async (p) => Object.assign(p, await withGitHub(p));

@@ -186,14 +186,12 @@ describe('a pull request', () => {
   test('is the only thing that pushes, and leaves the checkout alone', async () => {
     const p = await finished({ before: withRemote });
     const before = p.checkout();
-    expect(p.git('ls-remote', 'origin')).toBe('');
-    expect((await p.muster('land', '--pr')).text).toContain('https://example.invalid/pull/7');
-    expect([p.git('ls-remote', 'origin'), p.checkout()]).toEqual([
-      `${p.git('rev-parse', p.branch)}\trefs/heads/${p.branch}`,
-      before,
-    ]);
-    expect(p.read('../home/gh')).toContain(`--base=main\n--head=${p.branch}\n--title=Shout the first line\n`);
-    expect(p.read('../home/gh')).not.toContain(p.dir);
+    expect(p.repository.git('branch', '--list', 'muster/*')).toBe('');
+    expect((await p.muster('land', '--pr')).text).toContain(`${p.repository.url}/pull/100`);
+    expect([p.repository.git('rev-parse', p.branch), p.checkout()]).toEqual([p.git('rev-parse', p.branch), before]);
+    const title = 'Shout the first line';
+    expect(p.pulls).toMatchObject([{ baseRefName: 'main', headRefName: p.branch, title, isDraft: false }]);
+    expect(p.pulls[0].body).not.toContain(p.dir);
   });
 
   test('leaves a backlog task active until the target shows the work', async () => {
@@ -204,7 +202,7 @@ describe('a pull request', () => {
       agent: async (call) => (await call.write('new.txt', 'new\n')) && 'Done.',
     });
     const status = async () => (await p.muster('tasks', '--json')).json.tasks[0].status;
-    withRemote(p);
+    await withRemote(p);
     const { branch } = (await p.muster('run', '--json')).json;
     expect([(await p.muster('land', '--pr')).code, await status()]).toEqual([0, 'active']);
     p.git('merge', '--quiet', branch);
@@ -213,10 +211,10 @@ describe('a pull request', () => {
 
   test('publishes no snapshot of uncommitted work unasked', async () => {
     const p = await finished({
-      before: (made) => [withRemote(made), made.write({ 'notes.txt': 'private' })],
+      before: async (made) => (await withRemote(made)).write({ 'notes.txt': 'private' }),
       flags: ['--dirty', 'include'],
     });
-    expect([(await p.muster('land', '--pr')).code, p.git('ls-remote', 'origin')]).toEqual([2, '']);
+    expect([(await p.muster('land', '--pr')).code, p.repository.git('branch', '--list', 'muster/*')]).toEqual([2, '']);
     expect((await p.muster('land', '--pr', '--yes')).code).toBe(0);
   });
 });

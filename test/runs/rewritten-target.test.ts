@@ -64,7 +64,7 @@ describe('a commit that the person took away after the run began', () => {
   });
 
   test('is not published by a pull request, nor by the next one', async () => {
-    const p = await finished({ before: (made) => [withRemote(made), leak(made)], roles: LOUDER });
+    const p = await finished({ before: async (made) => leak(await withRemote(made)), roles: LOUDER });
     amendAway(p);
     expect((await p.muster('land', '--pr')).code).toBe(0);
     await changed(p);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { pullRequestText } from '../../src/core/reports/pull-request-text';
 import { summaryOf } from '../../src/core/reports/summary';
 import { memoryPipeline, memoryProject } from '../memory/project';
 import { byTask, CLEAN, finding, inTurn, objecting, promptOf, writing } from '../support/roles';
@@ -46,8 +47,8 @@ test('a test that holds only `true` is merged, and the reviewer, the person and 
   expect(promptOf(p, 'reviewer')).toContain(
     '`suite` also passes without the change of T1, on the base, with only these files applied: test/a.js.',
   );
-  for (const published of [false, true]) {
-    expect(summaryOf(p.state(), { published })).toContain('0 of 1 task proven; always green: T1.');
+  for (const textOf of [summaryOf, pullRequestText]) {
+    expect(textOf(p.state())).toContain('0 of 1 task proven; always green: T1.');
   }
 });
 

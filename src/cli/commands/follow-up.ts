@@ -20,13 +20,18 @@ import type { Terminal } from '../terminal';
 interface LandFlags {
   squash?: boolean;
   pr?: boolean;
+  draft?: boolean;
   into?: string;
   yes?: boolean;
 }
 
-export function land(terminal: Terminal, [name]: [string?], { squash, pr, into, yes }: LandFlags): Promise<number> {
-  const form = pr ? 'pr' : squash ? 'squash' : 'merge';
-  return followJob(terminal, name, (project, id) => landRun(project, id, { form, into, yes }, hostOf(terminal)));
+export function land(
+  terminal: Terminal,
+  [name]: [string?],
+  { squash, pr, draft, into, yes }: LandFlags,
+): Promise<number> {
+  const form = pr || draft ? 'pr' : squash ? 'squash' : 'merge';
+  return followJob(terminal, name, (project, id) => landRun(project, id, { form, into, yes, draft }, hostOf(terminal)));
 }
 
 export async function choose(terminal: Terminal, [name, ...given]: [string, string, string?]): Promise<number> {

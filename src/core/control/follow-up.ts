@@ -22,7 +22,7 @@ import { sandboxFor } from './sandbox';
 export async function landRun(
   project: Project,
   id: string,
-  { form, yes = false, into }: { form: LandingForm; yes?: boolean; into?: string },
+  { form, yes = false, into, draft }: { form: LandingForm; yes?: boolean; into?: string; draft?: boolean },
   host: Host,
 ): Promise<void> {
   const run = idleRun(project, id);
@@ -43,7 +43,7 @@ export async function landRun(
   }
   for (const { dir, branch } of await editedWorktrees(project, run, host.env))
     host.notify(`Your edits in ${dir ?? branch} have not been taken into the run, so they stay there and do not land.`);
-  await startJob(project, run, { kind: 'land', form }, { yes, target }, host);
+  await startJob(project, run, { kind: 'land', form, draft: draft || undefined }, { yes, target }, host);
 }
 
 /** Returns the branch to land on, if that is not the run's own target. */

@@ -31,6 +31,9 @@ export interface RunRequest {
   constraints?: string;
   yes?: boolean;
   land?: boolean;
+  /** The work lands as a pull request. `draft` implies it. */
+  pr?: boolean;
+  draft?: boolean;
   dirty?: 'include' | 'ignore';
   limits?: Partial<Limits>;
   model?: string;

@@ -54,6 +54,8 @@ export function startRun(project: Project, given: RunRequest, host: Host): Promi
     const base = request.review
       ? await reviewTarget(project, resolved.spec.skill, checkout, request.review, host)
       : await chooseBase(project, checkout, request, host);
+    const pullRequest = request.pr || request.draft ? { draft: request.draft === true } : undefined;
+    if (pullRequest) await (await import('./pull-request')).requireRoute(root, { ...checkout, ...base }, host);
     if (writing && (await offerInit(project, resolved, host))) {
       resolved = resolveRequest(root, request, { ...host, notify: () => {} });
     }
@@ -74,10 +76,20 @@ export function startRun(project: Project, given: RunRequest, host: Host): Promi
       worktrees: { ...agreed.worktrees, root: worktreesRoot(project, agreed, host.env) },
     };
 
-    const { land = false } = request;
+    const land = request.land === true || pullRequest !== undefined;
     const estimatedCost = billingOf(host.env).route === 'subscription';
     const { target, branchPrefix } = checkout;
-    const spec: RunSpec = { ...resolved.spec, ...unlanded, target, branchPrefix, ...base, yes, land, estimatedCost };
+    const spec: RunSpec = {
+      ...resolved.spec,
+      ...unlanded,
+      target,
+      branchPrefix,
+      ...base,
+      yes,
+      land,
+      pullRequest,
+      estimatedCost,
+    };
     if (host.keepsReadTasks && !writing && request.task !== undefined) spec.assignment = onlyReading(spec.assignment);
     const id = newRunId();
     spec.attached = keepAttached(project, id, files);

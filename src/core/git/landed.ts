@@ -126,7 +126,7 @@ interface Checkout extends Pick<RunSpec, 'root' | 'target' | 'snapshot'> {
 }
 
 async function isHeld(git: Git, { tips, has, lost }: Target, part: OwnPart, checkout: Checkout): Promise<boolean> {
-  if (rangesOf(part).some(({ head }) => has.has(head))) return true;
+  if (part.onGitHub || rangesOf(part).some(({ head }) => has.has(head))) return true;
   if (isUntouched(tips, part)) return false;
   const known = rangesOf(part).filter(({ base, head }) => !lost.has(base) && !lost.has(head));
   if (known.length === 0) return part.form !== undefined;

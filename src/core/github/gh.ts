@@ -14,6 +14,11 @@ export class GitHubError extends InputError {
   ) {
     super(message);
   }
+
+  /** Waiting may be all that it takes. */
+  get mayPass(): boolean {
+    return this.kind === 'offline' || this.kind === 'rate-limit';
+  }
 }
 
 export interface GhOptions {

@@ -37,7 +37,11 @@ export async function remotesOf(git: Git): Promise<Remote[]> {
 }
 
 /** Says whether a person has write access. GitHub tells that only to those who have it, so to others nobody has. */
-export async function canWrite(gh: Gh, { host, owner, name }: Repository, login: string | undefined): Promise<boolean> {
+export async function canWrite(
+  gh: Gh,
+  { host, owner, name }: Omit<Repository, 'id'>,
+  login: string | undefined,
+): Promise<boolean> {
   if (!login) return false;
   if (login.toLowerCase() === owner.toLowerCase()) return true;
   try {

@@ -62,6 +62,8 @@ export interface RunSpec {
   /** Plans are approved without asking. */
   yes?: boolean;
   land: boolean;
+  /** The run lands by itself as a pull request. A scheduler opens one for each task. */
+  pullRequest?: { draft: boolean };
   /** On a subscription nobody is charged the dollars that an agent reports, so they are shown as estimates. */
   estimatedCost: boolean;
   /** A scheduler runs each task with this skill. */
@@ -92,7 +94,9 @@ export type Job =
   /** Tests, reviews and merges a person's own commits. With no `range`, they are part of the run's change already. */
   | { kind: 'edits'; subject: string; range?: Range }
   /** With `onlyNew`, work that has landed before does not land again, even if the person has taken it out. */
-  | { kind: 'land'; form: LandingForm; onlyNew?: boolean }
+  | { kind: 'land'; form: LandingForm; onlyNew?: boolean; draft?: boolean }
+  /** With `retry`, findings that an earlier sync could not fix are tried again. `trust` names a commit that may run. */
+  | { kind: 'sync'; retry?: boolean; trust?: string }
   /** Puts another attempt in the place of the one that was merged. */
   | { kind: 'choose'; subject: string; attempt: number }
   | { kind: 'revert'; task: string };
@@ -125,6 +129,10 @@ export type Cause =
     }
   /** The run has no branch to land on, or the checkout that its edits go to has left that branch. */
   | { kind: 'no-target' }
+  /** GitHub cannot be reached or its rate limit is used up, which passes by itself. */
+  | { kind: 'github-away' }
+  /** The run's new commits conflict with those that others have pushed to this remote branch. */
+  | { kind: 'pushed-conflict'; branch: string }
   /** A scheduler's task has a run of its own that is paused. */
   | { kind: 'paused'; run: string };
 
@@ -164,6 +172,8 @@ export interface Part extends Range {
   merged?: Range;
   /** It arrived in the target, or in the checkout, as this change. */
   as?: Range;
+  /** Its pull request has been merged, whether or not the person has pulled since. */
+  onGitHub?: boolean;
 }
 
 export interface Lease {
@@ -258,12 +268,25 @@ export interface NewFinding {
   /** The finding was raised after this fix round, which is 0 for the first review. */
   round: number;
   by: Role | 'person';
+  from?: Origin;
   /** A person asks for more work, and not for a correction. */
   request?: boolean;
   /** The request awaits the planner. */
   large?: boolean;
   /** A person's comment replies to this finding of the same subject. */
   replyTo?: string;
+}
+
+/** A finding came from this on the run's pull request. */
+export interface Origin {
+  /** This is the id of a comment or a review, or a check's commit and name. One key is raised only once. */
+  key: string;
+  url?: string;
+  /** A comment has an author, and a check has a name. */
+  author?: string;
+  check?: string;
+  /** The reply goes to this review thread. */
+  thread?: string;
 }
 
 export interface Ruling {
@@ -405,6 +428,8 @@ export type Fact =
   | { kind: 'finding.replied'; subject: string; id: string; reply: string }
   /** A person's request goes to the planner. */
   | { kind: 'finding.escalated'; subject: string; id: string }
+  /** The fixer has argued against a finding from the pull request, or its reply is on GitHub. */
+  | { kind: 'feedback.handled'; id: string; how: 'declined' | 'replied' }
   | ({ kind: 'scope.granted' } & Grant)
   | { kind: 'sandbox.mended'; mend: SandboxMend }
   /** No sandbox works on this machine, so the run asks instead. */

@@ -4,7 +4,7 @@ import { commentsOnHead, openComments, wantedTasks } from './words';
 
 /** A landing, a revert or a choice of attempt is done on the side: it leaves the run's own status as it was. */
 export function isAside({ kind }: Job): boolean {
-  return kind === 'land' || kind === 'revert' || kind === 'choose';
+  return kind === 'land' || kind === 'sync' || kind === 'revert' || kind === 'choose';
 }
 
 /** Returns the number of the next unfinished job, if there is one. Work comes before a job on the side. */
@@ -46,7 +46,9 @@ export function owedJob(run: RunState): Job | undefined {
   const toPlan = last === 'changes' && openComments(run).some(({ large }) => large);
   if (toPlan || wantedTasks(run).length > 0) return { kind: 'work', only: '' };
   const isBuilt = run.head !== undefined && (run.tasks.length > 0 || run.spec.skill.formation !== 'pipeline');
-  return last === 'work' && isBuilt && commentsOnHead(run).length > 0 ? { kind: 'changes', onlyNew: true } : undefined;
+  // What came from a pull request is for a sync to fix.
+  const isOwed = commentsOnHead(run).some(({ from }) => !from);
+  return last === 'work' && isBuilt && isOwed ? { kind: 'changes', onlyNew: true } : undefined;
 }
 
 /** Says whether a run that is to land by itself has finished its work, and has not tried to land it yet. */

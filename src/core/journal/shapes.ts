@@ -47,6 +47,7 @@ const JOBS: Record<Job['kind'], true> = {
   edits: true,
   changes: true,
   land: true,
+  sync: true,
   revert: true,
   choose: true,
 };
@@ -88,6 +89,7 @@ const FACTS: Record<Fact['kind'], Shape> = {
   'finding.settled': { subject: S, id: S, state: S },
   'finding.replied': { subject: S, id: S, reply: S },
   'finding.escalated': { subject: S, id: S },
+  'feedback.handled': { id: S, how: S },
   'scope.granted': { subject: S, path: S, why: S, by: S, 'except?': [S] },
   'sandbox.mended': { mend: { 'hosts?': [S], 'writable?': [S], 'outside?': [S] } },
   'sandbox.missing': { text: S },

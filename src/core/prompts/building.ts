@@ -3,6 +3,7 @@ import type { Finding, Task } from '../journal/state';
 import type { Plan, PlanTask } from '../plans/plan';
 import { describeScope, describeScopes, type Scope } from '../scopes/scope';
 import type { Skill } from '../skills/skill';
+import { feedbackText } from './feedback';
 import { NO_CHANGE_STATUS } from './no-change';
 import { rolePrompt } from './pipeline-roles';
 import { bullets, compose, fenced, labelled, section } from './sections';
@@ -103,8 +104,9 @@ export function briefText(
 
 export function findingsText(findings: Finding[]): string {
   return bullets(
-    findings.map(({ id, severity, file, line, problem, fix, by, planMandated, request }) => {
+    findings.map(({ id, severity, file, line, problem, fix, by, planMandated, request, from }) => {
       const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
+      if (from) return feedbackText(`${id} (${severity})${where}`, from, problem);
       const demanded = planMandated ? ', demanded by the plan' : '';
       const whose = by === 'person' ? ', from the person who owns this work' : '';
       return `${id} (${request ? 'a request for more work' : severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;

@@ -1,5 +1,6 @@
 import type { Cause } from '../journal/events';
 import { branchOf } from '../journal/paths';
+import { hasPullRequests } from '../journal/pull-request';
 import { canFix } from '../journal/review';
 import { isLive, type RunState } from '../journal/state';
 import type { Remedy } from '../problem';
@@ -23,6 +24,8 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
     }
     case 'conflict':
       return `Land with --yes to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
+    case 'pushed-conflict':
+      return `Sync with --yes to have an agent resolve it, or merge ${cause.branch} into the run's branch yourself.`;
     case 'no-target':
       return `To name a branch: muster land ${run} --into BRANCH`;
     case 'git':
@@ -74,5 +77,7 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
     if (spec.target === null) steps.push([`muster land ${id} --into BRANCH`, `bring ${work} into that branch`]);
     else steps.push([`muster land ${id}`, `bring ${work} into ${spec.target}`]);
   }
+  if (!isLive(run) && hasPullRequests(run))
+    steps.push([`muster sync ${id}`, 'answer the review and the checks on GitHub']);
   return steps;
 }

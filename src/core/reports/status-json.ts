@@ -66,21 +66,24 @@ export function statusJson(project: Project, run: RunState): Record<string, unkn
         return { id, run: asker.id, kind, subject, text, detail, file, choices };
       }),
     ),
-    findings: run.findings.map(({ id, subject, severity, state, problem, file, line, fix, by, request, reply }) => {
-      return {
-        id,
-        subject,
-        severity,
-        state,
-        problem,
-        file,
-        line,
-        fix,
-        by,
-        request,
-        reply: state === 'open' ? reply : undefined,
-      };
-    }),
+    findings: run.findings.map(
+      ({ id, subject, severity, state, problem, file, line, fix, by, request, reply, from }) => {
+        return {
+          id,
+          subject,
+          severity,
+          state,
+          problem,
+          file,
+          line,
+          fix,
+          by,
+          request,
+          reply: state === 'open' ? reply : undefined,
+          from,
+        };
+      },
+    ),
     review: reviewJson(run),
     concerns: concernsOf(run),
     notes: notesOf(run).map(({ subject, text, cause }) => ({

@@ -9,11 +9,11 @@ import { commandAdvice, nextCommands } from './advice';
 import { attemptItems } from './attempts';
 import { rulingText } from './ledger';
 import { proofsOf, proofTally, proofText } from './proof';
-import { type Advise, elapsed, landingOf, partsOf, runReason, withAdvice } from './run-view';
+import { elapsed, landingOf, partsOf, runReason, withAdvice } from './run-view';
 import { spendOf, tokenCount } from './spend';
 
-/** Returns the text of `summary.md`. For a pull request, `published` leaves out what only concerns this machine. */
-export function summaryOf(run: RunState, { published = false } = {}): string {
+/** Returns the text of `summary.md`. */
+export function summaryOf(run: RunState): string {
   const { skill, assignment } = run.spec;
   const [result = '', ...details] = (resultOf(run) ?? '').split('\n');
   const shown = (subject: string, text: string): string => `${subject && `${subject}: `}${oneLine(text, 600)}`;
@@ -23,10 +23,9 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
       .map(({ subject, id, severity, file, line, problem }) =>
         shown(`${subject} ${id}`.trim(), `(${severity})${file ? ` ${file}${line ? `:${line}` : ''}` : ''} ${problem}`),
       );
-  const advise: Advise = published ? () => undefined : commandAdvice;
-  const reason = runReason(run, advise);
+  const reason = runReason(run, commandAdvice);
   const parts = (done: boolean): string[] =>
-    partsOf(run, advise)
+    partsOf(run, commandAdvice)
       .filter((part) => part.done === done)
       .map(({ id, title, status, note }) => {
         const state = [status !== 'done' && status.replace('-', ' '), note].filter(Boolean).join(': ');
@@ -60,8 +59,8 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     `# ${oneLine(assignment.title)}`,
     result,
     details.length > 0 && fenced(details.join('\n')),
-    !published && `Run ${run.id} (${skill.formation}/${skill.name}) is ${declinedRun(run) ?? run.status}.`,
-    !published && reason !== undefined && reason !== resultOf(run) && fenced(reason),
+    `Run ${run.id} (${skill.formation}/${skill.name}) is ${declinedRun(run) ?? run.status}.`,
+    reason !== undefined && reason !== resultOf(run) && fenced(reason),
     section('Done', parts(true)),
     section('Not Done', parts(false)),
     section(
@@ -92,9 +91,9 @@ export function summaryOf(run: RunState, { published = false } = {}): string {
     ),
     section(
       'Notes',
-      notesOf(run).map(({ subject, text, cause }) => shown(subject, withAdvice(text, advise(run.id, cause)))),
+      notesOf(run).map(({ subject, text, cause }) => shown(subject, withAdvice(text, commandAdvice(run.id, cause)))),
     ),
-    ...(published ? [] : local),
+    ...local,
   );
 }
 

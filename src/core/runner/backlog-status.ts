@@ -15,6 +15,7 @@ import { messageOf } from '../problem';
 import type { Project } from '../project';
 import { commandAdvice } from '../reports/advice';
 import type { RunContext } from './context';
+import { tellScheduler } from './merged-tasks';
 
 /** Returns the file that names the last run to take a task. */
 function holderNote({ gitDir, root }: Project, id: string): string {
@@ -84,6 +85,7 @@ export async function followRun(
   try {
     if (state.queue.length > 0) await fileLanded(context);
     if (id === undefined || scheduled) return;
+    tellScheduler(project, state);
     await fileUnfiled(context);
     if (!ending) await takeTask(context, id, state.id);
     else if (ending.status === 'failed')

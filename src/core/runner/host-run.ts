@@ -26,6 +26,7 @@ import { type Command, drain, watchInbox } from './inbox';
 import { doJobs, endingOf } from './jobs';
 import { endLeftovers } from './leftovers';
 import { GitProofs } from './proofs';
+import { GitHubPullRequest } from './pull-request';
 import { Questions } from './questions';
 import { GitPackages } from './review-packages';
 import { Scheduler } from './scheduling';
@@ -52,6 +53,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     packages: new GitPackages(context),
     proofs: new GitProofs(context, worktrees),
     target: new GitTarget(context, worktrees),
+    pullRequest: new GitHubPullRequest(context, branch),
     scheduling: new Scheduler(context, (child) => hostRun(child, halt.stopSignal, context)),
   };
   const steps = new Steps(context, {

@@ -16,7 +16,9 @@ export async function doJobs(
     const owed = session.job === undefined && owedJob(state);
     if (owed) journal.append({ type: 'job.added', job: owed });
     const onlyNew = state.queue.length > 0 || undefined;
-    if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form: 'merge', onlyNew } });
+    const { pullRequest } = state.spec;
+    const form = pullRequest ? 'pr' : 'merge';
+    if (owesLanding(state)) journal.append({ type: 'job.added', job: { kind: 'land', form, onlyNew, ...pullRequest } });
     // A runner that was started to land or revert leaves earlier work that is paused or stopped alone.
     const asked = session.job !== undefined && !state.jobs[session.job]?.outcome;
     const number = asked ? session.job : unfinishedJob(state);

@@ -16,6 +16,7 @@ import { blockedReason, fileLanded, moveBacklogTask, takeTask } from './backlog-
 import type { RunContext, Session } from './context';
 import { checkBudget, pauseForBudget } from './gate';
 import { Halted } from './halt';
+import { unpulledTasks } from './merged-tasks';
 
 /** Runs another run in this process, until it ends. */
 export type HostRun = (session: Session) => Promise<RunState>;
@@ -89,7 +90,7 @@ export class Scheduler implements Scheduling {
     const proved: Fact[] = proof
       ? [{ kind: 'proof.merged', proof: { ...proof, subject: pick.assignment.backlogId ?? '' } }]
       : [];
-    return { head: head === base ? undefined : head, checks: [...green, ...proved] };
+    return { head: head === base ? undefined : head, checks: [...green, ...proved], url: child.landed?.url };
   }
 
   async file({ assignment: { backlogId: id = '' }, run }: Picked, blocked?: string, cause?: Cause): Promise<void> {
@@ -110,7 +111,7 @@ export class Scheduler implements Scheduling {
       state.settings.backlog.github &&
       (await (await import('./issue-refresh')).refreshIssues(project, state.settings.backlog, process.env, ISSUES_MS));
     await refreshTasks(project, state.settings.backlog);
-    const { tasks, problems } = readBacklog(project.root, state.settings.backlog);
+    const { tasks, problems, taken } = readBacklog(project.root, state.settings.backlog);
     for (const problem of errorsIn(problems)
       .map(describeProblem)
       .concat(trouble ?? [])) {
@@ -122,8 +123,16 @@ export class Scheduler implements Scheduling {
     const built = state.queue.filter(
       ({ task, status }) => status === 'awaiting-landing' || (status === 'done' && active.has(task)),
     );
-    const met = new Set(built.map(({ task }) => task));
-    const task = nextTask(tasks, { met });
+    const met = new Set(state.spec.pullRequest ? [] : built.map(({ task }) => task));
+    const unpulled = await unpulledTasks(project, tasks, taken);
+    const skip = new Set(
+      tasks.flatMap(({ id, dependencies }) => (dependencies.some((each) => unpulled.has(each)) ? id : [])),
+    );
+    for (const note of [...skip].map((id) => `${id} waits for merged work that ${state.spec.target} lacks. Pull it.`)) {
+      if (!this.reported.has(note)) logs.note('Backlog', note);
+      this.reported.add(note);
+    }
+    const task = nextTask(tasks, { met, skip });
     return task && assignmentOf(task);
   }
 
@@ -136,7 +145,7 @@ export class Scheduler implements Scheduling {
     const settings = { ...state.settings, limits: { ...limits, budgetUsd } };
     const { taskSkill: skill, ...inherited } = state.spec;
     if (!skill) throw new Error('The scheduler has no skill to run tasks with.');
-    const spec: RunSpec = { ...inherited, skill, assignment, base, land: false, parent: state.id };
+    const spec: RunSpec = { ...inherited, skill, assignment, base, land: !!inherited.pullRequest, parent: state.id };
 
     const paths = runPaths(project, run);
     mkdirSync(paths.dir, { recursive: true });

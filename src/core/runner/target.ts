@@ -5,20 +5,23 @@ import type { Git } from '../git/git';
 import { missingParts } from '../git/landed';
 import { fastForward, undoMarked, writeEdits } from '../git/landing';
 import { type MergeResult, merge, scratchCommit } from '../git/merge';
-import { openPullRequest } from '../git/pull-request';
 import { recentChanges } from '../git/recent-changes';
 import { isNamedIn, protectCommit, REBASING } from '../git/refs';
 import { commitAsOne, hasSomeOf, mergedTree, replay, standIn, subjectsIn } from '../git/replay';
 import { type Standing, standingOf, withoutTarget } from '../git/standing';
+import { Gh } from '../github/gh';
+import { openPullRequest } from '../github/pull-request';
 import type { Part, Range } from '../journal/events';
 import { openPart, ownParts } from '../journal/parts';
 import { branchOf } from '../journal/paths';
 import { withLock } from '../locks/lock';
 import { messageOf } from '../problem';
-import { summaryOf } from '../reports/summary';
+import { userEnvironment } from '../processes/environment';
+import { pullRequestText } from '../reports/pull-request-text';
 import type { Arrival, Comparison, PartTrial, TargetBranch } from '../workflows/world';
 import type { Worktree } from '../worktrees/worktree';
 import type { RunContext } from './context';
+import { holdsRemoved } from './pull-request';
 import type { GitWorktrees } from './worktrees';
 
 /** Changes the branch that the run lands on, and the user's checkout. */
@@ -145,15 +148,18 @@ export class GitTarget implements TargetBranch {
     target: string,
     { base, head }: Range,
     title: string,
+    draft: boolean,
   ): Promise<{ url: string } | { refusal: string }> {
     const { project, state, env } = this.context;
     // A push runs only the person's own hook, on their own files.
     const git = checkoutGit(project.root, env);
-    const body = summaryOf(state, { published: true });
+    const request = { branch: branchOf(state), head, target, title, body: pullRequestText(state, head), draft };
     try {
       if (!(await git.contains(`refs/heads/${target}`, base)))
         return { refusal: `${target} was rewritten meanwhile. Land again.` };
-      return { url: await openPullRequest(git, env, { branch: branchOf(state), head, target, title, body }) };
+      if (await holdsRemoved(git, { base, head }))
+        return { refusal: 'someone has rewritten the pull request. Sync the run, which keeps out what they removed.' };
+      return { url: await openPullRequest(new Gh(project.root, userEnvironment(env)), git, request) };
     } catch (error) {
       return { refusal: messageOf(error) };
     }

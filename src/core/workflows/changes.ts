@@ -60,13 +60,17 @@ export function subjectsToCorrect(state: RunState, onlyNew: boolean): string[] {
 }
 
 /** Each comment on these subjects ends up settled, replied to, or with the planner. */
-export async function correctAll(run: Run, subjects: string[]): Promise<{ problems: string[]; cause?: Cause }> {
+export async function correctAll(
+  run: Run,
+  subjects: string[],
+  leavesReplied = false,
+): Promise<{ problems: string[]; cause?: Cause }> {
   const problems: string[] = [];
   let cause: Cause | undefined;
   for (const subject of subjects) {
     const nested = run.nested(`on-${subject}`);
     const { work, ids, given } = await nested.step('work', ({ state, branch }) => ({
-      work: workOn(state, subject, branch.head),
+      work: { ...workOn(state, subject, branch.head), leavesReplied },
       ids: openFindings(state, subject).map(({ id }) => id),
       given: commentsOn(state, subject).filter(({ givenAt, reply }) => givenAt && givenAt !== branch.head && !reply),
     }));

@@ -10,12 +10,14 @@ import type { Run } from './run';
 import { scheduler } from './scheduler';
 import { single } from './single';
 import { squad } from './squad';
+import { sync } from './sync';
 
 export function doJob(run: Run, job: Job): Promise<Outcome> {
   const { skill } = run.spec;
   if (job.kind === 'changes') return changes(run, job.onlyNew);
   if (job.kind === 'edits') return edits(run, job);
-  if (job.kind === 'land') return land(run, { form: job.form, again: !job.onlyNew });
+  if (job.kind === 'land') return land(run, { form: job.form, again: !job.onlyNew, draft: job.draft });
+  if (job.kind === 'sync') return sync(run, job);
   if (job.kind === 'choose') return choose(run, job.subject, job.attempt);
   if (job.kind === 'revert') return revert(run, job.task);
   switch (skill.formation) {

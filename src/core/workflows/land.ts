@@ -12,6 +12,7 @@ interface Landing {
   form: LandingForm;
   /** Work that has landed before, and that the person has since taken out of the target, lands again. */
   again: boolean;
+  draft?: boolean;
 }
 
 /**
@@ -31,7 +32,7 @@ export async function land(run: Run, landing: Landing, first = run): Promise<Out
 }
 
 /** A `stale` outcome was refused for a reason that another try will not meet. */
-async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & { stale?: boolean }> {
+async function landOnce(run: Run, { form, again, draft = false }: Landing): Promise<Outcome & { stale?: boolean }> {
   const { target, snapshot, assignment } = run.spec;
   const refuse = (why: string, cause?: Cause): Outcome => ({ ok: false, message: `Not landed: ${why}`, cause });
   const detached = run.spec.review ? 'what was reviewed is no local branch.' : 'the run started on a detached HEAD.';
@@ -87,7 +88,9 @@ async function landOnce(run: Run, { form, again }: Landing): Promise<Outcome & {
   if (!head) return { ...refuse("the run's branch moved meanwhile. Land again."), stale: true };
   if (form === 'pr') {
     const title = oneLine(assignment.title, 72);
-    const opened = await run.step('pull-request', (world) => world.target.openPullRequest(target, change, title));
+    const opened = await run.step('pull-request', (world) =>
+      world.target.openPullRequest(target, change, title, draft),
+    );
     return 'url' in opened ? landed({ form, head, url: opened.url }, `Opened ${opened.url}`) : refuse(opened.refusal);
   }
   const result =

@@ -52,7 +52,9 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
   const result = await run.step('run', ({ scheduling }) => scheduling.run(pick, base));
 
   let { blocked } = result;
-  const { head, cause } = result;
+  const { cause, url } = result;
+  // A task with a pull request of its own stays off the scheduler's branch, so that no other one holds its commits.
+  const head = url === undefined ? result.head : undefined;
   if (!blocked && head) {
     const candidate = { subject: task, head, name: task, title, verify: [] };
     const trial = await changeBranch(run, ({ branch }) => branch.tryMerges([candidate], []));
@@ -61,9 +63,10 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
   }
   // A task may have needed no change only because of earlier tasks' work, and is then done once that has landed.
   const { taskSkill } = run.spec;
-  const waits = !blocked && (head || (taskSkill && writes(taskSkill) && (await run.read('unlanded', awaitsLanding))));
+  const waits =
+    !blocked && (head || url || (taskSkill && writes(taskSkill) && (await run.read('unlanded', awaitsLanding))));
   const status = blocked ? 'blocked' : waits ? 'awaiting-landing' : 'done';
-  run.record('ended', changed(status, blocked, cause));
+  run.record('ended', changed(status, blocked ?? url, cause));
   if (!blocked && head && run.spec.land) await landTask(run, task);
   await run.step('file', ({ scheduling }) => scheduling.file(pick, blocked, cause));
   return !blocked;

@@ -10,6 +10,7 @@ import type { SandboxMend } from '../settings/settings';
 import type { SchedulerSkill } from '../skills/skill';
 import type { Answered, Need } from './grants';
 import type { Proofs } from './proving';
+import type { PullRequest } from './syncing';
 
 /**
  * All that a workflow's step may do. The runner implements it with git and processes, and `test/memory` implements it
@@ -53,6 +54,7 @@ export interface Services {
   commits: Commits;
   branch: RunBranch;
   target: TargetBranch;
+  pullRequest: PullRequest;
   packages: ReviewPackages;
   proofs: Proofs;
   scopeRequests: ScopeRequests;
@@ -172,7 +174,12 @@ export interface TargetBranch {
   /** In these three, `change.base` is where the target must still stand. */
   advance(branch: string, change: Range): Promise<string | undefined>;
   writeEdits(branch: string, change: Range): Promise<string | undefined>;
-  openPullRequest(branch: string, change: Range, title: string): Promise<{ url: string } | { refusal: string }>;
+  openPullRequest(
+    branch: string,
+    change: Range,
+    title: string,
+    draft: boolean,
+  ): Promise<{ url: string } | { refusal: string }>;
 }
 
 /** A package is what a reviewer reads: the commits, the stat and the diff. */
@@ -214,6 +221,8 @@ export interface TaskResult {
   head?: string;
   /** These checks are known to be green at `head`. */
   checks: Fact[];
+  /** The task's run has opened this pull request. */
+  url?: string;
 }
 
 export interface Scheduling {

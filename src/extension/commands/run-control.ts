@@ -69,9 +69,10 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
         const none = 'No run has work to land.';
         const chosen = await chooseRun(store, argument, { title: 'Land', fits: canLand, none });
         await settleUnsent(chosen.ref);
-        const form = await pickLanding(chosen.run, context.workspaceState.get('landing'));
-        await act(chosen, (project, id) => landRun(project, id, { form }, editorHost(context, project)));
-        await context.workspaceState.update('landing', form);
+        const picked = await pickLanding(chosen.run, context.workspaceState.get('landing'));
+        const how = picked === 'draft' ? { form: 'pr' as const, draft: true } : { form: picked };
+        await act(chosen, (project, id) => landRun(project, id, how, editorHost(context, project)));
+        await context.workspaceState.update('landing', picked);
       },
       async revertTask(argument: RunArgument) {
         const chosen = await chooseRun(store, argument, { title: 'Revert Task' });
@@ -103,7 +104,7 @@ async function askBudget({ costUsd, settings }: RunState): Promise<number> {
   return amountIn(text);
 }
 
-function pickLanding(run: RunState, last: LandingForm | undefined): Promise<LandingForm> {
+function pickLanding(run: RunState, last: string | undefined): Promise<LandingForm | 'draft'> {
   const target = run.spec.target ?? 'the current branch';
   const forms = [
     { value: 'merge', label: 'Merge', description: `Bring each commit into ${target}`, icon: 'git-merge' },
@@ -114,6 +115,7 @@ function pickLanding(run: RunState, last: LandingForm | undefined): Promise<Land
       description: 'Push the branch and open one with gh',
       icon: 'git-pull-request',
     },
+    { value: 'draft', label: 'Draft', description: 'The same, but not yet for review', icon: 'git-pull-request-draft' },
   ] as const;
   return pick({
     title: `Land “${run.spec.assignment.title}”`,

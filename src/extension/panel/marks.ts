@@ -3,7 +3,7 @@ import type { CheckResult, MemberStatus, Proof, QueuedStatus, Severity } from '.
 import type { Finding, RunState, RunStatus, Task } from '../../core/journal/state';
 import { proofWord } from '../../core/reports/proof';
 import { shownStatus } from '../../core/reports/run-view';
-import { capital, stateName } from '../review/finding-words';
+import { capital, raiserName, stateName } from '../review/finding-words';
 import type { Mark, Tone } from './model';
 
 export function mark(icon: string, tone: Tone, label: string): Mark {
@@ -45,7 +45,8 @@ const SEVERITIES: Record<Severity, Mark> = {
   minor: mark('info', 'muted', 'Minor'),
 };
 
-export function severityMark({ by, severity }: Finding): Mark {
+export function severityMark({ by, severity, from }: Finding): Mark {
+  if (from) return mark('git-pull-request', 'busy', raiserName({ by, from }));
   return by === 'person' ? mark('comment', 'busy', 'Your comment') : SEVERITIES[severity];
 }
 

@@ -10,6 +10,10 @@ export function authorName(by: Finding['by'] | Ruling['by']): string {
   return by === 'person' ? 'You' : capital(by.replace(/(?<!^re)-/, ' '));
 }
 
+export function raiserName({ by, from }: Pick<Finding, 'by' | 'from'>): string {
+  return from ? `${from.author ?? 'A check'} on GitHub` : authorName(by);
+}
+
 export function findingName({ subject, id }: Pick<Finding, 'subject' | 'id'>): string {
   return `${subject} ${id}`.trim();
 }

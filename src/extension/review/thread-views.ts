@@ -3,7 +3,7 @@ import { groupBy, joined } from '../lists';
 import { codeBlock, labelled, literalMarkdown } from './comment-text';
 import type { Commits } from './commits';
 import type { Draft } from './drafts';
-import { authorName, capital, findingName, isDismissible, locationOf, stateName } from './finding-words';
+import { authorName, capital, findingName, isDismissible, locationOf, raiserName, stateName } from './finding-words';
 import { type Anchor, type DiffPosition, OVERVIEW, patchAt, positionOf } from './placement';
 import { type ReviewRange, rangeOf } from './ranges';
 
@@ -81,7 +81,7 @@ async function findingThread(
     ],
     about: { subject, finding: id, commit, file, line },
     comments: [
-      { author: authorName(by), markdown: literalMarkdown(finding.problem) + suggestion },
+      { author: raiserName(finding), markdown: literalMarkdown(finding.problem) + suggestion },
       ...outcomesOf(finding, patch),
       ...replies.map(draftComment),
     ],

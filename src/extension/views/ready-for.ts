@@ -1,3 +1,4 @@
+import { hasPullRequests } from '../../core/journal/pull-request';
 import { openQuestions, type RunState } from '../../core/journal/state';
 import { canLand, canResume, hasDiff, retriable } from '../../core/reports/run-view';
 
@@ -7,6 +8,7 @@ const READY: Record<string, (run: RunState) => boolean> = {
   retry: (run) => retriable(run).length > 0,
   review: hasDiff,
   land: canLand,
+  sync: hasPullRequests,
 };
 
 /** The palette lists a command only while some run is ready for it. Its `when` clause looks for these words. */
