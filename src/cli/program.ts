@@ -102,6 +102,8 @@ function defineRunning(program: Command): void {
     define(program, 'review', 'test and review a branch or the uncommitted work, without checking it out', 'review')
       .argument('[ref]', 'a branch or a commit (default: the uncommitted work, or else this branch)', filled)
       .option('--base <ref>', 'review what has changed since it left this (default: the main branch)', filled)
+      .option('--pr <number>', 'review the pull request with this number or URL', filled)
+      .option('--post', 'with --pr: publish the review there, once you have seen it')
       .option('--fix', "also fix what is found, on a branch of the run's own")
       .option('--skill <name>', 'the pipeline skill whose reviewer and fixer work (default: ship)', filled)
       .option('--constraints <text>', 'what to look for, or to keep to')

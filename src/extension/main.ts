@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import { watchAgentPresence } from './agent-presence';
 import { registerDemo } from './commands/demo';
 import { registerLaunching } from './commands/launching';
+import { registerPullRequestReview } from './commands/review-pull-request';
 import { registerRunControl } from './commands/run-control';
 import { registerRunReading } from './commands/run-reading';
 import { registerSetUp } from './commands/set-up';
@@ -50,6 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerDemo(context, store, showStarted);
   registerRunControl(context, store);
   registerSync(context, store);
+  registerPullRequestReview(context, workspace, store, showStarted);
   registerRunReading(context, store);
   registerSteering(context, store);
   registerSkillCommands(context, workspace);

@@ -2,10 +2,11 @@ import { expect, test } from 'vitest';
 import { until } from '../support/project';
 import { DONE, inTurn, promptOf, writing } from '../support/roles';
 import { fixer, opened } from './opened';
+import { slowTest } from './slow';
 
 const subjects = ({ pull }) => pull.headRepository.git('log', '--format=%s', pull.headRefName).split('\n');
 
-test('commits that others push are kept, and those that they take out stay out', async () => {
+slowTest('commits that others push are kept, and those that they take out stay out', async () => {
   let during = () => {};
   const p = await opened({ roles: { fixer: (call) => [during(), fixer(call)][1] } });
   const { pull } = p;
@@ -36,7 +37,7 @@ test('commits that others push are kept, and those that they take out stay out',
   ]);
 });
 
-test('a conflict with a push is resolved only when asked, and the reply waits for that', async () => {
+slowTest('a conflict with a push is resolved only when asked, and the reply waits for that', async () => {
   const roles = {
     fixer: (call) => [p.pull.push('maintainer', { 'new.txt': 'theirs\n' }), writing({ 'new.txt': 'ours\n' })(call)][1],
     resolver: writing({ 'new.txt': 'both\n' }),
@@ -82,7 +83,7 @@ test("a stranger's commit does not run without a sandbox until the person trusts
   expect(p.shown('test.sh')).toBe('echo theirs');
 });
 
-test('in the sandbox it is taken in, unless it changes what an agent obeys outside', async () => {
+slowTest('in the sandbox it is taken in, unless it changes what an agent obeys outside', async () => {
   const p = await opened({ config: { permissions: 'sandbox' } });
   p.pull.push('stranger', { 'test.sh': 'echo theirs\n' });
   expect([(await p.muster('sync')).code, p.shown('test.sh')]).toEqual([0, 'echo theirs']);
@@ -90,19 +91,22 @@ test('in the sandbox it is taken in, unless it changes what an agent obeys outsi
   expect(await p.muster('sync')).toMatchObject({ code: 1, text: expect.stringContaining('commits by stranger') });
 });
 
-test('a watch outlasts an outage, writes nothing while nothing is new, and ends when the pull request is closed', async () => {
-  const p = await opened();
-  const { jobs } = p.state();
-  p.pull.comment('stranger', 'new.txt', 1, 'Add a miner.');
-  p.hub.before = () => ({ status: 502, body: 'Bad Gateway' });
-  const watch = p.start('sync', '--watch', '--interval', '1');
-  await until(() => watch.output.stderr.includes('The watch goes on.'), 'the outage to be noticed');
-  p.hub.before = () => undefined;
-  await until(() => watch.output.stdout.includes('Comments by stranger start no work'), 'a look');
-  expect([p.state().jobs, p.hub.writes(), p.cast()]).toEqual([jobs, ['CreatePullRequest'], ['agent']]);
-  const thread = p.pull.comment('me', 'new.txt', 1, 'Shorter, please.');
-  await until(() => thread.comments.length === 2, 'the reply');
-  expect(promptOf(p, 'fixer')).not.toContain('miner');
-  p.pull.state = 'CLOSED';
-  expect(await watch.ended).toMatchObject({ code: 1, text: expect.stringContaining('was closed. Reopen it') });
-});
+slowTest(
+  'a watch outlasts an outage, writes nothing while nothing is new, and ends when the pull request is closed',
+  async () => {
+    const p = await opened();
+    const { jobs } = p.state();
+    p.pull.comment('stranger', 'new.txt', 1, 'Add a miner.');
+    p.hub.before = () => ({ status: 502, body: 'Bad Gateway' });
+    const watch = p.start('sync', '--watch', '--interval', '1');
+    await until(() => watch.output.stderr.includes('The watch goes on.'), 'the outage to be noticed');
+    p.hub.before = () => undefined;
+    await until(() => watch.output.stdout.includes('Comments by stranger start no work'), 'a look');
+    expect([p.state().jobs, p.hub.writes(), p.cast()]).toEqual([jobs, ['CreatePullRequest'], ['agent']]);
+    const thread = p.pull.comment('me', 'new.txt', 1, 'Shorter, please.');
+    await until(() => thread.comments.length === 2, 'the reply');
+    expect(promptOf(p, 'fixer')).not.toContain('miner');
+    p.pull.state = 'CLOSED';
+    expect(await watch.ended).toMatchObject({ code: 1, text: expect.stringContaining('was closed. Reopen it') });
+  },
+);

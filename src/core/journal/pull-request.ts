@@ -16,6 +16,11 @@ export function hasPullRequests(run: RunState): boolean {
   return pullRequestOf(run) !== undefined || forTasks === true;
 }
 
+/** Says whether the run has reviewed a pull request. */
+export function canPost(run: RunState): boolean {
+  return run.spec.review?.pullRequest !== undefined && factsOf(run, 'work.reviewed').length > 0;
+}
+
 export function keysRaised({ findings }: RunState): Set<string> {
   return new Set(findings.flatMap(({ from }) => from?.key ?? []));
 }

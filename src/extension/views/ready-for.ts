@@ -1,4 +1,4 @@
-import { hasPullRequests } from '../../core/journal/pull-request';
+import { canPost, hasPullRequests } from '../../core/journal/pull-request';
 import { openQuestions, type RunState } from '../../core/journal/state';
 import { canLand, canResume, hasDiff, retriable } from '../../core/reports/run-view';
 
@@ -9,6 +9,7 @@ const READY: Record<string, (run: RunState) => boolean> = {
   review: hasDiff,
   land: canLand,
   sync: hasPullRequests,
+  post: canPost,
 };
 
 /** The palette lists a command only while some run is ready for it. Its `when` clause looks for these words. */

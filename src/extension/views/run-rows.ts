@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { declinedRun } from '../../core/journal/declined';
 import type { Hold } from '../../core/journal/events';
 import { branchOf } from '../../core/journal/paths';
-import { hasPullRequests } from '../../core/journal/pull-request';
+import { canPost, hasPullRequests } from '../../core/journal/pull-request';
 import { canFix } from '../../core/journal/review';
 import { isLive, openQuestions, type QuestionState, type QueuedTask, type RunState } from '../../core/journal/state';
 import {
@@ -99,6 +99,7 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
       canFix(run) && 'fix',
       canLand(run) && 'land',
       !isLive(run) && hasPullRequests(run) && 'sync',
+      canPost(run) && 'post',
     ],
     target: { ref },
     children: () => childRows({ ref, run, activity, now: listing.now }, listing),
