@@ -5,6 +5,7 @@ import { branchOf, reportsDir } from '../core/journal/paths';
 import { isLive, type RunState, resultOf } from '../core/journal/state';
 import type { Project } from '../core/project';
 import { concernsOf } from '../core/reports/account';
+import { commentsOf, findingName } from '../core/reports/account';
 import { commandAdvice, nextCommands } from '../core/reports/advice';
 import { proofTally } from '../core/reports/proof';
 import { elapsed, landingOf, partsOf, reportsOf, runReason } from '../core/reports/run-view';
@@ -36,6 +37,14 @@ export function runSummary(project: Project, run: RunState, paint: Paint): strin
     heading,
     table(parts, '  '),
     ...reviewSections(run, paint),
+    table(
+      commentsOf(run).map((comment) => [
+        findingName(comment),
+        paint('yellow', comment.standing),
+        oneLine(comment.problem, 100),
+      ]),
+      '  ',
+    ),
     table(facts, '  '),
     ...questions.map((question) => questionLines(question, paint)),
     steps.length > 0 ? ['Next:', ...table(steps, '  ')] : [],

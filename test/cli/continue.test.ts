@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
+import { continueRun } from '../../src/core/control/continue';
 import { pipelineProject } from '../support/pipeline';
 import { gate, makeProject, until } from '../support/project';
 import { byTask, DONE, GOOD_ROLES, inTurn, planOf, promptOf, writing } from '../support/roles';
@@ -26,7 +27,7 @@ test('a landed run is continued on its branch, and a request that is not done is
   expect(p.git('log', '--format=%s')).toContain('Also add a `changelog` $HOME');
 
   const declined = await p.muster('continue', id.slice(-4), 'Add a title');
-  expect(declined).toMatchObject({ code: 1, stdout: expect.stringMatching(/F2 stays open/) });
+  expect(declined).toMatchObject({ code: 1, stdout: expect.stringMatching(/F2 +still open +Add a title/) });
   expect(declined.stdout).toContain(`muster dismiss ${id} F2`);
   expect(await p.muster('dismiss', id, 'F1')).toMatchObject({ code: 2, text: expect.stringContaining('Open now: F2') });
   expect(await p.muster('dismiss', id, 'f2', '--json')).toMatchObject({ code: 0, json: { status: 'done' } });
@@ -37,7 +38,9 @@ test('a landed run is continued on its branch, and a request that is not done is
     text: expect.stringContaining('no run'),
   });
   expect(await p.muster('continue', id)).toMatchObject({ code: 2, text: expect.stringContaining('Say what else') });
-  expect(p.calls).toHaveLength(4);
+  const agent = { ...p.host, env: { ...p.env, MUSTER_RUN: id } };
+  await expect(continueRun(p.project, id, { text: 'More' }, agent)).rejects.toThrow('inside');
+  expect([p.calls.length, p.state().findings.length]).toEqual([4, 2]);
 });
 
 test('with no one there the run ends on its question, which is answered later', async () => {

@@ -10,6 +10,7 @@ import { isRunning, whyNotContinue } from '../reports/run-view';
 import type { Entry } from '../runner/inbox';
 import { jobForComments } from './follow-up';
 import type { Host } from './host';
+import { refuseInsideRun } from './inside-run';
 import { actOn, type ResumeOptions, resumeRun } from './resume';
 import { dismissFinding } from './steer';
 
@@ -36,6 +37,7 @@ export async function continueRun(
   host: Host,
 ): Promise<Taken & { id: string }> {
   const run = readRun(project, name);
+  refuseInsideRun(host);
   const { entry, ...taken } = entryFor(run, words);
   return { ...taken, id: await actOn(project, run, entry, { yes: words.yes, limits: words.limits }, host) };
 }
@@ -47,6 +49,7 @@ export async function dropFinding(
   { subject, id, why }: { subject: string; id: string; why: string },
   host: Host,
 ): Promise<boolean> {
+  refuseInsideRun(host);
   await dismissFinding(project, name, subject, id, why);
   const run = readRun(project, name);
   const isMended = run.status === 'failed' && !run.spec.parent && settledEnding(run).status === 'done';

@@ -14,6 +14,11 @@ export class InsideRun extends InputError {
   }
 }
 
+/** This also keeps an agent's words from being taken for a person's. */
+export function refuseInsideRun({ env }: { env: NodeJS.ProcessEnv }): void {
+  if (env.MUSTER_RUN) throw new InsideRun(env.MUSTER_RUN);
+}
+
 /** Returns the run that this process works for. Some agents give their servers a bare environment, so parents count. */
 export async function enclosingRun(project: Project | undefined, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   if (env.MUSTER_RUN || !project) return env.MUSTER_RUN || undefined;

@@ -16,7 +16,7 @@ import type { Project } from '../project';
 import type { Session } from '../runner/context';
 import { drain } from '../runner/inbox';
 import type { Host } from './host';
-import { InsideRun } from './inside-run';
+import { refuseInsideRun } from './inside-run';
 
 /** A runner that has written its last line still holds the lock for a moment. */
 const HANDOVER_MS = 5000;
@@ -74,7 +74,7 @@ class IdleRunner {
 }
 
 export async function withRunner<T>(project: Project, host: Host, use: (runner: IdleRunner) => Promise<T>): Promise<T> {
-  if (host.env.MUSTER_RUN) throw new InsideRun(host.env.MUSTER_RUN);
+  refuseInsideRun(host);
   const runner = new IdleRunner(await lastingNode(host.env), project, host);
   try {
     return await use(runner);
