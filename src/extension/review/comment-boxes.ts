@@ -13,11 +13,16 @@ interface Box {
   timer?: NodeJS.Timeout;
 }
 
+interface CommentBoxes extends vscode.Disposable {
+  /** The box with this text has become a comment. The editor neither empties nor closes its document. */
+  added(text: string): void;
+}
+
 /**
  * Keeps what is typed in a comment box as a draft, so that it outlives the window. The editor does not say which line a
  * box is on, so the draft is about the change as a whole.
  */
-export function keepCommentBoxes(activeDiff: () => Diff | undefined): vscode.Disposable {
+export function keepCommentBoxes(activeDiff: () => Diff | undefined): CommentBoxes {
   const boxes = new Map<vscode.TextDocument, Box>();
 
   function keep({ id, diff: { ref, range } }: Box, text: string): void {
@@ -29,7 +34,15 @@ export function keepCommentBoxes(activeDiff: () => Diff | undefined): vscode.Dis
     }
   }
 
-  return vscode.Disposable.from(
+  function forget(document: vscode.TextDocument): void {
+    const box = boxes.get(document);
+    if (!box) return;
+    boxes.delete(document);
+    clearTimeout(box.timer);
+    keep(box, '');
+  }
+
+  const listeners = vscode.Disposable.from(
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       if (document.uri.scheme !== 'comment' || document.uri.authority !== 'muster') return;
       const diff = boxes.get(document)?.diff ?? activeDiff();
@@ -41,12 +54,12 @@ export function keepCommentBoxes(activeDiff: () => Diff | undefined): vscode.Dis
       const text = document.getText().trim();
       box.timer = setTimeout(() => keep(box, text), text ? TYPING_MS : 0);
     }),
-    vscode.workspace.onDidCloseTextDocument((document) => {
-      const box = boxes.get(document);
-      if (!box) return;
-      boxes.delete(document);
-      clearTimeout(box.timer);
-      keep(box, '');
-    }),
+    vscode.workspace.onDidCloseTextDocument(forget),
   );
+  return {
+    added(text) {
+      for (const document of boxes.keys()) if (document.getText().trim() === text.trim()) forget(document);
+    },
+    dispose: () => listeners.dispose(),
+  };
 }

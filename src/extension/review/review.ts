@@ -28,6 +28,7 @@ export function registerReview(
 ): { open(ref: RunRef, target?: ReviewTarget): Promise<void> } {
   const files = new ReviewFiles(store);
   const diffs = new OpenDiffs(store, files);
+  const boxes = keepCommentBoxes(() => diffs.active());
 
   function findingOf(from: FindingRef | vscode.CommentThread): [RunRef, Finding] {
     const { ref, about } = 'uri' in from ? topicOf(diffs, from) : { ...from, about: { ...from, finding: from.id } };
@@ -53,6 +54,12 @@ export function registerReview(
     await showAllFiles(files, { ref, range });
   }
 
+  function add(reply: vscode.CommentReply): RunRef {
+    const ref = addComment(diffs, reply);
+    boxes.added(reply.text);
+    return ref;
+  }
+
   async function send(ref: RunRef): Promise<void> {
     await sendComments(context, ref, store.require(ref));
     store.refresh(ref);
@@ -69,8 +76,8 @@ export function registerReview(
       await open(ref, await pickRange(store.require(ref)));
     },
     'review.open': ({ ref, ...target }: ReviewTarget & { ref: RunRef }) => open(ref, target),
-    'review.addComment': (reply: vscode.CommentReply) => addComment(diffs, reply),
-    'review.addAndRequest': (reply: vscode.CommentReply) => send(addComment(diffs, reply)),
+    'review.addComment': add,
+    'review.addAndRequest': (reply: vscode.CommentReply) => send(add(reply)),
     'review.editComment': (comment: ShownComment) => setEditing(comment, true),
     'review.cancelEdit': (comment: ShownComment) => setEditing(comment, false),
     'review.saveComment': saveComment,
@@ -92,7 +99,7 @@ export function registerReview(
 
   context.subscriptions.push(
     diffs,
-    keepCommentBoxes(() => diffs.active()),
+    boxes,
     sayWhenOutOfDate(store, () => diffs.active()),
     vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }),
   );
