@@ -96,7 +96,8 @@ export class TrialCommit {
   /** Returns undefined for what an agent may put right, such as a red test or the wording of a message. */
   private adviceOn(refusal: string): string | undefined {
     const { sandbox, env } = this.context;
-    const reload = 'in .formation/config.yaml, and resume with --reload-settings.';
+    const reload =
+      'in .formation/config.yaml, and resume with --reload-settings, or with Resume with Current Settings in the editor.';
     if (ABOUT_BRANCH.test(refusal)) {
       return `A commit hook refuses the names of Muster’s branches. Set branchPrefix to a beginning that it accepts, such as "team/", ${reload}`;
     }
