@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findSecrets } from '../src/core/secrets';
+import { findSecrets } from '../src/core/find-secrets';
 
 const KEY = 'abcdefgh12345678';
 

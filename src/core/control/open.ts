@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
+import { findSecrets } from '../find-secrets';
 import { checkoutGit, filesToCopy, hooksPathOf, treeOfWork } from '../git/checkout';
 import type { Git } from '../git/git';
 import { headOf } from '../git/status';
@@ -18,7 +19,7 @@ import { homeOf } from '../sandbox/packages';
 import type { ConfinedLine } from '../sandbox/standby';
 import { clearSandboxTemp } from '../sandbox/temp';
 import { DEPENDENCY_FILES } from '../scopes/lockfiles';
-import { findSecrets, isDotenv, redact } from '../secrets';
+import { isDotenv, redact } from '../secrets';
 import { oneLine, plain } from '../wording';
 import { worktreesRoot } from '../worktrees/location';
 import {

@@ -1,5 +1,6 @@
 import { queueOrder } from '../backlog/order';
 import { readBacklog } from '../backlog/reader';
+import { findSecrets } from '../find-secrets';
 import { checkoutGit } from '../git/checkout';
 import { recentChanges } from '../git/recent-changes';
 import type { RunSpec } from '../journal/events';
@@ -7,7 +8,7 @@ import { describeProblem } from '../problem';
 import { findProject } from '../project';
 import { attachedSection } from '../prompts/attached';
 import { type Preview, promptsOf } from '../prompts/preview';
-import { findSecrets, redact } from '../secrets';
+import { redact } from '../secrets';
 import type { SchedulerSkill } from '../skills/skill';
 import { readToAttach } from './attach';
 import { withFreshTask } from './fresh-task';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
+import { findSecrets } from '../find-secrets';
 import { checkoutGit, currentBranch, filesToCopy, snapshot, uncommittedPaths } from '../git/checkout';
 import { branchInTheWay } from '../git/refs';
 import type { RunSpec } from '../journal/events';
@@ -9,7 +10,7 @@ import { InputError } from '../problem';
 import { pathVariable } from '../processes/environment';
 import { isProgram } from '../processes/shell-command';
 import type { Project } from '../project';
-import { findSecrets, isDotenv } from '../secrets';
+import { isDotenv } from '../secrets';
 import type { Settings } from '../settings/settings';
 import { firstProgram } from '../shell/missing-command';
 import { count, oneLine } from '../wording';

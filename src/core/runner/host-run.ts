@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
+import { findSecrets } from '../find-secrets';
 import { checkoutGit, filesToCopy, hooksPathOf } from '../git/checkout';
 import { Git } from '../git/git';
 import { Journal } from '../journal/journal';
@@ -13,7 +14,7 @@ import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
 import { clearSandboxTemp } from '../sandbox/temp';
 import { NO_SANDBOX } from '../sandbox/untrusted';
-import { findSecrets, isDotenv, redactAll } from '../secrets';
+import { isDotenv, redactAll } from '../secrets';
 import type { Services } from '../workflows/world';
 import { AgentCalls } from './agent-calls';
 import { followRun } from './backlog-status';

@@ -1,9 +1,10 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { findSecrets } from '../find-secrets';
 import { runPaths } from '../journal/paths';
 import { holderOf } from '../locks/lock';
-import { findSecrets, redact } from '../secrets';
+import { redact } from '../secrets';
 import type { Session } from './context';
 import { hostRun } from './host-run';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { smallText } from '../files';
-import { findSecrets } from '../secrets';
+import { findSecrets } from '../find-secrets';
 import { homeOf } from './packages';
 
 // The sandbox hides the keys listed here. `.npmrc` and the like stay readable, since a private registry needs them.
