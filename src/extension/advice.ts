@@ -7,6 +7,10 @@ export function editorAdvice(run: string, cause: Cause | undefined): string | un
   switch (cause?.kind) {
     case 'scope':
       return `To grant it, choose Widen Scope… for ${cause.subject} and enter: ${cause.paths.join(', ')}`;
+    case 'question':
+      return `To answer, choose Answer Question…`;
+    case 'comment':
+      return 'Say more with Continue…, or drop it with Dismiss… in the run panel.';
     case 'conflict':
       return `Choose Land again to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
     case 'pushed-conflict':

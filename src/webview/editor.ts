@@ -8,6 +8,8 @@ export interface Memory {
   /** Each tab has its own position. */
   scroll: Record<string, number>;
   expanded: string[];
+  /** This holds the text of each box. */
+  typed?: Record<string, string>;
 }
 
 declare function acquireVsCodeApi(): {

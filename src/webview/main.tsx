@@ -8,6 +8,7 @@ import type { PanelMessage, PanelModel } from '../extension/panel/model';
 import { withChanges } from './changes';
 import { ask, remember } from './editor';
 import { Panel } from './panel';
+import { clearTyped } from './text-box';
 
 const root = document.getElementById('panel') as HTMLElement;
 let model: PanelModel | undefined;
@@ -24,6 +25,9 @@ window.addEventListener('message', ({ data }: MessageEvent<PanelMessage>) => {
       break;
     case 'reveal':
       wanted = { subject: data.subject };
+      break;
+    case 'taken':
+      clearTyped(data.box, data.text);
       break;
     case 'unavailable':
       render(<p class="empty">{data.reason}</p>, root);

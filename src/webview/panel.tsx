@@ -8,6 +8,7 @@ import { Graph } from './graph';
 import { Markdown } from './markdown';
 import { Overview } from './overview';
 import { Messages, Reports } from './team';
+import { Words } from './text-box';
 import { Timeline } from './timeline';
 import { WorkList } from './work';
 
@@ -59,6 +60,7 @@ export function Panel({ model, wanted }: { model: PanelModel; wanted?: { subject
           <NoticeBox key={notice.key} notice={notice} />
         ))}
       </div>
+      {model.requestBox && <Words box={model.requestBox} primary={false} />}
       <div class="tabs" role="tablist" aria-label="Parts of the run" onKeyDown={(event) => moveFocus(event)?.click()}>
         {tabs.map(({ id, label, count }) => (
           <button
@@ -154,8 +156,9 @@ function NoticeBox({ notice }: { notice: Notice }): VNode {
     <div class={`notice notice-${notice.mark.tone}`}>
       <MarkIcon mark={notice.mark} />
       <p>{notice.text}</p>
-      {notice.actions.length > 0 && <Buttons actions={notice.actions} primary />}
+      {notice.actions.length > 0 && <Buttons actions={notice.actions} primary={!notice.box} />}
       {notice.detail && <pre>{notice.detail}</pre>}
+      {notice.box && <Words box={notice.box} primary />}
     </div>
   );
 }

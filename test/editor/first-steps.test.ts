@@ -43,7 +43,8 @@ test("the walkthrough's first step runs the demo in this window, with no agent i
   await expect.poll(() => treeText(vs, 'Runs')).toContain('Demo: We are about');
   await vs.reload();
   await expect.poll(() => treeText(vs, 'Runs'), { timeout: 240_000 }).toMatch(/^Demo: .*\(ready to land · ship/);
-  expect((await treeText(vs, 'Runs')).match(/^Demo: /gm)).toHaveLength(2);
+  await vs.pane('Runs').locator('.monaco-tl-twistie').first().click();
+  await expect.poll(async () => (await treeText(vs, 'Runs')).match(/^Demo: /gm)).toHaveLength(2);
   await vs.setTheme('light');
   await vs.screenshot('demo-light');
   await vs.setTheme('dark');

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Cancelled } from '../../core/control/host';
-import { resumeRun } from '../../core/control/resume';
+import { actOn, resumeRun } from '../../core/control/resume';
 import { answerQuestion } from '../../core/control/steer';
 import type { Choice, Question } from '../../core/journal/events';
 import { isLive, openQuestions } from '../../core/journal/state';
@@ -26,14 +26,19 @@ export async function answer(
   ref: RunRef,
   questionId: string | undefined,
   choiceId?: string,
+  typed?: string,
 ): Promise<void> {
   const id = questionId ?? (await pickQuestion(questionsOf(store, ref)));
   const stillOpen = (): Question =>
     questionsOf(store, ref).find((open) => open.id === id) ?? nothingToDo('That question is no longer open.');
   const question = stillOpen();
-  const choice = question.choices.find((offered) => offered.id === choiceId) ?? (await showQuestion(question));
+  // An agent's question that fits in the box for its answer needs no dialog first.
+  const isShort = question.kind === 'decision' && !question.detail;
+  const wanted = choiceId ?? (isShort ? 'answer' : undefined);
+  const choice = question.choices.find((offered) => offered.id === wanted) ?? (await showQuestion(question));
   const check = choice.id === 'deny' ? () => undefined : undefined;
-  const text = choice.asks && (await askText({ title: choice.label, prompt: choice.asks, check }));
+  const prompt = question.kind === 'decision' ? question.text : choice.asks;
+  const text = choice.asks && prompt && (typed?.trim() ?? (await askText({ title: choice.label, prompt, check })));
   const rejects = question.kind === 'plan' && choice.id === 'cancel';
   if (rejects)
     await confirm(
@@ -47,13 +52,17 @@ export async function answer(
   try {
     if (question.file && !rejects) await savePlan(question.file);
     stillOpen();
-    const before = store.get(ref);
-    const hadRunner = before && isLive(before);
+    const before = store.require(ref);
+    const given = { choice: choice.id, text: text || undefined };
+    const host = editorHost(context, ref.project);
     await withProgress(async () => {
-      await answerQuestion(ref.project, ref.id, id, { choice: choice.id, text: text || undefined });
+      // Only the agent that asked goes on. A resume would also pay for another try of all else that is blocked.
+      if (question.kind === 'decision')
+        return void (await actOn(ref.project, before, { type: 'answer', question: id, answer: given }, {}, host));
+      await answerQuestion(ref.project, ref.id, id, given);
       const waiting = questionsOf(store, ref).length > 0;
-      if (!waiting && (!hadRunner || store.get(ref)?.pause === 'question')) {
-        await resumeRun(ref.project, ref.id, {}, editorHost(context, ref.project));
+      if (!waiting && (!isLive(before) || store.get(ref)?.pause === 'question')) {
+        await resumeRun(ref.project, ref.id, {}, host);
       }
     });
   } finally {

@@ -11,6 +11,7 @@ import { inert } from '../inert-text';
 import { askText, pick } from '../pickers';
 import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
+import { askToContinue } from './continuing';
 import { chooseRun, nothingToDo, type RunArgument } from './run-choice';
 
 type Agent = Pick<Call, 'name' | 'log'>;
@@ -37,6 +38,7 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
       await withProgress(() => stopAgent(ref.project, ref.id, log || name));
     },
     ...trusted({
+      continue: (argument: RunArgument) => askToContinue(context, store, argument),
       async tell(argument: RunArgument) {
         const { ref, log, name } = await chooseAgent(argument, 'Message Agent', workingAgents);
         const text = await askText({ title: `Message ${name}`, prompt: 'The agent reads this as it works.' });

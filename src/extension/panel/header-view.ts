@@ -18,6 +18,7 @@ import { editorAdvice } from '../advice';
 import { present } from '../lists';
 import { mark, runMark, statusMark } from './marks';
 import type { Action, Header, Notice } from './model';
+import { answerBoxOf, commentNotices } from './words-view';
 
 /** This is a waiting plan as the person has changed it. Their approval would run this version. */
 export interface EditedPlan {
@@ -65,6 +66,7 @@ export function noticesOf(run: RunState, unsent: number, edited: EditedPlan | un
     const text = plain(withAdvice(last.outcome.message, editorAdvice(run.id, last.outcome.cause)));
     notices.push({ key: 'job', mark: statusMark(run, declinedJob(run) ? 'stopped' : 'failed'), text, actions: [] });
   }
+  notices.push(...commentNotices(run));
   if (unsent > 0) {
     notices.push({
       key: 'unsent',
@@ -78,14 +80,17 @@ export function noticesOf(run: RunState, unsent: number, edited: EditedPlan | un
 
 function questionNotice(run: RunState, question: QuestionState, edited: EditedPlan | undefined): Notice {
   const { id, kind, choices, file, text, detail } = question;
-  const actions = choices.map(
-    ({ id: choice, label, asks }): Action => ({
-      label: asks ? label.replace(/…?$/, '…') : label,
-      request: { type: 'answer', question: id, choice },
-    }),
-  );
+  const box = answerBoxOf(question);
+  const actions = choices
+    .filter(({ asks }) => !(box && asks))
+    .map(
+      ({ id: choice, label, asks }): Action => ({
+        label: asks ? label.replace(/…?$/, '…') : label,
+        request: { type: 'answer', question: id, choice },
+      }),
+    );
   if (file) actions.splice(1, 0, { label: 'Edit', request: { type: 'edit', question: id } });
-  const notice = { key: id, mark: mark('bell', 'warn', 'Waiting for you'), actions };
+  const notice = { key: id, mark: mark('bell', 'warn', 'Waiting for you'), box, actions };
   if (kind === 'plan' && edited && !edited.asked) return { ...notice, ...editedWords(run, edited) };
   return { ...notice, text: plain(text), detail: detail && plain(detail) };
 }

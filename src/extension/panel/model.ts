@@ -7,6 +7,7 @@ import type { PanelRequest } from './requests';
 export interface PanelModel {
   header: Header;
   notices: Notice[];
+  requestBox: TextBox | null;
   figures: Figure[];
   working: Working[];
   doubts: ListRow[];
@@ -53,7 +54,17 @@ export interface Notice {
   mark: Mark;
   text: string;
   detail?: string;
+  box?: TextBox;
   actions: Action[];
+}
+
+export interface TextBox {
+  /** What is typed is remembered under this key. */
+  key: string;
+  placeholder: string;
+  button: string;
+  /** This is sent with the text. */
+  request: { type: 'continue' } | { type: 'answer'; question: string; choice: string };
 }
 
 export interface Figure {
@@ -212,4 +223,5 @@ export type PanelMessage =
   | { type: 'model'; model: PanelModel; saved: unknown }
   | { type: 'changes'; changes: Change[] }
   | { type: 'reveal'; subject: string }
+  | { type: 'taken'; box: string; text: string }
   | { type: 'unavailable'; reason: string };

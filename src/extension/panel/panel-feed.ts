@@ -21,6 +21,7 @@ export class PanelFeed implements vscode.Disposable {
   private sent?: PanelModel;
   private edited?: EditedPlan;
   private subject?: string;
+  private words?: { box: string; text: string };
   private pause = COALESCE_MS;
   private soon?: NodeJS.Timeout;
   private clock?: NodeJS.Timeout;
@@ -48,6 +49,12 @@ export class PanelFeed implements vscode.Disposable {
 
   reveal(subject: string): void {
     this.subject = subject;
+    this.changed(this.ref);
+  }
+
+  /** Empties a box whose text the run now has. */
+  taken(box: string, text: string): void {
+    this.words = { box, text };
     this.changed(this.ref);
   }
 
@@ -94,6 +101,8 @@ export class PanelFeed implements vscode.Disposable {
     }
     if (this.subject !== undefined) this.post({ type: 'reveal', subject: this.subject });
     this.subject = undefined;
+    if (this.words) this.post({ type: 'taken', ...this.words });
+    this.words = undefined;
     // Times move on, and a waiting plan may be edited in any program.
     if (isLive(run) || planQuestion(run)) this.clock = setTimeout(() => this.send(), CLOCK_MS);
   }

@@ -10,6 +10,7 @@ import { mark, statusMark, taskMark } from './marks';
 import type { GraphNode, ListRow, MemberView, Message, PanelModel, Report, Working } from './model';
 import { doubtsOf, figuresOf, rulingsOf } from './outcome-view';
 import { timelineOf } from './timeline-view';
+import { requestBoxOf } from './words-view';
 import { workOf } from './work-view';
 
 /** The panel also shows these, which are not in the journal. */
@@ -25,6 +26,7 @@ export function panelModel(run: RunState, { now, activity, unsent, edited }: Pan
   return {
     header: headerOf(run, now),
     notices: noticesOf(run, unsent, edited),
+    requestBox: requestBoxOf(run),
     figures: figuresOf(run, doubts),
     working: workingOf(run, activity, now),
     doubts,

@@ -2,11 +2,13 @@ import { z } from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 
 const name = z.string().max(500);
+const words = z.string().regex(/\S/);
 
 /** The webview can ask only for these. A request names things of its own run, and never a command or a path. */
 const REQUEST = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['ready', 'land', 'resume', 'stop', 'requestChanges']) }),
-  z.object({ type: z.literal('answer'), question: name, choice: name }),
+  z.object({ type: z.literal('answer'), question: name, choice: name, text: words.optional() }),
+  z.object({ type: z.literal('continue'), text: words }),
   z.object({ type: z.literal('retry'), subject: name }),
   z.object({ type: z.literal('edit'), question: name }),
   z.object({ type: z.literal('review'), subject: name.optional(), round: z.int().min(0).optional() }),

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 import { openQuestions } from '../../core/journal/state';
 import { restoreFiles } from '../../core/reports/restore';
+import { answer } from '../commands/answering';
+import { sendWords } from '../commands/continuing';
 import { reportingErrors, requireTrust } from '../host';
 import { keyOf, type RunRef, type RunStore } from '../run-store';
 import { uriOf } from '../uris';
@@ -48,7 +50,7 @@ export function registerPanel(
     if (subject !== undefined) feed.reveal(subject);
   }
 
-  /** Whatever starts or changes something goes through a command, which asks for trust. */
+  /** Whatever starts or changes something asks for trust, as each command does. */
   function serve(request: PanelRequest, ref: RunRef, feed: PanelFeed): unknown {
     const run = vscode.commands.executeCommand;
     switch (request.type) {
@@ -60,7 +62,9 @@ export function registerPanel(
       case 'requestChanges':
         return run(`muster.${request.type}`, ref);
       case 'answer':
-        return run('muster.answer', ref, request.question, request.choice);
+        return requireTrust() && answer(context, store, ref, request.question, request.choice, request.text);
+      case 'continue':
+        return requireTrust() && continueWith(ref, request.text, feed);
       case 'retry':
         return run('muster.retry', ref, request.subject);
       case 'edit':
@@ -75,6 +79,10 @@ export function registerPanel(
       case 'openRun':
         return open({ project: ref.project, id: request.id });
     }
+  }
+
+  async function continueWith(ref: RunRef, text: string, feed: PanelFeed): Promise<void> {
+    if (await sendWords(context, store, ref, text)) feed.taken('continue', text);
   }
 
   async function edit(ref: RunRef, question: string): Promise<void> {

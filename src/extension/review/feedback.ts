@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { dropFinding } from '../../core/control/continue';
 import { requestChanges } from '../../core/control/follow-up';
 import { Cancelled } from '../../core/control/host';
-import { dismissFinding } from '../../core/control/steer';
 import type { Finding, RunState } from '../../core/journal/state';
 import { InputError } from '../../core/problem';
 import { count, oneLine } from '../../core/wording';
@@ -51,7 +51,7 @@ export async function settleUnsent(ref: RunRef): Promise<void> {
   if (choice !== land) throw new Cancelled();
 }
 
-export async function dismiss(ref: RunRef, finding: Finding): Promise<void> {
+export async function dismiss(context: vscode.ExtensionContext, ref: RunRef, finding: Finding): Promise<void> {
   const why = await vscode.window.showInputBox({
     title: `Dismiss ${findingName(finding)}`,
     prompt: inert(oneLine(finding.problem)),
@@ -59,5 +59,5 @@ export async function dismiss(ref: RunRef, finding: Finding): Promise<void> {
     ignoreFocusOut: true,
   });
   if (why === undefined) return;
-  await dismissFinding(ref.project, ref.id, finding.subject, finding.id, why.trim());
+  await dropFinding(ref.project, ref.id, { ...finding, why: why.trim() }, editorHost(context, ref.project));
 }

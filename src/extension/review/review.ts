@@ -92,7 +92,7 @@ export function registerReview(
     },
     'review.dismissFinding': async (from: FindingRef | vscode.CommentThread) => {
       const [ref, finding] = findingOf(from);
-      await dismiss(ref, finding);
+      await dismiss(context, ref, finding);
       store.refresh(ref);
     },
   };

@@ -89,8 +89,10 @@ async function findingThread(
 }
 
 function outcomesOf(finding: Finding, patch: string): CommentView[] {
-  const { ruling, state, evidence } = finding;
+  const { ruling, state, evidence, reply } = finding;
   const outcomes: CommentView[] = [];
+  if (reply && state === 'open')
+    outcomes.push({ author: 'Fixer', label: 'Not done', markdown: literalMarkdown(reply) });
   if (ruling) {
     const cost = ruling.costIfWrong ? labelled('If this is wrong', ruling.costIfWrong) : '';
     const label = state === 'parked' ? stateName(finding) : 'Ruling';
