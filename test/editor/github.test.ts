@@ -104,12 +104,12 @@ test('a pull request is reviewed, and its review is posted once the person has r
   await vs.runCommand('Muster: Review a Pull Request…');
   await vs.enter('Review a Pull Request', '5');
   await vs.toast('1 finding').waitFor();
-  await vs.screenshot('github-reviewed');
   await vs.contextMenu('Runs', 'Review #5: Add totals', 'Post Review to GitHub…');
-  await vs.dialog.getByText('The first row is left out.').waitFor();
+  await vs.toast('Post this review on').waitFor();
+  await expect.poll(vs.editorText).toContain('The first row is left out.');
   await inBothThemes('github-post');
   expect(pull.reviews).toEqual([]);
-  await vs.dialog.getByRole('button', { name: 'Post' }).click();
+  await vs.toast('Post this review on').getByRole('button', { name: 'Post', exact: true }).click();
   await vs.toast('The review is posted.').waitFor();
   expect(pull.reviews).toMatchObject([{ threads: [{ path: 'sum.js', line: 1 }] }]);
 });

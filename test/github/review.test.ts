@@ -30,6 +30,7 @@ test('a review is posted only after it was shown, as one review, and not again a
   const unseen = await p.review('--post');
   expect(unseen).toMatchObject({ code: 3, json: { status: 'done', title: 'Review #5: Add totals', posted: null } });
   expect(unseen.stderr).toMatch(/On sum\.js:2\s+\*\*Important:\*\* The first row.*Nothing was posted/s);
+  expect((await p.muster('status')).text).toContain('muster review --pr 5 --post');
   expect(p.calls[0].prompt).toContain('Sums the rows.\n```');
   expect(p.state().settings.permissions).toBe('trust');
   expect([p.hub.writes(), p.git('for-each-ref', 'refs/heads/main', 'refs/remotes')]).toEqual([[], refs]);

@@ -29,6 +29,7 @@ test('a labelled issue becomes a pull request, gets through a comment and a red 
   const [pull] = p.pulls;
   expect([pull.title, await tasks()]).toEqual(['Export as CSV', ['GH-12 active']]);
   expect(pull.body).toMatch(/^Closes #12\n.*The export is in T1\.txt\..*1 of 1 task proven.*## Open doubts/s);
+  expect((await p.muster('land', '--pr')).text).toContain(`in a pull request: ${pull.url}. Sync the run`);
   const opened = { head: pull.headRefOid(), calls: p.calls.length };
 
   const thread = pull.comment('maintainer', 'T1.txt', 1, 'Use a comma.');

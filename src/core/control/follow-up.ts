@@ -4,6 +4,7 @@ import { withLanding } from '../git/landed';
 import type { Fact, Job, LandingForm } from '../journal/events';
 import { isAside } from '../journal/jobs';
 import { branchOf, checkoutOf } from '../journal/paths';
+import { pullRequestOf } from '../journal/pull-request';
 import { readRun, schedulerOf } from '../journal/runs';
 import { awaitsLanding, isLive, type RunState } from '../journal/state';
 import { InputError } from '../problem';
@@ -33,8 +34,11 @@ export async function landRun(
   // A landing whose runner died has its end to record, even where the work has arrived.
   const wasCutOff = run.status === 'interrupted' && run.jobs.at(-1)?.job.kind === 'land';
   const isWanted = awaitsLanding(run) || afterPullRequest || isElsewhere || wasCutOff;
-  if (!isWanted && !awaitsLanding(await withLanding(git, run)))
-    throw new InputError(`Run ${run.id} has already landed.`);
+  if (!isWanted && !awaitsLanding(await withLanding(git, run))) {
+    const url = pullRequestOf(run);
+    const where = url ? ` in a pull request: ${url}. Sync the run to answer its review` : '';
+    throw new InputError(`Run ${run.id} has already landed${where}.`);
+  }
   const target = await chooseTarget(git, run, form, into, host);
   if (form === 'pr' && run.spec.snapshot && !yes) {
     const text = 'The branch holds a snapshot of your uncommitted work, which a pull request would publish.';

@@ -38,7 +38,7 @@ export async function readNews(reader: PullRequestReader, run: RunState, tip: st
     .map(({ name }) => `"${oneLine(name)}" fails again after ${MOST_FIXES_FOR_A_CHECK} tries, and is left to you.`);
   if (strangers.length > 0) {
     notes.push(
-      `Comments by ${oneLine(strangers.join(', '), 200)} start no work, as that takes write access. Reply to one to have it done.`,
+      `Comments by ${oneLine(strangers.join(', '), 200)} start no work, as that takes write access. To have one done, reply in its thread, or write a comment that begins with /muster.`,
     );
   }
   return { remarks, failed: red.filter((check) => !isGivenUp(check)), settled, notes };

@@ -1,6 +1,6 @@
 import type { Cause } from '../journal/events';
 import { branchOf } from '../journal/paths';
-import { hasPullRequests } from '../journal/pull-request';
+import { canPost, hasPullRequests } from '../journal/pull-request';
 import { canFix } from '../journal/review';
 import { isLive, type RunState } from '../journal/state';
 import type { Remedy } from '../problem';
@@ -70,6 +70,11 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
     steps.push([`muster resume ${id}`, status === 'failed' ? 'try again what failed' : 'go on']);
   }
   if (canFix(run)) steps.push([`muster resume ${id} --fix`, 'fix what was found, on a branch of the run’s own']);
+  if (canPost(run))
+    steps.push([
+      `muster review --pr ${spec.review?.pullRequest?.split('/').at(-1)} --post`,
+      'post the review, if it is not posted yet',
+    ]);
   if (canReplan(run)) steps.push([`muster resume ${id} --replan`, 'plan what is unfinished anew']);
   if (canLand(run)) {
     const work = status === 'done' ? 'the work' : 'what is finished';

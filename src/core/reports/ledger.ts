@@ -125,7 +125,7 @@ function textFor(run: RunState, fact: Fact): string | undefined {
     case 'queue.changed':
       return `${fact.status.replace('-', ' ')}${fact.reason ? ` — ${oneLine(fact.reason, 500)}` : ''} (run ${fact.run})`;
     case 'run.landed':
-      return `landed (${fact.url ?? fact.form})`;
+      return fact.form === 'pr' && fact.url ? `pushed to ${fact.url}` : `landed (${fact.url ?? fact.form})`;
     default:
       return undefined;
   }

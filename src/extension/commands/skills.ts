@@ -20,7 +20,7 @@ import { askRequest } from './launch-steps';
 type SkillNode = TreeNode<SkillTarget>;
 
 export function registerSkillCommands(context: vscode.ExtensionContext, workspace: Workspace): void {
-  const texts = new ReadOnlyTexts();
+  const texts = new ReadOnlyTexts('muster-text', 'Open this again from the Skills view.');
   context.subscriptions.push(texts);
 
   async function showNew(folder: Folder, file: string): Promise<void> {
