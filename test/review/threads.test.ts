@@ -260,3 +260,12 @@ describe('unsent comments', () => {
     expect(readFileSync(file, 'utf8')).toBe('[{');
   });
 });
+
+test("a comment that its fixer sent back stays open, with the fixer's reply", async () => {
+  const run = fixedRun();
+  run.raise({ by: 'person', problem: 'Remove this secret', commit: first });
+  run.record({ kind: 'finding.replied', subject: 'T1', id: 'F1', reply: 'That is no secret' });
+  expect(await run.threads({ subject: 'T1' })).toMatchObject([
+    { resolved: false, comments: [{ author: 'You' }, { author: 'Fixer', markdown: 'That is no secret' }] },
+  ]);
+});

@@ -37,7 +37,7 @@ export async function changes(run: Run, onlyNew = false): Promise<Outcome> {
     settled: tally(state),
   }));
   for (const { subject, id, reply = '' } of left)
-    problems.push(`${subject || 'The run'}: ${id} stays open. Its reply: ${oneLine(reply, 300)}`);
+    problems.push(about(subject, `${id} stays open. Its reply: ${oneLine(reply, 300)}`));
   if (problems.length === 0) return { ok: true, message: settled };
   const ids = left.filter(({ subject }) => subject === left[0]?.subject).map(({ id }) => id);
   return {
@@ -45,6 +45,10 @@ export async function changes(run: Run, onlyNew = false): Promise<Outcome> {
     message: `The requested changes were not all made. ${problems.join(' ')}`,
     cause: cause ?? (left[0] && { kind: 'comment', subject: left[0].subject, ids }),
   };
+}
+
+function about(subject: string, text: string): string {
+  return subject ? `${subject}: ${text}` : text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** Counts all of the run's comments, since a task or a pipeline may have settled some before this job began. */
@@ -81,7 +85,7 @@ export async function correctAll(
     nested.record('left-open', ...factsOn(left, blocked));
     if (blocked.escalated) continue;
     cause ??= blocked.cause;
-    problems.push(`${subject || 'The run'}: ${oneLine(blocked.blocked, 300)}`);
+    problems.push(about(subject, oneLine(blocked.blocked, 300)));
   }
   return { problems, cause };
 }
