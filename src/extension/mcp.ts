@@ -24,7 +24,9 @@ interface McpApi {
 /** Offers `muster mcp` to the editor's chat, for each open repository. The editor starts it when it is used. */
 export function registerMcpServer(context: vscode.ExtensionContext, workspace: Workspace): void {
   const { lm, McpStdioServerDefinition: Definition } = vscode as McpApi;
-  if (!lm?.registerMcpServerDefinitionProvider || !Definition) return;
+  // Before 1.101 the function may be there as a proposal, which throws for a published extension.
+  const isOffered = vscode.version.localeCompare('1.101', 'en', { numeric: true }) >= 0;
+  if (!isOffered || !lm?.registerMcpServerDefinitionProvider || !Definition) return;
   const changes = new vscode.EventEmitter<void>();
 
   const serverFor = ({ name, root, project }: Folder): object => {

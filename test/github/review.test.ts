@@ -61,6 +61,12 @@ test('a review is posted only after it was shown, as one review, and not again a
 slowTest('two posts at once make one review, with its findings in the text if GitHub refuses a line', async () => {
   const p = await pullProject('me', SUM);
   expect((await p.review()).code).toBe(1);
+  p.env.MUSTER_RUN = 'a-run';
+  expect([(await p.review('--post')).json.error, p.hub.writes()]).toEqual([
+    expect.stringContaining('inside a run'),
+    [],
+  ]);
+  p.env.MUSTER_RUN = '';
   const accept = p.hub.fields['Mutation.addPullRequestReview'];
   p.hub.fields['Mutation.addPullRequestReview'] = (source, args) => {
     if (args.input.threads.length > 0) throw new Refusal('Pull request review thread line must be part of the diff');

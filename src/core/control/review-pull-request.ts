@@ -15,6 +15,7 @@ import { compose } from '../prompts/sections';
 import { findingsToPost, findingText, type PlacedFinding, reviewBody } from '../reports/posted-review';
 import { short } from '../wording';
 import type { Host } from './host';
+import { refuseInsideRun } from './inside-run';
 import { type ReviewRequest, startReview } from './review';
 
 /** `given` is a number or a URL. */
@@ -81,6 +82,7 @@ export async function draftReview(project: Project, run: RunState, { env }: Host
     text: compose(placed.body, ...threads.map(({ path, line, body }) => `On ${path}:${line}\n${body}`)),
     post: () =>
       withLock(join(project.gitDir, 'muster', 'posting'), async () => {
+        refuseInsideRun({ env });
         const gh = new Gh(project.root, env);
         const pull = await readPull(gh, url);
         if (pull.headRefOid !== commit) {
