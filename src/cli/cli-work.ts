@@ -17,6 +17,7 @@ const ACTIONS = {
   takeover: async () => (await import('./commands/takeover')).takeover,
   diff: async () => (await import('./commands/diff')).diff,
   cost: async () => (await import('./commands/cost')).cost,
+  worktrees: async () => (await import('./commands/worktrees')).worktrees,
   scope: async () => (await import('./commands/scope')).scope,
   skills: async () => (await import('./commands/skills')).skills,
   tasks: async () => (await import('./commands/tasks')).list,

@@ -193,6 +193,10 @@ function defineFinishing(program: Command): void {
     .argument('[run...]', RUN)
     .addOption(new Option('--landed', 'every run that is done and has landed').conflicts('yes'))
     .option('-y, --yes', 'also where its work is not landed');
+  define(program, 'worktrees', 'list the set-up worktrees that are kept for later runs', 'worktrees').option(
+    '--clear',
+    'remove them',
+  );
 }
 
 function defineProject(program: Command): void {

@@ -6,6 +6,7 @@ import { floodRows } from './flood.mjs';
 import { historyRows, statusRows } from './looking.mjs';
 import { peerRows } from './peers.mjs';
 import { graphRows, largeRepositoryRows, sandboxRows, sixRows, sixtyRows } from './pipeline.mjs';
+import { slowProjectRows } from './slow-project.mjs';
 import { vsixRows } from './vsix.mjs';
 
 /** Each takes `{ runs }` and gives rows of `{ work, measured, target, met }`. */
@@ -13,6 +14,7 @@ const BENCHMARKS = {
   six: sixRows,
   sixty: sixtyRows,
   graph: graphRows,
+  slow: slowProjectRows,
   sandbox: sandboxRows,
   peers: peerRows,
   large: largeRepositoryRows,

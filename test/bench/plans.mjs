@@ -4,8 +4,8 @@ import { inSandbox } from './sandbox.mjs';
 
 // A workload is `{ tasks, parallel }`, where a task is `{ id, depends }` and comes after those that it depends on.
 
-export function independent(count, parallel) {
-  return { parallel, tasks: range(count).map((index) => ({ id: `T${index + 1}`, depends: [] })) };
+export function independent(count, parallel, from = 0) {
+  return { parallel, tasks: range(count).map((index) => ({ id: `T${from + index + 1}`, depends: [] })) };
 }
 
 /** The longest chain comes last in the plan, so taking tasks in the plan's order would miss the floor. */
@@ -24,10 +24,10 @@ export function floorOf({ tasks, parallel }) {
   return Math.max(...ends.values(), Math.ceil((2 * tasks.length) / parallel)) + 1;
 }
 
-function planOf({ tasks }) {
+export function planOf({ tasks, verifySeconds }) {
   const section = ({ id, depends }) => `### ${id}: Write the file of ${id}
 - accept: src/${id}.txt holds the task's id
-- verify: test -s src/${id}.txt
+- verify: ${verifySeconds ? `sleep ${verifySeconds} && ` : ''}test -s src/${id}.txt
 - writable: src/${id}.txt
 - depends: ${depends.join(', ') || '-'}
 `;
@@ -41,8 +41,8 @@ export function inPlannedSandbox(workload, files, use) {
 }
 
 /** Runs the plan, and proves that every task's work is on the run's branch. */
-export async function runPlan(sandbox, { tasks, parallel }, env) {
-  const args = ['run', '--plan', 'plan.md', '--yes', '--max-parallel', String(parallel)];
+export async function runPlan(sandbox, { tasks, parallel, file = 'plan.md' }, env) {
+  const args = ['run', '--plan', file, '--yes', '--max-parallel', String(parallel)];
   const { seconds, value } = await sandbox.muster(args, env);
   const written = sandbox.git('diff', '--name-only', 'main', value.branch).split('\n');
   assert.deepEqual(written.sort(), tasks.map(({ id }) => `src/${id}.txt`).sort());

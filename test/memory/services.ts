@@ -48,7 +48,8 @@ export function worktreesOn(disk: Disk, { state, journal }) {
   return {
     check: (commit, commands) => check(disk, commit, commands),
     warmUp: async () => {},
-    addSpare: async () => {},
+    addSpares: () => {},
+    greenBefore: async () => undefined,
     async lease(key: string, holder: string, commit: string) {
       const dir = `/memory/${holder}`;
       if (!state.leases.has(holder)) worktrees.set(dir, { head: commit, files: repo.files(commit) });
@@ -134,6 +135,7 @@ export function branchOn(disk: Disk, { state, journal }) {
       return changed.some((path) => inScope({ writable: paths, forbidden: [] }, path)) ? branch.head : undefined;
     },
     lacking: async (commits) => commits.filter((commit) => !repo.contains(branch.head, commit)),
+    checkedWith: async () => [],
     tryMerges: (candidates, commands) =>
       trial(candidates, commands, (head, other) => repo.merge(head, other.head, `Merge ${other.name}`)),
     tryReverts: (merges, message, commands) =>

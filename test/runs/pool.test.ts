@@ -6,7 +6,7 @@ import { makeProject } from '../support/project';
 
 test('a worktree that a resumed run gives back, and that the pool has already found, is lent only once', async () => {
   const p = await makeProject();
-  const setup = { checkout: p.root, copies: [], dependencyFiles: [], hasHooks: false, branchPrefix: () => undefined };
+  const setup = { checkout: p.root, copies: [], dependencyFiles: [], hasHooks: false, branchOf: () => undefined };
   const options = { project: p.project, run: 'run', folder: join(p.dir, 'pool'), git: new Git(p.root, p.env), setup };
   const commit = p.git('rev-parse', 'HEAD');
   const { dir } = await new WorktreePool({ ...options, leased: [] }).take(commit);

@@ -22,7 +22,8 @@ import { refreshTasks } from '../runner/task-refresh';
 import { clearSandboxTemp } from '../sandbox/temp';
 import { loadSettings } from '../settings/reader';
 import { count } from '../wording';
-import { clearFolder, runFolder } from '../worktrees/location';
+import { isMadeBy } from '../worktree-records';
+import { removeWorktrees, runFolder, worktreesOf } from '../worktrees/location';
 import { hasEdits, listOpened, removeOpened } from '../worktrees/opened';
 import { knownCommits } from './by-hand';
 import { choose, type Host } from './host';
@@ -96,10 +97,11 @@ async function discardDamaged(project: Project, id: string, yes: boolean | undef
   await refuseCheckedOut(git, run);
   if (!yes) await confirm(id, text, host);
   await endProcesses({ mark: markOf(project, id) });
-  const folders = [...new Set(worktrees.map(dirname))];
+  const folders = worktrees.filter((each) => isMadeBy(id, each)).map(dirname);
+  const dirs = [...new Set([...worktrees, ...folders.flatMap((folder) => worktreesOf(project, id, folder))])];
   const opened = await clearOpened(project, git, id, [branchRef(run)]);
-  const freedBytes = opened.freedBytes + (await bytesHeldBy([...folders, dir]));
-  for (const folder of folders) await clearFolder(project, folder, []);
+  const freedBytes = opened.freedBytes + (await bytesHeldBy([...dirs, dir]));
+  await removeWorktrees(project, dirs);
   await deleteRefs(git, run);
   await rm(dir, { recursive: true, force: true });
   return { ...opened, freedBytes };
@@ -148,14 +150,15 @@ async function remove(project: Project, run: RunState, host: Host): Promise<Disc
 
   const git = checkoutGit(project.root, host.env);
   const folder = runFolder(project, run.id, run.settings, host.env);
+  const worktrees = worktreesOf(project, run.id, folder);
   const logs = dirname(logFile(project, run, ''));
   const files = namesIn(logs).filter((name) => name.endsWith(`_${run.id}.log`));
   const written = [reportsDir(project, run), ...files.map((name) => join(logs, name))];
   const { dir } = runPaths(project, run.id);
   const opened = await clearOpened(project, git, run.id, knownCommits(run));
-  const freedBytes = opened.freedBytes + (await bytesHeldBy([folder, ...written, dir]));
+  const freedBytes = opened.freedBytes + (await bytesHeldBy([...worktrees, ...written, dir]));
 
-  await clearFolder(project, folder, []);
+  await removeWorktrees(project, worktrees, folder);
   await deleteRefs(git, run);
   for (const path of written) {
     refuseLinks(project.root, dirname(path));

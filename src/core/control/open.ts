@@ -164,7 +164,7 @@ async function carryKeptEdits(
   return true;
 }
 
-const NO_SETUP = { dependencyFiles: [], hasHooks: false, branchPrefix: (): undefined => undefined };
+const NO_SETUP = { dependencyFiles: [], hasHooks: false, branchOf: (): undefined => undefined };
 
 /** Returns the error, if the set-up fails. */
 async function setUp(around: Surroundings, run: RunState, git: Git, host: Host): Promise<string | undefined> {

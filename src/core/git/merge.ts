@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { type Git, gitFailure, gitOutput } from './git';
 import { gitFile, headOf } from './status';
 
@@ -18,6 +19,15 @@ export async function merge(git: Git, commit: string, message: string): Promise<
   if (conflicts.length > 0) return { conflicts };
   if (begun && result.exitCode === 1) return { rejected: gitOutput(result) };
   throw gitFailure(args, result);
+}
+
+/** Merges the commits for a test alone, with no hook and no signature. Returns undefined if they conflict. */
+export async function mergeUnseen(git: Git, commits: string[]): Promise<string | undefined> {
+  const args = ['-c', `core.hooksPath=${devNull}`, ...MERGE, '--ff', '--no-gpg-sign', '-m', 'Merge'];
+  for (const commit of commits) {
+    if ((await git.attempt([...args, commit])).exitCode !== 0) return undefined;
+  }
+  return headOf(git);
 }
 
 /** Starts a merge on a clean `onto` and leaves it for an agent to finish. Returns the files that conflict. */

@@ -317,6 +317,8 @@ export interface CheckResult {
   missing?: { name: string; file?: string };
   /** These paths were removed before a red command ran, since no commit holds them. */
   removed?: string[];
+  /** The command did not run, since an earlier run found it green on the same files. */
+  remembered?: true;
 }
 
 /** A proof says how a command that is green with a change fares without it. */

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { namesIn, textOf } from '../files';
 import { holderOf } from '../locks/lock';
 import { InputError, type Problem } from '../problem';
 import type { Project } from '../project';
+import { isMadeBy, worktreeRecords } from '../worktree-records';
 import type { RunEvent } from './events';
 import { asInterrupted } from './fold';
 import { branchOf, RUN_ID, type RunPaths, runPaths, runsDir } from './paths';
@@ -108,10 +109,9 @@ export function currentTaskOf(project: Project, run: RunState): RunState | undef
 
 /** Finds a run's work from git's own records, without the journal. */
 export function findWork(project: Project, id: string, branchPrefix?: string): { worktrees: string[]; text: string } {
-  const records = join(project.gitDir, 'worktrees');
-  const worktrees = namesIn(records)
-    .map((name) => dirname(resolve(records, name, textOf(join(records, name, 'gitdir'))?.trim() ?? '')))
-    .filter((dir) => basename(dirname(dir)).startsWith(`${id}-`));
+  const worktrees = worktreeRecords(project)
+    .filter(({ dir, heldFor }) => (heldFor ? heldFor === id : isMadeBy(id, dir)))
+    .map(({ dir }) => dir);
   const places = [`the branch ${branchOf({ id, spec: { branchPrefix } })}`, `refs/muster/${id}/`, ...worktrees];
   return { worktrees, text: `Whatever work it had is kept in:\n${places.map((place) => `  ${place}`).join('\n')}` };
 }

@@ -10,6 +10,7 @@ import { factsOf } from '../journal/state';
 import { inScope } from '../scopes/scope';
 import { oneLine } from '../wording';
 import type { Candidate, Merge, RunBranch, Trial } from '../workflows/world';
+import type { CheckAhead } from './check-ahead';
 import type { RunContext } from './context';
 import type { GitWorktrees } from './worktrees';
 
@@ -18,6 +19,7 @@ export class GitBranch implements RunBranch {
   constructor(
     private readonly context: Pick<RunContext, 'project' | 'state' | 'journal' | 'git'>,
     private readonly worktrees: GitWorktrees,
+    private readonly ahead: CheckAhead,
   ) {}
 
   get head(): string {
@@ -53,6 +55,10 @@ export class GitBranch implements RunBranch {
     const input = [...commits, `^${this.head}`, ''].join('\n');
     const outside = await this.context.git.run(['rev-list', '--ignore-missing', '--stdin'], { input });
     return commits.filter((commit) => outside.includes(commit));
+  }
+
+  checkedWith(subject: string): Promise<string[]> {
+    return this.ahead.covering(subject);
   }
 
   tryMerges(candidates: Candidate[], standing: string[]): Promise<Trial> {

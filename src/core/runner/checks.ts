@@ -14,15 +14,18 @@ import type { ConfinedLine } from '../sandbox/standby';
 import { mendText, type SandboxMend } from '../settings/settings';
 import { findMissing } from '../shell/missing-command';
 import { count, oneLine, plain } from '../wording';
+import { isSlow } from '../workflows/stages/integration';
 import { SetupFailure, type Worktree } from '../worktrees/worktree';
 import { lineFor } from './command-line';
 import type { RunContext } from './context';
+import { GreenTrees } from './green-trees';
 import { Halted } from './halt';
 import { findMend } from './sandbox-diagnosis';
+import { conditionsOf } from './supply';
 
 type Context = Pick<
   RunContext,
-  'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'logs' | 'paths' | 'secrets'
+  'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'logs' | 'paths' | 'secrets' | 'copies'
 >;
 
 type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
@@ -37,10 +40,12 @@ interface Rival {
 
 const GREEN_OUTPUT_CHARS = 2000;
 const MAX_REMOVED = 20;
+const WHOLE_CHECKS_AT_ONCE = 2;
 
 /** Runs the project's own commands: set-up, `verify` and `check`. */
 export class Checks {
-  private readonly limit: LimitFunction;
+  private readonly lanes: Record<'check' | 'verify', LimitFunction>;
+  private readonly greenTrees: GreenTrees;
   /** This holds the green results of each command. */
   private readonly greens = new Map<string, CheckResult[]>();
   private readonly trees = new Map<string, string>();
@@ -54,9 +59,12 @@ export class Checks {
     private readonly context: Context,
     private readonly inFreshWorktree: InFreshWorktree,
   ) {
-    this.limit = pLimit(context.state.settings.limits.maxChecks);
+    const { maxChecks, maxParallel } = context.state.settings.limits;
+    const verify = pLimit(maxChecks ?? 2 * maxParallel);
+    this.lanes = { verify, check: maxChecks === null ? pLimit(WHOLE_CHECKS_AT_ONCE) : verify };
+    this.greenTrees = new GreenTrees(context.project, () => conditionsOf(context));
     for (const { result } of factsOf(context.state, 'work.checked')) {
-      if (result.green) this.remember(result);
+      if (result.green && !result.remembered) this.remember(result);
     }
   }
 
@@ -74,6 +82,12 @@ export class Checks {
       if (!mend) throw error;
       throw new SetupFailure(`${mendAdvice(`The set-up command "${command}" fails`, mend)}\n${error.output.trim()}`);
     }
+  }
+
+  /** Sets up a spare worktree, until it is `givenUp`. Whoever needs the worktree looks into a failure. */
+  async setUpAhead(worktree: Worktree, givenUp: AbortSignal): Promise<void> {
+    givenUp.throwIfAborted();
+    await worktree.setUp((command) => this.shell(worktree, command, undefined, [givenUp]));
   }
 
   /** Finds the setting that makes a command pass on the run's base, if the sandbox is why it is red there. */
@@ -110,7 +124,8 @@ export class Checks {
       worktree.clean = false;
       for (const command of unknown) {
         if (results.length > 0) await this.undoCommand(worktree, commit);
-        const result = { ...(await this.limit(() => this.twiceIfRed(worktree, commit, command))), commit };
+        const result = { ...(await this.inTurn(command, () => this.twiceIfRed(worktree, commit, command))), commit };
+        await this.noteForLaterRuns(result);
         results.push(result.green || removed.length === 0 ? result : { ...result, removed });
         if (!result.green) break;
         this.remember(result);
@@ -132,13 +147,47 @@ export class Checks {
     return (await this.greenAt(commit, [command])).get(command);
   }
 
+  /** Returns a green result if an earlier run found the project's check green on this commit's tree. */
+  async greenBefore(commit: string, command: string): Promise<CheckResult | undefined> {
+    const ms = this.greenTrees.isEmpty ? undefined : this.greenTrees.timeOf(await this.treeOf(commit), command);
+    if (ms === undefined) return undefined;
+    return {
+      command,
+      commit,
+      green: true,
+      flaky: false,
+      timedOut: false,
+      exitCode: 0,
+      output: '',
+      ms,
+      remembered: true,
+    };
+  }
+
+  /** Runs a command once on a tree that may be wanted later. Only a green result counts, and only for that tree. */
+  async ahead(worktree: Worktree, commit: string, command: string, givenUp: AbortSignal): Promise<void> {
+    if (await this.knownGreen(commit, command)) return;
+    await worktree.removeUntracked();
+    await this.setUpAhead(worktree, givenUp);
+    const ran = await this.inTurn(command, async () =>
+      givenUp.aborted ? undefined : this.shell(worktree, command, undefined, [givenUp]),
+    );
+    if (ran?.outputFile) rmSync(ran.outputFile, { force: true });
+    if (!ran?.green || givenUp.aborted) return;
+    const result = { ...ran, commit, flaky: false };
+    this.remember(result);
+    await this.noteForLaterRuns(result);
+  }
+
   /** Runs a command once for a proof, and leaves nothing behind. Returns undefined if it had to give way to `rival`. */
   async once(worktree: Worktree, commit: string, command: string, rival?: Rival): Promise<CheckResult | undefined> {
     await worktree.removeUntracked();
     const broken = await this.setUp(worktree).catch((error) => this.setupResult(error, commit));
     worktree.clean = false;
     if (broken) return broken;
-    const ran = await this.limit(() => (rival ? this.beside(rival, worktree, command) : this.shell(worktree, command)));
+    const ran = await this.inTurn(command, () =>
+      rival ? this.beside(rival, worktree, command) : this.shell(worktree, command),
+    );
     const missing = ran && !ran.green && !ran.timedOut ? await this.missingFrom(worktree, ran) : undefined;
     await worktree.restore(commit);
     await worktree.removeUntracked();
@@ -169,6 +218,21 @@ export class Checks {
       this.endProof.delete(head);
       ended.abort();
     }
+  }
+
+  /** Unless `limits.maxChecks` is set, a task's own tests never wait behind the project's whole suite. */
+  private inTurn<T>(command: string, run: () => Promise<T>): Promise<T> {
+    return this.lanes[command === this.context.state.settings.check ? 'check' : 'verify'](run);
+  }
+
+  private async noteForLaterRuns(result: CheckResult): Promise<void> {
+    const { settings, spec } = this.context.state;
+    if (result.command !== settings.check || spec.review?.untrusted) return;
+    if (isSlow(result) || !this.greenTrees.isEmpty) this.greenTrees.note(await this.treeOf(result.commit), result);
+  }
+
+  private treeOf(commit: string): Promise<string> {
+    return this.context.git.run(['rev-parse', `${commit}^{tree}`]);
   }
 
   private remember(result: CheckResult): void {

@@ -19,6 +19,7 @@ import type { Services } from '../workflows/world';
 import { AgentCalls } from './agent-calls';
 import { followRun } from './backlog-status';
 import { GitBranch } from './branch';
+import { CheckAhead } from './check-ahead';
 import { GitCommits } from './commits';
 import { Confinement } from './confinement';
 import { markOf, type RunContext, type Session } from './context';
@@ -44,7 +45,8 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
   const questions = new Questions(context);
   const scopeRequests = new ScopeDecisions(context, questions, filesOnDisk(context.git));
   const worktrees = new GitWorktrees(context);
-  const branch = new GitBranch(context, worktrees);
+  const ahead = new CheckAhead(context, worktrees);
+  const branch = new GitBranch(context, worktrees, ahead);
   const calls = new AgentCalls(context, worktrees, questions);
   const services: Services = {
     worktrees,
@@ -82,6 +84,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     await prepare(context, branch, worktrees).catch(failOn);
     await doJobs(context, steps, readInbox).catch(failOn);
     closeInbox();
+    await Promise.all([ahead.close(), worktrees.endSpares()]);
     await endProcesses({ mark: context.mark }).catch((error) => logs.note('Clean-up', messageOf(error)));
     clearSandboxTemp(context.mark);
     await worktrees.clear().catch((error) => logs.note('Clean-up', messageOf(error)));

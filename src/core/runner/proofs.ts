@@ -20,7 +20,8 @@ export class GitProofs implements Proofs {
     private readonly context: Pick<RunContext, 'git' | 'state'>,
     private readonly worktrees: GitWorktrees,
   ) {
-    this.limit = pLimit(context.state.settings.limits.maxChecks);
+    const { maxChecks, maxParallel } = context.state.settings.limits;
+    this.limit = pLimit(maxChecks ?? maxParallel);
   }
 
   async has(commit: string): Promise<boolean> {

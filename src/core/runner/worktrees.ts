@@ -1,23 +1,30 @@
 import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { dataDir } from '../data-dir';
-import { checkoutGit, hooksPathOf, snapshot, uncommittedPaths } from '../git/checkout';
+import { checkoutGit, snapshot, uncommittedPaths } from '../git/checkout';
 import type { Git } from '../git/git';
 import { deleteWorktreeBranches, protectCommit } from '../git/refs';
 import { headOf } from '../git/status';
 import type { CheckResult } from '../journal/events';
 import { takePorts } from '../locks/tickets';
 import { privateGitDir } from '../project';
-import { DEPENDENCY_FILES } from '../scopes/lockfiles';
 import { isDotenv } from '../secrets';
 import type { AgentCall } from '../workflows/run';
 import type { LeasedWorktree, Worktrees } from '../workflows/world';
-import { clearFolder, isMarkedLeased, markLeased, runFolder, worktreesIn } from '../worktrees/location';
+import {
+  branchEnding,
+  isMarkedLeased,
+  markLeased,
+  removeWorktrees,
+  runFolder,
+  worktreesOf,
+} from '../worktrees/location';
 import { otherOwner, repairWorktree } from '../worktrees/moved';
-import { WorktreePool } from '../worktrees/pool';
+import type { WorktreePool } from '../worktrees/pool';
 import type { Worktree } from '../worktrees/worktree';
 import { Checks } from './checks';
-import { hasOwnHooks, mayHaveHooks } from './confinement';
 import type { RunContext } from './context';
+import { openPool, worktreesFor } from './supply';
 import { TrialCommit } from './trial-commit';
 
 type Context = Pick<
@@ -58,6 +65,8 @@ export class GitWorktrees implements Worktrees {
   private readonly revived = new Set<string>();
   private pooling?: Promise<WorktreePool>;
   private readonly byHolder = new Map<string, Promise<Worktree>>();
+  private readonly stocking: Promise<void>[] = [];
+  private readonly closing = new AbortController();
 
   constructor(private readonly context: Context) {
     this.checks = new Checks(context, (commit, use) => this.borrow(commit, use, { fresh: true }));
@@ -137,12 +146,27 @@ export class GitWorktrees implements Worktrees {
     await this.trial.once(worktree);
   }
 
-  async addSpare(commit: string): Promise<void> {
-    const { state, halt } = this.context;
-    await halt.sleepUntil(Date.now() + SPARE_DELAY_MS);
-    const pool = await this.pool();
-    const worktree = await pool.add(commit, state.settings.limits.maxParallel + 1);
-    if (worktree) pool.give(worktree.dir, true);
+  addSpares(commit: string, writers: number): void {
+    const { signal } = this.closing;
+    const add = async (): Promise<void> => {
+      await sleep(SPARE_DELAY_MS, undefined, { signal });
+      const pool = await this.pool();
+      await pool.stock(commit, worktreesFor(writers, this.context.state.settings), async (worktree) => {
+        const { ports } = await this.withPorts(worktree);
+        await this.checks.setUpAhead(worktree, signal).finally(() => ports?.giveBack());
+      });
+    };
+    this.stocking.push(add().catch(() => {}));
+  }
+
+  /** Gives up the spares that are not ready yet. */
+  async endSpares(): Promise<void> {
+    this.closing.abort();
+    await Promise.all(this.stocking);
+  }
+
+  greenBefore(commit: string, command: string): Promise<CheckResult | undefined> {
+    return this.checks.greenBefore(commit, command);
   }
 
   /** With `ready`, the folder is set up for commands. With `throwaway`, it is a copy that is removed afterwards. */
@@ -177,24 +201,37 @@ export class GitWorktrees implements Worktrees {
       await this.checks.setUp(worktree);
       return this.checks.run(worktree, commit, commands);
     });
+    const isRedBase = !result.green && !result.timedOut && commit === this.context.state.spec.base;
+    // A set-up may depend on more than Muster knows of, such as a schema that it generates code from.
+    if (isRedBase && (await (await this.pool()).distrustKept())) {
+      this.context.logs.note(
+        'Set-up',
+        'The base is red in a worktree from an earlier run, so it is tried in a new one',
+      );
+      return this.check(commit, commands);
+    }
     const mend = result.green || result.timedOut ? undefined : await this.checks.mendFor(commit, result);
     return mend ? { ...result, mend } : result;
   }
 
-  /** Removes the worktrees that hold no work. */
+  /** Removes the worktrees that hold no work, or leaves them to later runs. */
   async clear(): Promise<void> {
     for (const worktree of this.byHolder.values()) (await worktree.catch(() => undefined))?.ports?.giveBack();
     this.byHolder.clear();
     const { project, state, env, sandbox } = this.context;
     const folder = runFolder(project, state.id, state.settings, env);
-    const kept = [...this.leased(), ...worktreesIn(folder).filter(isMarkedLeased)];
-    await clearFolder(project, folder, kept);
+    const own = (): string[] => worktreesOf(project, state.id, folder);
+    const busy = [...this.leased(), ...own().filter(isMarkedLeased)];
+    // Git records a worktree by its real path, and the journal by the path that it was given.
+    const idle = (): string[] => own().filter((dir) => !busy.some((each) => basename(each) === basename(dir)));
     // A stop has ended the run's own git.
     const git = checkoutGit(project.root, env, { hooks: sandbox?.hooks });
+    await (await this.pooling?.catch(() => undefined))?.passOn(git, idle());
+    await removeWorktrees(project, idle(), folder);
     await deleteWorktreeBranches(
       git,
       state.id,
-      kept.map((dir) => basename(dir)),
+      busy.map((dir) => branchEnding(state.id, dir)),
     );
   }
 
@@ -212,7 +249,7 @@ export class GitWorktrees implements Worktrees {
         `This repository is a copy, and the run’s worktrees belong to ${owner}. Resume the run there, or remove that repository and resume here.`,
       );
     }
-    const dirs = worktreesIn(runFolder(project, state.id, state.settings, env));
+    const dirs = worktreesOf(project, state.id, runFolder(project, state.id, state.settings, env));
     for (const dir of dirs) await repairWorktree(project, git, dir);
     const marked = dirs.filter(isMarkedLeased);
     for (const dir of marked.filter((each) => !this.leased().includes(each))) {
@@ -265,30 +302,7 @@ export class GitWorktrees implements Worktrees {
   }
 
   private pool(): Promise<WorktreePool> {
-    const { project, state, env, git, copies, sandbox } = this.context;
-    const { setup } = state.settings.worktrees;
-    this.pooling ??= Promise.all([
-      setup ? git.list(['ls-files', '-z', '--', ...DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`)]) : [],
-      sandbox ? sandbox.hooksPath : hooksPathOf(git),
-    ]).then(
-      ([tracked, hooks]) =>
-        new WorktreePool({
-          project,
-          git,
-          run: state.id,
-          folder: runFolder(project, state.id, state.settings, env),
-          leased: this.leased(),
-          setup: {
-            checkout: project.root,
-            copies,
-            dependencyFiles: [...new Set([...DEPENDENCY_FILES, ...tracked])],
-            hooks,
-            hasHooks: hooks !== undefined || hasOwnHooks(project),
-            command: setup,
-            branchPrefix: () => (hooks !== undefined || mayHaveHooks(project) ? this.trial.branchPrefix : undefined),
-          },
-        }),
-    );
+    this.pooling ??= openPool(this.context, () => this.trial.branchPrefix);
     return this.pooling;
   }
 }

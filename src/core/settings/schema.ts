@@ -33,7 +33,11 @@ export function limitsSchema(): z.ZodType<Partial<Limits>> {
   return withDefaults(DEFAULT_SETTINGS.limits, description, {
     maxParallel: count('Agents at once in one run.'),
     maxAgents: count('Agents at once across all runs in the repository.'),
-    maxChecks: count('Verify and check commands at once.'),
+    maxChecks: count('')
+      .nullable()
+      .describe(
+        'Verify and check commands at once, or null for two checks, and two verify commands for each parallel agent.',
+      ),
     agentMinutes: minutes().describe('Minutes for one agent call.'),
     idleMinutes: minutes().describe('Minutes that an agent may be silent with no tool call open.'),
     checkMinutes: minutes().describe('Minutes for a verify, check or set-up command.'),
@@ -143,6 +147,7 @@ export function settingsSchema() {
       setup: word(
         'The command that makes a worktree ready, such as "npm ci". It runs again when a manifest or a lockfile changes.',
       ),
+      keepGb: z.number().min(0).describe('Gigabytes of set-up worktrees to keep for later runs. With 0, none is kept.'),
     }),
     limits: limitsSchema(),
     backlog: group('The backlog.', {

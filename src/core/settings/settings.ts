@@ -44,11 +44,11 @@ export const DEFAULT_SETTINGS = {
   allow: [] as string[],
   proof: true,
   attempts: 1 as number | Entrant[],
-  worktrees: { copy: [] } as { root?: string; copy: string[]; setup?: string },
+  worktrees: { copy: [], keepGb: 5 } as { root?: string; copy: string[]; setup?: string; keepGb: number },
   limits: {
     maxParallel: 5,
     maxAgents: 10,
-    maxChecks: 2,
+    maxChecks: null as number | null,
     agentMinutes: 60,
     idleMinutes: 10,
     checkMinutes: 30,

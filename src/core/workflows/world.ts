@@ -70,8 +70,10 @@ export interface Worktrees {
   check(commit: string, commands: string[], worktree?: LeasedWorktree): Promise<CheckResult | undefined>;
   /** Makes worktrees ready ahead of need, so that a set-up which fails does so before any agent is paid. */
   warmUp(commit: string, count: number): Promise<void>;
-  /** Makes the merge queue's worktree while the first agents work, so that it need not take the next task's. */
-  addSpare(commit: string): Promise<void>;
+  /** Starts to make the worktrees that this many writers will need. Nothing waits for that. */
+  addSpares(commit: string, writers: number): void;
+  /** Returns the result if a recent run found the command green on the same files, under the same set-up. */
+  greenBefore(commit: string, command: string): Promise<CheckResult | undefined>;
 }
 
 export type Commit = Pick<CommitRequest, 'parent' | 'message' | 'scopes' | 'conflicts' | 'askFirst' | 'keepCommits'> & {
@@ -124,6 +126,8 @@ export interface RunBranch {
   headIfChanged(base: string, paths: string[]): Promise<string | undefined>;
   /** Returns those of the commits that are not in the branch's history. */
   lacking(commits: string[]): Promise<string[]>;
+  /** Waits for the check that was begun ahead of a task's merge, and returns the tasks that it covered. */
+  checkedWith(subject: string): Promise<string[]>;
   tryMerges(candidates: Candidate[], commands: string[]): Promise<Trial>;
   /** Undoes the merges in the order given. */
   tryReverts(merges: Merge[], message: string, commands: string[]): Promise<Trial>;

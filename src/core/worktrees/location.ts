@@ -1,13 +1,13 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, rmdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { dataDir } from '../data-dir';
 import { digest } from '../digest';
 import { namesIn } from '../files';
 import { worktreeTag } from '../git/refs';
-import { findWork } from '../journal/runs';
 import { type Project, privateGitDir } from '../project';
 import type { Settings } from '../settings/settings';
+import { isMadeBy, worktreeRecords } from '../worktree-records';
 import { otherOwner } from './moved';
 
 const LEASED = 'muster-leased';
@@ -19,7 +19,9 @@ export function worktreesRoot(project: Project, settings: Settings, env: NodeJS.
 /** The name is short and made from ids alone, since Windows limits a path's length, and a title can change. */
 export function runFolder(project: Project, run: string, settings: Settings, env: NodeJS.ProcessEnv): string {
   // A repository that has been moved keeps the folder that it had.
-  const known = findWork(project, run).worktrees.find((dir) => existsSync(dir) && !otherOwner(project, dir));
+  const known = worktreeRecords(project)
+    .map(({ dir }) => dir)
+    .find((dir) => isMadeBy(run, dir) && existsSync(dir) && !otherOwner(project, dir));
   const name = known ? basename(dirname(known)) : `${run}-${digest(project.gitDir, 4)}`;
   return join(worktreesRoot(project, settings, env), name);
 }
@@ -29,8 +31,18 @@ export function worktreeName(run: string, number: number): string {
   return `${worktreeTag(run)}${number}`;
 }
 
-export function worktreesIn(folder: string): string[] {
-  return namesIn(folder).map((name) => join(folder, name));
+/** A worktree's branch is named for the run that has the worktree, which may not be the one that made it. */
+export function branchEnding(run: string, dir: string): string {
+  const [tag, name] = [worktreeTag(run), basename(dir)];
+  return name.startsWith(tag) ? name : `${tag}0${digest(name, 6)}`;
+}
+
+/** Lists what is in the run's folder and has not been passed on, and what the run has taken over from others. */
+export function worktreesOf(project: Project, run: string, folder: string): string[] {
+  const passed = worktreeRecords(project).filter(({ heldFor }) => heldFor !== undefined);
+  const taken = passed.filter(({ heldFor, dir }) => heldFor === run && !otherOwner(project, dir));
+  const own = namesIn(folder).filter((name) => !passed.some(({ dir }) => basename(dir) === name));
+  return [...own.map((name) => join(folder, name)), ...taken.map(({ dir }) => dir)];
 }
 
 /** The journal says which worktrees hold work. This mark is a second record of it, for a journal that is damaged. */
@@ -54,9 +66,10 @@ export async function removeWorktree(project: Project, dir: string): Promise<voi
   await rm(dir, { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Removes a run's worktrees but for those to keep, and its folder if that leaves none. */
-export async function clearFolder(project: Project, folder: string, kept: string[]): Promise<void> {
-  const dirs = worktreesIn(folder);
-  await Promise.all(dirs.filter((dir) => !kept.includes(dir)).map((dir) => removeWorktree(project, dir)));
-  if (!dirs.some((dir) => kept.includes(dir))) await rm(folder, { recursive: true, force: true });
+/** Removes the worktrees, and the runs' folders that this leaves empty. */
+export async function removeWorktrees(project: Project, dirs: string[], folder?: string): Promise<void> {
+  await Promise.all(dirs.map((dir) => removeWorktree(project, dir)));
+  for (const parent of new Set([...dirs.map(dirname), ...(folder ? [folder] : [])])) {
+    if (namesIn(parent).length === 0) await rmdir(parent).catch(() => {});
+  }
 }

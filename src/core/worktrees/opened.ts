@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { digest } from '../digest';
 import { namesIn, textOf } from '../files';
 import { isCompiled } from '../git/compiled';
@@ -8,6 +8,7 @@ import { worktreeTag } from '../git/refs';
 import { changesIn, gitFile, headOf, isAmong } from '../git/status';
 import { withLock } from '../locks/lock';
 import { type Project, privateGitDir } from '../project';
+import { worktreeRecords } from '../worktree-records';
 import { removeWorktree } from './location';
 import { otherOwner, repairWorktree } from './moved';
 
@@ -44,10 +45,7 @@ export async function listOpened(project: Project, git: Git, run: string): Promi
   const patterns = [markerOf(run, ''), `refs/heads/**/${openedBranch('*', run, '*')}`];
   const lines = await git.run(['for-each-ref', '--format=%(refname) %(objectname)', ...patterns]);
   const refs = lines.split('\n').map((line) => line.split(' ') as [string, string]);
-  const records = join(project.gitDir, 'worktrees');
-  const dirs = namesIn(records).map((name) =>
-    dirname(resolve(records, name, textOf(join(records, name, 'gitdir'))?.trim() ?? '')),
-  );
+  const dirs = worktreeRecords(project).map(({ dir }) => dir);
   const opened: Opened[] = [];
   for (const [marker, commit] of refs.filter(([ref]) => ref.startsWith(markerOf(run, '')))) {
     const name = marker.slice(markerOf(run, '').length);

@@ -5,7 +5,8 @@ import { removeLocksIn } from '../git/refs';
 import { gitFile, readHead } from '../git/status';
 import { withLock } from '../locks/lock';
 import { type Project, privateGitDir } from '../project';
-import { removeWorktree, worktreeName, worktreesIn } from './location';
+import type { KeptWorktrees } from './kept';
+import { removeWorktree, worktreeName, worktreesOf } from './location';
 import { Worktree, type WorktreeSetup } from './worktree';
 
 /** This file appears in a worktree's git folder once its checkout is whole. */
@@ -17,8 +18,9 @@ export interface PoolOptions {
   folder: string;
   git: Git;
   setup: WorktreeSetup;
-  /** These worktrees hold work in progress. Any other in `folder` is free, whatever is in it. */
+  /** These worktrees hold work in progress. Any other of the run's is free, whatever is in it. */
   leased: string[];
+  kept?: KeptWorktrees;
 }
 
 /** Keeps a run's worktrees for reuse, since a checkout and its set-up cost more than all else that Muster does. */
@@ -26,10 +28,16 @@ export class WorktreePool {
   private readonly free: { dir: string; clean: boolean }[] = [];
   private readonly taken: Set<string>;
   private creating: Promise<unknown> = Promise.resolve();
+  /** This many spares are being made, and these callers would rather wait for one than make another. */
+  private coming = 0;
+  private readonly waiting: (() => void)[] = [];
+  /** Earlier runs set these worktrees up. */
+  private readonly adopted = new Set<string>();
+  private trustsKept = true;
 
   constructor(private readonly options: PoolOptions) {
     this.taken = new Set(options.leased);
-    for (const dir of new Set([...worktreesIn(options.folder), ...options.leased])) {
+    for (const dir of new Set([...worktreesOf(options.project, options.run, options.folder), ...options.leased])) {
       const gitDir = privateGitDir(dir);
       // The last owner and its processes are gone, so any lock in here is stale.
       if (gitDir) removeLocksIn(gitDir);
@@ -43,17 +51,51 @@ export class WorktreePool {
 
   /** Returns a worktree at `commit` with nothing changed. */
   async take(commit: string): Promise<Worktree> {
+    if (this.free.length === 0 && this.waiting.length < this.coming) {
+      await new Promise<void>((resolve) => this.waiting.push(resolve));
+    }
     const best = this.free.findLastIndex(({ dir, clean }) => clean && readHead(dir) === commit);
-    const [{ dir, clean } = { dir: this.unusedDir(), clean: false }] = this.free.splice(best, 1);
-    return this.prepare(dir, async (worktree) => {
-      if (!isWhole(dir)) await this.create(worktree, commit);
-      else if (best < 0) await worktree.resetTo(commit, { clean });
+    const [entry] = this.free.splice(best, 1);
+    if (!entry) return this.another(commit);
+    if (this.isDistrusted(entry.dir)) return this.destroy(entry.dir).then(() => this.take(commit));
+    return this.prepare(entry.dir, async (worktree) => {
+      if (!isWhole(entry.dir)) await this.create(worktree, commit);
+      else if (best < 0) await worktree.resetTo(commit, { clean: entry.clean });
     });
   }
 
-  /** Makes one more worktree, unless there are `wanted` already. The caller must give it back. */
-  async add(commit: string, wanted: number): Promise<Worktree | undefined> {
-    return this.taken.size + this.free.length < wanted ? this.make(commit) : undefined;
+  /** Adds spares up to `wanted` worktrees in all. What goes wrong here goes wrong again for whoever needs one. */
+  async stock(commit: string, wanted: number, makeReady: (worktree: Worktree) => Promise<void>): Promise<void> {
+    const addOne = async (): Promise<void> => {
+      this.coming++;
+      const worktree = await this.another(commit).catch(() => undefined);
+      const clean =
+        worktree !== undefined &&
+        (await makeReady(worktree).then(
+          () => true,
+          () => false,
+        ));
+      this.coming--;
+      if (worktree) this.give(worktree.dir, clean);
+      else this.waiting.shift()?.();
+    };
+    await Promise.all(Array.from({ length: wanted - this.taken.size - this.free.length }, addOne));
+  }
+
+  /** Lends no more worktrees that earlier runs set up, and says whether it has lent any. */
+  async distrustKept(): Promise<boolean> {
+    if (!this.trustsKept || this.adopted.size === 0) return false;
+    this.trustsKept = false;
+    await this.options.kept?.removeAll();
+    return true;
+  }
+
+  /** Leaves these idle worktrees to later runs, as far as they qualify. `git` is in the person's checkout. */
+  async passOn(git: Git, dirs: string[]): Promise<void> {
+    await this.options.kept?.keep(
+      git,
+      dirs.filter((dir) => !this.isDistrusted(dir)),
+    );
   }
 
   make(commit: string): Promise<Worktree> {
@@ -74,12 +116,32 @@ export class WorktreePool {
    * it twice would lend it to two users at once.
    */
   give(dir: string, clean: boolean): void {
-    if (this.taken.delete(dir)) this.free.push({ dir, clean });
+    if (!this.taken.delete(dir)) return;
+    this.free.push({ dir, clean });
+    this.waiting.shift()?.();
   }
 
   async destroy(dir: string): Promise<void> {
+    this.taken.add(dir);
     await removeWorktree(this.options.project, dir);
     this.taken.delete(dir);
+    this.adopted.delete(dir);
+  }
+
+  private isDistrusted(dir: string): boolean {
+    return !this.trustsKept && this.adopted.has(dir);
+  }
+
+  /** Takes over a worktree that an earlier run has set up, or else makes one. */
+  private another(commit: string): Promise<Worktree> {
+    const found = this.trustsKept ? this.options.kept?.adopt(commit) : undefined;
+    if (!found) return this.make(commit);
+    this.adopted.add(found.dir);
+    return this.prepare(found.dir, async (worktree) => {
+      if (found.outdated) worktree.forgetSetUp();
+      await worktree.resetTo(commit, { clean: true });
+      worktree.unused = true;
+    }).catch(() => this.make(commit));
   }
 
   /** A worktree that cannot be prepared is removed. */
@@ -98,7 +160,7 @@ export class WorktreePool {
   private unusedDir(): string {
     for (let number = 1; ; number++) {
       const dir = join(this.options.folder, worktreeName(this.options.run, number));
-      if (!this.taken.has(dir) && !this.free.some((entry) => entry.dir === dir)) return dir;
+      if (!this.taken.has(dir) && !this.free.some((entry) => entry.dir === dir) && !existsSync(dir)) return dir;
     }
   }
 
@@ -116,6 +178,7 @@ export class WorktreePool {
     await this.creating;
     await own.run(['checkout', '--quiet', '--force', ...worktree.at(commit)]);
     writeFileSync(gitFile(own, WHOLE), '');
+    worktree.unused = true;
   }
 }
 

@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { digest } from '../digest';
 import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
@@ -20,8 +20,10 @@ export interface WorktreeSetup {
   hooks?: string;
   hasHooks: boolean;
   command?: string;
-  /** Returns how the names of the worktrees' branches begin, or undefined if they need none. */
-  branchPrefix(): string | undefined;
+  /** Returns the name of a worktree's branch, or undefined if it needs none. */
+  branchOf(dir: string): string | undefined;
+  /** This is called each time that the set-up command has run. */
+  onSetUp?(git: Git, unused: boolean): Promise<void>;
 }
 
 /** This is kept in the worktree's own git folder, so that it lasts exactly as long as the worktree. */
@@ -49,6 +51,8 @@ export class Worktree {
   stale = false;
   /** This resolves to true once a ref holds the last commit. */
   kept?: Promise<boolean>;
+  /** No agent or test has left anything here. This holds only up to the first set-up. */
+  unused = false;
 
   constructor(
     readonly git: Git,
@@ -64,8 +68,7 @@ export class Worktree {
   }
 
   get branch(): string | undefined {
-    const prefix = this.setup.branchPrefix();
-    return prefix === undefined ? undefined : prefix + basename(this.dir);
+    return this.setup.branchOf(this.dir);
   }
 
   /** Returns the arguments with which `git checkout` brings this worktree to a commit. */
@@ -132,6 +135,8 @@ export class Worktree {
   /** Brings in submodules and copies, and runs the set-up command unless it has run on these dependencies. */
   async setUp(runSetup: (command: string) => Promise<{ green: boolean; output: string }>): Promise<void> {
     const { checkout, copies, dependencyFiles, hooks, command: setup } = this.setup;
+    const { unused } = this;
+    this.unused = false;
     await updateSubmodules(this.git, checkout);
     for (const path of copies.filter((copy) => !existsSync(join(this.dir, copy)) && existsSync(join(checkout, copy)))) {
       mkdirSync(dirname(join(this.dir, path)), { recursive: true });
@@ -140,7 +145,8 @@ export class Worktree {
 
     const stamp =
       setup && digest(JSON.stringify([setup, dependencyFiles.map((path) => textOf(join(this.dir, path)))]), 32);
-    if (setup && this.readiness().stamp !== stamp) {
+    const isDue = setup && this.readiness().stamp !== stamp;
+    if (isDue) {
       // Whatever is untracked after the command counts as its work, so an agent's leftovers go first.
       await this.removeUntracked();
       this.save({ ...this.readiness(), stamp: undefined });
@@ -163,6 +169,12 @@ export class Worktree {
           'Set worktrees.setup to the command that installs them, or list the folder under worktrees.copy.',
       );
     }
+    if (isDue) await this.setup.onSetUp?.(this.git, unused);
+  }
+
+  /** The next set-up then removes what the last one built, and runs its command again. */
+  forgetSetUp(): void {
+    this.save({ made: [], untracked: [] });
   }
 
   private readiness(): Readiness {

@@ -11,6 +11,7 @@ import { count, oneLine } from '../../wording';
 import type { Run } from '../run';
 import type { Blocked } from '../stages/work';
 import type { World } from '../world';
+import { isCalledOff } from './base-check';
 import { type Draft, type PlanningRound, redraftPlan } from './planning';
 
 const CHOICES: Choice[] = [
@@ -42,14 +43,15 @@ export async function approve(run: Run, planning: PlanningRound, first: Draft): 
     }
     const { answer, text } = await nested.step('answer', async (world) => {
       const edited = (): string => world.report('plan.md').text ?? draft.text;
+      const isMoot = (state: RunState): boolean => isOvertaken(state) || isCalledOff(state, world.key);
       const agreed =
         !world.answer() &&
         (world.yes || run.spec.yes || isCovered(world.state, draft.plan)) &&
         edited() !== refused?.text;
       const answer = agreed
         ? { choice: 'approve' }
-        : await world.askUnless(questionFor(world, draft, refused?.problems), isOvertaken);
-      return { answer: isOvertaken(world.state) ? undefined : answer, text: edited() };
+        : await world.askUnless(questionFor(world, draft, refused?.problems), isMoot);
+      return { answer: isMoot(world.state) ? undefined : answer, text: edited() };
     });
     if (!answer) return { blocked: 'a blocked task was sent on meanwhile' };
     if (answer.choice === 'cancel') return { blocked: 'the plan was rejected' };

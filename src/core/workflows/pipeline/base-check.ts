@@ -1,8 +1,9 @@
 import type { CheckResult, NewQuestion } from '../../journal/events';
-import { factsOf } from '../../journal/state';
+import type { RunState } from '../../journal/state';
 import { redText } from '../../prompts/retries';
 import { mendText } from '../../settings/settings';
 import type { Run } from '../run';
+import { checkOnBase } from '../stages/integration';
 import type { World } from '../world';
 
 /**
@@ -16,17 +17,23 @@ export async function checkBase(run: Run): Promise<boolean> {
   return outcome === 'mended' ? checkBase(run.nested('mended')) : outcome;
 }
 
+/** Says whether the person has ended the job of this step over a red base. A step's name starts with its job's. */
+export function isCalledOff({ questions }: RunState, step: string): boolean {
+  const job = `${step.split('/', 1)[0]}/`;
+  return questions.some(
+    ({ kind, key, answer }) => kind === 'red-base' && answer?.choice === 'cancel' && key?.startsWith(job),
+  );
+}
+
 async function judgeBase(world: World, check: string | undefined): Promise<boolean | 'mended'> {
   const { state, worktrees, note, ask, mendSandbox } = world;
   const { base } = state.spec;
   let answer = world.answer();
-  let result = factsOf(state, 'work.checked').findLast(
-    (fact) => fact.of === 'base' && fact.result.command === check,
-  )?.result;
+  let result = checkOnBase(state);
   if (!answer) {
     const accepted = state.questions.some(({ kind, answer }) => kind === 'red-base' && answer?.choice === 'continue');
     if (!base || !check || result?.green || (result && accepted)) return true;
-    result = await worktrees.check(base, [check]);
+    result = (await worktrees.greenBefore(base, check)) ?? (await worktrees.check(base, [check]));
     if (!result) return true;
     note({ kind: 'work.checked', subject: '', round: 0, of: 'base', result });
     if (result.green) return true;

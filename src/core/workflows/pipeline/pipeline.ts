@@ -14,6 +14,7 @@ import { heed } from './heed';
 import { type Draft, draftPlan, recheckPlan } from './planning';
 import { planningRoundFor, replan } from './replan';
 import { runTasks } from './schedule';
+import { addSpares } from './spares';
 
 const MAX_REPLANS = 3;
 const RED_BASE = { blocked: 'the check was already red on the base' };
@@ -65,7 +66,7 @@ function isPersonsToDecide(cause: Cause | undefined): boolean {
   return cause?.kind === 'stopped' || cause?.kind === 'comment';
 }
 
-/** The base is checked while the planner works, and no agent is paid before a worktree has been set up. */
+/** The base is checked while the planner works and the person reads, and no agent is paid before a worktree has been set up. */
 async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefined> {
   const { desk: planning, unapproved } = await run.step('start', async ({ state, branch, worktrees }) => {
     const { head } = branch;
@@ -80,9 +81,18 @@ async function startAndPlan(run: Run, afresh: boolean): Promise<Blocked | undefi
     if (run.spec.plan && !afresh) return { ...run.spec.plan, doubts: [] };
     return unapproved ? recheckPlan(run, planning, unapproved) : draftPlan(run, planning);
   };
-  const [goOn, draft] = await Promise.all([checkBase(run), drafting()]);
-  if (!goOn) return RED_BASE;
-  return 'blocked' in draft ? draft : approve(run, planning, draft);
+  const checking = checkBase(run);
+  const approving = async (): Promise<Blocked | undefined> => {
+    if (!run.spec.plan) await addSpares(run);
+    const draft = await drafting();
+    if ('blocked' in draft) return draft;
+    await addSpares(run, draft.plan.tasks);
+    // With no one there, the question would pause the run before the check has had its say.
+    const isAwaited = await run.derive(async ({ canAsk, yes }) => canAsk && !yes && !run.spec.yes);
+    return isAwaited || (await checking) ? approve(run, planning, draft) : RED_BASE;
+  };
+  const [goOn, unplanned] = await Promise.all([checking, approving()]);
+  return goOn ? unplanned : RED_BASE;
 }
 
 /** A task is done only if git shows its work on the run's branch, which a person can move. A resume merges it again. */

@@ -5,10 +5,12 @@ import type { Scope } from '../../scopes/scope';
 import { grantedTo } from '../grants';
 import type { Run } from '../run';
 import { poseQuestionOf } from '../stages/asking';
+import { slowCheck } from '../stages/integration';
 import { mergeBatch, outOfRepairs, type RepairBase, repair, repairBaseFor, type SentBack } from '../stages/merge-queue';
 import type { Blocked, Work } from '../stages/work';
 import { implement, workFor } from './implement';
 import { byRemainingChain, collide, readyTasks } from './order';
+import { addSpares } from './spares';
 
 /** A task waits like this for paths beyond its scope. `goOn` lets it go on, and returns its next progress. */
 interface Wanting {
@@ -21,6 +23,7 @@ type Progress =
   | { work: Work; readonly: boolean; blocked?: Blocked }
   | Wanting
   | { batch: Work[]; sentBack: SentBack[] }
+  | { covered: string[] }
   | typeof WORD;
 
 /** These cannot be a task's id, since no id has a space. */
@@ -37,6 +40,7 @@ export async function runTasks(run: Run): Promise<void> {
     pending: state.tasks.filter(({ status }) => status === 'pending').map(({ planned }) => planned),
     done: state.tasks.filter(({ status, reverted }) => status === 'done' && !reverted).map(({ id }) => id),
     words: state.words,
+    checksAhead: slowCheck(state) !== undefined,
   }));
   let pending = byRemainingChain(tasks.pending);
   const done = new Set(tasks.done);
@@ -44,6 +48,8 @@ export async function runTasks(run: Run): Promise<void> {
   const open = new Set<Work>();
   const running = new Map<string, Promise<Progress>>();
   let queued: Work[] = [];
+  /** The merge of these tasks has just been checked ahead, so they make the next batch. */
+  let covered: string[] | undefined;
   let toRepair: SentBack[] = [];
   let wanting: Wanting[] = [];
   /** The paths that a task has been granted keep others out, as its own scope does. */
@@ -58,8 +64,7 @@ export async function runTasks(run: Run): Promise<void> {
   const listen = (seen = 0): Promise<Progress> => run.nextWord(seen).then(() => WORD);
   let word = listen(tasks.words);
 
-  const crowded = pending.length > run.settings.limits.maxParallel && run.settings.limits.maxParallel > 1;
-  const spare = crowded && run.derive(({ worktrees, branch }) => worktrees.addSpare(branch.head));
+  await addSpares(run, pending);
 
   const start = (task: PlanTask, work: Work): void => {
     starts.set(task.id, (starts.get(task.id) ?? 0) + 1);
@@ -103,9 +108,16 @@ export async function runTasks(run: Run): Promise<void> {
 
   for (let number = 1; ; number++) {
     const turn = run.nested(`turn-${number}`);
-    if (queued.length > 0 && !running.has(QUEUE)) {
-      const batch = queued;
-      queued = [];
+    const next = running.has(QUEUE) ? undefined : queued[0];
+    if (next && tasks.checksAhead && !covered) {
+      running.set(
+        QUEUE,
+        turn.step('ahead', async ({ branch }) => ({ covered: await branch.checkedWith(next.subject) })),
+      );
+    } else if (next) {
+      const batch = queued.filter(({ subject }) => !covered?.includes(next.subject) || covered.includes(subject));
+      queued = queued.filter((work) => !batch.includes(work));
+      covered = undefined;
       running.set(
         QUEUE,
         mergeBatch(turn.nested('merge'), batch).then((sentBack) => ({ batch, sentBack })),
@@ -148,7 +160,7 @@ export async function runTasks(run: Run): Promise<void> {
     }
     // Tasks that wait for each other would wait for good. The first goes on, and the merge queue settles any conflict.
     if (running.size === 0 && wanting[0]) letIn(wanting[0]);
-    if (running.size === 0) return void (await spare);
+    if (running.size === 0) return;
 
     const progress = await turn.first('first', running.set(WORD, word));
     running.delete(WORD);
@@ -166,7 +178,8 @@ export async function runTasks(run: Run): Promise<void> {
         if (sentBack && !outOfRepairs(sentBack)) toRepair.push(sentBack);
         else await end(work, sentBack && outOfRepairs(sentBack));
       }
-    } else if ('wanted' in progress) wanting.push(progress);
+    } else if ('covered' in progress) covered = progress.covered;
+    else if ('wanted' in progress) wanting.push(progress);
     else if (progress.blocked || progress.readonly) await end(progress.work, progress.blocked);
     else queued.push(progress.work);
   }

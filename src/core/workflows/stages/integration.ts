@@ -7,11 +7,27 @@ import type { Run } from '../run';
 import type { Candidate, Trial, World } from '../world';
 import { proveWhole } from './proof';
 
+const SLOW_CHECK_MS = 2500;
+
+export function checkOnBase(state: RunState): CheckResult | undefined {
+  const { check } = state.settings;
+  return factsOf(state, 'work.checked').findLast(({ of, result }) => of === 'base' && result.command === check)?.result;
+}
+
 /** Returns the project's `check`, unless it was red before the run began. */
 export function usableCheck(state: RunState): string | undefined {
-  const { check } = state.settings;
-  const onBase = factsOf(state, 'work.checked').findLast(({ of, result }) => of === 'base' && result.command === check);
-  return onBase?.result.green === false ? undefined : check;
+  return checkOnBase(state)?.green === false ? undefined : state.settings.check;
+}
+
+/** A quicker check is simply run when it is needed, since to run it ahead or to remember it would save next to nothing. */
+export function isSlow({ ms }: CheckResult): boolean {
+  return ms >= SLOW_CHECK_MS;
+}
+
+/** Returns the project's `check`, if it was green and slow on the base. */
+export function slowCheck(state: RunState): string | undefined {
+  const onBase = checkOnBase(state);
+  return onBase?.green && isSlow(onBase) ? onBase.command : undefined;
 }
 
 /** Lists what must be green for the run's branch to move: `check`, or else the `verify` of the merged tasks. */
