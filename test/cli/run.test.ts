@@ -41,7 +41,7 @@ test("with no terminal, progress is plain lines on stdout, an agent's words stay
   const { stdout } = await project.muster('run', '--task', ESCAPES);
   expect(stdout).toContain('[Text] beforeafter');
   expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
-  expect(stdout).toMatch(new RegExp(`Next:\n.*\n  muster land ${project.state().id} +bring the work into main\n$`));
+  expect(stdout).toMatch(new RegExp(`Next:\n.*\n.*\n  muster land ${project.state().id} +bring the work into main\n$`));
 });
 
 test('the flags reach the agents and the frozen settings', async () => {

@@ -74,7 +74,8 @@ describe('when only the runner is killed', () => {
 
   test.each([['stop'], ['discard', '--yes']])('%s leaves no survivor', async (command, ...flags) => {
     const p = await interrupted(undefined, ({ env }) => stubborn(env));
-    expect(await processesOf(p)).toHaveLength(2);
+    // The sandbox's idle launchers end by themselves once they find their runner gone.
+    await expect.poll(() => processesOf(p), { timeout: 60_000 }).toHaveLength(2);
     expect((await p.muster(command, p.state().id, ...flags)).code).toBe(0);
     expect(await processesOf(p)).toEqual([]);
   });

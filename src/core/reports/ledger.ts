@@ -59,9 +59,10 @@ function textFor(run: RunState, fact: Fact): string | undefined {
     case 'work.rebased':
       return `base=${short(fact.base)}`;
     case 'work.checked': {
-      const { command, green, timedOut, commit } = fact.result;
+      const { command, green, timedOut, commit, remembered } = fact.result;
       const what = { base: 'check on the base', work: 'verify', merge: 'check on the merged result' }[fact.of];
-      return `${what} ${green ? 'green' : timedOut ? 'red (timeout)' : 'red'} at ${short(commit)}: ${oneLine(command)}`;
+      const how = green ? `green${remembered ? ' in an earlier run' : ''}` : `red${timedOut ? ' (timeout)' : ''}`;
+      return `${what} ${how} at ${short(commit)}: ${oneLine(command)}`;
     }
     case 'work.proved': {
       const { subject, verdict } = fact.proof;

@@ -101,7 +101,7 @@ function checkSpans(run: RunState): Span[] {
     facts: [oneLine(result.command), checkMark(result).label],
     phase: 'check',
     failed: !result.green,
-    start: at - result.ms,
+    start: result.remembered ? at : at - result.ms,
     end: at,
   }));
 }
