@@ -6,6 +6,7 @@ import { floodRows } from './flood.mjs';
 import { historyRows, statusRows } from './looking.mjs';
 import { peerRows } from './peers.mjs';
 import { graphRows, largeRepositoryRows, sandboxRows, sixRows, sixtyRows } from './pipeline.mjs';
+import { promptRows } from './prompts.mjs';
 import { slowProjectRows } from './slow-project.mjs';
 import { vsixRows } from './vsix.mjs';
 
@@ -20,6 +21,7 @@ const BENCHMARKS = {
   large: largeRepositoryRows,
   calls: callRows,
   prefix: prefixRows,
+  prompts: promptRows,
   flood: floodRows,
   history: historyRows,
   status: statusRows,

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { inSeconds, medians, range, times } from './figures.mjs';
+import { inMs, inSeconds, medians, range, times } from './figures.mjs';
 import { chains, floorOf, independent, inPlannedSandbox, runPlan, settingsWith, timePlan } from './plans.mjs';
 import { linesOf } from './sandbox.mjs';
 
@@ -19,15 +19,22 @@ export const graphRows = overFloor('20 tasks in chains, 5 at a time', chains([1,
 /** One task at a time, so that each confined command is on the path. */
 export async function sandboxRows({ runs }) {
   const workload = independent(6, 1);
-  const confined = { '.formation/config.yaml': settingsWith('sandbox') };
-  const [plain, boxed] = await medians(
+  const under = (settings) => () => timePlan(workload, { '.formation/config.yaml': settings });
+  const [plain, proven, boxed] = await medians(
     runs,
-    () => timePlan(workload),
-    () => timePlan(workload, confined),
+    under(`${settingsWith('trust')}proof: false\n`),
+    under(settingsWith('trust')),
+    under(settingsWith('sandbox')),
   );
-  const each = (boxed - plain) / workload.tasks.length;
-  const measured = `${inSeconds(boxed)} against ${inSeconds(plain)} with trust: ${inSeconds(each)} a task`;
-  return [{ work: '6 tasks in the sandbox, one at a time', measured, target: 'under 1 s a task', met: each < 1 }];
+  const [proof, sandbox] = [proven - plain, boxed - proven].map((seconds) => seconds / workload.tasks.length);
+  return [
+    {
+      work: 'What the proof and the sandbox add to each of 6 tasks, one at a time',
+      measured: `proof ${inMs(proof)}, sandbox ${inMs(sandbox)}, together ${inMs(proof + sandbox)}`,
+      target: 'under 0.5 s together',
+      met: proof + sandbox < 0.5,
+    },
+  ];
 }
 
 /** Counts, which unlike times need no median. */

@@ -25,11 +25,11 @@ test('a project with no settings gets the defaults', () => {
     allow: [],
     proof: true,
     attempts: 1,
-    worktrees: { copy: [] },
+    worktrees: { copy: [], keepGb: 5 },
     limits: {
       maxParallel: 5,
       maxAgents: 10,
-      maxChecks: 2,
+      maxChecks: null,
       agentMinutes: 60,
       idleMinutes: 10,
       checkMinutes: 30,
@@ -109,7 +109,7 @@ backlog: { taskMasterTag: 2.0 }
     branchPrefix: 'feature/PROJ-1-',
     proof: false,
     attempts: [{ agent: 'gemini' }, { agent: 'claude', model: 'opus' }],
-    worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci' },
+    worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci', keepGb: 5 },
     limits,
     backlog: { taskMasterTag: '2.0' },
   });

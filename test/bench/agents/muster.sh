@@ -4,7 +4,7 @@
 echo "$MUSTER_ROLE" >>"$BENCH_CALLS"
 echo '{"type":"system","subtype":"init","session_id":"bench","model":"bench"}'
 # The greeting and the prompt.
-head -n 2 >/dev/null
+if [ -n "$BENCH_PROMPTS" ]; then echo "$MUSTER_ROLE $(head -n 2 | wc -c)" >>"$BENCH_PROMPTS"; else head -n 2 >/dev/null; fi
 sleep 1
 case $MUSTER_ROLE in
 implementer)
@@ -15,10 +15,12 @@ implementer)
   case $verdict in *'"allow"'*) echo "$MUSTER_SUBJECT" >"$file" ;; esac
   reply='{"status":"DONE","summary":"Wrote the file."}'
   ;;
+planner) reply='{"plan":'$BENCH_PLAN'}' ;;
+plan-reviewer) reply='{"problems":[]}' ;;
 reviewer | final-reviewer) reply='{"spec":"met","summary":"The work is there.","findings":[]}' ;;
 *)
   [ -n "$BENCH_STREAMS" ] && cat "$BENCH_STREAMS/$MUSTER_SUBJECT.jsonl" 2>/dev/null
   reply=null
   ;;
 esac
-echo '{"type":"result","subtype":"success","result":"Done.","total_cost_usd":0.01,"structured_output":'"$reply"'}'
+printf '%s\n' '{"type":"result","subtype":"success","result":"Done.","total_cost_usd":0.01,"structured_output":'"$reply"'}'
