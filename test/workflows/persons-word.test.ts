@@ -57,6 +57,22 @@ test('a fixer may ask too, and gets the answer', async () => {
 });
 
 test.each([
+  ['gets an answer', { person: () => ({ choice: 'answer', text: 'Use 8080' }) }, true],
+  ['has no one to ask', {}, false],
+])('the fixer of a request that asks and %s goes on with its edits', async (_, request, isAnswered) => {
+  const fixer = inTurn(writing({ 'README.md': 'Serves.\n' }, ASKS), writing({ 'port.txt': '8080\n' }));
+  const p = memoryPipeline({ T1: {} }, { fixer });
+  await p.runPlan();
+  say(p, 'Also serve it');
+  const { json } = await goOn(p, request);
+  expect(json).toMatchObject({ status: 'done', questions: [], findings: [{ state: 'addressed' }] });
+  expect(p.changed()).toEqual(['README.md', 'T1.txt', 'port.txt']);
+  const [first, second, ...more] = p.calls.filter(({ role }) => role === 'fixer');
+  expect([first.prompt.includes('## Tasks Merged'), second.conversation, more]).toEqual([true, first.conversation, []]);
+  expect(promptOf(p, 're-reviewer').includes(`${PORT}\n  Their answer: Use 8080`)).toBe(isAnswered);
+});
+
+test.each([
   ['no one is there', {}, 2],
   ['the person leaves it unanswered', { person: () => 'skip' }, 1],
   ['no answer comes in time', { person: silent, limits: { answerMinutes: 0.0001 } }, 1],

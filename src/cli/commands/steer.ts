@@ -73,7 +73,7 @@ export async function answer(terminal: Terminal, args: [string, string, string, 
   await answerQuestion(project, run.id, question, { choice, text });
   const needsResume = !isLive(run);
   terminal.result({ id: run.id, question, choice, text, needsResume }, () => [
-    `Answered ${question}: ${choice}.${needsResume ? ` To go on: muster resume ${run.id}` : ''}`,
+    `Answered ${question}: ${choice === 'answer' ? `"${oneLine(text ?? '', 80)}"` : choice}.${needsResume ? ` To go on: muster resume ${run.id}` : ''}`,
   ]);
   return EXIT.done;
 }

@@ -6,6 +6,9 @@ import { type Finding, factsOf, type RunState, type Task } from './state';
 /** These agents begin a subject's work, and get its open comments with their task. */
 export const FIRST_WRITERS = ['agent', 'lead', 'member', 'implementer'];
 
+/** This begins the key of a question that a blocked task has left, and for which no step waits. */
+export const LEFT = 'left/';
+
 /** Lists a person's comments and requests that are neither done nor dismissed. */
 export function openComments({ findings }: RunState): Finding[] {
   return findings.filter(({ by, state }) => by === 'person' && state === 'open');
@@ -116,9 +119,9 @@ function sendOn(run: RunState, subject: string): void {
   closeOutdatedQuestions(run);
 }
 
-/** An agent's question stands for as long as its task is blocked. */
+/** The question that a task has left stands for as long as the task is blocked. */
 function closeOutdatedQuestions({ questions, tasks }: RunState): void {
-  for (const question of questions.filter(({ kind, open }) => kind === 'decision' && open)) {
+  for (const question of questions.filter(({ key, open }) => key?.startsWith(LEFT) && open)) {
     question.open = tasks.some(({ id, status }) => id === question.subject && status === 'blocked');
   }
 }

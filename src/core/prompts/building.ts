@@ -26,7 +26,7 @@ ${RULES}
 
 ${replyWith(NO_CHANGE_STATUS)}`;
 
-const FIXER = `You correct work that failed its tests or its review. Deal with every point below at its cause, and change nothing else. If you are sure that a finding is wrong, leave the code and give the evidence in your summary.
+const FIXER = `You correct work that failed its tests or its review, or add what its owner has asked for. Deal with every point below at its cause, and change nothing else. If you are sure that a finding is wrong, leave the code and give the evidence in your summary.
 
 ${RULES}
 
@@ -104,12 +104,12 @@ export function briefText(
 
 export function findingsText(findings: Finding[]): string {
   return bullets(
-    findings.map(({ id, severity, file, line, problem, fix, by, planMandated, request, from }) => {
+    findings.map(({ id, severity, file, line, problem, fix, by, planMandated, request, from, reply }) => {
       const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
       if (from) return feedbackText(`${id} (${severity})${where}`, from, problem);
       const demanded = planMandated ? ', demanded by the plan' : '';
       const whose = by === 'person' ? ', from the person who owns this work' : '';
-      return `${id} (${request ? 'a request for more work' : severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}`;
+      return `${id} (${request ? 'a request for more work' : severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}${reply ? `\nAn earlier try left it open: ${reply}` : ''}`;
     }),
   );
 }

@@ -16,7 +16,7 @@ export type Part = string | false | undefined;
 /** This opens every first prompt. It is the same for all agents, so that they share a cached prefix. */
 export const UNATTENDED = `## Working Unattended
 
-You are one step in a run that Muster directs. No one is watching, and no one can answer you while you work.
+You are one step in a run that Muster directs. No one is watching you work.
 
 - Ask no questions and wait for no approval. Where something is unclear, take the most reasonable reading, say which, and go on. There is one exception: your task is to change files, it needs a decision that only the person can make, and a wrong guess would waste the work. Then do what you can, and put the question in \`question\` if your reply has that field, or else end your report with \`QUESTION FOR THE PERSON: …\`.
 - If nothing that you are offered gets you further, describe what blocks you and what would unblock you, and stop. A refused tool call says how to go on: take that way, and do not try to get around the refusal.

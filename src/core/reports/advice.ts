@@ -80,7 +80,7 @@ export function nextCommands(run: RunState): [command: string, why: string][] {
     const work = status === 'done' ? 'the work' : 'what is finished';
     steps.push([`muster diff ${id}`, 'read the changes'], [`muster open ${id}`, 'try them by hand']);
     if (spec.target === null) steps.push([`muster land ${id} --into BRANCH`, `bring ${work} into that branch`]);
-    else steps.push([`muster land ${id}`, `bring ${work} into ${spec.target}`]);
+    else steps.push([`muster land ${id}`, `bring ${work} into ${spec.snapshot ? 'your working tree' : spec.target}`]);
   }
   if (!isLive(run) && hasPullRequests(run))
     steps.push([`muster sync ${id}`, 'answer the review and the checks on GitHub']);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Decision, ToolUse } from '../agents/driver';
 import type { Answer, Choice, NewQuestion, Question } from '../journal/events';
 import { openQuestions, type QuestionState, type RunState } from '../journal/state';
+import { LEFT } from '../journal/words';
 import { messageOf } from '../problem';
 import { redact } from '../secrets';
 import { type Permitted, patternsToSave } from '../shell/command-patterns';
@@ -84,7 +85,7 @@ export class Questions {
 
   /** The question's key is not its step's, so neither the end of the step nor that of its job withdraws it. */
   leave(step: string, draft: NewQuestion): void {
-    const key = `left/${step}`;
+    const key = LEFT + step;
     if (!this.context.state.questions.some((question) => question.key === key)) this.pose({ ...draft, key });
   }
 

@@ -2,7 +2,6 @@ import type { Cause, Fact, Outcome } from '../journal/events';
 import { hasPlanner } from '../journal/review';
 import { type Finding, factsOf, openFindings, type RunState } from '../journal/state';
 import { commentsOnHead, openComments } from '../journal/words';
-import { taskSections } from '../prompts/sections';
 import { ANYWHERE } from '../scopes/scope';
 import { count, oneLine } from '../wording';
 import type { Run } from './run';
@@ -14,6 +13,7 @@ import { mergeFixes, reopenFindings } from './stages/merge-fixes';
 import { reReview } from './stages/review';
 import {
   type Blocked,
+  briefOfRun,
   briefOfTask,
   conversationOf,
   labelOf,
@@ -116,15 +116,14 @@ async function correct(run: Run, work: Work): Promise<Blocked | undefined> {
 }
 
 export function workOn(state: RunState, subject: string, head: string): Work {
-  const { assignment: task, constraints } = state.spec;
   const planned = state.tasks.find(({ id, status }) => id === subject && status === 'done')?.planned;
-  const request = commentsOn(state, subject).findLast((comment) => comment.request);
+  const request = commentsOn(state, subject).find((comment) => comment.request);
   const own = planned?.scope ?? state.members.find(({ id }) => id === subject)?.scope ?? ANYWHERE;
   return newWork({
     subject,
     label: planned ? labelOf(subject) : `changes${subject && `-${subject}`}`,
     title: request ? oneLine(request.problem, 72) : `Make the requested changes${subject && ` to ${subject}`}`,
-    brief: planned ? briefOfTask(state, planned) : taskSections({ task, constraints }),
+    brief: planned ? briefOfTask(state, planned) : briefOfRun(state),
     scopes: [own],
     verify: planned?.verify ? [planned.verify] : standingCommands(state),
     base: head,
@@ -132,6 +131,7 @@ export function workOn(state: RunState, subject: string, head: string): Work {
     round: roundsSoFar(state, subject),
     check: factsOf(state, 'work.checked').findLast(({ result }) => result.commit === head && result.green)?.result,
     mayEscalate: hasPlanner(state),
+    waitsForAnswer: true,
     // A lead's conversation is about its team, which a fixer does not have.
     conversation: state.spec.skill.formation === 'legion' ? undefined : conversationOf(state, subject),
   });

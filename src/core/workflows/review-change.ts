@@ -75,6 +75,7 @@ function workOn(state: RunState, range: Range, check: string | undefined): Work 
     scopes: [ANYWHERE],
     verify: check ? [check] : [],
     round: roundsSoFar(state, ''),
+    waitsForAnswer: true,
   });
 }
 

@@ -30,12 +30,12 @@ export function poseQuestionOf(subject: string, { state, pose }: World): void {
   if (status === 'blocked' && cause?.kind === 'question') pose(questionFor(subject, cause.text));
 }
 
-export function questionFor(subject: string, whole: string): NewQuestion {
+export function questionFor(subject: string, whole: string, attempt?: number): NewQuestion {
   const line = oneLine(whole, 300);
   return {
     kind: 'decision',
     subject,
-    text: `${subject || 'The agent'} asks: ${line}`,
+    text: `${subject || (attempt ? `Attempt ${attempt}` : 'The agent')} asks: ${line}`,
     detail: line === whole ? undefined : whole,
     choices: [
       { id: 'answer', label: 'Answer', asks: 'Your answer' },

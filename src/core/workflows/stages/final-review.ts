@@ -1,13 +1,13 @@
 import { concernsIn } from '../../journal/concerns';
 import { factsOf, isReviewedWhole, openFindings, type RunState } from '../../journal/state';
-import { compose, section, taskSections } from '../../prompts/sections';
+import { compose } from '../../prompts/sections';
 import type { Run } from '../run';
 import { fixLoop } from './fix-loop';
 import { standingCommands } from './integration';
 import { mergeFixes, reopenFindings } from './merge-fixes';
 import { owesChange } from './no-change';
 import { reReview, review } from './review';
-import { type Blocked, newWork, releaseWorktree, roundsSoFar, type Work } from './work';
+import { type Blocked, briefOfRun, mergedWriters, newWork, releaseWorktree, roundsSoFar, type Work } from './work';
 
 /**
  * With more than one writing task, the whole branch is read against the goal. So is a backlog task whose plan changed
@@ -49,30 +49,18 @@ function lastReviewed(state: RunState): string | undefined {
 }
 
 function wholeBranch(state: RunState): Work | undefined {
-  const { spec, head, plan } = state;
-  const writers = state.tasks.filter(
-    ({ status, planned, reverted }) => status === 'done' && !planned.readonly && !reverted,
-  );
+  const { spec, head } = state;
+  const writers = mergedWriters(state);
   const unchanged = head === spec.base;
   if ((writers.length < 2 && !(unchanged && owesChange(state))) || !head || !spec.base) return undefined;
   const reports = state.tasks.flatMap(({ id, status, report }) => (status === 'done' ? `${id}: ${report}` : []));
-  const tasks = writers.map(
-    ({ id, planned }) => `${id}: ${planned.goal}. Accepted on: ${planned.accept.slice(0, 1000)}`,
-  );
   return newWork({
     subject: '',
     label: 'final',
     title: 'Settle the final review',
     leavesReplied: true,
-    brief: compose(
-      taskSections({ task: spec.assignment, constraints: spec.constraints }),
-      section('Global Constraints', plan?.plan.constraints),
-      section('Tasks Merged', tasks),
-      section(
-        'Left Out on Purpose',
-        state.rulings.filter(({ finding }) => !finding).map(({ what }) => what),
-      ),
-    ),
+    waitsForAnswer: true,
+    brief: briefOfRun(state),
     report: unchanged ? compose(...reports) : undefined,
     concerns: writers.flatMap(({ id, report = '' }) => concernsIn(report).map((concern) => `${id}: ${concern}`)),
     scopes: writers.map(({ planned }) => planned.scope),

@@ -1,8 +1,9 @@
 import { chosenAttempt } from '../../journal/attempts';
 import type { Cause, CheckResult, Proof } from '../../journal/events';
-import { factsOf, type RunState } from '../../journal/state';
+import { factsOf, type RunState, type Task } from '../../journal/state';
 import type { PlanTask } from '../../plans/plan';
 import { briefText, goalOf } from '../../prompts/building';
+import { compose, section, taskSections } from '../../prompts/sections';
 import type { Role } from '../../roles';
 import type { Scope } from '../../scopes/scope';
 import type { AgentCall, Run } from '../run';
@@ -69,6 +70,8 @@ export interface Work {
   mayEscalate?: boolean;
   /** A comment that a fixer has already replied to is left for the person. */
   leavesReplied?: boolean;
+  /** The work is no task that could stay blocked, so its writer waits for the answer to a question. */
+  waitsForAnswer?: boolean;
 }
 
 /** This says why work cannot go on. A stage that returns none has succeeded. */
@@ -100,6 +103,29 @@ export function briefOfTask(state: RunState, task: PlanTask): string {
     task,
     { goal: goalOf(state.spec, state.plan?.plan), constraints, check: usableCheck(state), checkout: state.spec.root },
     dependencies,
+  );
+}
+
+export function mergedWriters({ tasks }: RunState): Task[] {
+  return tasks.filter(({ status, planned, reverted }) => status === 'done' && !planned.readonly && !reverted);
+}
+
+/** This is the brief of work on the run as a whole. */
+export function briefOfRun(state: RunState): string {
+  const { spec, plan, rulings } = state;
+  return compose(
+    taskSections({ task: spec.assignment, constraints: spec.constraints }),
+    section('Global Constraints', plan?.plan.constraints),
+    section(
+      'Tasks Merged',
+      mergedWriters(state).map(
+        ({ id, planned }) => `${id}: ${planned.goal}. Accepted on: ${planned.accept.slice(0, 1000)}`,
+      ),
+    ),
+    section(
+      'Left Out on Purpose',
+      rulings.filter(({ finding }) => !finding).map(({ what }) => what),
+    ),
   );
 }
 

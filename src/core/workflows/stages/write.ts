@@ -101,8 +101,9 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
         continue;
       }
     }
-    if (form.waitsForAnswer && report?.question) {
-      const draft = questionFor(work.subject, report.question);
+    const awaited = form.waitsForAnswer ? report?.question : work.waitsForAnswer && !conflicts && questionIn(report);
+    if (awaited) {
+      const draft = questionFor(work.subject, awaited, work.attempt);
       // A report that only asks must never stand for finished work.
       earlier = undefined;
       if (questions++ < MAX_QUESTIONS) {
@@ -111,7 +112,7 @@ export async function write(run: Run, work: Work, writing: Writing): Promise<Wri
         continue;
       }
       await commit(run, names, work, terms);
-      return asking(work.subject, report.question);
+      return asking(work.subject, awaited);
     }
     if (report && !setback) {
       const { rejected, outside } = await commit(run, names, work, terms, asks !== undefined && !askedToKeep);
