@@ -1,6 +1,7 @@
 import { declinedJob, declinedRun } from '../core/journal/declined';
+import { canFix } from '../core/journal/review';
 import { isLive, type QuestionState, type RunState } from '../core/journal/state';
-import { canLand, hasChanges, headline, pressingQuestions, withAdvice } from '../core/reports/run-view';
+import { canLand, hasDiff, headline, pressingQuestions, withAdvice } from '../core/reports/run-view';
 import { spendOf } from '../core/reports/spend';
 import { oneLine } from '../core/wording';
 import { editorAdvice } from './advice';
@@ -22,6 +23,7 @@ const OPEN_REPORT = { title: 'Open Report', command: 'muster.openReport' };
 const SHOW_OUTPUT = { title: 'Show Output', command: 'muster.showOutput' };
 const REVIEW = { title: 'Review Changes', command: 'muster.reviewChanges' };
 const RESUME = { title: 'Resume', command: 'muster.resume' };
+const FIX = { title: 'Fix Findings', command: 'muster.fixFindings' };
 const LAND = { title: 'Land…', command: 'muster.land' };
 
 /** Decides what is worth a notification, and says each thing once. */
@@ -80,7 +82,9 @@ function ending(run: RunState): Announcement[] {
   if (run.status === 'failed') {
     return [{ level: 'error', text: `${name} failed. ${text}`, actions: [OPEN_REPORT, RESUME] }];
   }
-  const actions: Action[] = hasChanges(run) ? [REVIEW, canLand(run) ? LAND : OPEN_REPORT] : [OPEN_REPORT];
+  const actions: Action[] = hasDiff(run)
+    ? [REVIEW, canFix(run) ? FIX : canLand(run) ? LAND : OPEN_REPORT]
+    : [OPEN_REPORT];
   const { readsTask } = run.spec.assignment;
   if (readsTask) actions.push({ title: 'Mark Done', command: 'muster.markDone', args: [readsTask] });
   return [{ level: 'info', text: `${name} is done (${spendOf(run)}). ${text}`, actions }];

@@ -1,8 +1,11 @@
 import type * as vscode from 'vscode';
 import { watchAgentPresence } from './agent-presence';
+import { registerByHand } from './commands/by-hand';
 import { registerDemo } from './commands/demo';
+import { registerDiscarding } from './commands/discarding';
 import { registerLaunching } from './commands/launching';
 import { registerPullRequestReview } from './commands/review-pull-request';
+import { registerReviewing } from './commands/reviewing';
 import { registerRunControl } from './commands/run-control';
 import { registerRunReading } from './commands/run-reading';
 import { registerSetUp } from './commands/set-up';
@@ -50,6 +53,9 @@ export function activate(context: vscode.ExtensionContext): void {
   registerLaunching(context, workspace, store, showStarted);
   registerDemo(context, store, showStarted);
   registerRunControl(context, store);
+  registerDiscarding(context, store);
+  registerByHand(context, store);
+  registerReviewing(context, workspace, store, showStarted);
   registerSync(context, store);
   registerPullRequestReview(context, workspace, store, showStarted);
   registerRunReading(context, store);

@@ -263,11 +263,11 @@ test('a blocked plan is replanned, a task is reverted, and what is left becomes 
   await dialogButton('Approve').click();
   await expect.poll(runs).toContain('The plan (failed');
 
-  await vs.contextMenu('Runs', 'The plan', 'Replan and Resume');
+  await vs.contextMenu('Runs', 'The plan', 'More', 'Replan and Resume');
   await showPlanQuestion();
   await dialogButton('Approve').click();
   await expect.poll(runs).toContain('The plan (ready to land');
-  await vs.contextMenu('Runs', 'T4: Make T4', 'Revert Task');
+  await vs.contextMenu('Runs', 'T4: Make T4', 'More', 'Revert Task');
   await dialogButton('Revert').click();
   await expect.poll(runs).toContain('T4: Make T4 (reverted');
   await expect.poll(runs).toMatch(/The plan \(ready to land.*\n {2}2 of 2 tasks done.*\(T4 reverted since\)/);

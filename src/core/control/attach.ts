@@ -8,7 +8,7 @@ import { InputError } from '../problem';
 import type { Project } from '../project';
 
 const MAX_FILES = 20;
-const MAX_BYTES = 20 * 2 ** 20;
+export const MAX_ATTACHED_BYTES = 20 * 2 ** 20;
 
 export interface FileToAttach {
   name: string;
@@ -23,11 +23,11 @@ export function readToAttach(root: string, given: string[] = []): FileToAttach[]
   if (paths.length > MAX_FILES) throw new InputError(`At most ${MAX_FILES} files can be attached. ${wayOn}`);
   let total = 0;
   return paths.map((path) => {
-    const read = readBytes(path, MAX_BYTES);
+    const read = readBytes(path, MAX_ATTACHED_BYTES);
     if ('problem' in read) throw new InputError('A file cannot be attached.', [read.problem]);
     total += read.bytes.length;
-    if (total > MAX_BYTES)
-      throw new InputError(`The attached files are over ${MAX_BYTES / 2 ** 20} MB in all. ${wayOn}`);
+    if (total > MAX_ATTACHED_BYTES)
+      throw new InputError(`The attached files are over ${MAX_ATTACHED_BYTES / 2 ** 20} MB in all. ${wayOn}`);
     return { name: pathWithin(root, path) ?? basename(path), path, bytes: read.bytes };
   });
 }

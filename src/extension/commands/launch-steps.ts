@@ -1,8 +1,9 @@
 import { waitsFor } from '../../core/backlog/order';
 import type { RunRequest } from '../../core/control/request';
 import { errorsIn, InputError } from '../../core/problem';
+import { compose } from '../../core/prompts/sections';
 import type { SkillEntry } from '../../core/skills/catalog';
-import type { Formation } from '../../core/skills/skill';
+import { FORMATIONS, type Formation } from '../../core/skills/skill';
 import type { Folder } from '../folder-contents';
 import { FORMATION_LABELS } from '../formations';
 import { joined } from '../lists';
@@ -10,6 +11,8 @@ import { askText, inSteps, type PickerTitle, pick } from '../pickers';
 
 /** More would slow the picker down. Any task can still be named by typing its id. */
 const MOST_TASKS = 500;
+
+export const TAKE_A_TASK = FORMATIONS.filter((formation) => formation !== 'legacy');
 
 export interface Launch {
   title: string;
@@ -19,6 +22,10 @@ export interface Launch {
   task?: string;
   plan?: string;
   attach?: string[];
+  /** This says what the person has pointed at, and follows their own words in the task. */
+  about?: string;
+  /** The box for those words opens with this text. */
+  suggestion?: string;
 }
 
 /** Asks for the skill, mode and task that are not given yet. The pickers open on what was chosen `last` time. */
@@ -63,7 +70,14 @@ export async function askRequest(folder: Folder, launch: Launch, last: RunReques
   }
 
   async function askWork(frame: PickerTitle): Promise<void> {
-    task = await askTask(frame, folder, chosen().formation === 'pipeline' ? 'goal' : 'task');
+    const { about, suggestion } = launch;
+    task =
+      about === undefined
+        ? await askTask(frame, folder, chosen().formation === 'pipeline' ? 'goal' : 'task')
+        : compose(
+            await askText({ ...frame, prompt: 'What should be done?', value: frame.draft?.text ?? suggestion }),
+            about,
+          );
   }
 
   async function askLanding(frame: PickerTitle): Promise<void> {

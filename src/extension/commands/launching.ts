@@ -18,10 +18,9 @@ import type { TaskTarget } from '../views/task-rows';
 import type { Workspace } from '../workspace';
 import { answer } from './answering';
 import { chooseRepository, folderOf, type Repository } from './folder-choice';
-import { askRequest, type Launch } from './launch-steps';
+import { registerHandingOver } from './handing-over';
+import { askRequest, type Launch, TAKE_A_TASK } from './launch-steps';
 import { nothingToDo } from './run-choice';
-
-const TAKE_A_TASK = FORMATIONS.filter((formation) => formation !== 'legacy');
 
 export function registerLaunching(
   context: vscode.ExtensionContext,
@@ -44,6 +43,7 @@ export function registerLaunching(
   const launchTask = (folder: Repository, { id, title }: BacklogTask): Promise<void> =>
     launch(folder, { title: `Run ${id}: ${title}`, formations: TAKE_A_TASK, task: id });
 
+  registerHandingOver(context, workspace, launch);
   registerCommands(
     context,
     trusted({

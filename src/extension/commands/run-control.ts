@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { discardRun } from '../../core/control/discard';
 import { landRun, revertTask } from '../../core/control/follow-up';
 import { type ResumeOptions, resumeRun } from '../../core/control/resume';
 import { stopRun } from '../../core/control/steer';
@@ -79,14 +78,6 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
         const task = chosen.subject ?? nothingToDo('Choose Revert Task on a task in the Runs view.');
         await confirm(`Revert ${task}?`, "New commits undo its changes on the run's branch.", 'Revert');
         await act(chosen, (project, id) => revertTask(project, id, task, editorHost(context, project)));
-      },
-      async discard(argument: RunArgument) {
-        const fits = (run: RunState): boolean => !isLive(run);
-        const chosen = await chooseTarget(store, argument, { title: 'Discard', fits, none: 'No run has ended.' });
-        const question = `Discard “${store.get(chosen.ref)?.spec.assignment.title}”?`;
-        const confirmSafe = (): Promise<void> =>
-          confirm(question, 'Its journal, reports and logs are deleted.', 'Discard');
-        await act(chosen, (project, id) => discardRun(project, id, { confirmSafe }, editorHost(context, project)));
       },
     }),
   });

@@ -1,12 +1,16 @@
 import { canPost, hasPullRequests } from '../../core/journal/pull-request';
+import { canFix } from '../../core/journal/review';
 import { openQuestions, type RunState } from '../../core/journal/state';
-import { canLand, canResume, hasDiff, retriable } from '../../core/reports/run-view';
+import { canLand, canResume, hasChanges, hasDiff, retriable } from '../../core/reports/run-view';
 
 const READY: Record<string, (run: RunState) => boolean> = {
   answer: (run) => openQuestions(run).length > 0,
   resume: canResume,
   retry: (run) => retriable(run).length > 0,
   review: hasDiff,
+  fix: canFix,
+  try: hasChanges,
+  takeover: (run) => run.calls.length > 0,
   land: canLand,
   sync: hasPullRequests,
   post: canPost,

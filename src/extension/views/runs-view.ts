@@ -13,6 +13,7 @@ const STATUS_MS = 100;
 export function registerRunsView(context: vscode.ExtensionContext, store: RunStore): RowTree<RunTarget> {
   const tree = new RowTree<RunTarget>('muster.runs', () => runRows(store.list(), Date.now()), {
     showCollapseAll: true,
+    canSelectMany: true,
   });
   const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
   item.name = 'Muster';
