@@ -85,7 +85,10 @@ test('what is reviewed, and against what', async () => {
     const { base, target, review } = await reviewTarget(p.project, {}, checkout, change, p.host);
     return { files: p.git('diff', '--name-only', review.base, base).split('\n'), target };
   };
-  await expect(targetOf({})).rejects.toThrow(/no main branch that main was started from.*--base/);
+  p.git('branch', '--move', 'trunk');
+  await expect(targetOf({})).rejects.toThrow(/no main branch that trunk was started from.*--base/);
+  p.git('branch', '--move', 'main');
+  await expect(targetOf({})).rejects.toThrow(/nothing to review: nothing is uncommitted/);
   p.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
   p.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/main');
   await expect(targetOf({})).rejects.toThrow(/nothing to review: nothing is uncommitted/);

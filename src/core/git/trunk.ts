@@ -18,7 +18,7 @@ export async function recentBranches(git: Git): Promise<string[]> {
 
 /**
  * Returns the commit at which `head` left the project's main branch. Of the local branch and the remote one, either may
- * be behind, so the nearer commit counts. The ref `except` is not taken for the main branch.
+ * be behind, so the nearer commit counts. The ref `except` is taken for the main branch only if there is no other.
  */
 export async function forkPoint(git: Git, head: string, except?: string): Promise<string | undefined> {
   const refs = await git.run([
@@ -31,5 +31,6 @@ export async function forkPoint(git: Git, head: string, except?: string): Promis
   const tips = known.flatMap(([commit, name, target]) =>
     commit && ![name, target || name].includes(except) ? commit : [],
   );
-  return tips.length > 0 ? git.find(['merge-base', head, ...tips]) : undefined;
+  if (tips.length > 0) return git.find(['merge-base', head, ...tips]);
+  return except && TRUNKS.includes(except) ? head : undefined;
 }
