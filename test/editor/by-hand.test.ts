@@ -39,21 +39,31 @@ async function handOver(title: string, task: string) {
   const { vs, agent } = editor;
   await vs.pick('do');
   await vs.quickInput.getByText('What should be done?').waitFor();
-  await vs.screenshot(`by-hand-${task}`);
+  await vs.screenshot(`by-hand-${task.split(' ')[0].toLowerCase()}`);
   await vs.enter(title, task);
   return (await until(() => agent.calls.find(({ prompt }) => prompt.includes(task)), 'the agent')).prompt;
 }
 
-test('a result is tried in a terminal, and the edits made there are taken in', async () => {
+test('a result is tried in a window or a terminal, and the edits made there are taken in', async () => {
   const { vs } = editor;
-  vs.configure({ 'terminal.integrated.gpuAcceleration': 'off', 'terminal.integrated.defaultProfile.linux': 'bash' });
+  vs.configure({
+    'terminal.integrated.gpuAcceleration': 'off',
+    'terminal.integrated.defaultProfile.linux': 'bash',
+    'explorer.autoReveal': false,
+  });
   await vs.setSideBarWidth(348);
   run = await editor.start({ formation: 'pipeline', task: TITLE, yes: true });
   await run.ended();
 
-  await vs.contextMenu('Runs', TITLE, 'Try the Result…');
+  const panel = await editor.openPanel(TITLE);
+  await panel.getByRole('button', { name: 'Try…' }).click();
   await vs.quickRow('In a New Window').waitFor();
   await inBothThemes('where');
+  const [window] = await Promise.all([vs.page.context().waitForEvent('page'), vs.pick('In a New Window')]);
+  await window.waitForURL(/folder=.*-result$/, { waitUntil: 'commit' });
+  await window.close();
+
+  await vs.contextMenu('Runs', TITLE, 'Try the Result…');
   await vs.pick('In a Terminal');
   const terminal = await typeBelow(/-result/, 'cp T1.txt mine.txt; ls *.txt | wc -l | sed s/^/files:/');
   await terminal.getByText('files:2').waitFor();
@@ -119,7 +129,7 @@ test('a branch’s findings become threads, and Fix Findings settles them', asyn
   const panel = await editor.openPanel('Review totals');
   await panel.getByText('which misses one').waitFor();
   await inBothThemes('review-panel');
-  await vs.contextMenu('Runs', 'Review totals', 'Fix Findings');
+  await panel.getByRole('button', { name: 'Fix Findings' }).click();
   await vs.toast('1 finding (1 fixed)').getByRole('button', { name: 'Land…' }).waitFor();
   const { id } = repository.runs().find(({ spec }) => spec.review);
   expect(repository.git('show', `muster/${id}:src/sum.js`)).not.toContain('slice');
@@ -156,6 +166,7 @@ test('from the Explorer, a file of the project is named and an image is attached
   repository.write('shot.gif', 'GIF89a\0');
   await vs.openContainer('Explorer');
   const row = (name: string) => vs.page.locator('.explorer-folders-view').getByRole('treeitem', { name });
+  await row('shot.gif').waitFor();
   await row('README.md').click();
   await row('shot.gif').click({ modifiers: ['ControlOrMeta'] });
   await row('shot.gif').click({ button: 'right' });
@@ -165,10 +176,26 @@ test('from the Explorer, a file of the project is named and an image is attached
   );
 });
 
+test('uncommitted work is reviewed from the Source Control view, with what was not saved', async () => {
+  const { vs } = editor;
+  await vs.page.locator('.editor-instance .view-lines').click();
+  await vs.page.keyboard.insertText('Unsaved words');
+  await vs.openContainer('Source Control');
+  await vs.pane('Changes').hover();
+  await vs.pane('Changes').getByRole('button', { name: 'More Actions' }).first().click();
+  await menuItem('Review a Branch or Uncommitted Work…').click({ delay: 200 });
+  await vs.pick('Uncommitted Work');
+  await vs.pick('The Last Commit');
+  await vs.toast('“Review the uncommitted work” is done').waitFor();
+  expect(editor.agent.calls.at(-1)?.prompt).toContain('Unsaved words');
+});
+
 test('several selected runs are discarded together', async () => {
   const { vs, repository } = editor;
   const before = repository.runs().length;
   await vs.openContainer();
+  await vs.pane('Runs').hover();
+  await vs.pane('Runs').getByRole('button', { name: 'Collapse All' }).click();
   await vs.treeRow('Runs', 'Reword this').click();
   await vs.treeRow('Runs', 'Mend this').click({ modifiers: ['ControlOrMeta'] });
   await vs.contextMenu('Runs', 'Mend this', 'Discard Run');

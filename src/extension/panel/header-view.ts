@@ -1,4 +1,5 @@
 import { declinedJob } from '../../core/journal/declined';
+import { canFix } from '../../core/journal/review';
 import { isLive, openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import { commandsOf } from '../../core/plans/approved-commands';
 import type { Plan } from '../../core/plans/plan';
@@ -7,7 +8,7 @@ import {
   canLand,
   canResume,
   elapsed,
-  hasChanges,
+  hasDiff,
   landingOf,
   pressingQuestions,
   runReason,
@@ -35,7 +36,9 @@ export function headerOf(run: RunState, now: number): Header {
   const asks = pressingQuestions(run).length > 0;
   const actions: (Action | false | undefined)[] = [
     canResume(run) && !asks && { label: 'Resume', icon: 'debug-continue', request: { type: 'resume' } },
-    hasChanges(run) && { label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review' } },
+    hasDiff(run) && { label: 'Review Changes', icon: 'diff-multiple', request: { type: 'review' } },
+    canFix(run) && { label: 'Fix Findings', icon: 'wrench', request: { type: 'fixFindings' } },
+    canLand(run) && { label: 'Try…', icon: 'terminal', request: { type: 'openResult' } },
     canLand(run) && { label: 'Land…', icon: 'git-merge', request: { type: 'land' } },
     { label: 'Output', icon: 'output', request: { type: 'showOutput' } },
     isLive(run) && { label: 'Stop', icon: 'debug-stop', request: { type: 'stop' } },

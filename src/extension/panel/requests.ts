@@ -6,7 +6,7 @@ const words = z.string().regex(/\S/);
 
 /** The webview can ask only for these. A request names things of its own run, and never a command or a path. */
 const REQUEST = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['ready', 'land', 'resume', 'stop', 'requestChanges']) }),
+  z.object({ type: z.enum(['ready', 'land', 'resume', 'stop', 'requestChanges', 'fixFindings', 'openResult']) }),
   z.object({ type: z.literal('answer'), question: name, choice: name, text: words.optional() }),
   z.object({ type: z.literal('continue'), text: words }),
   z.object({ type: z.literal('retry'), subject: name }),

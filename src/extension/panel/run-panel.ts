@@ -60,6 +60,8 @@ export function registerPanel(
       case 'resume':
       case 'stop':
       case 'requestChanges':
+      case 'fixFindings':
+      case 'openResult':
         return run(`muster.${request.type}`, ref);
       case 'answer':
         return requireTrust() && answer(context, store, ref, request.question, request.choice, request.text);
