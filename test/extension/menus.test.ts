@@ -53,6 +53,7 @@ test.each([
   ['working', working, 'Stop', 'Land'],
   ['asking', asking, 'Answer Question…', 'Resume'],
   ['done', done, 'Land', 'Stop'],
+  ['done', done, 'Continue…', 'Resume'],
   ['failed', failed, 'Retry', 'Answer Question…'],
 ])('the palette adds what a run that is %s is ready for', (_, run, shown, hidden) => {
   expect(palette([run()])).toContain(shown);

@@ -6,7 +6,7 @@ import { type Member, openQuestions, type RunState, type Task } from '../journal
 import { openComments } from '../journal/words';
 import { InputError } from '../problem';
 import type { Project } from '../project';
-import { isRunning, whyNotContinue } from '../reports/run-view';
+import { continuable, isRunning, whyNotContinue } from '../reports/run-view';
 import type { Entry } from '../runner/inbox';
 import { jobForComments } from './follow-up';
 import type { Host } from './host';
@@ -109,16 +109,7 @@ function jobFor(run: RunState, request: NewFinding): Job | undefined {
 }
 
 function partNamed(run: RunState, name: string): Task | Member {
-  const { skill } = run.spec;
-  const isWriter = (id: string): boolean =>
-    skill.formation === 'squad' && skill.members.some((member) => member.id === id && !member.readonly);
-  const parts = [
-    ...run.tasks.filter(
-      ({ status, planned, reverted }) =>
-        status !== 'superseded' && !reverted && !(planned.readonly && status === 'done'),
-    ),
-    ...run.members.filter(({ id }) => isWriter(id)),
-  ];
+  const parts = continuable(run);
   const part = parts.find(({ id }) => id.toLowerCase() === name.toLowerCase());
   if (part) return part;
   const others = parts.length > 0 ? `Name one of ${parts.map(({ id }) => id).join(', ')}, or none` : 'Name no task';

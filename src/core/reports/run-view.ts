@@ -6,6 +6,7 @@ import type { LiveActivity } from '../journal/runs';
 import {
   awaitsLanding,
   isLive,
+  type Member,
   openQuestions,
   type QuestionState,
   type RunState,
@@ -175,6 +176,20 @@ export function whyNotContinue(run: RunState): string | undefined {
   if (parent && run.status === 'done' && hasChanges(run))
     return `This work is on the branch of its scheduler, so continue run ${parent}.`;
   return undefined;
+}
+
+/** Returns the tasks and members that can be asked for more. */
+export function continuable(run: RunState): (Task | Member)[] {
+  const { skill } = run.spec;
+  const isWriter = (id: string): boolean =>
+    skill.formation === 'squad' && skill.members.some((member) => member.id === id && !member.readonly);
+  return [
+    ...run.tasks.filter(
+      ({ status, planned, reverted }) =>
+        status !== 'superseded' && !reverted && !(planned.readonly && status === 'done'),
+    ),
+    ...run.members.filter(({ id }) => isWriter(id)),
+  ];
 }
 
 export function canReplan(run: RunState): boolean {

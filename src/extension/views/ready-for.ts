@@ -1,11 +1,12 @@
 import { canPost, hasPullRequests } from '../../core/journal/pull-request';
 import { canFix } from '../../core/journal/review';
 import { openQuestions, type RunState } from '../../core/journal/state';
-import { canLand, canResume, hasChanges, hasDiff, retriable } from '../../core/reports/run-view';
+import { canLand, canResume, hasChanges, hasDiff, retriable, whyNotContinue } from '../../core/reports/run-view';
 
 const READY: Record<string, (run: RunState) => boolean> = {
   answer: (run) => openQuestions(run).length > 0,
   resume: canResume,
+  continue: (run) => !whyNotContinue(run),
   retry: (run) => retriable(run).length > 0,
   review: hasDiff,
   fix: canFix,

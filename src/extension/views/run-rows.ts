@@ -17,6 +17,7 @@ import {
   reportsOf,
   statusWord,
   waitingCount,
+  whyNotContinue,
 } from '../../core/reports/run-view';
 import { spendOf } from '../../core/reports/spend';
 import { oneLine } from '../../core/wording';
@@ -95,6 +96,7 @@ function runRow({ id, ref, state: run, activity, damage }: ListedRun, listing: L
       live ? 'stop' : 'discard',
       !live && 'read',
       canResume(run) && 'resume',
+      !whyNotContinue(run) && 'continue',
       canReplan(run) && 'replan',
       hasDiff(run) && 'review',
       hasChanges(run) && 'try',

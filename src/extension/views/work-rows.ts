@@ -2,7 +2,15 @@ import type { LiveActivity } from '../../core/journal/runs';
 import { type Call, factsOf, isLive, type Member, type RunState, type Task } from '../../core/journal/state';
 import { timeAtWork } from '../../core/journal/work-time';
 import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
-import { isRunning, reasonOf, retriable, shownStatus, whyNotRevert, workingAgents } from '../../core/reports/run-view';
+import {
+  continuable,
+  isRunning,
+  reasonOf,
+  retriable,
+  shownStatus,
+  whyNotRevert,
+  workingAgents,
+} from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
@@ -38,9 +46,10 @@ export function workRows(source: RowSource): RunRow[] {
   if (spec.skill.formation === 'pipeline' && !spec.review) {
     const planning = others.filter(({ role }) => PLANNING.includes(role));
     const finishing = others.filter(({ role }) => !PLANNING.includes(role));
+    const continues = new Set(continuable(source.run));
     return [
       ...stageRow(source, 'Plan', planning),
-      ...tasks.map((task, at) => taskRow(source, task, at)),
+      ...tasks.map((task, at) => taskRow(source, task, at, continues.has(task))),
       ...stageRow(source, 'Final review', finishing),
     ];
   }
@@ -77,6 +86,7 @@ function memberRow(source: RowSource, member: Member): RunRow {
       status === 'running' && (working || teammate) && 'tell',
       working && 'steer',
       status !== 'running' && retriable(run).includes(member.id) && 'retry',
+      continuable(run).includes(member) && 'continue',
       run.reports.has(report) && 'read',
       factsOf(run, 'work.committed').some(({ subject }) => subject === member.id) && 'review try',
       !teammate && calls.length > 0 && 'takeover',
@@ -86,7 +96,7 @@ function memberRow(source: RowSource, member: Member): RunRow {
   };
 }
 
-function taskRow(source: RowSource, task: Task, at: number): RunRow {
+function taskRow(source: RowSource, task: Task, at: number, continues: boolean): RunRow {
   const { ref, run } = source;
   const calls = run.calls.filter(({ subject }) => subject === task.id);
   const working = calls.findLast(isRunning);
@@ -125,6 +135,7 @@ function taskRow(source: RowSource, task: Task, at: number): RunRow {
       working && 'tell',
       working && 'steer',
       status === 'blocked' && 'retry',
+      continues && 'continue',
       task.head && 'review',
       task.base && 'try',
       started && 'takeover',

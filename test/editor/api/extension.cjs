@@ -43,6 +43,18 @@ test('every command in the manifest is registered', async () => {
   assert.deepEqual(missing, []);
 });
 
+test('a command that is not in the manifest is one that only a link or a button of Muster’s own runs', async () => {
+  const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
+  const own = (await vscode.commands.getCommands()).filter((id) => /^muster\.(?!(runs|tasks|skills)\.)/.test(id));
+  assert.deepEqual(own.filter((id) => !declared.includes(id)).sort(), [
+    'muster.fixProblem',
+    'muster.markDone',
+    'muster.review.open',
+    'muster.review.showFinding',
+    'muster.showQuestion',
+  ]);
+});
+
 test('errors in skills, settings and tasks are problems at their lines, until the file is mended or gone', async () => {
   const [skill, settings, task] = [
     '.formation/unit/tidy.yaml',
