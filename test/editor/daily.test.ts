@@ -18,13 +18,6 @@ const latest = () => editor.repository.runs()[0];
 const dialogButton = (name: string) => editor.vs.dialog.getByRole('button', { name, exact: true });
 const activeTab = () => editor.vs.page.locator('.editor-group-container.active .tab.active').innerText();
 
-async function inBothThemes(name: string) {
-  for (const theme of ['light', 'dark']) {
-    await editor.vs.setTheme(theme);
-    await editor.vs.screenshot(`daily-${name}-${theme}`);
-  }
-}
-
 async function typeAfter(line: string, text: string) {
   await editor.vs.page.locator('.editor-instance .view-line', { hasText: line }).first().click();
   await editor.vs.page.keyboard.press('End');
@@ -52,7 +45,7 @@ test("the panel takes an agent's answer and more work, and a request that is not
   const run = await editor.start({ task: 'Serve it' });
   const panel = await editor.openPanel('Serve it');
   await panel.getByRole('textbox', { name: 'Your answer' }).fill('Use 8080');
-  await inBothThemes('question');
+  await editor.inBothThemes('daily-question');
   await panel.getByRole('textbox', { name: 'Your answer' }).press('Enter');
   await panel.getByRole('button', { name: 'Land…' }).waitFor();
   // The notification is still there, and now leads to the run in place of a question that is closed.
@@ -69,7 +62,7 @@ test("the panel takes an agent's answer and more work, and a request that is not
   await panel.getByRole('button', { name: 'Continue' }).dblclick();
   await panel.getByText('Your request F1 is taken: Also name the host').waitFor();
   await expect.poll(() => more.inputValue()).toBe('');
-  await inBothThemes('taken');
+  await editor.inBothThemes('daily-taken');
   fixer.open();
   await run.ended();
   expect(repository.git('show', `muster/${run.id}:host.txt`)).toBe('localhost');
@@ -78,7 +71,7 @@ test("the panel takes an agent's answer and more work, and a request that is not
   await more.press('Enter');
   await panel.locator('.notice pre', { hasText: 'The server needs its port.' }).waitFor();
   await run.ended();
-  await inBothThemes('still-open');
+  await editor.inBothThemes('daily-still-open');
   await panel.getByRole('button', { name: 'Dismiss…' }).click();
   await vs.enter('Dismiss F2', 'It can stay.');
   await expect.poll(() => run.state().status).toBe('done');
@@ -133,13 +126,13 @@ test('a task that is being looked at is not launched again unasked, and stays in
   await expect.poll(vs.outputText).toContain('README.md');
   await launch();
   await vs.dialog.getByText('TASK_1 already has a live run').waitFor();
-  await inBothThemes('live-run');
+  await editor.inBothThemes('daily-live-run');
   await dialogButton('Cancel').click();
   reading.open();
   const markDone = vs.toast('is done').getByRole('button', { name: 'Mark Done' });
   await markDone.hover();
   expect([repository.runs().length, repository.git('status', '--porcelain')]).toEqual([before + 1, '']);
-  await inBothThemes('mark-done');
+  await editor.inBothThemes('daily-mark-done');
   await markDone.click();
   await expect.poll(tree('Tasks')).toContain('Done (1)');
   repository.git('add', '.');
@@ -174,14 +167,14 @@ test('a new plan replaces what was typed meanwhile, which is kept, and rejecting
   await expect.poll(vs.editorText).toContain('T2:');
   const kept = join(repository.root, '.formation/reports', run.id, 'plan-your-edits-1.md');
   expect(readFileSync(kept, 'utf8')).toContain('first and meanwhile');
-  await inBothThemes('new-plan');
+  await editor.inBothThemes('daily-new-plan');
 
   await vs.runCommand('Notifications: Clear All Notifications');
   await panel.getByRole('button', { name: 'Reject' }).click();
   await dialogButton('Reject').click();
   await expect.poll(tree('Runs')).toContain('Add a file (rejected');
   await vs.toast('the plan was rejected').locator('.codicon-info').waitFor();
-  await inBothThemes('rejected');
+  await editor.inBothThemes('daily-rejected');
 });
 
 test('a double click on Approve saves the plan and answers once', async () => {
@@ -233,13 +226,13 @@ test('a comment that was being typed outlives a reload and holds up a landing, a
 
   await vs.contextMenu('Runs', 'Greet people', 'Land');
   await vs.dialog.getByText('You have 1 comment on this run that no agent has seen.').waitFor();
-  await inBothThemes('unsent');
+  await editor.inBothThemes('daily-unsent');
   const old = await activeTab();
   await dialogButton('Request Changes').click();
   await files.getByText('F1 · Addressed').waitFor();
   const outOfDate = vs.page.locator('.statusbar-item', { hasText: 'This diff is out of date' });
   await outOfDate.waitFor();
-  await inBothThemes('out-of-date');
+  await editor.inBothThemes('daily-out-of-date');
   await outOfDate.click();
   await expect.poll(activeTab).not.toBe(old);
   await greeting.locator('.editor.modified .view-line', { hasText: 'Welcome' }).first().waitFor();
@@ -250,5 +243,5 @@ test('a comment that was being typed outlives a reload and holds up a landing, a
   await vs.runCommand('Notifications: Clear All Notifications');
   await vs.treeRow('Runs', 'Greet people').click({ button: 'right' });
   await vs.page.getByRole('menuitem', { name: 'Land', exact: true }).waitFor();
-  await inBothThemes('menu');
+  await editor.inBothThemes('daily-menu');
 });

@@ -61,6 +61,13 @@ export function editorOnLedger(files: Record<string, string> = {}) {
       await editor.vs.page.locator(`.monaco-workbench${selector}`).waitFor();
     },
 
+    async inBothThemes(name: string) {
+      for (const theme of ['light', 'dark']) {
+        await editor.vs.setTheme(theme);
+        await editor.vs.screenshot(`${name}-${theme}`);
+      }
+    },
+
     /** Without the notifications and hovers that happen to be there. */
     async screenshot(name: string) {
       await editor.vs.runCommand('Notifications: Clear All Notifications');
