@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, type } from 'node:os';
-import { Argument, InvalidArgumentError, program } from 'commander';
+import { Argument, program } from 'commander';
 import { callRows, prefixRows } from './calls.mjs';
+import { wholeNumber } from './figures.mjs';
 import { floodRows } from './flood.mjs';
 import { historyRows, statusRows } from './looking.mjs';
 import { peerRows } from './peers.mjs';
@@ -28,11 +29,6 @@ const BENCHMARKS = {
   vsix: vsixRows,
   editor: async (options) => (await import('./editor.mjs')).editorRows(options),
 };
-
-function wholeNumber(text) {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
-  return Number(text);
-}
 
 program
   .name('npm run bench --')
