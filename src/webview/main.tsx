@@ -3,6 +3,7 @@ import './styles/frame.css';
 import './styles/markdown.css';
 import './styles/lists.css';
 import './styles/charts.css';
+import './styles/attempts.css';
 import { render } from 'preact';
 import type { PanelMessage, PanelModel } from '../extension/panel/model';
 import { withChanges } from './changes';

@@ -1,5 +1,6 @@
 import { Fragment, type VNode } from 'preact';
 import type { FindingView, Round, Step, Work } from '../extension/panel/model';
+import { Attempts } from './attempts';
 import { Buttons, Facts, Icon, MarkIcon, MarkLabel, useExpanded } from './controls';
 import { ask } from './editor';
 import { Line, Markdown } from './markdown';
@@ -60,6 +61,7 @@ function WorkDetails({ work }: { work: Work }): VNode {
           </>
         )}
       </dl>
+      {work.attempts && <Attempts table={work.attempts} />}
       {work.rounds.map((round) => (
         <RoundDetails key={round.title} round={round} place={`${work.subject} ${round.title}`} />
       ))}

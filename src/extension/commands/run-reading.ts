@@ -11,12 +11,14 @@ import { registerCommands, trusted } from '../registration';
 import { registerReview } from '../review/review';
 import type { RunStore } from '../run-store';
 import { uriOf } from '../uris';
+import { registerAttempts } from './attempts';
 import { type ChosenRun, chooseRun, nothingToDo, type RunArgument, targetOf } from './run-choice';
 
 export function registerRunReading(context: vscode.ExtensionContext, store: RunStore): void {
   const channels = new RunChannels(store);
   const panel = registerPanel(context, store);
   const review = registerReview(context, store);
+  registerAttempts(context, store);
   context.subscriptions.push(channels);
 
   registerCommands(context, {
@@ -47,8 +49,8 @@ export function registerRunReading(context: vscode.ExtensionContext, store: RunS
     ...trusted({
       async reviewChanges(argument: RunArgument) {
         const choice = { title: 'Review Changes', fits: hasDiff, none: 'No run has changed anything.' };
-        const { ref, subject } = await chooseRun(store, argument, choice);
-        await review.open(ref, subject === undefined ? undefined : { subject });
+        const { ref, subject, attempt } = await chooseRun(store, argument, choice);
+        await review.open(ref, subject === undefined ? undefined : { subject, attempt });
       },
     }),
   });

@@ -119,8 +119,34 @@ export interface Work {
   reason?: string;
   fields: { label: string; text: string; code: boolean }[];
   report?: string;
+  attempts?: AttemptTable;
   rounds: Round[];
   actions: Action[];
+}
+
+/** This has a line for each attempt at a task, and a column for the tests of each green one. */
+export interface AttemptTable {
+  choice?: { title: string; why: string };
+  columns: string[];
+  lines: AttemptLine[];
+  comparisons: { label: string; text: string }[];
+}
+
+export interface AttemptLine {
+  name: string;
+  chosen: boolean;
+  facts: string[];
+  state: AttemptCell;
+  /** An attempt that was not run against the others has none. */
+  cells: AttemptCell[];
+  actions: Action[];
+}
+
+export interface AttemptCell {
+  mark: Mark;
+  /** This is the title of `output`, and is unique in its table. */
+  about: string;
+  output?: string;
 }
 
 export interface Round {

@@ -3,6 +3,7 @@ import { RUN_ID } from '../../core/journal/paths';
 
 const name = z.string().max(500);
 const words = z.string().regex(/\S/);
+const attempt = z.int().min(1);
 
 /** The webview can ask only for these. A request names things of its own run, and never a command or a path. */
 const REQUEST = z.discriminatedUnion('type', [
@@ -11,7 +12,13 @@ const REQUEST = z.discriminatedUnion('type', [
   z.object({ type: z.literal('continue'), text: words }),
   z.object({ type: z.literal('retry'), subject: name }),
   z.object({ type: z.literal('edit'), question: name }),
-  z.object({ type: z.literal('review'), subject: name.optional(), round: z.int().min(0).optional() }),
+  z.object({
+    type: z.literal('review'),
+    subject: name.optional(),
+    round: z.int().min(0).optional(),
+    attempt: attempt.optional(),
+  }),
+  z.object({ type: z.enum(['compareAttempts', 'chooseAttempt']), subject: name, attempt }),
   z.object({ type: z.enum(['showFinding', 'dismissFinding']), subject: name, id: name }),
   z.object({ type: z.literal('showOutput'), log: name.optional() }),
   z.object({ type: z.literal('openRun'), id: z.string().regex(RUN_ID) }),

@@ -72,7 +72,15 @@ export function registerPanel(
       case 'edit':
         return edit(ref, request.question);
       case 'review':
-        return run('muster.review.open', { ref, subject: request.subject, round: request.round });
+        return run('muster.review.open', {
+          ref,
+          subject: request.subject,
+          round: request.round,
+          attempt: request.attempt,
+        });
+      case 'compareAttempts':
+      case 'chooseAttempt':
+        return run(`muster.${request.type}`, ref, request);
       case 'showFinding':
       case 'dismissFinding':
         return run(`muster.review.${request.type}`, { ref, subject: request.subject, id: request.id });

@@ -77,9 +77,9 @@ function ticksOf(length: number): Axis['ticks'] {
 
 function callSpans(run: RunState): Span[] {
   const names = new Map(run.members.map(({ id, name }) => [id, name]));
-  return run.calls.map(({ subject, role, log, model, costUsd, failure, status, startedAt, endedAt }) => ({
+  return run.calls.map(({ subject, role, attempt, log, model, costUsd, failure, status, startedAt, endedAt }) => ({
     lane: names.get(subject) ?? (subject || (PHASES[role] === 'plan' ? 'Planning' : 'Run')),
-    label: authorName(role),
+    label: attempt && PHASES[role] === 'work' ? `Attempt ${attempt}` : authorName(role),
     facts: present(
       model,
       costUsd !== undefined && dollars(costUsd),

@@ -1,14 +1,17 @@
 import type { Grant } from '../../core/journal/events';
 import { type Call, type Finding, factsOf, type RunState, type Task } from '../../core/journal/state';
 import { grantText } from '../../core/prompts/scope';
+import { attemptsOf } from '../../core/reports/attempts';
 import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
 import { reasonOf, retriable } from '../../core/reports/run-view';
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, oneLine, plain, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
+import { attemptTally } from '../attempt-words';
 import { groupBy, joined, present } from '../lists';
 import { authorName, capital, isDismissible, locationOf } from '../review/finding-words';
 import { roundName, roundSpan } from '../review/ranges';
+import { attemptTable } from './attempts-view';
 import { bySeverity, checkMark, mark, proofMark, severityMark, stateMark, statusMark, taskMark } from './marks';
 import type { Action, FindingView, Mark, Round, Step, Work } from './model';
 
@@ -50,7 +53,7 @@ export function workOf(run: RunState): Work[] {
   ];
   return [
     ...run.tasks.map((task) => taskWork(run, task, historyOf(task.id))),
-    ...others.filter(({ rounds, fields }) => rounds.length + fields.length > 0),
+    ...others.filter(({ rounds, fields, attempts }) => attempts || rounds.length + fields.length > 0),
   ];
 }
 
@@ -91,6 +94,7 @@ function workFrom(run: RunState, history: SubjectHistory, title: string, state: 
   const open = findings.filter((finding) => finding.state === 'open').length;
   const cost = calls.reduce((sum, call) => sum + (call.costUsd ?? 0), 0);
   const log = calls.at(-1)?.log;
+  const attempts = calls.some((call) => call.attempt) ? attemptsOf(run, subject) : undefined;
   const actions: Action[] = [];
   if (retriable(run).includes(subject))
     actions.push({ label: 'Retry', icon: 'refresh', request: { type: 'retry', subject } });
@@ -104,6 +108,7 @@ function workFrom(run: RunState, history: SubjectHistory, title: string, state: 
     title: oneLine(title, 200),
     mark: state,
     facts: present(
+      attempts && attemptTally(attempts),
       open > 0 && count(open, 'open finding'),
       open === 0 && findings.length > 0 && count(findings.length, 'finding'),
       fixes > 0 && count(fixes, 'fix round'),
@@ -111,6 +116,7 @@ function workFrom(run: RunState, history: SubjectHistory, title: string, state: 
       cost > 0 && shortCost(run, cost),
     ),
     fields: grants.length > 0 ? [{ label: 'Granted', text: plain(grants.map(grantText).join('; ')), code: false }] : [],
+    attempts: attempts && attemptTable(run, attempts),
     rounds: numbers.map((round) => roundOf(history, round)),
     actions,
   };

@@ -24,7 +24,17 @@ type Address = Diff & { page: Page | { side: 'empty' | 'mirror'; path: string } 
 
 export function keyOfDiff({ ref, range }: Diff): string {
   const { root, gitDir } = ref.project;
-  return JSON.stringify([root, gitDir, ref.id, range.subject, range.round, range.base, range.head]);
+  const { subject, round, base, head, attempt, against } = range;
+  return JSON.stringify([
+    root,
+    gitDir,
+    ref.id,
+    subject,
+    round,
+    base,
+    head,
+    ...(attempt ? [attempt, against ?? 0] : []),
+  ]);
 }
 
 export function titleOf({ range }: Diff): string {
@@ -39,7 +49,7 @@ export function uriOf(diff: Diff, { side, path }: Address['page']): vscode.Uri {
 
 const SIDE = z.enum(['before', 'after', 'overview', 'empty', 'mirror']);
 const [TEXT, COMMIT] = [z.string(), z.string().regex(COMMIT_ID)];
-const QUERY = z.tuple([SIDE, TEXT, TEXT, TEXT.regex(RUN_ID), TEXT, z.int().nullable(), COMMIT, COMMIT]);
+const QUERY = z.tuple([SIDE, TEXT, TEXT, TEXT.regex(RUN_ID), TEXT, z.int().nullable(), COMMIT, COMMIT], z.int());
 
 /** Returns undefined for any address that `uriOf` did not make. */
 export function addressOf(uri: vscode.Uri): Address | undefined {
@@ -47,8 +57,8 @@ export function addressOf(uri: vscode.Uri): Address | undefined {
   const [name, key = ''] = uri.query.split('.');
   try {
     const fields = JSON.parse(Buffer.from(key, 'base64url').toString());
-    const [side, root, gitDir, id, subject, round, base, head] = QUERY.parse([name, ...fields]);
-    const range = { subject, round: round ?? undefined, base, head };
+    const [side, root, gitDir, id, subject, round, base, head, attempt, against] = QUERY.parse([name, ...fields]);
+    const range = { subject, round: round ?? undefined, attempt, against: against || undefined, base, head };
     return { ref: { project: { root, gitDir }, id }, range, page: { side, path: uri.path.slice(1) } };
   } catch {
     return undefined;

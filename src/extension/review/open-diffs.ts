@@ -24,8 +24,11 @@ export class OpenDiffs implements vscode.Disposable {
     this.controller.options = { prompt: 'Reply…', placeHolder: 'What should change?' };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges({ uri, lineCount }) {
-        const side = addressOf(uri)?.page.side;
-        return side && side !== 'empty' && side !== 'mirror' ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
+        const { page, range } = addressOf(uri) ?? {};
+        // Comments and findings are about a subject's work, which an attempt need not be.
+        return page && !['empty', 'mirror'].includes(page.side) && !range?.attempt
+          ? [new vscode.Range(0, 0, lineCount - 1, 0)]
+          : [];
       },
     };
     draftEvents.on('changed', this.update);
@@ -81,13 +84,18 @@ export class OpenDiffs implements vscode.Disposable {
       if (this.open.has(key)) continue;
       const threads = new DiffThreads({ ref, range }, this.controller, async () => {
         const run = this.store.get(ref);
-        return run ? threadViews(run, readDrafts(ref), range, this.files.commitsOf(ref)) : [];
+        return run && !range.attempt ? threadViews(run, readDrafts(ref), range, this.files.commitsOf(ref)) : [];
       });
       this.open.set(key, threads);
       threads.update().catch(warn);
     }
     if (this.open.size === 0) this.files.forget();
-    void vscode.commands.executeCommand('setContext', 'muster.reviewActive', this.active() !== undefined);
+    const active = this.active();
+    void vscode.commands.executeCommand(
+      'setContext',
+      'muster.reviewActive',
+      active !== undefined && !active.range.attempt,
+    );
   }
 
   private runChanged(ref: RunRef): void {

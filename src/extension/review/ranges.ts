@@ -1,16 +1,19 @@
 import { reviewedRange } from '../../core/journal/review';
 import { factsOf, type RunState } from '../../core/journal/state';
+import { attemptsOf } from '../../core/reports/attempts';
 
 /** An empty target means the whole run. `round` is 0 for a subject's first version. */
 export interface ReviewTarget {
   subject?: string;
   round?: number;
+  /** This is an attempt's first version. The old side is what it started from, or else the attempt `against`. */
+  attempt?: number;
+  against?: number;
 }
 
 /** A range is pinned to its commits, and does not move with the run. */
-export interface ReviewRange {
+export interface ReviewRange extends ReviewTarget {
   subject: string;
-  round?: number;
   base: string;
   head: string;
 }
@@ -18,9 +21,18 @@ export interface ReviewRange {
 type Span = { base?: string | null; head?: string };
 
 /** Returns undefined while nothing is committed for the target. */
-export function rangeOf(run: RunState, { subject = '', round }: ReviewTarget): ReviewRange | undefined {
-  const { base, head } = spanOf(run, subject, round);
-  return base && head && base !== head ? { subject, round, base, head } : undefined;
+export function rangeOf(
+  run: RunState,
+  { subject = '', round, attempt, against }: ReviewTarget,
+): ReviewRange | undefined {
+  const { base, head } = attempt ? attemptSpan(run, subject, attempt, against) : spanOf(run, subject, round);
+  return base && head && base !== head ? { subject, round, attempt, against, base, head } : undefined;
+}
+
+function attemptSpan(run: RunState, subject: string, attempt: number, against: number | undefined): Span {
+  const view = attemptsOf(run, subject);
+  const commitOf = (number: number): string | undefined => view?.attempts[number - 1]?.commit;
+  return { base: against ? commitOf(against) : view?.base, head: commitOf(attempt) };
 }
 
 function spanOf(run: RunState, subject: string, round: number | undefined): Span {
@@ -73,7 +85,8 @@ export function roundName(round: number): string {
   return round === 0 ? 'first version' : `fix round ${round}`;
 }
 
-export function rangeName({ subject, round }: ReviewRange): string {
+export function rangeName({ subject, round, attempt, against }: ReviewRange): string {
   const name = subject || 'Whole run';
+  if (attempt) return `${name}, attempt ${against ? `${against} ↔ ${attempt}` : attempt}`;
   return round === undefined ? name : `${name}, ${roundName(round)}`;
 }

@@ -1,6 +1,7 @@
 import type { LiveActivity } from '../../core/journal/runs';
 import { type Call, factsOf, isLive, type Member, type RunState, type Task } from '../../core/journal/state';
 import { timeAtWork } from '../../core/journal/work-time';
+import { type AttemptsView, attemptsOf } from '../../core/reports/attempts';
 import { proofMeaning, proofOf, proofText, proofWord } from '../../core/reports/proof';
 import {
   continuable,
@@ -14,14 +15,17 @@ import {
 import { shortCost } from '../../core/reports/spend';
 import { count, duration, short } from '../../core/wording';
 import { editorAdvice } from '../advice';
+import { attemptTally } from '../attempt-words';
 import { groupBy, joined } from '../lists';
 import type { RunRef } from '../run-store';
+import { attemptRow } from './attempt-rows';
 import { ICONS, type Row } from './row';
 
 export interface RunTarget {
   ref: RunRef;
   /** This is a member's or task's id. */
   subject?: string;
+  attempt?: number;
   log?: string;
   questionId?: string;
   report?: string;
@@ -106,6 +110,7 @@ function taskRow(source: RowSource, task: Task, at: number, continues: boolean):
   const reason = reasonOf(run, task, editorAdvice);
   const started = calls.length > 0;
   const proof = proofOf(run, task);
+  const attempts = attemptsAmong(run, calls, task.id);
   return {
     // A replan may use a task's id again, and the editor opens a row by itself only when the row is new.
     id: `task:${at}:${started}`,
@@ -115,6 +120,7 @@ function taskRow(source: RowSource, task: Task, at: number, continues: boolean):
         ? `after ${unmet.join(', ')}`
         : !['running', 'done'].includes(state) && state,
       proof && proofWord(proof),
+      attempts && attemptTally(attempts),
       working && silence(source, working.log),
       span(source, task),
       costOf(run, calls),
@@ -170,20 +176,48 @@ function stageRow(source: RowSource, label: string, calls: Call[]): RunRow[] {
   ];
 }
 
-/** Returns a row for each step that `calls` served and for each check of `subject`, in the order they happened. */
+/** Only a subject whose calls name an attempt is worth a search of the history. */
+function attemptsAmong(run: RunState, calls: Call[], subject: string | undefined): AttemptsView | undefined {
+  return subject !== undefined && calls.some(({ attempt }) => attempt) ? attemptsOf(run, subject) : undefined;
+}
+
+function attemptRows(source: RowSource, calls: Call[], view: AttemptsView): RunRow[] {
+  return view.attempts.map((attempt) => {
+    const working = calls.find((call) => call.attempt === attempt.number && writesAttempt(call) && isRunning(call));
+    const target = {
+      ref: source.ref,
+      subject: view.subject,
+      attempt: attempt.number,
+      log: working?.log ?? attempt.log,
+    };
+    return { ...attemptRow(source.run, view, attempt, working && callRow(source, [working])), target };
+  });
+}
+
+/** An attempt's fixers have rows of their own. */
+function writesAttempt({ attempt, role }: Call): boolean {
+  return attempt !== undefined && role !== 'fixer';
+}
+
+/** Returns the attempts at `subject`, and then its checks and the steps that `calls` served, in the order they happened. */
 function stepRows(source: RowSource, calls: Call[], subject?: string): RunRow[] {
-  const steps = groupBy(calls, ({ key }) => key);
+  const attempts = attemptsAmong(source.run, calls, subject);
+  const steps = groupBy(
+    calls.filter((call) => !writesAttempt(call)),
+    ({ key }) => key,
+  );
   const checks = factsOf(source.run, 'work.checked').filter(
     (check) => check.subject === subject && check.of !== 'base',
   );
   const proofs = factsOf(source.run, 'work.proved').filter((fact) => fact.subject === subject && fact.proof.command);
-  return [
+  const rows = [
     ...[...steps.values()].map((step) => ({ at: step[0].startedAt, row: callRow(source, step) })),
     ...checks.map((check, at) => ({ at: check.at, row: checkRow(source, check, at) })),
     ...proofs.map((fact, at) => ({ at: fact.at, row: proofRow(source, fact, at) })),
   ]
     .sort((a, b) => a.at - b.at)
     .map(({ row }) => row);
+  return [...(attempts ? attemptRows(source, calls, attempts) : []), ...rows];
 }
 
 function callRow(source: RowSource, calls: [Call, ...Call[]]): RunRow {
