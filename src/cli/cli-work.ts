@@ -11,6 +11,7 @@ const ACTIONS = {
   dismiss: async () => (await import('./commands/continue')).dismiss,
   land: async () => (await import('./commands/follow-up')).land,
   sync: async () => (await import('./commands/sync')).sync,
+  choose: async () => (await import('./commands/follow-up')).choose,
   revert: async () => (await import('./commands/follow-up')).revert,
   discard: async () => (await import('./commands/discard')).discard,
   open: async () => (await import('./commands/open')).open,

@@ -186,6 +186,11 @@ function defineFinishing(program: Command): void {
     .option('--into <branch>', 'on this branch instead')
     .option('-y, --yes', 'agree to what landing would ask');
   defineSync(define(program, 'sync', "fix what a pull request's review and checks found, push, and reply", 'sync'));
+  define(program, 'choose', 'take another of the attempts at a task, before landing', 'choose')
+    .usage('[options] <run> [task] <number>')
+    .argument('<run>', RUN)
+    .argument('<task>', "the task's id; leave it out if only one task had attempts")
+    .argument('[number]', "the attempt's number");
   define(program, 'revert', "undo one task on a run's branch", 'revert')
     .argument('<run>', RUN)
     .argument('<task>', "the task's id");

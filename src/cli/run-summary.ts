@@ -11,6 +11,7 @@ import { elapsed, landingOf, partsOf, reportsOf, runReason } from '../core/repor
 import { spendOf } from '../core/reports/spend';
 import { askingRuns } from '../core/reports/status-json';
 import { count, oneLine, plain } from '../core/wording';
+import { attemptSections } from './attempt-lines';
 import { reviewSections } from './finding-lines';
 import { type Paint, paintStatus } from './paint';
 import { questionLines, questionsIn } from './questions';
@@ -35,6 +36,7 @@ export function runSummary(project: Project, run: RunState, paint: Paint): strin
   const sections = [
     heading,
     table(parts, '  '),
+    ...attemptSections(run, paint),
     ...reviewSections(run, paint),
     table(
       commentsOf(run).map((comment) => [
