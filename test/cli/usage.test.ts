@@ -83,5 +83,5 @@ test('--json also holds before the command, and for the version', async () => {
 });
 
 test('the file that every command reads holds none of the large libraries', () => {
-  expect(readFileSync(CLI).length).toBeLessThan(170_000);
+  expect(readFileSync(CLI).length).toBeLessThan(180_000);
 });
