@@ -2,7 +2,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { inSandbox, writeFiles } from '../sandbox.mjs';
 import { filesBefore, filesOf, partsIn } from './edits.mjs';
 
-const TEST_MS = 120_000;
+/** Damage can make a loop endless. */
+export const TEST_MS = 30_000;
 const FIX_WORDS = ['fix', 'bug', 'correct', 'handle', 'ensure'].map((word) => `--grep=${word}`);
 
 const gitIn = (clone, ...args) => execFileSync('git', args, { cwd: clone, encoding: 'utf8', maxBuffer: 1e9 });
@@ -37,7 +38,11 @@ export function beforeFix({ clone, test }, commit, files, use) {
       git('clean', '-dfxq');
       writeFiles(root, written);
       const env = { PATH: process.env.PATH, HOME: home };
-      return spawnSync(test, { cwd: root, env, shell: true, stdio: 'ignore', timeout: TEST_MS }).status === 0;
+      const options = { cwd: root, env, shell: true, stdio: 'ignore', detached: true, timeout: TEST_MS };
+      const { pid, status, error } = spawnSync(test, options);
+      // A timeout ends only the shell.
+      if (error?.code === 'ETIMEDOUT') spawnSync('sh', ['-c', `kill -9 -${pid}`]);
+      return status === 0;
     }
     return use({ ...sandbox, passes });
   });

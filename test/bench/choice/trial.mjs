@@ -4,7 +4,7 @@ import { range } from '../figures.mjs';
 import { agentScript, writeFiles } from '../sandbox.mjs';
 import { diceFor, drawAttempts } from './attempts.mjs';
 import { filesOf } from './edits.mjs';
-import { beforeFix, candidates, isProven } from './fixes.mjs';
+import { beforeFix, candidates, isProven, TEST_MS } from './fixes.mjs';
 
 /** A trial is `{ commit, seed, trueTests, attempts }`. Each usable fix gives one for each round. */
 export async function drawTrials(options) {
@@ -29,7 +29,8 @@ export const fixesIn = (trials) => new Set(trials.map(({ commit }) => commit)).s
 
 /** Runs Muster on a trial, and judges what it leaves on the run's branch by the true tests. */
 export function runTrial(options, { commit, seed, trueTests, attempts }) {
-  const settings = { check: options.test, permissions: 'trust', proof: false, attempts: attempts.length };
+  const limits = { checkMinutes: TEST_MS / 60_000 };
+  const settings = { check: options.test, permissions: 'trust', proof: false, attempts: attempts.length, limits };
   const files = { '.formation/config.yaml': JSON.stringify(settings) };
   return beforeFix(options, commit, files, async ({ dir, muster, calls, passes }) => {
     for (const [at, attempt] of attempts.entries()) writeFiles(join(dir, `attempt-${at + 1}`), attempt.files);
