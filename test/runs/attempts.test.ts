@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { gate, makeProject, until } from '../support/project';
+import { CLEAN, DONE, finding, objecting, planOf } from '../support/roles';
 
 test('a unit that is killed during its attempts repeats no finished one, and keeps the losers until discard', async () => {
   const slow = gate();
@@ -46,4 +47,27 @@ test('a unit that is killed during its attempts repeats no finished one, and kee
   expect(holders()).not.toBe('');
   await p.muster('discard', id);
   expect(holders()).toBe('');
+});
+
+test.each([1, 2])('attempt %i is fixed in the folder where it was written', async (winner) => {
+  const both = gate();
+  const p = await makeProject({
+    files: { 'plan.md': planOf({ T1: { verify: 'true', writable: 'lib.txt, tests/', attempts: '2' } }) },
+    config: { proof: false },
+    agent: async (call) => {
+      if (call.role === 'selector') return { winner, why: 'It is nearer.' };
+      if (call.role === 'reviewer') return objecting(finding('Say more'));
+      if (call.role === 're-reviewer') return { verdicts: [{ id: 'F1', addressed: true }], findings: [] };
+      if (call.role === 'final-reviewer') return CLEAN;
+      if (p.calls.length === 2) both.open();
+      await both.opened;
+      // To run each attempt with the other's tests, Muster borrows their worktrees.
+      for (const path of ['lib.txt', 'tests/a.txt']) await call.write(path, `${call.role} ${call.env.MUSTER_ATTEMPT}`);
+      return DONE;
+    },
+  });
+  const { code, text } = await p.muster('run', '--plan', 'plan.md', '--yes');
+  expect(code, text).toBe(0);
+  const [writer, fixer] = p.calls.filter(({ env }) => env.MUSTER_ATTEMPT === `${winner}`);
+  expect([fixer.role, fixer.cwd]).toEqual(['fixer', writer.cwd]);
 });

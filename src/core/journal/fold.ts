@@ -36,6 +36,7 @@ export function initialState({ id, spec, settings, at }: Extract<RunEvent, { typ
     history: [],
     steps: new Map(),
     leases: new Map(),
+    lastLeased: new Map(),
     takenOver: new Map(),
   };
 }
@@ -98,6 +99,7 @@ export function applyEvent(run: RunState, event: RunEvent): void {
     case 'workspace.leased':
       run.steps.set(event.key, event.lease);
       run.leases.set(event.holder, event.lease);
+      run.lastLeased.set(event.holder, event.lease.dir);
       break;
     case 'workspace.released':
       run.steps.set(event.key, undefined);

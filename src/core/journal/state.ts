@@ -76,6 +76,8 @@ export interface RunState {
   steps: Map<string, unknown>;
   /** This holds the worktrees that have work in progress, by holder. */
   leases: Map<string, Lease>;
+  /** This holds the folder of each holder's latest worktree, even once it is released. */
+  lastLeased: Map<string, string>;
   /** This holds the names of the agents that a person has taken over, by step. */
   takenOver: Map<string, string>;
 }

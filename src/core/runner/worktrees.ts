@@ -83,7 +83,8 @@ export class GitWorktrees implements Worktrees {
       journal.append({ type: 'workspace.leased', key, holder, lease: { dir: kept.dir, head, base } });
       return;
     }
-    const worktree = await this.withPorts(await pool.take(commit));
+    // Some agents can continue a conversation only in the folder where it began.
+    const worktree = await this.withPorts(await pool.take(commit, state.lastLeased.get(holder)));
     try {
       await this.readyToWrite(worktree);
       const lease = { dir: worktree.dir, head: commit, base: commit };

@@ -23,9 +23,14 @@ export interface PoolOptions {
   kept?: KeptWorktrees;
 }
 
+interface FreeWorktree {
+  dir: string;
+  clean: boolean;
+}
+
 /** Keeps a run's worktrees for reuse, since a checkout and its set-up cost more than all else that Muster does. */
 export class WorktreePool {
-  private readonly free: { dir: string; clean: boolean }[] = [];
+  private readonly free: FreeWorktree[] = [];
   private readonly taken: Set<string>;
   private creating: Promise<unknown> = Promise.resolve();
   /** This many spares are being made, and these callers would rather wait for one than make another. */
@@ -49,18 +54,19 @@ export class WorktreePool {
     return new Worktree(this.options.git.at(dir), this.options.setup);
   }
 
-  /** Returns a worktree at `commit` with nothing changed. */
-  async take(commit: string): Promise<Worktree> {
+  /** Returns a worktree at `commit` with nothing changed. It is the one in `preferred`, if that is free. */
+  async take(commit: string, preferred?: string): Promise<Worktree> {
     if (this.free.length === 0 && this.waiting.length < this.coming) {
       await new Promise<void>((resolve) => this.waiting.push(resolve));
     }
-    const best = this.free.findLastIndex(({ dir, clean }) => clean && readHead(dir) === commit);
-    const [entry] = this.free.splice(best, 1);
+    const isReady = ({ dir, clean }: FreeWorktree): boolean => clean && readHead(dir) === commit;
+    const own = this.free.findIndex(({ dir }) => dir === preferred);
+    const [entry] = this.free.splice(own < 0 ? this.free.findLastIndex(isReady) : own, 1);
     if (!entry) return this.another(commit);
     if (this.isDistrusted(entry.dir)) return this.destroy(entry.dir).then(() => this.take(commit));
     return this.prepare(entry.dir, async (worktree) => {
       if (!isWhole(entry.dir)) await this.create(worktree, commit);
-      else if (best < 0) await worktree.resetTo(commit, { clean: entry.clean });
+      else if (!isReady(entry)) await worktree.resetTo(commit, { clean: entry.clean });
     });
   }
 
