@@ -123,7 +123,7 @@ describe('an implementer that does not finish', () => {
 
 test('tasks have their own ports and worktrees, and set-ups grow with the parallel limit, not the tasks', async () => {
   const p = await pipelineProject(
-    { T1: {}, T2: {}, T3: {}, T4: {}, T5: {}, T6: {} },
+    Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`T${index + 1}`, {}])),
     { implementer: async (call) => (await until(() => p.calls.length >= 3)) && GOOD_ROLES.implementer(call) },
     { config: { ...WRITING_HOME, check: 'true', worktrees: { setup: 'pwd >> "$HOME/set-up"' } } },
   );
@@ -131,6 +131,6 @@ test('tasks have their own ports and worktrees, and set-ups grow with the parall
   const writers = p.calls.slice(0, 3);
   expect(new Set(writers.map(({ cwd }) => cwd)).size).toBe(3);
   expect(new Set(writers.map(({ env }) => Math.floor(env.PORT / 10))).size).toBe(3);
-  // The merge queue has a worktree too, and the proofs have two.
-  expect(p.read('../home/set-up').trim().split('\n').length).toBeLessThanOrEqual(6);
+  // Proofs and merges have worktrees too, and how many are in use at once depends on the machine's pace.
+  expect(p.read('../home/set-up').trim().split('\n').length).toBeLessThan(12);
 });

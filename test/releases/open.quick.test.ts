@@ -38,6 +38,8 @@ test.each(fixturesOf('runs'))('%s opens whole, with the status that its release 
   expect(listRuns(project).problems).toEqual([]);
   // The journal does not hold the reason for an interruption, so a later build may word it differently.
   const { reason: _, ...status } = stored.status;
+  // Version 1 wrongly showed the members of a dead run as running.
+  for (const member of status.members) if (member.status === 'running') member.status = 'interrupted';
   expect(statusJson(project, readRun(project, status.id))).toMatchObject(status);
 
   for (const { id, events } of journalsIn(root)) {

@@ -84,7 +84,7 @@ test('a push that is refused holds the reply back, and the next sync pays nothin
 test('a fix that stays red is not pushed or answered, and only the person has it tried again', async () => {
   const p = await opened({ fixer: writing({ 'red.txt': 'red\n' }) }, { check: 'test ! -f red.txt' });
   const before = p.repo.tip('remote');
-  expect(await p.sync()).toMatchObject({ ok: false, message: expect.stringContaining('still red') });
+  expect(await p.sync()).toMatchObject({ ok: false, message: expect.stringContaining('Still red') });
   const paid = p.calls.length;
   await p.sync({ retry: false });
   expect([p.repo.tip('remote'), p.hub.replies.size, p.calls.length, p.state().status]).toEqual([
