@@ -10,7 +10,15 @@ export interface Problem {
 
 /** What a person can do about a refusal or a notice. Each surface words it with its own commands. */
 export interface Remedy {
-  kind: 'discard' | 'follow' | 'list-runs' | 'list-questions' | 'get-sandbox' | 'raise-budget' | 'set-check';
+  kind:
+    | 'discard'
+    | 'follow'
+    | 'list-runs'
+    | 'list-questions'
+    | 'get-sandbox'
+    | 'raise-budget'
+    | 'set-check'
+    | 'name-base';
   run?: string;
 }
 

@@ -35,6 +35,7 @@ export const EDITOR_REMEDIES: Record<Remedy['kind'], string> = {
   'get-sandbox': 'Check Set-up says how to get one, and "permissions: ask" in the settings ends this notice.',
   'raise-budget': 'Raise budgetUsd with Open Project Settings, then choose Resume with Current Settings.',
   'set-check': 'Choose Open Project Settings, and set "check".',
+  'name-base': 'Review again, and choose a branch, or type an earlier commit to compare with, such as HEAD~1.',
 };
 
 const OPEN_SETTINGS = { title: 'Open Project Settings', command: 'muster.openSettings' };
@@ -43,4 +44,5 @@ export const REMEDY_BUTTONS: Partial<Record<Remedy['kind'], { title: string; com
   'get-sandbox': { title: 'Check Set-up', command: 'muster.checkSetup' },
   'raise-budget': OPEN_SETTINGS,
   'set-check': OPEN_SETTINGS,
+  'name-base': { title: 'Review Again…', command: 'muster.reviewAny' },
 };

@@ -59,7 +59,7 @@ describe.skipIf(NO_TMUX)('in a real terminal', () => {
   test('a plan is approved in place', async () => {
     const project = await pipelineProject({ T1: {} });
     const terminal = inTerminal(project, [...GO, '--skill', 'ship']);
-    await terminal.shows(/test -f T1\.txt.*You may edit it before you answer: .*plan\.md.*Choose 1-3:/s);
+    await terminal.shows(/T1: Make T1.*test -f T1\.txt.*You may edit it before you answer: .*plan\.md.*Choose 1-3:/s);
     terminal.type('approve');
     expect(await terminal.exitCode()).toBe(0);
     expect(project.shown('T1.txt')).toBe('T1');

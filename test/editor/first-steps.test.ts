@@ -59,6 +59,7 @@ test('a folder with no git offers to make a repository, and then says that the a
   await vs.screenshot('no-agent');
   await button('Runs', 'Check Set-up').click();
   await vs.quickInput.getByText('Check Set-up: 2 problems').waitFor();
+  await vs.quickInput.getByText('Choose Open Project Settings, and set "check".').waitFor();
   await vs.screenshot('check-set-up');
   await vs.pick('Agent claude');
   await expect

@@ -27,6 +27,16 @@ beforeAll(async () => {
   await editor.vs.setSideBarWidth(348);
 });
 
+test('a review of nothing is refused in the editor’s own words', async () => {
+  const { vs } = editor;
+  await vs.runCommand('Muster: Review a Branch or Uncommitted Work…');
+  await vs.pick('Uncommitted Work');
+  await vs.pick('The Last Commit');
+  const refusal = vs.toast('There is nothing to review');
+  await refusal.getByRole('button', { name: 'Review Again…' }).waitFor();
+  expect(await refusal.innerText()).not.toContain('--base');
+});
+
 test('a branch’s findings become threads, and Fix Findings settles them', async () => {
   const { vs, repository } = editor;
   repository.git('switch', '--quiet', '--create', 'totals');

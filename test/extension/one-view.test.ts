@@ -147,6 +147,8 @@ describe('every surface offers the same next step', () => {
   test('a higher budget, after the budget paused the run', () => {
     const run = goOn(worked(), { type: 'run.ended', status: 'paused', pause: 'budget' });
     for (const text of [terminal(run), summaryOf(run)]) expect(text).toContain(`resume ${run.id} --budget-usd X`);
+    expect(buttons(run)).toContain('resume');
+    expect(JSON.stringify([panel(run), row(run).children(), new Announcer(START).news(run)])).not.toContain('--budget');
   });
 
   test('a new plan, after a task was blocked', () => {

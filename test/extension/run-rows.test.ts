@@ -83,6 +83,15 @@ test("a task's steps and checks come in order, and a later task says what it wai
   ]);
 });
 
+test('the steps of a later job are not listed as the final review', () => {
+  const step = (role, key: string) => ({ ...started(role, role), key });
+  const labels = (...events) => drawn(runRows([listed(runOf(created('pipeline'), ...events))], START)).join('\n');
+  const reviewed = [step('final-reviewer', '0/final'), ended(0, 1)];
+  const edits = { type: 'job.added', job: { kind: 'edits', subject: '' } };
+  expect(labels(...reviewed)).toContain('  Final review (');
+  expect(labels(...reviewed, edits, step('reviewer', '1/review'))).toContain('  Whole run (');
+});
+
 test('a legion shows its lead and then each teammate, who has a log but cannot be stopped alone', () => {
   const run = runOf(created('legion'), started('lead', 'Lead'), member('designer', 'running'));
   const rows = runRows([listed(run)], run.updatedAt)[0]?.children?.();

@@ -17,9 +17,12 @@ test('a person is asked before a task that has a live run gets another, and a sc
   expect([scripted.code, scripted.stderr]).toEqual([0, expect.stringContaining(`live run. Run ${first}`)]);
 });
 
-test('from the editor, a run that only reads gets the whole task and leaves it in the backlog', async () => {
+test('from the editor, a run that only reads gets the whole task and, unlike a script’s, leaves it in the backlog', async () => {
   const p = await backlogProject({ 1: {} }, { agent: () => 'Words.' });
   await startRun(p.project, { skill: 'analyze', task: 'TASK_1' }, { ...p.host, keepsReadTasks: true });
   expect([(await p.ended()).status, statuses(p)]).toEqual(['done', ['backlog']]);
   expect(p.calls[0].prompt).toContain('TASK_1: Job 1');
+
+  await p.muster('run', '--skill', 'analyze', '--task', 'TASK_1');
+  expect(statuses(p)).toEqual(['done']);
 });

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { errorText } from '../../src/cli/terminal';
 import { startReview } from '../../src/core/control/review';
 import { reviewTarget } from '../../src/core/control/review-target';
 import { inspectCheckout } from '../../src/core/control/start-checks';
@@ -86,9 +87,9 @@ test('what is reviewed, and against what', async () => {
     return { files: p.git('diff', '--name-only', review.base, base).split('\n'), target };
   };
   p.git('branch', '--move', 'trunk');
-  await expect(targetOf({})).rejects.toThrow(/no main branch that trunk was started from.*--base/);
+  expect(await targetOf({}).catch(errorText)).toMatch(/no main branch that trunk was started from.*--base/s);
   p.git('branch', '--move', 'main');
-  await expect(targetOf({})).rejects.toThrow(/nothing to review: nothing is uncommitted/);
+  expect(await targetOf({}).catch(errorText)).toMatch(/nothing to review: nothing is uncommitted.*--base/s);
   p.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
   p.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/main');
   await expect(targetOf({})).rejects.toThrow(/nothing to review: nothing is uncommitted/);

@@ -39,9 +39,8 @@ export async function reviewTarget(
   const paths = await pathsBetween(git, base, head);
   if (paths.length === 0) {
     const why = change.ref === undefined && !snapshot ? `nothing is uncommitted, and ${name}` : name;
-    throw new InputError(
-      `There is nothing to review: ${why} has no change since ${change.base ?? short(base)}. Name a branch, or an earlier commit to compare with, as in "--base HEAD~1".`,
-    );
+    const text = `There is nothing to review: ${why} has no change since ${change.base ?? short(base)}.`;
+    throw new InputError(text, [], { kind: 'name-base' });
   }
   if (untrusted) refuseAgentSettings(paths, head);
   const what = snapshot && change.base ? `the work since ${change.base}` : name;
@@ -87,10 +86,10 @@ async function baseOf(git: Git, { head, name, ref, snapshot }: Tip, given: strin
       ? await forkPoint(git, head, ref)
       : await git.find(['merge-base', head, await commitNamed(git, given)]);
   if (base) return base;
+  if (given === undefined)
+    throw new InputError(`Found no main branch that ${name} was started from.`, [], { kind: 'name-base' });
   throw new InputError(
-    given === undefined
-      ? `Found no main branch that ${name} was started from. Name what to compare it with, as in "--base HEAD~1".`
-      : `${name} and ${given} have no commit in common. In a shallow clone, run "git fetch --unshallow" first.`,
+    `${name} and ${given} have no commit in common. In a shallow clone, run "git fetch --unshallow" first.`,
   );
 }
 

@@ -1,3 +1,4 @@
+import { jobOfStep } from '../journal/jobs';
 import { currentTaskOf, readRun } from '../journal/runs';
 import type { Call, RunState } from '../journal/state';
 import { InputError } from '../problem';
@@ -58,7 +59,6 @@ export function callOf(run: RunState, { subject, log }: Agent): Call {
 
 /** Says whether the call's step is unfinished, in a worktree that is kept for it. The run need not be live. */
 export function isWriting({ steps, jobs, leases }: RunState, { key, role, cwd }: Call): boolean {
-  // A step's key starts with the number of its job.
-  const isOpen = !steps.has(key) && !jobs[Number.parseInt(key, 10)]?.outcome;
+  const isOpen = !steps.has(key) && !jobOfStep({ jobs }, key)?.outcome;
   return isOpen && WRITERS.includes(role) && [...leases.values()].some(({ dir }) => dir === cwd);
 }

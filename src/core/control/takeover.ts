@@ -8,6 +8,7 @@ import { runEnvironment } from '../agents/program-search';
 import { checkoutGit, pathsBetween, treeOfWork } from '../git/checkout';
 import type { Git } from '../git/git';
 import type { Fact } from '../journal/events';
+import { jobOfStep } from '../journal/jobs';
 import { checkoutOf, runPaths } from '../journal/paths';
 import { RunWatcher, readRun } from '../journal/runs';
 import { type Call, isLive, type RunState } from '../journal/state';
@@ -131,8 +132,8 @@ async function inItsWorktree(
 }
 
 /** Outside a pipeline, nothing reviews the first version of the work. */
-function lacksReviewer({ spec, jobs }: RunState, key: string): boolean {
-  return spec.skill.formation !== 'pipeline' && jobs[Number.parseInt(key, 10)]?.job.kind === 'work';
+function lacksReviewer(run: RunState, key: string): boolean {
+  return run.spec.skill.formation !== 'pipeline' && jobOfStep(run, key)?.job.kind === 'work';
 }
 
 async function inOpenedWorktree(taking: Taking, run: RunState, call: Call): Promise<TakenOver> {

@@ -1,6 +1,11 @@
 import type { Ending, Job, Outcome } from './events';
-import { awaitsLanding, isMended, openQuestions, type QuestionState, type RunState } from './state';
+import { awaitsLanding, isMended, type JobState, openQuestions, type QuestionState, type RunState } from './state';
 import { commentsOnHead, openComments, wantedTasks } from './words';
+
+/** A step's key starts with the number of its job. */
+export function jobOfStep({ jobs }: Pick<RunState, 'jobs'>, key: string): JobState | undefined {
+  return jobs[Number.parseInt(key, 10)];
+}
 
 /** A landing, a revert or a choice of attempt is done on the side: it leaves the run's own status as it was. */
 export function isAside({ kind }: Job): boolean {

@@ -56,6 +56,7 @@ export function commandRemedy({ kind, run }: Remedy): string {
     'get-sandbox': '"muster doctor" says how to get one, and "permissions: ask" in the settings ends this notice.',
     'raise-budget': 'Give a higher --budget-usd.',
     'set-check': 'Run "muster init", or set "check" in .formation/config.yaml.',
+    'name-base': 'Name a branch, or an earlier commit to compare with, as in "--base HEAD~1".',
   }[kind];
 }
 

@@ -1,3 +1,4 @@
+import { jobOfStep } from '../journal/jobs';
 import { runIds, stateIfReadable } from '../journal/runs';
 import type { RunState } from '../journal/state';
 import type { PlanTask } from '../plans/plan';
@@ -44,8 +45,7 @@ function rateOf(run: RunState): number | undefined {
   const done = run.tasks.filter(({ status }) => status === 'done').map(({ planned }) => planned);
   if (run.status !== 'done' || done.length === 0) return undefined;
   const calls = run.calls.filter(
-    ({ key, role }) =>
-      run.jobs[Number.parseInt(key, 10)]?.job.kind === 'work' && role !== 'planner' && role !== 'plan-reviewer',
+    ({ key, role }) => jobOfStep(run, key)?.job.kind === 'work' && role !== 'planner' && role !== 'plan-reviewer',
   );
   const { costUsd, unpriced } = sumOf(calls);
   return unpriced === 0 && costUsd > 0 ? costUsd / attemptsAt(run, done) : undefined;

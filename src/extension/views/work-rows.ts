@@ -1,3 +1,4 @@
+import { jobOfStep } from '../../core/journal/jobs';
 import type { LiveActivity } from '../../core/journal/runs';
 import { type Call, factsOf, isLive, type Member, type RunState, type Task } from '../../core/journal/state';
 import { timeAtWork } from '../../core/journal/work-time';
@@ -50,11 +51,13 @@ export function workRows(source: RowSource): RunRow[] {
   if (spec.skill.formation === 'pipeline' && !spec.review) {
     const planning = others.filter(({ role }) => PLANNING.includes(role));
     const finishing = others.filter(({ role }) => !PLANNING.includes(role));
+    // A request, a person's edits and a landing have their steps here too.
+    const isReview = finishing.every(({ key }) => jobOfStep(source.run, key)?.job.kind === 'work');
     const continues = new Set(continuable(source.run));
     return [
       ...stageRow(source, 'Plan', planning),
       ...tasks.map((task, at) => taskRow(source, task, at, continues.has(task))),
-      ...stageRow(source, 'Final review', finishing),
+      ...stageRow(source, isReview ? 'Final review' : 'Whole run', finishing),
     ];
   }
   const leads = ({ role }: Call): boolean => role === 'divider' || role === 'lead';
