@@ -92,6 +92,15 @@ test('the steps of a later job are not listed as the final review', () => {
   expect(labels(...reviewed, edits, step('reviewer', '1/review'))).toContain('  Whole run (');
 });
 
+test.each([
+  ['T1 re-reviewer', 'Re-reviewer'],
+  ['T1 plan-reviewer', 'Plan reviewer'],
+  ['change re-reviewer', 'Change re-reviewer'],
+])('the agent "%s" is listed as "%s"', (name, label) => {
+  const run = runOf(created('pipeline'), approved(['Encode', '-']), started('reviewer', name, 'T1'));
+  expect(drawn(runRows([listed(run)], run.updatedAt))).toContain(`    ${label} (0s)`);
+});
+
 test('a legion shows its lead and then each teammate, who has a log but cannot be stopped alone', () => {
   const run = runOf(created('legion'), started('lead', 'Lead'), member('designer', 'running'));
   const rows = runRows([listed(run)], run.updatedAt)[0]?.children?.();

@@ -247,7 +247,7 @@ function callRow(source: RowSource, calls: [Call, ...Call[]]): RunRow {
 function stepName({ name, subject, role }: Call): string {
   if (role === 'agent') return name;
   const own = subject && name.startsWith(`${subject} `) ? name.slice(subject.length + 1) : name;
-  return own.charAt(0).toUpperCase() + own.slice(1).replace(/(?<=\w\w)-(?=reviewer)/, ' ');
+  return own.charAt(0).toUpperCase() + own.replace(/(?<!\bre)-(?=reviewer)/, ' ').slice(1);
 }
 
 function checkRow(source: RowSource, check: ReturnType<typeof factsOf<'work.checked'>>[0], at: number): RunRow {
