@@ -1,4 +1,5 @@
 import { declinedJob, declinedRun } from '../core/journal/declined';
+import type { Cause } from '../core/journal/events';
 import { canFix } from '../core/journal/review';
 import { isLive, type QuestionState, type RunState } from '../core/journal/state';
 import { canLand, hasDiff, headline, pressingQuestions, withAdvice } from '../core/reports/run-view';
@@ -25,6 +26,11 @@ const REVIEW = { title: 'Review Changes', command: 'muster.reviewChanges' };
 const RESUME = { title: 'Resume', command: 'muster.resume' };
 const FIX = { title: 'Fix Findings', command: 'muster.fixFindings' };
 const LAND = { title: 'Land…', command: 'muster.land' };
+
+const WAYS_ON: Partial<Record<Cause['kind'], Action>> = {
+  conflict: LAND,
+  comment: { title: 'Open Run Panel', command: 'muster.openPanel' },
+};
 
 /** Decides what is worth a notification, and says each thing once. */
 export class Announcer {
@@ -56,7 +62,8 @@ export class Announcer {
  * was asked, and its button leads to the run as it stands when it is pressed.
  */
 function asking(run: RunState, { id, kind, text }: QuestionState): Announcement {
-  const said = `${nameOf(run)} asked: ${text}`;
+  // An agent's own question already says who asks.
+  const said = `${nameOf(run)}${kind === 'decision' ? '' : ' asked'}: ${text}`;
   return kind === 'plan'
     ? { level: 'info', text: said, actions: [{ title: 'Review Plan', command: 'muster.openPanel' }] }
     : { level: 'warning', text: said, actions: [{ title: 'Show', command: 'muster.showQuestion', args: [id] }] };
@@ -74,7 +81,7 @@ function ending(run: RunState): Announcement[] {
     const { ok, cause } = last.outcome;
     const message = withAdvice(last.outcome.message, editorAdvice(run.id, cause));
     if (declinedJob(run)) return [{ level: 'info', text: `${name}: ${message}`, actions: [] }];
-    const actions = !ok ? [cause?.kind === 'conflict' ? LAND : SHOW_OUTPUT] : last.job.kind === 'land' ? [] : [REVIEW];
+    const actions = !ok ? [(cause && WAYS_ON[cause.kind]) ?? SHOW_OUTPUT] : last.job.kind === 'land' ? [] : [REVIEW];
     return [{ level: ok ? 'info' : 'error', text: `${name}: ${message}`, actions }];
   }
   if (run.status === 'stopped') return [];

@@ -51,7 +51,7 @@ test("the panel takes an agent's answer and more work, and a request that is not
   // The notification is still there, and now leads to the run in place of a question that is closed.
   await vs.runCommand('View: Close All Editors');
   await vs.runCommand('Notifications: Show Notifications');
-  const asked = vs.page.locator('.notifications-center .monaco-list-row', { hasText: '“Serve it” asked' });
+  const asked = vs.page.locator('.notifications-center .monaco-list-row', { hasText: '“Serve it”: The agent asks' });
   await asked.getByRole('button', { name: 'Show', exact: true }).click();
 
   const more = panel.getByRole('textbox', { name: 'Ask for more' });
@@ -71,6 +71,7 @@ test("the panel takes an agent's answer and more work, and a request that is not
   await more.press('Enter');
   await panel.locator('.notice pre', { hasText: 'The server needs its port.' }).waitFor();
   await run.ended();
+  await vs.toast('F2 stays open').getByRole('button', { name: 'Open Run Panel' }).waitFor();
   await editor.inBothThemes('daily-still-open');
   await panel.getByRole('button', { name: 'Dismiss…' }).click();
   await vs.enter('Dismiss F2', 'It can stay.');
