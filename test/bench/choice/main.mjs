@@ -50,14 +50,21 @@ const GROUPS = {
     attempts.some(({ form, green }) => form === 'misread' && green),
 };
 
-console.log(`${results.length} trials from ${fixesIn(results)} fixes.\n`);
-console.log('| Trials | Count | Muster is right | The first green one is right |\n|---|---|---|---|');
+const greenIn = ({ attempts }) => attempts.filter(({ green }) => green);
+/** Each gives the chance that a way of choosing is right in a trial. The last is free of the luck of the order. */
+const WAYS = {
+  Muster: ({ right }) => Number(right),
+  'The first green one': (trial) => Number(greenIn(trial)[0]?.right ?? 0),
+  'A green one at random': (trial) => (greenIn(trial).some(({ right }) => right) ? 1 / greenIn(trial).length : 0),
+};
+
+const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
+console.log(`${results.length} trials from ${fixesIn(results)} fixes. How often each way chooses the right attempt:\n`);
+row('Trials', 'Count', ...Object.keys(WAYS));
+row(...Array(2 + Object.keys(WAYS).length).fill('---'));
 for (const [name, belongs] of Object.entries(GROUPS)) {
   const group = results.filter(belongs);
-  const share = (holds) => {
-    const { length } = group.filter(holds);
-    return group.length > 0 ? `${length} (${Math.round((100 * length) / group.length)}%)` : '-';
-  };
-  const first = share(({ attempts }) => attempts.find(({ green }) => green)?.right);
-  console.log(`| ${name} | ${group.length} | ${share(({ right }) => right)} | ${first} |`);
+  const share = (chance) =>
+    `${Math.round((100 * group.reduce((sum, trial) => sum + chance(trial), 0)) / group.length)}%`;
+  if (group.length > 0) row(name, group.length, ...Object.values(WAYS).map(share));
 }
