@@ -29,6 +29,7 @@ const run = () => repository.runs()[0];
 const dialogButton = (name: string) => vs.dialog.getByRole('button', { name, exact: true });
 
 test('three attempts by Claude Code and opencode are shown and compared, and a person takes another', async () => {
+  await vs.setSideBarWidth(300);
   for (const view of ['Skills', 'Tasks']) await vs.pane(view).locator('.pane-header').click();
   await vs.openFile('plan.md');
   await vs.page.getByRole('button', { name: 'Run This Plan' }).click();
@@ -65,6 +66,7 @@ test('three attempts by Claude Code and opencode are shown and compared, and a p
   await vs.page.getByRole('tab', { name: 'T1, attempt 2 ↔ 3' }).waitFor();
   for (const text of [/Math\.max/, /n.>.9/]) await vs.page.locator('.view-line', { hasText: text }).first().waitFor();
   await vs.screenshot('attempts-compared');
+  expect(await vs.page.getByText('This diff is out of date').count()).toBe(0);
 
   await vs.contextMenu('Runs', 'Attempt 3', 'Choose This Attempt…');
   await dialogButton('Choose').click();

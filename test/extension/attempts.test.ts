@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { EventBody, Fact } from '../../src/core/journal/events';
 import { panelModel } from '../../src/extension/panel/panel-view';
-import { rangeName, rangeOf } from '../../src/extension/review/ranges';
+import { newerThan, rangeName, rangeOf } from '../../src/extension/review/ranges';
 import { runRows } from '../../src/extension/views/run-rows';
 import { approved, created, drawn, ended, facts, finished, goOn, listed, runOf, started } from './journals';
 
@@ -94,4 +94,8 @@ test('a diff shows an attempt against its base, or against another attempt', () 
     'T1, attempt 1 ↔ 3 is a1..a3',
   ]);
   expect(rangeOf(run, { subject: 'T1', attempt: 5 })).toBeUndefined();
+  goOn(run, facts({ kind: 'task.started', subject: 'T1', base: 'b0' }));
+  goOn(run, facts({ kind: 'work.committed', subject: 'T1', round: 1, base: 'a2', head: 'a5' }));
+  expect(newerThan(run, { subject: 'T1', base: 'b0', head: 'a2' })).toBeDefined();
+  expect(ranges.map((range) => newerThan(run, range))).toEqual([undefined, undefined]);
 });

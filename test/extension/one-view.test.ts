@@ -115,6 +115,10 @@ describe('every surface gives the same account', () => {
     const edited = { ...run.plan, problems: [], asked: false };
     const { notices } = panelModel(run, { now: START, activity: {}, unsent: 0, edited });
     expect(notices[0].detail).toBe('It will run these commands:\n  true\n  make test');
+    const tripled = { ...run, settings: { ...run.settings, attempts: 3 } };
+    expect(panelModel(tripled, { now: START, activity: {}, unsent: 0, edited }).notices[0].detail).toMatch(
+      /make test\n\n.*several attempts.*\n.*3 implementers in place of one/,
+    );
     expect(terminal(run)).toContain('T2: Export (writes anywhere; after T1)');
   });
 

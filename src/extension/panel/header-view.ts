@@ -4,6 +4,8 @@ import { isLive, openQuestions, type QuestionState, type RunState } from '../../
 import { commandsOf } from '../../core/plans/approved-commands';
 import type { Plan } from '../../core/plans/plan';
 import type { Problem } from '../../core/problem';
+import { compose } from '../../core/prompts/sections';
+import { multipliedText } from '../../core/reports/attempts';
 import {
   canLand,
   canResume,
@@ -107,8 +109,9 @@ function editedWords(run: RunState, { plan, problems }: EditedPlan): Pick<Notice
     };
   }
   const commands = commandsOf(plan, run.settings);
+  const runs = commands.length > 0 && ['It will run these commands:', ...commands].join('\n  ');
   return {
     text: `Approve the plan as you have edited it, with ${count(plan.tasks.length, 'task')}?`,
-    detail: commands.length > 0 ? plain(['It will run these commands:', ...commands].join('\n  ')) : undefined,
+    detail: plain(compose(runs, multipliedText(plan, run.settings))) || undefined,
   };
 }

@@ -52,9 +52,9 @@ export function roundSpan(commits: { base: string; head: string }[]): Span {
   return { base: commits[0]?.base, head: commits[own]?.head };
 }
 
-/** Returns the range that shows the same work as it is now, if that has changed. A round is history, and never does. */
-export function newerThan(run: RunState, { subject, round, head }: ReviewRange): ReviewRange | undefined {
-  if (round !== undefined) return undefined;
+/** Returns the range that shows the same work as it is now, if that has changed. Rounds and attempts are history. */
+export function newerThan(run: RunState, { subject, round, attempt, head }: ReviewRange): ReviewRange | undefined {
+  if (round !== undefined || attempt) return undefined;
   const own = rangeOf(run, { subject });
   const commits = factsOf(run, 'work.committed').flatMap((fact) => (fact.subject === subject ? fact.head : []));
   const corrected = subject !== '' && own !== undefined && commits.slice(0, -1).includes(own.head);
