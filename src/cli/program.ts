@@ -189,7 +189,7 @@ function defineFinishing(program: Command): void {
   define(program, 'choose', 'take another of the attempts at a task, before landing', 'choose')
     .usage('[options] <run> [task] <number>')
     .argument('<run>', RUN)
-    .argument('<task>', "the task's id; leave it out if only one task had attempts")
+    .argument('[task]', "the task's id; leave it out if only one task had attempts")
     .argument('[number]', "the attempt's number");
   define(program, 'revert', "undo one task on a run's branch", 'revert')
     .argument('<run>', RUN)

@@ -38,6 +38,7 @@ test('a unit that is killed during its attempts repeats no finished one, and kee
   };
   expect(await refusal('choose', id, '4')).toMatch(/^2 .*has attempts 1 to 3/);
   expect(await refusal('choose', id, 'T1')).toMatch(/^2 .*End with the attempt's number/);
+  expect(await refusal('choose', id)).toMatch(/^2 .*End with the attempt's number/);
   expect(await refusal('run', '--skill', 'council', '--task', 'Look', '--attempts', '2')).toMatch(
     /^2 .*a unit that writes/,
   );

@@ -34,7 +34,7 @@ export function land(
   return followJob(terminal, name, (project, id) => landRun(project, id, { form, into, yes, draft }, hostOf(terminal)));
 }
 
-export async function choose(terminal: Terminal, [name, ...given]: [string, string, string?]): Promise<number> {
+export async function choose(terminal: Terminal, [name, ...given]: [string, string?, string?]): Promise<number> {
   const [number = '', task] = given.filter((word) => word !== undefined).reverse();
   if (!/^[1-9]\d?$/.test(number))
     throw new InputError(`End with the attempt's number, as in "muster choose ${name} T1 2".`);
