@@ -6,7 +6,7 @@ import { resolveByHand } from '../core/reports/advice';
 export function editorAdvice(run: string, cause: Cause | undefined): string | undefined {
   switch (cause?.kind) {
     case 'scope':
-      return `To grant it, choose Widen Scope… for ${cause.subject} and enter: ${cause.paths.join(', ')}`;
+      return `To grant it, choose More > Widen Scope… for ${cause.subject} and enter: ${cause.paths.join(', ')}`;
     case 'question':
       return `To answer, choose Answer Question…`;
     case 'comment':

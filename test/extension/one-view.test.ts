@@ -261,7 +261,7 @@ describe('advice', () => {
     const texts = [terminal(run), summaryOf(run), ledgerOf(run, '')];
     for (const text of [...texts, json.reason, json.tasks[0].reason]) expect(text).toContain(command);
     for (const text of inEditor(run)) {
-      expect(text).toContain('choose Widen Scope… for T1 and enter: check.sh');
+      expect(text).toContain('choose More > Widen Scope… for T1 and enter: check.sh');
       expect(text).not.toContain('muster scope');
     }
     expect(pullRequestText(run)).not.toContain('muster scope');

@@ -75,7 +75,7 @@ export function registerRunControl(context: vscode.ExtensionContext, store: RunS
       },
       async revertTask(argument: RunArgument) {
         const chosen = await chooseRun(store, argument, { title: 'Revert Task' });
-        const task = chosen.subject ?? nothingToDo('Choose Revert Task on a task in the Runs view.');
+        const task = chosen.subject ?? nothingToDo('Choose More > Revert Task on a task in the Runs view.');
         await confirm(`Revert ${task}?`, "New commits undo its changes on the run's branch.", 'Revert');
         await act(chosen, (project, id) => revertTask(project, id, task, editorHost(context, project)));
       },
