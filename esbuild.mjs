@@ -30,7 +30,14 @@ prepareGlobalGitInstall();
 const { build, context } = await import('esbuild');
 const { default: writeFileAtomic } = await import('write-file-atomic');
 
-const node = { platform: 'node', format: 'cjs', target: 'node20', mainFields: ['module', 'main'] };
+const node = {
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  // `import()` becomes `require()`, which spares starting Node's loader of ES modules.
+  supported: { 'dynamic-import': false },
+};
 const program = { ...node, banner: { js: '#!/usr/bin/env node' } };
 
 /** Keeps the commands that need the large libraries in files of their own, which `muster status` never reads. */
@@ -39,6 +46,16 @@ const splitCli = {
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/cli-(work|mcp)$/ }, ({ kind, path }) =>
       kind === 'dynamic-import' ? { path: `${path}.js`, external: true } : undefined,
+    );
+  },
+};
+
+/** Keeps BullMQ and ioredis in dist/queue.js, which a run on one machine never reads. */
+const splitQueue = {
+  name: 'split-queue',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/libraries$/ }, ({ importer }) =>
+      /core.queue/.test(importer) ? { path: './queue.js', external: true } : undefined,
     );
   },
 };
@@ -103,8 +120,12 @@ const bundles = {
     ...program,
     entryPoints: { cli: 'src/cli/main.ts', 'cli-work': 'src/cli/cli-work.ts', 'cli-mcp': 'src/cli/cli-mcp.ts' },
     plugins: [splitCli],
-    // `import()` becomes `require()`, which spares starting Node's loader of ES modules.
-    supported: { 'dynamic-import': false },
+  },
+  // BullMQ names the clients of other servers, and a native module that it can do without.
+  queue: {
+    ...node,
+    entryPoints: { queue: 'src/core/queue/libraries.ts' },
+    external: ['pg', '@valkey/valkey-glide', 'msgpackr-extract'],
   },
   runner: { ...node, entryPoints: { runner: 'src/core/runner/main.ts' } },
   sandbox: {
@@ -127,7 +148,7 @@ const bundles = {
 };
 
 function optionsOf(name, ...morePlugins) {
-  const plugins = [...(bundles[name].plugins ?? []), writeAtomically, ...morePlugins];
+  const plugins = [...(bundles[name].plugins ?? []), splitQueue, writeAtomically, ...morePlugins];
   return { ...bundles[name], plugins, outdir: 'dist', bundle: true, write: false };
 }
 

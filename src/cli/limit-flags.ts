@@ -4,7 +4,7 @@ import type { Limits } from '../core/settings/settings';
 /** This repeats the settings' limit, as their schema is slow to load. A timer cannot be set much further ahead. */
 const MAX_MINUTES = 20_160;
 
-function wholeNumber(text: string): number {
+export function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
   return Number(text);
 }

@@ -8,13 +8,15 @@ import type { Work } from './cli-work';
 import { logs } from './commands/logs';
 import { runs, status } from './commands/status';
 import { answer, stop, tell } from './commands/steer';
-import { addLimitFlags, limitsIn } from './limit-flags';
+import { addLimitFlags, limitsIn, wholeNumber } from './limit-flags';
 import { defineSync } from './sync-flags';
 
 const JSON_FLAG = ['--json', 'print one JSON value; progress goes to stderr'] as const;
 const RUN = "a run's id, or the end of one";
 const LAST_RUN = `${RUN} (default: the run that started last)`;
 const SUBJECT = "a member's or task's id, or a role";
+const WORKERS = 'run the agents and tests on the workers at MUSTER_QUEUE';
+const NO_WORKERS = 'run them on this machine, whatever is set';
 const DETACH = 'leave the run to itself once it has started';
 
 export function defineProgram(output: OutputConfiguration): Command {
@@ -31,6 +33,7 @@ export function defineProgram(output: OutputConfiguration): Command {
   defineLooking(program.commandsGroup('Look:'));
   defineFinishing(program.commandsGroup('Finish:'));
   defineProject(program.commandsGroup('Project:'));
+  defineWorkers(program.commandsGroup('Other machines:'));
   return program.helpCommand(true);
 }
 
@@ -90,6 +93,8 @@ function defineRunning(program: Command): void {
       .option('--constraints <text>', 'rules for every agent of the run')
       .option('--model <name>', 'the model for every role', filled)
       .option('--attempts <n>', 'write each task this often, and keep the best', attempts)
+      .option('--workers', WORKERS)
+      .option('--no-workers', NO_WORKERS)
       .addOption(choice('--dirty <what>', 'what to do with uncommitted changes', ['include', 'ignore']))
       .option('--dry-run', 'print the prompts, and start nothing')
       .option('-y, --yes', 'approve the plan')
@@ -117,6 +122,8 @@ function defineRunning(program: Command): void {
       .option('--only <subject>', 'retry one failed member or blocked task', filled)
       .option('--replan', 'have the planner plan what is unfinished again')
       .option('--fix', 'fix what a review has found')
+      .option('--workers', WORKERS)
+      .option('--no-workers', NO_WORKERS)
       .option('--reload-settings', 'read the settings again from your checkout')
       .option('--detach', DETACH),
   );
@@ -202,6 +209,16 @@ function defineFinishing(program: Command): void {
     '--clear',
     'remove them',
   );
+}
+
+function defineWorkers(program: Command): void {
+  define(
+    program,
+    'worker',
+    "do runs' work from the queue at MUSTER_QUEUE; start it in an empty folder",
+    'worker',
+  ).option('--slots <n>', 'agents at once, and as many commands', wholeNumber, 2);
+  define(program, 'workers', 'list the workers, and what each is doing', 'workers');
 }
 
 function defineProject(program: Command): void {

@@ -24,6 +24,7 @@ test('a project with no settings gets the defaults', () => {
     sandbox: { hosts: [], writable: [], hidden: [], outside: [], sockets: false },
     allow: [],
     proof: true,
+    workers: false,
     attempts: 1,
     worktrees: { copy: [], keepGb: 5 },
     limits: {
@@ -78,6 +79,7 @@ allow: npm run *
 check: true
 branchPrefix: feature/PROJ-1-
 proof: no
+workers: yes
 attempts: [Gemini, { Agent: claude, model: opus }]
 worktrees: { root: ../trees, copy: .env, setup: npm ci }
 limits: ${JSON.stringify(limits)}
@@ -108,6 +110,7 @@ backlog: { taskMasterTag: 2.0 }
     check: 'true',
     branchPrefix: 'feature/PROJ-1-',
     proof: false,
+    workers: true,
     attempts: [{ agent: 'gemini' }, { agent: 'claude', model: 'opus' }],
     worktrees: { root: resolve('/trees'), copy: ['.env'], setup: 'npm ci', keepGb: 5 },
     limits,

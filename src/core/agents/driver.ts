@@ -149,6 +149,8 @@ export type FailureKind =
   | 'tool-budget'
   /** `resume` names a conversation that the agent does not have, or it cannot continue any. */
   | 'lost-conversation'
+  /** The call's worker died, froze or was shut down. Another call is made, and this costs no attempt. */
+  | 'lost-worker'
   /** The agent could not give a reply that fits `schema`. */
   | 'no-reply'
   /** `RunningAgent.stop` was called. */

@@ -18,6 +18,7 @@ import { refuseLinks } from '../reports/own-folder';
 import { moveBacklogTask } from '../runner/backlog-status';
 import { markOf } from '../runner/context';
 import { endLeftovers } from '../runner/leftovers';
+import { stopOrders } from '../runner/placed-orders';
 import { refreshTasks } from '../runner/task-refresh';
 import { clearSandboxTemp } from '../sandbox/temp';
 import { loadSettings } from '../settings/reader';
@@ -141,7 +142,7 @@ function unlanded(project: Project, run: RunState): string[] {
 
 /** The journal goes last, so that a discard which is cut short can be done again. */
 async function remove(project: Project, run: RunState, host: Host): Promise<Discarded> {
-  await endLeftovers(project, run);
+  await Promise.all([endLeftovers(project, run), stopOrders(project, run.id, process.env)]);
   clearSandboxTemp(markOf(project, run.id));
   const taken = run.queue.filter(({ status }) => status !== 'blocked').map(({ task }) => task);
   const own = run.spec.parent ? undefined : run.spec.assignment.backlogId;

@@ -38,6 +38,7 @@ export interface RunRequest {
   limits?: Partial<Limits>;
   model?: string;
   attempts?: number;
+  workers?: boolean;
   /** The run reviews this, and builds nothing new. */
   review?: ReviewedChange;
 }
@@ -92,6 +93,7 @@ export function resolveRequest(root: string, request: RunRequest, host: Host): R
   settings.backlog = { ...settings.backlog, ...placesOf(root, settings.backlog) };
   const working = taskSkill ?? skill;
   if (request.attempts !== undefined) settings.attempts = withCount(settings.attempts, request.attempts);
+  if (!request.review?.untrusted) settings.workers = request.workers ?? settings.workers;
   const competes = working.formation === 'pipeline' || (working.formation === 'unit' && !working.readonly);
   if ((request.attempts ?? 1) > 1 && !competes) {
     throw new InputError(

@@ -17,6 +17,7 @@ import { settingsFileOf, settingsFor } from './request';
 import { sandboxFor } from './sandbox';
 import { chooseStandIn, withStandIn } from './stand-in';
 import { addToJournal, stopOvertakenPlanning } from './steer';
+import { requireQueue } from './workers';
 
 export interface ResumeOptions {
   yes?: boolean;
@@ -24,6 +25,8 @@ export interface ResumeOptions {
   /** Takes the settings from the user's checkout again, in place of those that the run froze. */
   reloadSettings?: boolean;
   replan?: boolean;
+  /** Moves the rest of the run to workers, or back to this machine. */
+  workers?: boolean;
   /** Tries only this member or task again. It may be given while the run is live. */
   only?: string;
 }
@@ -81,6 +84,7 @@ function startRunner(
 ): Promise<string> {
   return withRunner(project, host, async (runner) => {
     const settings = await settingsOnResume(project, run, options, host);
+    await requireQueue(settings, host.env);
     const root = checkoutOf(project, run);
     const confinement = sandboxFor(root, settings, host, run.spec.review?.untrusted);
     const [programs, sandbox] = await Promise.all([
@@ -125,7 +129,7 @@ export function jobToAdd(run: RunState, { replan, only }: ResumeOptions): Job | 
 async function settingsOnResume(
   project: Project,
   run: RunState,
-  { limits = {}, reloadSettings }: ResumeOptions,
+  { limits = {}, reloadSettings, workers }: ResumeOptions,
   host: Host,
 ): Promise<Settings> {
   const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
@@ -145,11 +149,13 @@ async function settingsOnResume(
     settings = {
       ...fresh,
       attempts: frozen.attempts,
+      workers: file.workers ?? frozen.workers,
       backlog: { ...frozen.backlog, ...fresh.backlog },
       worktrees: { ...fresh.worktrees, root: frozen.worktrees.root },
       limits: { ...fresh.limits, budgetUsd },
     };
   }
+  settings.workers = !run.spec.review?.untrusted && (workers ?? settings.workers);
   const { budgetUsd } = settings.limits;
   if (budgetUsd !== null && run.costUsd >= budgetUsd) {
     const spent = `${dollars(run.costUsd)} of the budget of ${dollars(budgetUsd)} is spent`;

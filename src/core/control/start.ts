@@ -24,6 +24,7 @@ import { sandboxFor } from './sandbox';
 import { chooseStandIn, keepStandIn, withStandIn } from './stand-in';
 import { chooseBase, inspectCheckout, requirePrograms } from './start-checks';
 import { askIfLive, onlyReading } from './task-runs';
+import { requireQueue } from './workers';
 
 /** Checks the request, asks the person what is still open, and starts a runner. Returns the run's id. */
 export function startRun(project: Project, given: RunRequest, host: Host): Promise<string> {
@@ -35,6 +36,7 @@ export function startRun(project: Project, given: RunRequest, host: Host): Promi
       await refreshTasks(project, loadSettings(root).value.backlog ?? {}, host.env);
     }
     let resolved = resolveRequest(root, request, host);
+    await requireQueue(resolved.settings, host.env);
     await askIfLive(project, resolved.spec.assignment, request.yes, host);
     const files = readToAttach(root, request.attach);
     const unlanded = await withoutLanded(project, resolved.spec, host);

@@ -13,6 +13,7 @@ import type { Project } from '../project';
 import { markOf } from '../runner/context';
 import { type Command, type Entry, isCalled, post } from '../runner/inbox';
 import { endLeftovers } from '../runner/leftovers';
+import { stopOrders } from '../runner/placed-orders';
 import { AlreadyRunning, asOwner, withJournal } from './launch';
 
 const POLL_MS = 20;
@@ -91,7 +92,7 @@ export async function stopAllRuns(project: Project): Promise<{ stopped: string[]
 function stopLeftovers(project: Project, id: string): Promise<void> {
   const run = readRun(project, id);
   return asOwner(project, id, async () => {
-    await endLeftovers(project, run);
+    await Promise.all([endLeftovers(project, run), stopOrders(project, run.id, process.env)]);
     const reason = 'Stopped by a person. Resume to go on.';
     withJournal(project, id, (journal) => journal.append({ type: 'run.ended', status: 'stopped', reason }));
   });

@@ -181,13 +181,14 @@ async function visit({ project, host, shell, enter }: Taking, run: RunState, cal
 /** Throws an `InputError` that says why, if the conversation cannot be opened. */
 async function conversationOf(
   { settings }: RunState,
-  { agent, name, conversation, resumable, model, cwd }: Call,
+  { agent, name, conversation, resumable, model, cwd, worker }: Call,
   dir: string,
   where: { cwd: string; env: NodeJS.ProcessEnv },
 ): Promise<Interactive> {
   const definition = definitionOf(settings, agent);
   if (definition.protocol !== 'claude')
     throw new InputError(`${name} is ${agent}, and Muster can open only Claude Code's conversations.`);
+  if (worker) throw new InputError(`The conversation of ${name} is on the worker ${worker}.`);
   if (resumable === false) throw new InputError(`${name} ended before it had a conversation.`);
   const program = await findProgram(definition, where);
   if (!/^\d/.test(program.version))

@@ -79,6 +79,11 @@ export class Git {
     return new Git(dir, this.env, this.limits);
   }
 
+  /** Returns this git without its signal, for what must still be done after a stop. */
+  unstoppable(): Git {
+    return new Git(this.dir, this.env, { ...this.limits, signal: undefined });
+  }
+
   /** Returns the output without its last line end. A failure throws a `GitError`. */
   async run(args: string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);

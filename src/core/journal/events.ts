@@ -203,6 +203,8 @@ export interface CallStart {
   /** This names the call's file among the run's raw streams. */
   stream?: string;
   cwd?: string;
+  /** The process and the conversation are on this worker. `cwd` is still the worktree here, which gets its edits. */
+  worker?: string;
 }
 
 export interface CallEnd {
@@ -436,6 +438,8 @@ export type Fact =
   | { kind: 'sandbox.mended'; mend: SandboxMend }
   /** No sandbox works on this machine, so the run asks instead. */
   | { kind: 'sandbox.missing'; text: string }
+  /** The run waits for the queue or a worker. With no reason, that wait is over. */
+  | { kind: 'workers.awaited'; reason?: string }
   | { kind: 'ruling.made'; ruling: Ruling }
   /** A remark is a line for the ledger, such as `timeout`. A `routine` one is no reason for doubt. */
   | { kind: 'remark.made'; subject: string; text: string; cause?: Cause; routine?: true }

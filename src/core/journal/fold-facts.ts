@@ -20,6 +20,9 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
     case 'branch.based':
       foldBase(run, fact);
       break;
+    case 'workers.awaited':
+      run.awaitsWorkers = fact.reason;
+      break;
     case 'target.changed':
       run.spec = { ...run.spec, target: fact.target };
       break;

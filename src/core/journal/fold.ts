@@ -138,6 +138,7 @@ function endRunner(run: RunState, ending: Ending): void {
     ending,
   });
   if (run.hold?.kind === 'schedule') run.hold = undefined;
+  delete run.awaitsWorkers;
   for (const call of run.calls) {
     if (call.status === 'running') Object.assign(call, { status: 'interrupted', endedAt: run.updatedAt });
   }
@@ -148,7 +149,7 @@ function whyWaiting(run: RunState): string | undefined {
   const [question] = awaitedQuestions(run);
   if (question) return question.text;
   for (const [key, name] of run.takenOver) if (!run.steps.has(key)) return `You have taken over ${name}`;
-  if (!run.hold) return undefined;
+  if (!run.hold) return run.awaitsWorkers;
   const { kind, until, cause } = run.hold;
   const timeStyle = kind === 'schedule' ? 'short' : 'medium';
   const time = new Date(until).toLocaleString([], { dateStyle: 'medium', timeStyle });

@@ -93,6 +93,7 @@ const FACTS: Record<Fact['kind'], Shape> = {
   'scope.granted': { subject: S, path: S, why: S, by: S, 'except?': [S] },
   'sandbox.mended': { mend: { 'hosts?': [S], 'writable?': [S], 'outside?': [S] } },
   'sandbox.missing': { text: S },
+  'workers.awaited': { 'reason?': S },
   'ruling.made': { ruling: { subject: S, what: S, why: S } },
   'remark.made': { subject: S, text: S },
   'report.written': { name: S, text: S },

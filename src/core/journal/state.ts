@@ -40,6 +40,8 @@ export interface RunState {
   cause?: Cause;
   pause?: PauseKind;
   hold?: Hold;
+  /** This says why the run waits for the queue or a worker. */
+  awaitsWorkers?: string;
   /** The last runner left the run like this. */
   ending?: Ending;
   startedAt: number;

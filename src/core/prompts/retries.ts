@@ -15,6 +15,10 @@ export function interruptedPrompt(editsAreGone: boolean): string {
   return `You were interrupted, through no fault of yours. ${edits} The request was:`;
 }
 
+export function movedPrompt(now: string, before: string): string {
+  return `You now work in ${now}. Use no path in ${before}: that folder is no longer yours.`;
+}
+
 export function outOfTimePrompt(limit: string): string {
   return compose(
     `You were stopped at a limit: ${limit}`,

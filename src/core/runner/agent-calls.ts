@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { withoutApiKey } from '../agents/billing';
 import { removePlaceholders } from '../agents/claude/placeholders';
 import type { AgentHost, AgentProgram, AgentResult, AgentSandbox, RunningAgent } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
 import { type GuardRules, permittedBy } from '../agents/guard';
+import type { Git } from '../git/git';
 import { attemptOfCall } from '../journal/attempts';
 import type { Call } from '../journal/state';
 import { abilitiesOf, accessOf } from '../prompts/tools';
@@ -12,7 +12,7 @@ import { replyText } from '../reports/log-lines';
 import { redact } from '../secrets';
 import { chooseAgent, definitionOf } from '../skills/agent-choice';
 import type { AgentCall, AgentOutcome } from '../workflows/run';
-import { withAttached } from './attached';
+import { requestFor } from './agent-request';
 import { guardFor, rulesFor } from './call-guard';
 import { permissionsOf, type RunContext } from './context';
 import { type Admission, Gate } from './gate';
@@ -23,6 +23,7 @@ import { OwnSetup } from './own-setup';
 import type { Questions } from './questions';
 import { outcomeByHand, waitForPerson } from './takeover';
 import { teamFacts } from './team';
+import type { WorkerCalls, WorkerHost, WorkerResult } from './worker-calls';
 import type { AgentFolder, GitWorktrees } from './worktrees';
 
 type Context = Pick<
@@ -40,8 +41,6 @@ type Context = Pick<
   | 'logs'
   | 'copies'
 >;
-
-const MINUTE = 60_000;
 
 /** An agent step is served by this agent and model. */
 interface Serving {
@@ -65,6 +64,7 @@ export class AgentCalls {
     private readonly context: Context,
     private readonly worktrees: GitWorktrees,
     private readonly questions: Questions,
+    private readonly workers?: WorkerCalls,
   ) {
     this.gate = new Gate(context);
     this.ownSetup = new OwnSetup(context);
@@ -127,65 +127,83 @@ export class AgentCalls {
   }
 
   private async attempt(serving: Serving, folder: AgentFolder, admission: Admission): Promise<void> {
-    const { state, session, env, mark, paths, halt } = this.context;
+    const { state, paths, halt } = this.context;
     const { key, call, model } = serving;
     // A person may have taken the step over while it waited for its turn.
     if (state.takenOver.has(key) || outcomeByHand(state, key, call)) return;
+    const { git } = folder;
+    // A call with no commit reads the person's checkout, which only this machine has.
+    if (this.workers && git && call.commit) return this.onWorker(this.workers, serving, { ...folder, git }, admission);
     const program = await this.programOf(serving.agent);
-    const { limits } = state.settings;
-    const earlier = state.calls.filter(
-      ({ agent, conversation }) => agent === serving.agent && !this.lost.has(conversation),
-    );
     const abilities = abilitiesOf(call, permissionsOf(this.context), state.settings);
-    const opening = openingOf(state, serving.key, call, { folder, earlier, abilities });
-    const copied = folder.git ? await this.ownSetup.enter(folder.git) : [];
-    const sandbox = await this.context.sandbox?.agent(call.access, folder.git);
+    const earlier = this.earlierCalls(serving).filter(({ worker }) => !worker);
+    const opening = openingOf(state, key, call, { folder, earlier, abilities });
+    const copied = git ? await this.ownSetup.enter(git) : [];
+    const sandbox = await this.context.sandbox?.agent(call.access, git);
     const stream = `${Date.now().toString(36)}-${this.serial++}`;
     if (halt.signal.aborted) await this.leave(call, folder);
     halt.check();
     mkdirSync(paths.streams, { recursive: true });
+    const { budgetUsd } = admission;
     const agent = driverFor(program.protocol).start(
-      {
-        ...withAttached(this.context, opening),
-        program,
-        model,
-        cwd: folder.dir,
-        checkout: this.context.project.root,
-        env: {
-          ...(session.withoutApiKey && program.protocol === 'claude' ? withoutApiKey(env) : env),
-          ...(folder.port && { PORT: folder.port }),
-          MUSTER_RUN: state.id,
-          MUSTER_ROLE: call.role,
-          MUSTER_SUBJECT: call.subject,
-          MUSTER_ATTEMPT: `${call.attempt ?? ''}`,
-        },
-        mark: `${mark}/${stream}`,
-        access: call.access,
-        sandbox,
-        web: abilities.web,
-        mcp: abilities.mcp,
-        schema: call.schema,
-        team: call.teammates !== undefined,
-        projectInstructions: state.spec.skill.projectInstructions,
-        toolBudget: call.toolBudget,
-        agentMs: limits.agentMinutes * MINUTE,
-        idleMs: limits.idleMinutes * MINUTE,
-        budgetUsd: admission.budgetUsd,
-        rawFile: join(paths.streams, `${stream}.jsonl`),
-      },
+      requestFor(this.context, { call, opening, program, model, folder, abilities, sandbox, stream, budgetUsd }),
       this.hostFor(serving, folder, admission, stream, copied, sandbox),
     );
+    await this.seeThrough(serving, folder, agent, stream, opening.resume);
+  }
+
+  /** Takes up the order that an earlier runner placed for the step, or else places one. */
+  private async onWorker(
+    workers: WorkerCalls,
+    serving: Serving,
+    folder: AgentFolder & { git: Git },
+    admission: Admission,
+  ): Promise<void> {
+    const { state, halt } = this.context;
+    const { key, call, agent, model } = serving;
+    const earlier = this.earlierCalls(serving).filter(({ worker }) => worker);
+    const last = state.calls.findLast((each) => each.key === key);
+    // The edits of a call that was lost never came back.
+    const emptied = folder.emptied || (last?.failure?.kind === 'lost-worker' && !last.resumable);
+    const opening = openingOf(state, key, call, { folder: { dir: folder.dir, emptied }, earlier });
+    const keeper = earlier.findLast(({ conversation }) => conversation === opening.resume)?.worker;
+    const ticket = workers.placedFor(key) ?? workers.newTicket(keeper);
+    const mayLackSetup = call.worktree !== undefined && (last !== undefined || call.commit !== call.worktree.head);
+    const work = { call, agent, model, opening, budgetUsd: admission.budgetUsd, mayLackSetup };
+    halt.check();
+    const running = workers.start(key, ticket, folder, work, this.hostFor(serving, folder, admission, ticket.id, []));
+    try {
+      await this.seeThrough(serving, folder, running, ticket.id, opening.resume);
+      workers.forget(key, ticket);
+    } finally {
+      // A stop ends a step only after the call's end has been recorded.
+      if (!workers.placedFor(key)) workers.forget(key, ticket);
+    }
+  }
+
+  private earlierCalls({ agent }: Serving): Call[] {
+    return this.context.state.calls.filter((call) => call.agent === agent && !this.lost.has(call.conversation));
+  }
+
+  private async seeThrough(
+    serving: Serving,
+    folder: AgentFolder,
+    agent: RunningAgent,
+    stream: string,
+    resumed: string | undefined,
+  ): Promise<void> {
+    const { state, halt } = this.context;
+    const { key, call } = serving;
     this.working.set(agent, serving);
     if (state.takenOver.has(key)) agent.stop();
-    const result = await agent.result;
-    this.working.delete(agent);
+    const result = await agent.result.finally(() => this.working.delete(agent));
 
     const number = state.calls.findLastIndex((started) => started.stream === stream);
-    if (number >= 0) return this.settle(serving, folder, number, result, opening.resume);
+    if (number >= 0) return this.settle(serving, folder, number, result, resumed);
     // The process ended before its prompt was sent.
     await this.leave(call, folder);
     halt.check();
-    if (!this.goesOn(key, result, opening.resume)) {
+    if (!this.goesOn(key, result, resumed)) {
       this.context.journal.append({ type: 'step.done', key: serving.key, value: outcomeOf(result) });
     }
   }
@@ -197,12 +215,12 @@ export class AgentCalls {
     stream: string,
     copied: string[],
     sandbox?: AgentSandbox,
-  ): AgentHost {
+  ): AgentHost & WorkerHost {
     const { journal, state, logs, secrets, halt } = this.context;
     const { role, subject, name, log, teammates } = call;
     const rules = (): GuardRules => rulesFor(this.context, call, folder.dir, this.questions.allowed, sandbox);
     return {
-      started: (process, conversation) =>
+      started: (process, conversation, worker?: string) =>
         journal.append({
           type: 'agent.started',
           key,
@@ -217,6 +235,7 @@ export class AgentCalls {
           conversation,
           stream,
           cwd: folder.dir,
+          worker,
         }),
       activity: (activity) => {
         try {
@@ -247,7 +266,11 @@ export class AgentCalls {
   }
 
   /** Returns true if the failure is not the agent's own, so that the step goes on in another call. */
-  private goesOn(key: string, { failure }: AgentResult, resumed: string | undefined): boolean {
+  private goesOn(key: string, { failure, conversation }: AgentResult, resumed: string | undefined): boolean {
+    if (failure?.kind === 'lost-worker') {
+      if (conversation === undefined && resumed !== undefined) this.lost.add(resumed);
+      return true;
+    }
     if (failure?.kind === 'stopped' && this.context.state.takenOver.has(key)) return true;
     if (failure?.kind === 'lost-conversation' && resumed !== undefined) return !!this.lost.add(resumed);
     return failure !== undefined && (this.context.halt.stopSignal.aborted || this.gate.absorb(failure));
@@ -258,7 +281,7 @@ export class AgentCalls {
     { key, call }: Serving,
     folder: AgentFolder,
     number: number,
-    result: AgentResult,
+    result: WorkerResult,
     resumed?: string,
   ): Promise<void> {
     const { journal, state, halt, logs } = this.context;
@@ -268,7 +291,7 @@ export class AgentCalls {
     const outcome = outcomeOf(result);
     const reads = call.access === 'read' || call.access === 'inspect';
     const mayAddFiles = hooked || call.access === 'inspect';
-    if (!halt.stopSignal.aborted && reads && (await folder.putBack(mayAddFiles)) && !failure) {
+    if (!halt.stopSignal.aborted && reads && ((await folder.putBack(mayAddFiles)) || result.moved) && !failure) {
       outcome.failure = { kind: 'moved', message: 'it changed the files or the commit that it was only to read' };
     }
     const costUsd = costOf(state.calls, number, conversationUsd);

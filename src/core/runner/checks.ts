@@ -25,15 +25,15 @@ import { conditionsOf } from './supply';
 
 type Context = Pick<
   RunContext,
-  'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'logs' | 'paths' | 'secrets' | 'copies'
->;
+  'project' | 'state' | 'halt' | 'env' | 'git' | 'sandbox' | 'mark' | 'paths' | 'secrets' | 'copies'
+> & { logs: Pick<RunContext['logs'], 'note' | 'whileRunning'> };
 
 type Ran = Omit<CheckResult, 'commit' | 'flaky'>;
 
 type InFreshWorktree = <T>(commit: string, use: (worktree: Worktree) => Promise<T>) => Promise<T>;
 
 /** The check of `head` runs beside a proof. When it ends, `limit` says for how many more milliseconds the proof may run. */
-interface Rival {
+export interface Rival {
   head: string;
   limit: Promise<number>;
 }
@@ -56,8 +56,8 @@ export class Checks {
   private serial = 0;
 
   constructor(
-    private readonly context: Context,
-    private readonly inFreshWorktree: InFreshWorktree,
+    protected readonly context: Context,
+    private readonly inFreshWorktree?: InFreshWorktree,
   ) {
     const { maxChecks, maxParallel } = context.state.settings.limits;
     const verify = pLimit(maxChecks ?? 2 * maxParallel);
@@ -96,10 +96,11 @@ export class Checks {
     { command, output }: Pick<Ran, 'command' | 'output'>,
   ): Promise<SandboxMend | undefined> {
     const { sandbox, state, env, logs, project } = this.context;
-    if (!isPersonsOwn(state, commit) || !sandbox?.command(command, project.root)) return undefined;
+    const { inFreshWorktree } = this;
+    if (!inFreshWorktree || !isPersonsOwn(state, commit) || !sandbox?.command(command, project.root)) return undefined;
     // No agent has left anything in a fresh worktree. A scheduler's base holds agents' work, and is never unconfined.
     const attempt = (mend: SandboxMend): Promise<Ran> =>
-      this.inFreshWorktree(commit, async (worktree) => {
+      inFreshWorktree(commit, async (worktree) => {
         logs.note('Sandbox', `Trying your own commit with ${mendText(mend)}, to see if the sandbox makes it red`);
         const isSetup = command === state.settings.worktrees.setup;
         await worktree.setUp(async (setup) => (isSetup ? { green: true, output: '' } : this.shell(worktree, setup)));
@@ -114,24 +115,9 @@ export class Checks {
   /** Returns the first red result, or one green one for all. `commands` is not empty, and `commit` is checked out. */
   async run(worktree: Worktree, commit: string, commands: string[]): Promise<CheckResult> {
     const known = await this.greenAt(commit, commands);
-    const results: CheckResult[] = [];
     const unknown = commands.filter((command) => !known.has(command));
-    if (unknown.length > 0) {
-      if (worktree.stale) await worktree.restore(commit);
-      const removed = (await worktree.removeUntracked()).slice(0, MAX_REMOVED);
-      const broken = await this.setUp(worktree).catch((error) => this.setupResult(error, commit));
-      if (broken) return broken;
-      worktree.clean = false;
-      for (const command of unknown) {
-        if (results.length > 0) await this.undoCommand(worktree, commit);
-        const result = { ...(await this.inTurn(command, () => this.twiceIfRed(worktree, commit, command))), commit };
-        await this.noteForLaterRuns(result);
-        results.push(result.green || removed.length === 0 ? result : { ...result, removed });
-        if (!result.green) break;
-        this.remember(result);
-      }
-      await worktree.restore(commit);
-    }
+    const results = unknown.length > 0 ? await this.runEach(worktree, commit, unknown) : [];
+    for (const result of results) await this.noteForLaterRuns(result);
     const last = results.at(-1) ?? { ...([...known.values()][0] as CheckResult), commit, flaky: false, ms: 0 };
     if (!last.green || commands.length === 1) return last;
     const ms = results.reduce((sum, result) => sum + result.ms, 0);
@@ -141,6 +127,25 @@ export class Checks {
       flaky: results.some(({ flaky }) => flaky),
       ms,
     };
+  }
+
+  /** Runs the commands up to the first that is red, whatever is known of them. */
+  async runEach(worktree: Worktree, commit: string, commands: string[]): Promise<CheckResult[]> {
+    const results: CheckResult[] = [];
+    if (worktree.stale) await worktree.restore(commit);
+    const removed = (await worktree.removeUntracked()).slice(0, MAX_REMOVED);
+    const broken = await this.setUp(worktree).catch((error) => this.setupResult(error, commit));
+    if (broken) return [broken];
+    worktree.clean = false;
+    for (const command of commands) {
+      if (results.length > 0) await this.undoCommand(worktree, commit);
+      const result = { ...(await this.inTurn(command, () => this.twiceIfRed(worktree, commit, command))), commit };
+      results.push(result.green || removed.length === 0 ? result : { ...result, removed });
+      if (!result.green) break;
+      this.remember(result);
+    }
+    await worktree.restore(commit);
+    return results;
   }
 
   async knownGreen(commit: string, command: string): Promise<CheckResult | undefined> {
@@ -225,7 +230,7 @@ export class Checks {
     return this.lanes[command === this.context.state.settings.check ? 'check' : 'verify'](run);
   }
 
-  private async noteForLaterRuns(result: CheckResult): Promise<void> {
+  protected async noteForLaterRuns(result: CheckResult): Promise<void> {
     const { settings, spec } = this.context.state;
     if (result.command !== settings.check || spec.review?.untrusted) return;
     if (isSlow(result) || !this.greenTrees.isEmpty) this.greenTrees.note(await this.treeOf(result.commit), result);
@@ -235,7 +240,7 @@ export class Checks {
     return this.context.git.run(['rev-parse', `${commit}^{tree}`]);
   }
 
-  private remember(result: CheckResult): void {
+  protected remember(result: CheckResult): void {
     this.greens.set(result.command, [...(this.greens.get(result.command) ?? []), result]);
   }
 

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { runEnvironment } from '../agents/program-search';
 import { smallText } from '../files';
@@ -9,6 +10,7 @@ import { checkoutOf, runPaths } from '../journal/paths';
 import { factsOf, type RunState } from '../journal/state';
 import { unlock } from '../locks/lock';
 import { messageOf } from '../problem';
+import { QUEUE_VARIABLE } from '../processes/environment';
 import { endProcesses, MARK_VARIABLE } from '../processes/tree';
 import { ReportFolder } from '../reports/folder';
 import { LogBook } from '../reports/log-book';
@@ -23,10 +25,12 @@ import { CheckAhead } from './check-ahead';
 import { GitCommits } from './commits';
 import { Confinement } from './confinement';
 import { markOf, type RunContext, type Session } from './context';
+import { Dispatch } from './dispatch';
 import { Halt } from './halt';
 import { type Command, drain, watchInbox } from './inbox';
 import { doJobs, endingOf } from './jobs';
 import { endLeftovers } from './leftovers';
+import { ordersDir, stopOrders } from './placed-orders';
 import { GitProofs } from './proofs';
 import { GitHubPullRequest } from './pull-request';
 import { Questions } from './questions';
@@ -35,6 +39,8 @@ import { Scheduler } from './scheduling';
 import { filesOnDisk, ScopeDecisions } from './scope-requests';
 import { Steps } from './steps';
 import { GitTarget } from './target';
+import { WorkerCalls } from './worker-calls';
+import { WorkerChecks } from './worker-checks';
 import { GitWorktrees } from './worktrees';
 import { worldFor } from './world';
 
@@ -44,10 +50,18 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
   const { journal, state, halt, paths, logs, reports, secrets } = context;
   const questions = new Questions(context);
   const scopeRequests = new ScopeDecisions(context, questions, filesOnDisk(context.git));
-  const worktrees = new GitWorktrees(context);
+  // A landing is tested where the person's branch is.
+  const onWorkers = state.settings.workers && session.job === undefined;
+  const dispatch = onWorkers ? await Dispatch.open(context, process.env) : undefined;
+  const worktrees = new GitWorktrees(context, dispatch && new WorkerChecks(dispatch, context));
   const ahead = new CheckAhead(context, worktrees);
   const branch = new GitBranch(context, worktrees, ahead);
-  const calls = new AgentCalls(context, worktrees, questions);
+  const calls = new AgentCalls(
+    context,
+    worktrees,
+    questions,
+    dispatch && new WorkerCalls(context, dispatch, questions.allowed),
+  );
   const services: Services = {
     worktrees,
     branch,
@@ -85,6 +99,7 @@ export async function hostRun(session: Session, stop: AbortSignal, scheduler?: R
     await doJobs(context, steps, readInbox).catch(failOn);
     closeInbox();
     await Promise.all([ahead.close(), worktrees.endSpares()]);
+    await dispatch?.close();
     await endProcesses({ mark: context.mark }).catch((error) => logs.note('Clean-up', messageOf(error)));
     clearSandboxTemp(context.mark);
     await worktrees.clear().catch((error) => logs.note('Clean-up', messageOf(error)));
@@ -112,7 +127,7 @@ function openContext(session: Session, scheduler?: RunContext): RunContext {
   const halt = new Halt();
   const mark = markOf(project, state.id);
   const secrets = Object.values(state.settings.agents).flatMap((agent) => findSecrets(agent.env));
-  secrets.push(...findSecrets(env));
+  secrets.push(...findSecrets({ ...env, [QUEUE_VARIABLE]: process.env[QUEUE_VARIABLE] }));
   journal.hide(secrets);
   const logs = new LogBook(project, state, secrets, scheduler?.logs);
   const reports = new ReportFolder(project, state, secrets);
@@ -155,6 +170,10 @@ async function prepare(context: RunContext, branch: GitBranch, worktrees: GitWor
   }
   if (state.ending) {
     await endLeftovers(project, state);
+    if (!state.settings.workers) {
+      await stopOrders(project, state.id, process.env);
+      rmSync(ordersDir(project, state.id), { recursive: true, force: true });
+    }
     await branch.catchUp();
   }
   const listed = untrusted ? [] : await filesToCopy(checkoutGit(project.root, env), state.settings.worktrees.copy);

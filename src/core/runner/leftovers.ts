@@ -10,7 +10,7 @@ import { markOf } from './context';
 /** Ends whatever an earlier runner left running. The run's owner calls this before it does anything else. */
 export async function endLeftovers(project: Project, run: RunState): Promise<void> {
   const mark = markOf(project, run.id);
-  const unended = run.calls.filter(({ resumable }) => resumable === undefined);
+  const unended = run.calls.filter(({ resumable, worker }) => resumable === undefined && !worker);
   await Promise.all([endProcesses({ mark }), ...unended.map(({ process: root }) => endProcesses({ root, mark }))]);
   // The mark names the repository's place, so a runner from before a move had another.
   for (const gitDir of new Set(

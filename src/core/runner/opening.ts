@@ -1,5 +1,5 @@
 import { type Call, grantsOf, type RunState } from '../journal/state';
-import { interruptedPrompt } from '../prompts/retries';
+import { interruptedPrompt, movedPrompt } from '../prompts/retries';
 import { compose } from '../prompts/sections';
 import { type Abilities, budgetText, folderSection, toolsSection } from '../prompts/tools';
 import { wordsSections } from '../prompts/words';
@@ -15,7 +15,8 @@ interface Situation {
   folder: { dir: string; emptied?: boolean };
   /** These are the same agent's earlier calls, less those in conversations that it has lost. */
   earlier: Call[];
-  abilities: Abilities;
+  /** A worker tells its agent of the tools itself. */
+  abilities?: Abilities;
 }
 
 export function openingOf(state: RunState, key: string, call: AgentCall, situation: Situation): Opening {
@@ -25,7 +26,10 @@ export function openingOf(state: RunState, key: string, call: AgentCall, situati
     granted.length > 0 && `Besides your first scope, you have been granted: ${[...new Set(granted)].join(', ')}.`;
   const tools = resume
     ? call.toolBudget !== undefined && budgetText(call)
-    : compose(folderSection(state.spec.folder), toolsSection(situation.abilities, state.settings));
+    : compose(
+        folderSection(state.spec.folder),
+        situation.abilities && toolsSection(situation.abilities, state.settings),
+      );
   return { resume, prompt: compose(prompt, wordsSections(state, call.role, call.subject), grants, tools) };
 }
 
@@ -39,8 +43,7 @@ function requestOf(state: RunState, key: string, call: AgentCall, { folder, earl
     return { prompt: editsRemain ? compose(whole, 'An earlier attempt was cut off: its edits are in place.') : whole };
   }
   // The conversation is full of paths into its old worktree, which another task may have by now.
-  const moved = last.cwd !== undefined && last.cwd !== folder.dir;
-  const where = moved && `You now work in ${folder.dir}. Use no path in ${last.cwd}: that folder is no longer yours.`;
+  const where = !last.worker && last.cwd !== undefined && last.cwd !== folder.dir && movedPrompt(folder.dir, last.cwd);
   // A broken call may have died before its prompt arrived, so it gets the prompt again.
   const request = last.conversation === call.continues?.conversation ? call.prompt : whole;
   const prompt = broken || where ? compose(where, broken && interruptedPrompt(!!folder.emptied), request) : request;

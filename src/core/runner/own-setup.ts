@@ -9,7 +9,9 @@ import { redact } from '../secrets';
 import { agentFilesIn, copyIn, lackedBy, takeOut } from '../worktrees/agent-files';
 import type { RunContext } from './context';
 
-type Context = Pick<RunContext, 'project' | 'paths' | 'state' | 'env' | 'secrets' | 'logs' | 'copies' | 'sandbox'>;
+type Context = Pick<RunContext, 'project' | 'paths' | 'state' | 'env' | 'secrets' | 'copies' | 'sandbox'> & {
+  logs: Pick<RunContext['logs'], 'note'>;
+};
 
 /** Brings the person's own agent set-up into a worktree for one call, and takes it and its hooks' logs out again. */
 export class OwnSetup {

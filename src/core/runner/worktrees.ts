@@ -54,6 +54,7 @@ export interface AgentFolder {
   emptied?: boolean;
   /** The person's checkout has no `git` here. */
   git?: Git;
+  setupFiles?: string[];
   /** Undoes whatever a reader changed, and says whether there was anything. With `ranTests`, new files do not count. */
   putBack(ranTests: boolean): Promise<boolean>;
 }
@@ -68,8 +69,12 @@ export class GitWorktrees implements Worktrees {
   private readonly stocking: Promise<void>[] = [];
   private readonly closing = new AbortController();
 
-  constructor(private readonly context: Context) {
-    this.checks = new Checks(context, (commit, use) => this.borrow(commit, use, { fresh: true }));
+  /** `elsewhere` runs the project's commands in place of this machine. */
+  constructor(
+    private readonly context: Context,
+    private readonly elsewhere?: Checks,
+  ) {
+    this.checks = elsewhere ?? new Checks(context, (commit, use) => this.borrow(commit, use, { fresh: true }));
     this.trial = new TrialCommit(context);
   }
 
@@ -91,7 +96,7 @@ export class GitWorktrees implements Worktrees {
       journal.append({ type: 'workspace.leased', key, holder, lease });
       markLeased(lease.dir, true);
       // The work's tests and its proof will each need a launcher.
-      this.context.sandbox?.standBy(state.leases.size * (state.settings.proof ? 2 : 1));
+      if (!this.elsewhere) this.context.sandbox?.standBy(state.leases.size * (state.settings.proof ? 2 : 1));
       this.byHolder.set(holder, Promise.resolve(worktree));
     } catch (error) {
       worktree.ports?.giveBack();
@@ -180,12 +185,12 @@ export class GitWorktrees implements Worktrees {
     const commit = given ?? (await this.checkoutAsItIs());
     const useWorktree = (worktree: Worktree): Promise<void> => {
       worktree.clean = false;
-      const { dir, git, ports } = worktree;
+      const { dir, git, ports, setupFiles } = worktree;
       const putBack = async (ranTests: boolean): Promise<boolean> => {
         const changed = await worktree.restore(commit);
         return changed === 'tracked' || (changed === 'new' && !ranTests);
       };
-      return use({ dir, git, port: ports?.name, emptied: this.revived.delete(dir), putBack });
+      return use({ dir, git, setupFiles, port: ports?.name, emptied: this.revived.delete(dir), putBack });
     };
     if (!throwaway && leased) return useWorktree(await this.open(leased, commit));
     const setUpAndUse = async (worktree: Worktree): Promise<void> => {

@@ -8,6 +8,12 @@ export const NO_SANDBOX = 'This code is a stranger’s, so it runs only in a san
 export function confined(settings: Settings): Settings {
   const hidden = [...settings.sandbox.hidden, '.env', ...settings.worktrees.copy];
   const sandbox = { ...settings.sandbox, hidden, outside: [], writable: [], sockets: false };
-  // An MCP server is not confined, and may be a script of the repository.
-  return { ...settings, permissions: 'sandbox', sandbox, agent: { ...settings.agent, mcp: [], web: [] } };
+  // An MCP server is not confined, and may be a script of the repository. A worker may have no sandbox.
+  return {
+    ...settings,
+    workers: false,
+    permissions: 'sandbox',
+    sandbox,
+    agent: { ...settings.agent, mcp: [], web: [] },
+  };
 }

@@ -140,6 +140,7 @@ export function settingsSchema() {
       })
       .describe("How the names of Muster's branches begin, for hooks that demand a pattern. Default: muster/."),
     proof: flag('Whether Muster also runs the tests without the change, to show that they fail there.'),
+    workers: flag('Whether agents and tests run on the workers at MUSTER_QUEUE, and not on this machine.'),
     attempts: attemptsSchema(),
     worktrees: withDefaults(DEFAULT_SETTINGS.worktrees, 'Where worktrees go, and how they are made ready.', {
       root: word("The folder for worktrees. Default: in Muster's per-user data folder."),

@@ -43,6 +43,7 @@ export const DEFAULT_SETTINGS = {
   },
   allow: [] as string[],
   proof: true,
+  workers: false,
   attempts: 1 as number | Entrant[],
   worktrees: { copy: [], keepGb: 5 } as { root?: string; copy: string[]; setup?: string; keepGb: number },
   limits: {

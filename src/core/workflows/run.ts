@@ -70,7 +70,8 @@ export interface AgentCall {
 }
 
 /** `moved` means that an agent which may only read changed its worktree, so its answer does not count. */
-export type CallFailure = Exclude<FailureKind, 'sign-in' | 'billing' | 'usage-limit' | 'outage' | 'budget'> | 'moved';
+export type CallFailure =
+  Exclude<FailureKind, 'sign-in' | 'billing' | 'usage-limit' | 'outage' | 'budget' | 'lost-worker'> | 'moved';
 
 export interface AgentOutcome {
   failure?: { kind: CallFailure; message: string };

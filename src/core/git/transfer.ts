@@ -1,0 +1,66 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { inTempFolder, textOf } from '../files';
+import { treeOfWork, withOwnIndex } from './checkout';
+import type { Git } from './git';
+import { changesIn, gitFile, headOf } from './status';
+
+// These move commits and uncommitted work between two repositories that cannot reach each other.
+
+/** A bundle needs a ref. One with this prefix belongs to a single worktree, and goes when that does. */
+const SENT = 'refs/worktree/muster-sent';
+/** No branch ever holds a commit of uncommitted work, so it needs nobody's name. */
+const NOBODY = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((who) => [
+    [`GIT_${who}_NAME`, 'Muster'],
+    [`GIT_${who}_EMAIL`, 'muster@invalid'],
+  ]),
+);
+
+export function isCommitId(text: string): boolean {
+  return /^[0-9a-f]{40,64}$/.test(text);
+}
+
+/**
+ * Returns a commit on `parent` that holds a worktree's files as they are, less the new ones among `skipped`.
+ * In the middle of a merge, the other side is its second parent.
+ */
+export async function commitOfWork(git: Git, parent: string, skipped: string[]): Promise<string> {
+  if ((await headOf(git)) === parent && (await changesIn(git, 'normal')).length === 0) return parent;
+  const tree = await treeOfWork(git, skipped);
+  const merging = textOf(gitFile(git, 'MERGE_HEAD'))?.split('\n').filter(isCommitId) ?? [];
+  const parents = [parent, ...merging].flatMap((commit) => ['-p', commit]);
+  return git.run(['commit-tree', '--no-gpg-sign', ...parents, '-m', 'Uncommitted work', tree], { env: NOBODY });
+}
+
+/** Names the other side as `MERGE_HEAD`, if `work` was taken in the middle of a merge. A resolver's prompt refers to it. */
+export async function markMerge(git: Git, work: string): Promise<void> {
+  const other = await git.commitOf(`${work}^2`);
+  if (other) writeFileSync(gitFile(git, 'MERGE_HEAD'), `${other}\n`);
+}
+
+/** Changes a worktree's files from those of one commit to another's, as edits would. It is safe to repeat. */
+export async function layWork(git: Git, from: string, to: string): Promise<void> {
+  if (from !== to) await withOwnIndex(git, from, (env) => git.run(['read-tree', '--reset', '-u', to], { env }));
+}
+
+/** Gives `send` a bundle of `tip`, less all that the commits in `had` reach. `git` is in a worktree with no other user. */
+export function withBundle(git: Git, tip: string, had: string[], send: (file: string) => Promise<void>): Promise<void> {
+  return inTempFolder(async (dir) => {
+    const file = join(dir, 'bundle');
+    await git.run(['update-ref', SENT, tip]);
+    const excluded = had.filter(isCommitId).map((commit) => `^${commit}`);
+    await git.run(['bundle', 'create', '--quiet', file, '--ignore-missing', SENT, ...excluded]);
+    await send(file);
+  });
+}
+
+/** Takes in the objects of the bundle that `fetch` writes, and moves no ref. Returns false if `fetch` does. */
+export function takeBundle(git: Git, fetch: (file: string) => Promise<boolean>): Promise<boolean> {
+  return inTempFolder(async (dir) => {
+    const file = join(dir, 'bundle');
+    if (!(await fetch(file))) return false;
+    await git.run(['bundle', 'unbundle', file]);
+    return true;
+  });
+}
