@@ -7,6 +7,8 @@ interface ContextKeys {
   runs: 'some' | 'none';
   tasks: 'some' | 'none';
   live: boolean;
+  /** The environment names a queue for workers. */
+  queue: boolean;
   /** These words say what some run is ready for. */
   can: string;
   /** The active editor may hold a plan that can be run, or one that waits for approval. */

@@ -22,6 +22,7 @@ import { keepPlanEdits } from './plan-edits';
 import { type RunRef, RunStore } from './run-store';
 import { registerFolderViews } from './views/folder-views';
 import { registerRunsView } from './views/runs-view';
+import { registerWorkersView } from './views/workers-view';
 import { Workspace } from './workspace';
 
 /** This only registers things. Runs, skills and tasks are read later, in slices, so a large project starts quickly. */
@@ -45,6 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
   followProjects();
 
   registerFolderViews(context, workspace, store);
+  registerWorkersView(context);
   registerDiagnostics(context, workspace, store);
   registerNotifications(context, store);
   keepPlanEdits(context, store);

@@ -138,7 +138,7 @@ function childRows(view: RowSource, listing: Listing): RunRow[] {
 }
 
 function outcomeRow(run: RunState): RunRow[] {
-  const label = isLive(run) ? undefined : headline(run, editorAdvice);
+  const label = isLive(run) ? run.awaitsWorkers : headline(run, editorAdvice);
   return label ? [{ id: 'outcome', label, icon: { id: 'info' } }] : [];
 }
 
