@@ -4,6 +4,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/editor/**/*.test.ts'],
+    // This one needs Valkey, so `npm run test:workers` runs it.
+    exclude: process.env.MUSTER_TEST_WORKERS ? [] : ['test/editor/workers.test.ts'],
     fileParallelism: false,
     testTimeout: 300_000,
     hookTimeout: 300_000,

@@ -10,6 +10,7 @@ import { graphRows, largeRepositoryRows, sandboxRows, sixRows, sixtyRows } from 
 import { promptRows } from './prompts.mjs';
 import { slowProjectRows } from './slow-project.mjs';
 import { vsixRows } from './vsix.mjs';
+import { workerRows } from './workers.mjs';
 
 /** Each takes `{ runs }` and gives rows of `{ work, measured, target, met }`. */
 const BENCHMARKS = {
@@ -18,6 +19,7 @@ const BENCHMARKS = {
   graph: graphRows,
   slow: slowProjectRows,
   sandbox: sandboxRows,
+  workers: workerRows,
   peers: peerRows,
   large: largeRepositoryRows,
   calls: callRows,

@@ -65,7 +65,7 @@ export async function inSandbox(files, use) {
     git('init', '--quiet', '--initial-branch=main');
     git('add', '--force', '.');
     git('commit', '--quiet', '--message', 'Start');
-    return await use({ dir, root, home, git, time, muster, calls: () => linesOf(calls) });
+    return await use({ dir, root, home, env, git, time, muster, calls: () => linesOf(calls) });
   } finally {
     rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   }

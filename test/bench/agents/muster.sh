@@ -5,7 +5,7 @@ echo "$MUSTER_ROLE" >>"$BENCH_CALLS"
 echo '{"type":"system","subtype":"init","session_id":"bench","model":"bench"}'
 # The greeting and the prompt.
 if [ -n "$BENCH_PROMPTS" ]; then echo "$MUSTER_ROLE $(head -n 2 | wc -c)" >>"$BENCH_PROMPTS"; else head -n 2 >/dev/null; fi
-sleep 1
+sleep "${BENCH_SECONDS:-1}"
 case $MUSTER_ROLE in
 implementer)
   file="$PWD/src/$MUSTER_SUBJECT.txt"
