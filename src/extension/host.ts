@@ -104,8 +104,11 @@ async function report(error: unknown): Promise<void> {
     const message = `${error.message.split('\n')[0]} ${place}: ${problem.message}${more}`;
     if (await vscode.window.showErrorMessage(shown(message, error.remedy), 'Go to Problem')) await openAtLine(problem);
   } else {
-    const buttons = error.message.length > MESSAGE_LENGTH ? ['Show Log'] : [];
-    if (await vscode.window.showErrorMessage(shown(error.message, error.remedy), ...buttons)) log().show();
+    const button = error.remedy && REMEDY_BUTTONS[error.remedy.kind];
+    const buttons = [button ?? [], error.message.length > MESSAGE_LENGTH ? { title: 'Show Log' } : []].flat();
+    const pressed = await vscode.window.showErrorMessage(shown(error.message, error.remedy), ...buttons);
+    if (button && pressed === button) await vscode.commands.executeCommand(button.command);
+    else if (pressed) log().show();
   }
 }
 

@@ -35,6 +35,8 @@ test('a review of nothing is refused in the editor’s own words', async () => {
   const refusal = vs.toast('There is nothing to review');
   await refusal.getByRole('button', { name: 'Review Again…' }).waitFor();
   expect(await refusal.innerText()).not.toContain('--base');
+  await refusal.getByRole('button', { name: 'Review Again…' }).click();
+  await vs.quickRow('Uncommitted Work').waitFor();
 });
 
 test('a branch’s findings become threads, and Fix Findings settles them', async () => {
