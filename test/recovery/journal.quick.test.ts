@@ -65,7 +65,7 @@ test('the reports redact whatever is written to them', () => {
 
 test.each([
   ['the event "worker.joined"', { type: 'worker.joined' }],
-  ['the job "sync"', { type: 'job.added', job: { kind: 'sync' } }],
+  ['the job "teleport"', { type: 'job.added', job: { kind: 'teleport' } }],
 ])('a journal with %s of a newer release asks for an update, and not for a discard', (words, event) => {
   const { project, id, file } = planted();
   appendFileSync(file, `${JSON.stringify({ ...event, at: 1 })}\n`);
