@@ -11,7 +11,7 @@ interface GitResult {
 }
 
 interface GitOptions {
-  input?: string;
+  input?: string | Buffer;
   encoding?: 'utf8' | 'latin1';
   env?: NodeJS.ProcessEnv;
   /** Output past this is dropped, and the command is ended. */

@@ -9,6 +9,8 @@ import { changesIn, gitFile, headOf } from './status';
 
 /** A bundle needs a ref. One with this prefix belongs to a single worktree, and goes when that does. */
 const SENT = 'refs/worktree/muster-sent';
+/** As in a fetch, fewer objects than this get no pack of their own. */
+const UNPACK_LIMIT = 100;
 /** No branch ever holds a commit of uncommitted work, so it needs nobody's name. */
 const NOBODY = Object.fromEntries(
   ['AUTHOR', 'COMMITTER'].flatMap((who) => [
@@ -55,12 +57,12 @@ export function withBundle(git: Git, tip: string, had: string[], send: (file: st
   });
 }
 
-/** Takes in the objects of the bundle that `fetch` writes, and moves no ref. Returns false if `fetch` does. */
-export function takeBundle(git: Git, fetch: (file: string) => Promise<boolean>): Promise<boolean> {
-  return inTempFolder(async (dir) => {
-    const file = join(dir, 'bundle');
-    if (!(await fetch(file))) return false;
-    await git.run(['bundle', 'unbundle', file]);
-    return true;
-  });
+/**
+ * Takes in a bundle's objects, and moves no ref. `git bundle unbundle` would first read every worktree's HEAD, and fail
+ * on one that is just being added. So git is given the pack, which follows the header's empty line.
+ */
+export async function takeBundle(git: Git, bundle: Buffer): Promise<void> {
+  const pack = bundle.subarray(bundle.indexOf('\n\n') + 2);
+  const isSmall = pack.readUInt32BE(8) < UNPACK_LIMIT;
+  await git.run(isSmall ? ['unpack-objects', '-q'] : ['index-pack', '--stdin', '--fix-thin'], { input: pack });
 }

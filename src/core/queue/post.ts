@@ -1,5 +1,4 @@
 import { createReadStream } from 'node:fs';
-import { appendFile } from 'node:fs/promises';
 import type { Redis } from 'ioredis';
 import { KEPT_SECONDS, SILENCE_MS } from './server';
 
@@ -58,14 +57,20 @@ export class Post<Sent, Received> {
 
   /** Returns undefined if the server no longer has it. */
   async get<T>(name: string): Promise<T | undefined> {
-    const pieces: Buffer[] = [];
-    const isWhole = await this.load(name, (piece) => pieces.push(piece));
-    return isWhole ? JSON.parse(Buffer.concat(pieces).toString()) : undefined;
+    const bytes = await this.getBytes(name);
+    return bytes && JSON.parse(bytes.toString());
   }
 
-  /** Returns false if the server no longer has it. */
-  getFile(name: string, file: string): Promise<boolean> {
-    return this.load(name, (piece) => appendFile(file, piece));
+  async getBytes(name: string): Promise<Buffer | undefined> {
+    const key = this.key('parcels');
+    const count = await this.redis.hget(key, name);
+    const pieces: Buffer[] = [];
+    for (let at = 0; at < Number(count); at++) {
+      const piece = await this.redis.hgetBuffer(key, `${name}/${at}`);
+      if (!piece) return undefined;
+      pieces.push(piece);
+    }
+    return count === null ? undefined : Buffer.concat(pieces);
   }
 
   /** The runner calls this again and again, so that a worker knows whether to wait for an answer. */
@@ -88,17 +93,6 @@ export class Post<Sent, Received> {
       await Promise.all([this.redis.hset(key, `${name}/${count++}`, piece), this.redis.expire(key, KEPT_SECONDS)]);
     }
     await this.redis.hset(key, name, count);
-  }
-
-  private async load(name: string, take: (piece: Buffer) => unknown): Promise<boolean> {
-    const key = this.key('parcels');
-    const count = await this.redis.hget(key, name);
-    for (let at = 0; at < Number(count); at++) {
-      const piece = await this.redis.hgetBuffer(key, `${name}/${at}`);
-      if (!piece) return false;
-      await take(piece);
-    }
-    return count !== null;
   }
 
   private key(part: string): string {

@@ -211,9 +211,9 @@ export class WorkerCalls {
     if (!isCommitId(to)) return false;
     // A stop has ended the run's own git, and the edits that came back are still to be kept.
     const lasting = git.unstoppable();
-    const fetch = (file: string): Promise<boolean> =>
-      this.dispatch.reach(() => this.dispatch.postOf(ticket).getFile('edits', file));
-    if (!(await takeBundle(lasting, fetch))) return false;
+    const bundle = await this.dispatch.reach(() => this.dispatch.postOf(ticket).getBytes('edits'));
+    if (!bundle) return false;
+    await takeBundle(lasting, bundle);
     await layWork(lasting, tip, to);
     return true;
   }

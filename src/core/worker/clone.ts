@@ -48,7 +48,9 @@ export class Clone {
       if (!(await this.git.commitOf(tip))) {
         this.cutAt(repository.shallow);
         const parcel = await line.request<string>({ type: 'want', had: this.had });
-        if (!parcel || !(await takeBundle(this.git, (file) => line.post.getFile(parcel, file)))) throw new GivenUp();
+        const bundle = parcel && (await line.post.getBytes(parcel));
+        if (!bundle) throw new GivenUp();
+        await takeBundle(this.git, bundle);
       }
       await this.keep(tip);
     });
