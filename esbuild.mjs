@@ -60,6 +60,17 @@ const splitQueue = {
   },
 };
 
+/** BullMQ does not say that its PostgreSQL backend can be left out where nothing uses it. */
+const dropPostgres = {
+  name: 'drop-postgres',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(postgres|utils\/with-backend)$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, path.endsWith('postgres') ? `${path}/index.js` : `${path}.js`),
+      sideEffects: false,
+    }));
+  },
+};
+
 const VENDOR = 'node_modules/@anthropic-ai/sandbox-runtime/vendor';
 const SCRIPTS = 'src/core/sandbox/scripts';
 /** The hooks that Muster's git commands can start. */
@@ -125,6 +136,7 @@ const bundles = {
   queue: {
     ...node,
     entryPoints: { queue: 'src/core/queue/libraries.ts' },
+    plugins: [dropPostgres],
     external: ['pg', '@valkey/valkey-glide', 'msgpackr-extract'],
   },
   runner: { ...node, entryPoints: { runner: 'src/core/runner/main.ts' } },

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 
 const name = z.string().max(500);

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 import { openQuestions } from '../../core/journal/state';
 import { restoreFiles } from '../../core/reports/restore';

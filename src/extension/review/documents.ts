@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { RUN_ID } from '../../core/journal/paths';
 import { short } from '../../core/wording';
 import type { RunRef, RunStore } from '../run-store';

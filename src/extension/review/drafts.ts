@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { z } from 'zod';
+import * as z from 'zod';
 import { textOf } from '../../core/files';
 import { runPaths } from '../../core/journal/paths';
 import type { RunState } from '../../core/journal/state';
