@@ -6,10 +6,10 @@ import { floorOf, independent, inPlannedSandbox, runPlan, settingsWith } from '.
 
 const SLOTS = 5;
 /** All workers share this machine's cores. With shorter calls, 20 slots would measure those and not the queue. */
-const CALL_SECONDS = 5;
+const CALL_SECONDS = 6;
 const MOST = 1.25;
 
-/** Each runs once, since the three take four minutes. */
+/** Each runs once, since the three take five minutes. */
 export async function workerRows() {
   const rows = [];
   for (const workers of [1, 2, 4]) {

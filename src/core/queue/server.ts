@@ -122,7 +122,10 @@ function queueName(lane: Lane, worker?: string): string {
 }
 
 function optionsFor({ host, port, db, username, password, tls }: QueueAddress): RedisOptions {
-  return { host, port, db, username, password, tls: tls ? { servername: isIP(host) ? undefined : host } : undefined };
+  // Each job opens connections of its own, so their greeting is kept short.
+  const brief = { disableClientInfo: true, maintNotifications: 'disabled' } as const;
+  const secure = tls ? { servername: isIP(host) ? undefined : host } : undefined;
+  return { ...brief, host, port, db, username, password, tls: secure };
 }
 
 function causeOf(error: unknown): string {

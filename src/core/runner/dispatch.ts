@@ -81,7 +81,8 @@ export class Dispatch {
   async place(ticket: Ticket, title: string, { git, head, tip }: Source, work: Order['work']): Promise<void> {
     const { state, secrets } = this.context;
     this.repository ??= this.describeRepository();
-    const run = { id: state.id, spec: state.spec, settings: withoutKeys(state.settings) };
+    // With the plan in each, a run's orders would grow as the square of its tasks.
+    const run = { id: state.id, spec: { ...state.spec, plan: undefined }, settings: withoutKeys(state.settings) };
     const order: Order = { run, repository: await this.repository, folders: this.foldersAt(git.dir), head, tip, work };
     const post = this.postOf(ticket);
     await this.reach(async () => {
