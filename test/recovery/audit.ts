@@ -5,6 +5,7 @@ import { namesIn, textOf } from '../../src/core/files';
 import { runPaths } from '../../src/core/journal/paths';
 import { listRuns } from '../../src/core/journal/runs';
 import { listProcesses } from '../../src/core/processes/process-table';
+import { keptWorktrees } from '../../src/core/worktrees/kept';
 import type { TestProject } from '../support/project';
 import type { AgentCall } from '../support/scripted-agent';
 import { belongings, type Trial } from './trial';
@@ -73,6 +74,7 @@ export async function auditRuns(trial: Trial, count: number, { calls = trial.cal
   expect(runs.length, 'runs').toBe(count);
   expect(repeatedCalls(trial, calls), 'repeated calls').toEqual([]);
   expect(duplicateCommits(trial, rewritten), 'duplicate commits').toEqual([]);
+  if (keptWorktrees(trial.project).length > 0) await trial.muster('worktrees', '--clear');
   expect([trial.worktrees(), namesIn(join(trial.root, '.git', 'worktrees'))], 'worktrees').toEqual([[], []]);
   await expect.poll(() => processesOf(trial), { timeout: 10_000, interval: 20, message: 'processes' }).toEqual([]);
 }

@@ -1,5 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { smallText, textOf, unlessMissing } from '../files';
 import type { Git } from '../git/git';
 import { gitFile, headOf } from '../git/status';
@@ -101,7 +102,7 @@ export class KeptWorktrees {
     );
     const origin: Origin = { commit, conditions, at: Date.now(), bytes: bytes + inventory.bytes, builds };
     writeFileSync(gitFile(git, INVENTORY), JSON.stringify(inventory));
-    writeFileSync(gitFile(git, ORIGIN), JSON.stringify(origin));
+    writeFileAtomic.sync(gitFile(git, ORIGIN), JSON.stringify(origin));
   }
 
   /** Keeps those of a run's idle worktrees that can be put back as they were set up. `git` is in the checkout. */
