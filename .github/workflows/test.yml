@@ -58,6 +58,7 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci
       - run: npm test
+      - run: npm run test:editor
       - name: Keep the editor tests' screenshots and results
         if: failure()
         uses: actions/upload-artifact@v4
