@@ -179,6 +179,7 @@ test('a scope is widened from the tree and by an answer, and the panel shows eac
     return { status: 'BLOCKED', summary: 'Two more files.', needs };
   };
   const run = await editor.start({ plan: join(repository.root, 'totals.md'), yes: true });
+  await vs.treeRow('Runs', 'Implementer').waitFor();
   await vs.contextMenu('Runs', 'T1: Make T1', 'More', 'Widen Scope…');
   await vs.enter('Widen the Scope of T1', '../outside');
   await vs.quickInput.getByText('"../outside"').waitFor();

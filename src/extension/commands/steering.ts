@@ -61,7 +61,9 @@ export function registerSteering(context: vscode.ExtensionContext, store: RunSto
       async widenScope(argument: RunArgument) {
         const title = 'Widen Scope';
         const fits = (run: RunState): boolean => run.head !== undefined || run.members.length + run.leases.size > 0;
-        const { ref, run, subject } = await chooseRun(store, argument, { title, fits, none: 'No run is writing.' });
+        const { ref, run, ...row } = await chooseRun(store, argument, { title, fits, none: 'No run is writing.' });
+        // An agent's row stands for its task.
+        const subject = row.subject ?? run.calls.findLast(({ log }) => log === row.log)?.subject;
         const options = scopeSubjects(run).map((value) => ({
           value,
           label: value,
