@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { SILENCE_MS } from '../../src/core/queue/server';
 import { gate, until } from '../support/project';
 import { DONE, GOOD_ROLES, inTurn } from '../support/roles';
 import { PASSWORD, startCluster, startWorker, untilEnded } from './cluster';
@@ -64,6 +66,20 @@ test('a server that restarts is a wait in sight, and the call that ends meanwhil
   expect(p.cast()).toEqual(['implementer T1', 'reviewer T1']);
   expect(workers[0].output.text).toMatch(/Waiting for the queue.*The queue is back/s);
   expect(text + status.text + workers[0].output.text).not.toMatch(new RegExp(PASSWORD.slice(0, 10)));
+});
+
+test('a server that is away for longer than a lock lasts costs the call that was under way', async () => {
+  const { gates, roles } = held('T1');
+  const { p, valkey, startPlan } = await startCluster([1], { T1: {} }, roles);
+  const running = startPlan();
+  await until(() => p.calls.length === 1 && p.state().calls.length === 1, 'the call');
+  await valkey.stop();
+  await sleep(SILENCE_MS);
+  await valkey.start();
+  await until(() => p.calls.length === 2, 'the call to be made again');
+  gates.T1.open();
+  const { code, text } = await running.ended;
+  expect([code, p.shown('T1.txt'), p.calls[0].signal.aborted], text).toEqual([0, 'T1', true]);
 });
 
 test('a server that comes back empty costs the call that was under way', async () => {

@@ -82,3 +82,13 @@ test('a resolver on a worker sees the conflict and both sides of the merge', asy
   expect(seen).toMatch(/^<<<<<<<.*>>>>>>>[^\n]*\n(T1\ntheirs|theirs\nT1)/s);
   expect(p.calls.filter(({ cwd }) => !workerAt(workers, cwd))).toEqual([]);
 });
+
+test('a single agent works on a worker, whose sandbox lets a set-up install hooks as husky does', async () => {
+  const setup = 'git config core.hooksPath .hooks && mkdir -p .hooks && touch .hooks/installed';
+  const config = { worktrees: { setup }, check: 'test -f .hooks/installed' };
+  const options = { config, files: { '.gitignore': '.hooks\n' } };
+  const { p, workers } = await startCluster([1], {}, { agent: writing({ 'new.txt': 'x' }) }, options);
+  p.git('config', 'core.hooksPath', '.hooks');
+  const { code, text } = await p.muster('run', 'Add it');
+  expect([code, p.shown('new.txt'), workerAt(workers, p.calls[0].cwd)], text).toEqual([0, 'x', workers[0]]);
+});

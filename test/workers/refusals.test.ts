@@ -65,3 +65,10 @@ test('a worker that lacks the agent fails the run by name, and a resume goes on'
   await startWorker(p);
   expect((await p.muster('resume', p.state().id)).code).toBe(0);
 });
+
+test('a worker that is not signed in pauses the run by name', async () => {
+  const implementer = (call) => call.fail({ error: 'authentication_failed', status: 401 });
+  const { p, workers } = await startCluster([1], { T1: {} }, { implementer });
+  const { code, json } = await p.runPlan();
+  expect([code, json.reason]).toEqual([3, expect.stringContaining(`On the worker ${workers[0].name}: `)]);
+});
