@@ -5,7 +5,6 @@ import { editorOnLedger } from '../panel/in-editor';
 import { DONE, GOOD_ROLES, planOf } from '../support/roles';
 import { task } from './support/repositories';
 import { gate, treeText } from './support/shared-window';
-import { until } from './support/until.mjs';
 
 const SKILL = '.formation/unit/look.yaml';
 const editor = editorOnLedger({
@@ -210,14 +209,7 @@ test('a comment that was being typed outlives a reload and holds up a landing, a
   await vs.contextMenu('Runs', 'Greet people', 'Review Changes');
   const files = vs.page.locator('.multiDiffEntry:not([style*="-100000px"])');
   const greeting = files.filter({ has: vs.page.locator('.header', { hasText: 'greeting.txt' }) });
-  const plus = greeting.locator('.editor.modified .comment-range-glyph.line-hover');
-  // The + shows only if the mouse comes after the editor has learnt which lines take comments.
-  await until(async () => {
-    await vs.page.mouse.move(700, 500);
-    await greeting.locator('.editor.modified .view-line', { hasText: 'Hello' }).click({ position: { x: 30, y: 8 } });
-    return plus.isVisible();
-  }, 'the + beside a line');
-  await plus.click();
+  await editor.startComment(greeting, 'Hello');
   await greeting.locator('.review-widget .monaco-editor').click();
   await vs.page.keyboard.insertText('Be warmer.');
   const drafts = join(repository.root, '.git/muster/runs', run.id, 'unsent-comments.json');

@@ -31,10 +31,7 @@ async function openTask(id: string, title = 'Add CSV export') {
 }
 
 async function comment(name: string, line: string, text: string, button = 'Add Comment') {
-  await file(name)
-    .locator('.editor.modified .lines-content > .view-lines > .view-line', { hasText: line })
-    .click({ position: { x: 30, y: 8 } });
-  await file(name).locator('.editor.modified .comment-range-glyph.line-hover').click();
+  await editor.startComment(file(name), line);
   await thread('Start discussion').locator('.monaco-editor').click();
   await editor.vs.page.keyboard.insertText(text);
   await thread('Start discussion').getByText(button, { exact: true }).click();

@@ -51,6 +51,18 @@ export function editorOnLedger(files: Record<string, string> = {}) {
       return panel;
     },
 
+    /** The + shows only if the mouse comes after the editor has learnt which lines of `file` take comments. */
+    async startComment(file: Workbench['dialog'], line: string) {
+      const row = file.locator('.editor.modified .lines-content > .view-lines > .view-line', { hasText: line });
+      const plus = file.locator('.editor.modified .comment-range-glyph.line-hover');
+      await until(async () => {
+        await editor.vs.page.mouse.move(20, 600);
+        await row.click({ position: { x: 30, y: 8 } });
+        return plus.isVisible();
+      }, 'the + beside a line');
+      await plus.click();
+    },
+
     /** Through the picker, as a person would. */
     async setTheme(theme: keyof typeof THEMES) {
       const [name, selector] = THEMES[theme];
