@@ -45,7 +45,9 @@ test('every command in the manifest is registered', async () => {
 
 test('a command that is not in the manifest is one that only a link or a button of Muster’s own runs', async () => {
   const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
-  const own = (await vscode.commands.getCommands()).filter((id) => /^muster\.(?!(runs|tasks|skills)\.)/.test(id));
+  const own = (await vscode.commands.getCommands()).filter((id) =>
+    /^muster\.(?!(runs|tasks|skills|workers)\.)/.test(id),
+  );
   assert.deepEqual(own.filter((id) => !declared.includes(id)).sort(), [
     'muster.fixProblem',
     'muster.markDone',
