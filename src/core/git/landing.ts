@@ -31,12 +31,13 @@ export async function fastForward(git: Git, branch: string, range: Range, marker
     if ((await git.commitOf(ref)) !== range.base) return moved;
     writeFileSync(marker, `${range.base} ${range.head}`);
     const result = await checkout.attempt(['merge', '--no-stat', ...flags, range.head], { once: true });
-    const was = /^Updating (\w+)\.\./m.exec(result.stdout)?.[1] ?? range.base;
+    const was = /^Updating (\w+)\.\./m.exec(result.stdout)?.[1];
     if (result.exitCode === 0) {
       rmSync(marker);
-      if (range.base.startsWith(was) && (await git.contains(ref, range.head))) return undefined;
-      // In the last instant the person reset the branch or left it, and the merge must not undo that.
-      if ((await checkout.commitOf('HEAD')) === range.head) await checkout.run(['reset', '--quiet', '--keep', was]);
+      const tip = await git.commitOf(ref);
+      if (tip && range.base.startsWith(was ?? '') && (await git.contains(tip, range.head))) return undefined;
+      // In the last instant the person reset, renamed or left the branch, and the merge must not undo that.
+      if (was && (await checkout.commitOf('HEAD')) === range.head) await moveBack(checkout, range.head, was);
       return moved;
     }
     const output = gitOutput({ ...result, stdout: '' });
@@ -46,6 +47,13 @@ export async function fastForward(git: Git, branch: string, range: Range, marker
     if (!isLocked(result) || tries === LOCK_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
     await sleep(LOCK_WAITS_MS[tries]);
   }
+}
+
+/** Undoes a fast-forward. Unlike `git reset --keep`, this leaves staged changes staged. */
+async function moveBack(git: Git, from: string, to: string): Promise<void> {
+  await git.attempt(['update-index', '-q', '--refresh']);
+  await git.run(['read-tree', '-m', '-u', from, to]);
+  await git.run(['update-ref', '-m', 'muster: undo a landing', 'HEAD', to, from]);
 }
 
 /** Changes the checkout's files from `base`, which is a snapshot of them, to `head`. It is safe to repeat. */
