@@ -14,7 +14,7 @@ import type { ConfinedLine } from '../sandbox/standby';
 import { mendText, type SandboxMend } from '../settings/settings';
 import { findMissing } from '../shell/missing-command';
 import { count, oneLine, plain } from '../wording';
-import { isSlow } from '../workflows/stages/integration';
+import { isSlow, takenAsGreen } from '../workflows/stages/integration';
 import { SetupFailure, type Worktree } from '../worktrees/worktree';
 import { lineFor } from './command-line';
 import type { RunContext } from './context';
@@ -155,18 +155,7 @@ export class Checks {
   /** Returns a green result if an earlier run found the project's check green on this commit's tree. */
   async greenBefore(commit: string, command: string): Promise<CheckResult | undefined> {
     const ms = this.greenTrees.isEmpty ? undefined : this.greenTrees.timeOf(await this.treeOf(commit), command);
-    if (ms === undefined) return undefined;
-    return {
-      command,
-      commit,
-      green: true,
-      flaky: false,
-      timedOut: false,
-      exitCode: 0,
-      output: '',
-      ms,
-      remembered: true,
-    };
+    return ms === undefined ? undefined : { ...takenAsGreen(command, commit, ms), remembered: true };
   }
 
   /** Runs a command once on a tree that may be wanted later. Only a green result counts, and only for that tree. */

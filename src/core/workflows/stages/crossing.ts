@@ -3,6 +3,7 @@ import type { Attempt, Contest } from '../../journal/attempts';
 import type { CheckResult, Fact } from '../../journal/events';
 import type { Proofs } from '../proving';
 import type { Run } from '../run';
+import { takenAsGreen } from './integration';
 import { doubtAbout, partsOf } from './proof-attempts';
 
 const OUTPUT_CHARS = 4000;
@@ -64,16 +65,7 @@ async function cross(
   const commit = await proofs.overlay({ ...without, paths });
   // Both attempts are green, and the slower one's time says when a run has hung.
   const ms = Math.max(code.ms ?? 0, tests.ms ?? 0);
-  const green: CheckResult = {
-    command,
-    commit,
-    green: true,
-    flaky: false,
-    timedOut: false,
-    exitCode: 0,
-    output: '',
-    ms,
-  };
+  const green = takenAsGreen(command, commit, ms);
   const once = (): Promise<CheckResult | undefined> =>
     proofs.attempt(commit, command, { head: commit, check: Promise.resolve(green) });
   const first = await once();

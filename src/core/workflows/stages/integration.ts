@@ -95,3 +95,8 @@ export async function integrate(run: Run, commits: Omit<Candidate, 'verify'>[]):
 export function testedText(run: Run): string {
   return run.settings.check ? 'the check is green' : 'untested, since no check is set';
 }
+
+/** Returns the result of a command that is known to pass in `ms`, and that has not been run for it. */
+export function takenAsGreen(command: string, commit: string, ms: number): CheckResult {
+  return { command, commit, green: true, flaky: false, timedOut: false, exitCode: 0, output: '', ms };
+}
