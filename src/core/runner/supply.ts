@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { digest } from '../digest';
 import { smallText } from '../files';
 import { hooksPathOf } from '../git/checkout';
+import type { Git } from '../git/git';
 import { DEPENDENCY_FILES } from '../scopes/lockfiles';
 import type { Settings } from '../settings/settings';
 import { KeptWorktrees } from '../worktrees/kept';
@@ -26,11 +27,18 @@ export function worktreesFor(writers: number, { proof, worktrees }: Settings): n
   return writers * (proof && worktrees.setup ? 2 : 1) + Number(writers > 1);
 }
 
+/** Lists the files whose change calls for another run of `setup`. */
+export async function dependencyFilesOf(git: Git, setup: string | undefined): Promise<string[]> {
+  const patterns = DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`);
+  const tracked = setup ? await git.list(['ls-files', '-z', '--', ...patterns]) : [];
+  return [...new Set([...DEPENDENCY_FILES, ...tracked])];
+}
+
 export async function openPool(context: Context, branchPrefix: () => string): Promise<WorktreePool> {
   const { project, state, env, git, copies, sandbox } = context;
   const { setup, keepGb } = state.settings.worktrees;
-  const [tracked, hooks] = await Promise.all([
-    setup ? git.list(['ls-files', '-z', '--', ...DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`)]) : [],
+  const [dependencyFiles, hooks] = await Promise.all([
+    dependencyFilesOf(git, setup),
     sandbox ? sandbox.hooksPath : hooksPathOf(git),
   ]);
   const run = state.id;
@@ -48,7 +56,7 @@ export async function openPool(context: Context, branchPrefix: () => string): Pr
     setup: {
       checkout: project.root,
       copies,
-      dependencyFiles: [...new Set([...DEPENDENCY_FILES, ...tracked])],
+      dependencyFiles,
       hooks,
       hasHooks: hooks !== undefined || hasOwnHooks(project),
       command: setup,

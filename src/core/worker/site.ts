@@ -11,8 +11,8 @@ import type { RunState } from '../journal/state';
 import { endProcesses } from '../processes/tree';
 import { Confinement } from '../runner/confinement';
 import type { Order } from '../runner/orders';
+import { dependencyFilesOf } from '../runner/supply';
 import { clearSandboxTemp } from '../sandbox/temp';
-import { DEPENDENCY_FILES } from '../scopes/lockfiles';
 import { isDotenv } from '../secrets';
 import type { Settings } from '../settings/settings';
 import { definitionOf } from '../skills/agent-choice';
@@ -85,9 +85,7 @@ export class Site {
   private async prepare(): Promise<void> {
     const { clone, order, setup, settings } = this;
     await clone.checkOut(order.run.spec.base, order.head);
-    const patterns = DEPENDENCY_FILES.map((name) => `:(glob)**/${name}`);
-    const tracked = setup.command ? await clone.git.list(['ls-files', '-z', '--', ...patterns]) : [];
-    setup.dependencyFiles = [...new Set([...DEPENDENCY_FILES, ...tracked])];
+    setup.dependencyFiles = await dependencyFilesOf(clone.git, setup.command);
     setup.copies = await filesToCopy(clone.git, settings.worktrees.copy);
     const dotenvs = [...new Set(['.env', ...setup.copies.filter(isDotenv)])];
     const texts = dotenvs.map((path) => smallText(join(setup.checkout, path)));
