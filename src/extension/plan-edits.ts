@@ -7,7 +7,8 @@ import { waitingPlan } from './diagnostics';
 import { reportingErrors } from './host';
 import { planQuestion } from './panel/edited-plan';
 import { keyOf, type RunStore } from './run-store';
-import { realPath, unsavedDocument, uriOf } from './uris';
+import { saveDocument, unsavedDocument } from './saving';
+import { realPath, uriOf } from './uris';
 
 /** A planner's new plan replaces `plan.md`. What the person typed there while it worked goes to a file of its own. */
 export function keepPlanEdits(context: vscode.ExtensionContext, store: RunStore): void {
@@ -36,7 +37,7 @@ export function keepPlanEdits(context: vscode.ExtensionContext, store: RunStore)
 /** Saves the person's edits of a waiting plan. Edits of an earlier plan cannot be saved over it, and are set aside. */
 export async function savePlan(file: string): Promise<void> {
   const document = unsavedDocument(file);
-  if (!document || (await document.save()) || !document.isDirty) return;
+  if (!document || (await saveDocument(document))) return;
   await setAside(file, document.getText());
   throw new InputError(
     'Your edits could not be saved over this plan, so nothing was answered. Read it, and answer again.',

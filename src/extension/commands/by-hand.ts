@@ -14,6 +14,7 @@ import { inert } from '../inert-text';
 import { pick } from '../pickers';
 import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
+import { saveFiles } from '../saving';
 import { chooseRun, nothingToDo, type RunArgument } from './run-choice';
 
 const TAKE = 'Take My Edits';
@@ -27,10 +28,8 @@ export function registerByHand(context: vscode.ExtensionContext, store: RunStore
   const changed = { fits: hasChanges, none: 'No run has changed anything.' };
 
   async function take(ref: RunRef, task: string | undefined): Promise<void> {
-    const unsaved = vscode.workspace.textDocuments.filter(
-      ({ isDirty, uri }) => isDirty && uri.path.includes(worktreeTag(ref.id)),
-    );
-    await Promise.all(unsaved.map((document) => document.save()));
+    const open = vscode.workspace.textDocuments.map(({ fileName }) => fileName);
+    await saveFiles(open.filter((file) => file.includes(worktreeTag(ref.id))));
     await withProgress(() => takeEdits(ref.project, ref.id, { task }, editorHost(context, ref.project)));
     vscode.window.setStatusBarMessage('Your edits are being tested and reviewed.', 5000);
     store.refresh(ref);

@@ -4,7 +4,8 @@ import type { Project } from '../../core/project';
 import { settingsPath } from '../../core/settings/reader';
 import type { Folder } from '../folder-contents';
 import { pick } from '../pickers';
-import { namesBelow, realPath, saveFiles } from '../uris';
+import { saveFiles } from '../saving';
+import { namesBelow, realPath } from '../uris';
 import type { Workspace } from '../workspace';
 
 export type Repository = Folder & { project: Project };

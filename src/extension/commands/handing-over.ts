@@ -6,7 +6,7 @@ import { labelled } from '../../core/prompts/sections';
 import { count } from '../../core/wording';
 import { editorHost } from '../host';
 import { registerCommands, trusted } from '../registration';
-import { saveFiles } from '../uris';
+import { saveFiles } from '../saving';
 import type { Workspace } from '../workspace';
 import { chooseRepository, folderOf, type Repository } from './folder-choice';
 import { passageText } from './handed-text';

@@ -11,6 +11,7 @@ import { waitingPlan } from '../diagnostics';
 import { editorHost } from '../host';
 import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
+import { saveFiles } from '../saving';
 import { realPath } from '../uris';
 import type { TreeNode } from '../views/row-tree';
 import type { SkillTarget } from '../views/skill-rows';
@@ -71,7 +72,7 @@ export function registerLaunching(
       },
       async runPlan(argument?: unknown) {
         const document = await planDocument(argument);
-        if (document.isDirty && !(await document.save())) throw new InputError('The plan could not be saved.');
+        await saveFiles([document.fileName]);
         const plan = realPath(document.uri.fsPath);
         const errors = errorsIn(loadPlan(plan).problems);
         if (errors.length > 0) throw new InputError('This plan cannot run.', errors);

@@ -8,7 +8,7 @@ import { editorHost } from '../host';
 import { inSteps, type Option, type PickerTitle, pick } from '../pickers';
 import { registerCommands, trusted, withProgress } from '../registration';
 import type { RunRef, RunStore } from '../run-store';
-import { saveFiles } from '../uris';
+import { saveFiles } from '../saving';
 import type { Workspace } from '../workspace';
 import { chooseRepository, folderOf } from './folder-choice';
 import { chooseRun, type RunArgument } from './run-choice';

@@ -13,7 +13,7 @@ import { askText, confirm, pick } from '../pickers';
 import { registerCommands, trusted, withProgress } from '../registration';
 import { settleUnsent } from '../review/feedback';
 import type { RunRef, RunStore } from '../run-store';
-import { saveFiles } from '../uris';
+import { saveFiles } from '../saving';
 import type { RunTarget } from '../views/work-rows';
 import { answer } from './answering';
 import { chooseRun, chooseTarget, nothingToDo, type RunArgument } from './run-choice';

@@ -3,7 +3,7 @@ import { readTextFile } from '../../core/documents/text-file';
 import { openQuestions, type QuestionState, type RunState } from '../../core/journal/state';
 import { PLAN_LIMITS } from '../../core/plans/limits';
 import { readPlan } from '../../core/plans/reader';
-import { unsavedDocument } from '../uris';
+import { unsavedDocument } from '../saving';
 import type { EditedPlan } from './header-view';
 
 export function planQuestion(run: RunState): QuestionState | undefined {

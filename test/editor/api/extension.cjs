@@ -1,7 +1,8 @@
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const { mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } = require('node:fs');
-const { dirname, join } = require('node:path');
+const { dirname, join, relative } = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const vscode = require('vscode');
 
 const extension = vscode.extensions.getExtension('muster.muster');
@@ -30,6 +31,13 @@ function problemsBecome(path, ...expected) {
 async function type(path, line, text) {
   const editor = await vscode.window.showTextDocument(uriOf(path));
   await editor.edit((edit) => edit.replace(editor.document.lineAt(line - 1).range, text));
+}
+
+/** Runs the CLI on this editor's own Node, and returns its JSON. */
+function muster(...args) {
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+  const cli = join(extension.extensionPath, 'dist', 'cli.js');
+  return JSON.parse(execFileSync(process.execPath, [cli, ...args, '--json'], { cwd: root, env, encoding: 'utf8' }));
 }
 
 suiteSetup(async () => {
@@ -98,10 +106,8 @@ test("an open plan's errors are at their lines, and a guide that quotes a plan h
 });
 
 test("a run from the terminal, on this editor's own Node, has its output and its report here", async () => {
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
-  const args = [join(extension.extensionPath, 'dist', 'cli.js'), 'run', '--skill', 'look', '--task', 'Look', '--json'];
   await save('.formation/unit/look.yaml', 'readonly: true\n');
-  const { id, reports } = JSON.parse(execFileSync(process.execPath, args, { cwd: root, env, encoding: 'utf8' }));
+  const { id, reports } = muster('run', '--skill', 'look', '--task', 'Look');
   const ref = { project: { root, gitDir: join(root, '.git') }, id };
 
   await run('muster.showOutput', ref);
@@ -113,4 +119,27 @@ test("a run from the terminal, on this editor's own Node, has its output and its
   const report = vscode.Uri.file(join(reports, 'report.md')).fsPath;
   assert.match(readFileSync(report, 'utf8'), /All is well\./);
   assert.ok(vscode.window.visibleTextEditors.some(({ document }) => document.fileName === report));
+});
+
+test('a plan that is approved while a formatter holds its save is approved with its edit', async () => {
+  await save('greet.md', '# Greet\n\n### T1: Greet\n- accept: it greets\n- verify: true\n- writable: hello.txt\n');
+  const { id } = muster('run', '--skill', 'ship', '--plan', 'greet.md', '--dirty', 'ignore', '--detach');
+  await until(() => muster('status', id).status === 'paused', 'the run to pause at its plan');
+  await run('muster.editPlan', { project: { root, gitDir: join(root, '.git') }, id });
+  const { document } = vscode.window.activeTextEditor;
+  const approved = new Promise((resolve) => {
+    const formatter = vscode.workspace.onWillSaveTextDocument((event) => {
+      formatter.dispose();
+      event.waitUntil(sleep(1000));
+      resolve(run('muster.approvePlan', document.uri));
+    });
+  });
+  await type(relative(root, realpathSync.native(document.fileName)), 3, '### T1: Greet warmly');
+  await Promise.all([document.save(), approved]);
+
+  assert.deepEqual(
+    muster('status', id).questions.map(({ text }) => text),
+    [],
+  );
+  await until(() => muster('status', id).tasks[0]?.goal === 'Greet warmly', 'the edited task');
 });

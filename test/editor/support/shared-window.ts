@@ -9,7 +9,8 @@ export type Workbench = Awaited<ReturnType<typeof startVSCode>>;
 
 /**
  * One window for all of a file's tests, since starting one takes long. `prepare` gives the options of `startVSCode`.
- * A test that fails leaves a screenshot, the extension's log and the page's errors in test/output.
+ * A test that fails leaves a screenshot, the extension's log and the page's errors in test/output. It also prints the
+ * log's warnings and errors, since CI keeps only what is printed.
  */
 export function sharedWindow(prepare: (folders: Folders) => Promise<object> | object, opened: (vs: Workbench) => void) {
   let folders: Folders;
@@ -31,6 +32,7 @@ export function sharedWindow(prepare: (folders: Folders) => Promise<object> | ob
       const name = `failed-${task.name.slice(0, 40).replace(/\W+/g, '-')}`;
       await vs.screenshot(name);
       writeFileSync(join(ROOT, 'test', 'output', `${name}.log`), [vs.extensionLog(), ...errors].join('\n'));
+      console.error(vs.extensionLog().match(/^.*\[(warning|error)\].*$/gm) ?? 'The extension logged no warning.');
     }
     errors.length = 0;
     await vs?.page.keyboard.press('Escape');
