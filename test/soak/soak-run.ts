@@ -132,7 +132,7 @@ class Soak {
     for (let turn = 0; turn < MAX_TRIES; turn++) {
       const troubled = turn < TROUBLED_TRIES;
       const orders = troubled ? trouble.orders(Math.ceil(setting.points / (turn + 1)), lands) : {};
-      const { result, excused } = await this.attend(trial.go(orders));
+      const { result, excused } = await this.attend(trial.go(orders), () => trial.go());
       const { id, status, reason = '', members } = result.state;
       work.id = id;
       this.tell('ended', status, reason);
@@ -170,7 +170,9 @@ class Soak {
       const env = trial.arm(troubled ? trouble.orders(LANDING_POINTS, 'at once') : {});
       const [had, tip] = [this.has(work), oracle.tip];
       if (troubled && dice.roll(2) === 0) this.landOther('at once');
-      const { result, calm, excused, alone } = await this.attend(this.askToLand(work, flags, env));
+      const { result, calm, excused, alone } = await this.attend(this.askToLand(work, flags, env), () =>
+        this.askToLand(work, flags, trial.arm()),
+      );
       const { ok, said } = result;
       this.tell('land', `${flags.join(' ') || 'merge'}, ${had ? 'there already' : ok ? 'done' : 'not done'}`, said);
       if (!excused && had && !ok && !/already/.test(said)) throw new Error(`the work is there, and yet: ${said}`);
@@ -180,6 +182,7 @@ class Soak {
       if (calm && this.has(work)) for (const change of work.changes) change.asked = false;
       // A landing that was cut off is finished by landing again, even where its work has arrived.
       if (this.has(work) && trial.state(work.id).status === 'interrupted') continue;
+      if (this.has(work) && said.includes('"muster resume')) await this.attend(trial.go(), () => trial.go());
       if (this.has(work)) return this.checkStatus(work);
       if (this.heed(said)) continue;
       if (said.includes('--yes') && !flags.includes('--yes')) flags.push('--yes');
@@ -226,9 +229,13 @@ class Soak {
     return { ok: !failed, said: outcome?.message ?? error?.message ?? error ?? reason ?? stderr };
   }
 
-  /** A try is `excused` for failing if it was disturbed, or if it may be replaying one that was. */
-  private async attend<T>(going: Promise<T>) {
-    const { result, calm } = await this.trouble.attend(going, async (landing) => {
+  /**
+   * A try is `excused` for failing if it was disturbed, or if it may be replaying one that was. If a full disk has cut
+   * git off, the person makes room and tries `again` before anything is judged, as the manual tells them to.
+   */
+  private async attend<T>(going: Promise<T>, again: () => Promise<T>) {
+    const { result: first, calm } = await this.trouble.attend(going, async (landing) => {
+      if (this.trouble.hasCutOffGit) return false;
       if (!this.otherLanding) this.judge();
       if (landing && !this.otherLanding && this.dice.roll(3) === 0) {
         this.landOther('in a landing');
@@ -238,6 +245,7 @@ class Soak {
       return !this.otherLanding;
     });
     const [other] = await Promise.all([this.otherLanding, this.mishapsOver()]);
+    const result = this.trouble.hasCutOffGit ? await again() : first;
     this.otherLanding = undefined;
     this.statusAsked = '';
     if (other) this.tell('land', `another run, ${other.ok ? 'done' : 'not done'}`, other.said);

@@ -32,6 +32,11 @@ export class Trouble {
     private readonly tell: Tell,
   ) {}
 
+  /** The disk filled as git wrote the checkout, which may hold a file that is cut short until the next landing. */
+  get hasCutOffGit() {
+    return this.how === 'full' && /^git (merge|read-tree) /.test(this.trial.traced().struck ?? '');
+  }
+
   disturb(...told: Parameters<Tell>) {
     this.disturbances++;
     this.tell(...told);
