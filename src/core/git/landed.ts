@@ -5,6 +5,7 @@ import type { Range, RunSpec } from '../journal/events';
 import { ownParts } from '../journal/parts';
 import type { OwnPart, RunState } from '../journal/state';
 import { currentBranch } from './checkout';
+import { isCommitId } from './commit-id';
 import {
   changesFrom,
   changesOf,
@@ -96,7 +97,7 @@ async function readTarget(git: Git, tips: string[], parts: OwnPart[]): Promise<T
   const unclear = parts.filter((part) => !tips.includes((part.as ?? part).head) && !isUntouched(tips, part));
   const commits = [...new Set(unclear.flatMap(rangesOf).flatMap(({ base, head }) => [base, head]))];
   if (commits.length === 0) return { tips, has: new Set(tips), lost: new Set() };
-  const ids = commits.filter((commit) => /^[0-9a-f]{40,64}$/.test(commit));
+  const ids = commits.filter(isCommitId);
   const known = await git.run(['cat-file', '--batch-check=%(objectname) %(objecttype)'], { input: lines(ids) });
   const present = new Set(known.match(/^\w+(?= commit$)/gm));
   const input = lines([...present, ...tips.map((tip) => `^${tip}`)]);

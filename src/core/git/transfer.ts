@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inTempFolder, textOf } from '../files';
 import { treeOfWork, withOwnIndex } from './checkout';
+import { isCommitId } from './commit-id';
 import type { Git } from './git';
 import { changesIn, gitFile, headOf } from './status';
 
@@ -18,10 +19,6 @@ const NOBODY = Object.fromEntries(
     [`GIT_${who}_EMAIL`, 'muster@invalid'],
   ]),
 );
-
-export function isCommitId(text: string): boolean {
-  return /^[0-9a-f]{40,64}$/.test(text);
-}
 
 /**
  * Returns a commit on `parent` that holds a worktree's files as they are, less the new ones among `skipped`.

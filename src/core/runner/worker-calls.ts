@@ -5,9 +5,10 @@ import type { AgentHost, AgentResult, Failure, RunningAgent } from '../agents/dr
 import { resultOfError, STOPPED } from '../agents/results';
 import { digest } from '../digest';
 import { textOf } from '../files';
+import { isCommitId } from '../git/commit-id';
 import type { Git } from '../git/git';
 import { headOf } from '../git/status';
-import { commitOfWork, isCommitId, layWork, takeBundle } from '../git/transfer';
+import { commitOfWork, layWork, takeBundle } from '../git/transfer';
 import { factsOf } from '../journal/state';
 import type { ProcessId } from '../processes/identity';
 import type { RunContext } from './context';

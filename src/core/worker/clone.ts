@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { namesIn, textOf } from '../files';
+import { isCommitId } from '../git/commit-id';
 import { Git } from '../git/git';
 import { removeLocksIn } from '../git/refs';
-import { isCommitId, takeBundle } from '../git/transfer';
+import { takeBundle } from '../git/transfer';
 import { runsDir } from '../journal/paths';
 import type { Project } from '../project';
 import { KEPT_SECONDS } from '../queue/server';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { digest } from '../digest';
 import { findSecrets } from '../find-secrets';
-import { isCommitId } from '../git/transfer';
+import { isCommitId } from '../git/commit-id';
 import { RUN_ID } from '../journal/paths';
 import { messageOf } from '../problem';
 import { userEnvironment } from '../processes/environment';

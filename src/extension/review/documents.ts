@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { isCommitId } from '../../core/git/commit-id';
 import { RUN_ID } from '../../core/journal/paths';
 import { short } from '../../core/wording';
 import type { RunRef, RunStore } from '../run-store';
 import { Commits } from './commits';
 import { overviewText } from './overview';
-import { COMMIT_ID, type Page } from './placement';
+import type { Page } from './placement';
 import { type ReviewRange, rangeName } from './ranges';
 
 export const SCHEME = 'muster-review';
@@ -48,7 +49,7 @@ export function uriOf(diff: Diff, { side, path }: Address['page']): vscode.Uri {
 }
 
 const SIDE = z.enum(['before', 'after', 'overview', 'empty', 'mirror']);
-const [TEXT, COMMIT] = [z.string(), z.string().regex(COMMIT_ID)];
+const [TEXT, COMMIT] = [z.string(), z.string().refine(isCommitId)];
 const QUERY = z.tuple([SIDE, TEXT, TEXT, TEXT.regex(RUN_ID), TEXT, z.int().nullable(), COMMIT, COMMIT], z.int());
 
 /** Returns undefined for any address that `uriOf` did not make. */

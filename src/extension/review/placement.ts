@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { isCommitId } from '../../core/git/commit-id';
 import { type Commits, type FileChange, hasLines } from './commits';
 import { mapLine } from './line-map';
 import type { ReviewRange } from './ranges';
@@ -23,14 +24,13 @@ export interface DiffPosition extends Page {
 }
 
 export const OVERVIEW: DiffPosition = { side: 'overview', path: 'Overview', line: 2, changed: false };
-export const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
 /**
  * Follows an anchor, through edits and renames, to the new side of a diff. The old side is never chosen, since a
  * diff that is too narrow for two columns does not show it.
  */
 export async function positionOf(commits: Commits, range: ReviewRange, anchor: Anchor): Promise<DiffPosition> {
-  if (!anchor.file || !COMMIT_ID.test(anchor.commit)) return OVERVIEW;
+  if (!anchor.file || !isCommitId(anchor.commit)) return OVERVIEW;
   const [shown, since] = await Promise.all([
     commits.changes(range.base, range.head),
     // The commits of a task that was never merged may have been pruned.
