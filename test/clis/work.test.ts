@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runIds } from '../../src/core/journal/runs';
@@ -74,6 +74,20 @@ describe.each(NAMES)('%s', (name) => {
     expect(calls[2].tokens?.output).toBeGreaterThan(0);
     if (model) expect(p.api.requests.map((request) => request.model)).toContain(model);
     expect(p.api.strangers).toEqual([]);
+  });
+
+  test('finds a program on the person’s PATH, as the checks do', async () => {
+    const p = await projectWith(
+      name,
+      routes({ when: 'Run it', steps: [bash('own-tool'), ({ results }) => ({ text: results[0] })] }),
+      { config: { agent: { default: name } } },
+    );
+    const bin = join(p.dir, 'own-bin');
+    mkdirSync(bin);
+    writeFileSync(join(bin, 'own-tool'), '#!/bin/sh\necho it was found\n', { mode: 0o755 });
+    p.env.PATH += `:${bin}`;
+    await p.muster('run', '--task=Run it');
+    expect(p.report('report.md')).toContain('it was found');
   });
 
   test('with no sandbox, a reader can neither edit nor run a command that writes', async () => {

@@ -11,6 +11,8 @@ export interface Recipe extends Omit<AgentDefinition, 'protocol'> {
   /** It needs these hosts in the sandbox, besides those of the common providers of models. */
   hosts: string[];
   reportsCost: boolean;
+  /** It gets each of these variables unless the person has set it. */
+  defaults?: Record<string, string>;
   /** It would start a sandbox of its own, which does not work inside Muster's. */
   ownSandbox?: boolean;
   /** This is added to the first prompt, where the agent's tools differ from what that prompt says. */
@@ -26,6 +28,8 @@ export const RECIPES = {
     args: [],
     // In each other mode it edits without asking.
     env: { INITIAL_AGENT_MODE: 'read-only' },
+    // A login shell can replace the person's PATH, and would then not find the programs that the checks run.
+    defaults: { CODEX_CONFIG: '{"allow_login_shell":false}' },
     signIn: 'run "codex-acp cli login", or for a key "printenv OPENAI_API_KEY | codex-acp cli login --with-api-key"',
     hosts: [],
     reportsCost: false,
@@ -33,8 +37,8 @@ export const RECIPES = {
     note:
       'Ask for escalated permissions with every shell command, from its first try, even one that only reads: your own ' +
       'sandbox may not start here, and Muster answers each request by the rules above. If your role has no shell, ' +
-      'you can still read and search your working folder with cat, sed -n, ls, find and rg. Edit files only with ' +
-      'apply_patch.',
+      'you can still read and search your working folder with cat, sed -n, ls, find and rg. If your role edits ' +
+      'files, do that only with apply_patch.',
   },
   gemini: {
     title: 'Gemini CLI',

@@ -14,13 +14,18 @@ export function launchFor({ sandbox, program, env, cwd }: Pick<AgentRequest, 'sa
   through?: string[];
 } {
   const line = shellLine([basename(program.command), ...program.args]);
-  if (!sandbox || runsOutside(line, sandbox.policy.outside, cwd)) return { args: [], env: {} };
+  const recipe = recipeOf(program);
+  const defaults = Object.fromEntries(
+    Object.entries(recipe?.defaults ?? {}).filter(([name]) => (program.env[name] ?? env[name]) === undefined),
+  );
+  if (!sandbox || runsOutside(line, sandbox.policy.outside, cwd)) return { args: [], env: defaults };
   // The launcher needs the real bubblewrap, so this PATH is set only inside.
   const first = [SCRIPTS.unnested, SCRIPTS.bin].map((folder) => join(sandbox.tools, folder));
   const path = [...first, program.env.PATH ?? env.PATH].join(delimiter);
   return {
     args: [],
     env: {
+      ...defaults,
       ...launcherVariables(forOtherAgent(sandbox.policy, program, env), env),
       // Node's fetch would not use the sandbox's proxy otherwise.
       NODE_USE_ENV_PROXY: '1',
@@ -28,7 +33,7 @@ export function launchFor({ sandbox, program, env, cwd }: Pick<AgentRequest, 'sa
     through: [
       join(sandbox.tools, SCRIPTS.confine),
       'run',
-      ...(recipeOf(program)?.ownSandbox ? ['/usr/bin/env', `PATH=${path}`] : []),
+      ...(recipe?.ownSandbox ? ['/usr/bin/env', `PATH=${path}`] : []),
     ],
   };
 }
