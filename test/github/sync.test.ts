@@ -52,6 +52,22 @@ slowTest('a conflict with a push is resolved only when asked, and the reply wait
   expect(p.cast().filter((role) => role === 'fixer')).toHaveLength(1);
 });
 
+test('a comment that is rightly declined beside one that is fixed is not called addressed, or counted as fixed', async () => {
+  const verdicts = [
+    { id: 'F1', addressed: true, evidence: 'It is shorter.' },
+    { id: 'F2', addressed: true, unchanged: true, evidence: 'That would drop the last row.' },
+  ];
+  const p = await opened({ roles: { 're-reviewer': () => ({ verdicts, findings: [] }) } });
+  const threads = ['Shorter, please.', 'Use a slice.'].map((text) => p.pull.comment('maintainer', 'new.txt', 1, text));
+  expect((await p.muster('sync')).text).toContain('Synced: fixed 1 finding, pushed, replied to 2 comments.');
+  expect(threads.map(({ comments }) => comments[1].body.split('\n\n').slice(0, 2))).toEqual([
+    [`Addressed in ${p.pull.headRefOid()}.`, '> It is shorter.'],
+    ['Not changed.', '> That would drop the last row.'],
+  ]);
+  expect(promptOf(p, 'fixer')).toContain('would do harm, change nothing for it');
+  expect(promptOf(p, 're-reviewer')).toContain('Set `unchanged`');
+});
+
 test('a crash after a reply repeats no reply and no payment', async () => {
   const roles = { fixer: inTurn(writing({ 'F1.txt': 'fixed\n' }), { ...DONE, summary: 'It is needed, @maintainer.' }) };
   const addressing = () => ({ verdicts: [{ id: 'F1', addressed: true, evidence: 'Gone.' }], findings: [] });

@@ -35,6 +35,16 @@ test.each([
   expect(p.repo.tip(p.branch) === p.repo.tip('main')).toBe(exit === 1);
 });
 
+test('tells the next fixer why the last fix did not pass', async () => {
+  const rejecting = () => ({ verdicts: [{ id: 'F1', addressed: false, evidence: 'Zero still fails.' }], findings: [] });
+  const p = memoryPipeline(ONE, { ...stubborn, 're-reviewer': inTurn(rejecting, GOOD_ROLES['re-reviewer']) });
+  const { code, json } = await p.runPlan();
+  const told = p.calls
+    .filter(({ role }) => role === 'fixer')
+    .map(({ prompt }) => /not addressed: (.*)/.exec(prompt)?.[1]);
+  expect([code, told, json.findings[0].state]).toEqual([0, [undefined, 'Zero still fails.'], 'addressed']);
+});
+
 test('keeps a finding with no verdict open, ignores an unknown id, and defers observations', async () => {
   const p = memoryPipeline(ONE, {
     reviewer: () => objecting(finding('First'), finding('Second')),

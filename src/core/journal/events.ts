@@ -427,6 +427,7 @@ export type Fact =
       state: 'addressed' | 'parked' | 'open';
       round?: number;
       evidence?: string;
+      unchanged?: boolean;
     }
   /** A person's comment stays open, and this is why. */
   | { kind: 'finding.replied'; subject: string; id: string; reply: string }

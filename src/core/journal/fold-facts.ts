@@ -89,7 +89,8 @@ export function applyFact(run: RunState, fact: Fact, at: number): void {
     case 'finding.settled': {
       const finding = run.findings.find(({ subject, id }) => subject === fact.subject && id === fact.id);
       if (finding && finding.state !== 'parked') {
-        Object.assign(finding, { state: fact.state, settledIn: fact.round, evidence: fact.evidence });
+        const { state, round: settledIn, evidence, unchanged } = fact;
+        Object.assign(finding, { state, settledIn, evidence, unchanged });
       }
       break;
     }

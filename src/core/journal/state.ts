@@ -159,7 +159,10 @@ export interface Finding extends NewFinding {
   state: 'open' | 'addressed' | 'deferred' | 'parked';
   /** This fix round settled the finding. */
   settledIn?: number;
+  /** This says why the last review found it addressed, or left it open. */
   evidence?: string;
+  /** The review agreed that it needed no change. */
+  unchanged?: boolean;
   ruling?: Ruling;
   /** This says why a person's comment is still open, after it was tried. */
   reply?: string;

@@ -3,7 +3,7 @@ import type { Finding, Task } from '../journal/state';
 import type { Plan, PlanTask } from '../plans/plan';
 import { describeScope, describeScopes, type Scope } from '../scopes/scope';
 import type { Skill } from '../skills/skill';
-import { feedbackText } from './feedback';
+import { feedbackText, howToFixFeedback } from './feedback';
 import { NO_CHANGE_STATUS } from './no-change';
 import { rolePrompt } from './pipeline-roles';
 import { bullets, compose, fenced, labelled, section } from './sections';
@@ -16,7 +16,7 @@ ${statuses.map((status) => `- ${status}\n`).join('')}- BLOCKED: something that y
 
 In \`summary\`, say what you changed and name any interface that you made, since later tasks are built on your words. Give \`commitSubject\` only if this project has rules for commit messages.
 
-If the work needs a file outside your scope, do what you can first, then reply with \`needs\`, whatever your status: each \`path\` and \`why\`. That is routine. Muster grants what is not forbidden, and you go on in this conversation. A manifest is granted for its dependencies, and its lockfile comes with it. Only a person grants the scripts that the checks run, or the configuration of tests, linters and CI.`;
+If the work needs a file outside your scope, do what you can first, then reply with \`needs\`, whatever your status: each \`path\` and \`why\`. That is routine. Muster grants what is not forbidden, and you go on in this conversation. A manifest is granted for its dependencies, and its lockfile comes with it. Unless your scope already has them, only a person can grant the scripts that the checks run, or the configuration of tests, linters and CI.`;
 
 const RULES = `Muster refuses writes outside your scope, commits for you, and then runs the verify command itself. What you say about tests counts for nothing, so run the command before you finish. Never delete, skip or weaken a test or a check to get it green: the reviewer is shown each such change.`;
 
@@ -104,14 +104,25 @@ export function briefText(
 
 export function findingsText(findings: Finding[]): string {
   return bullets(
-    findings.map(({ id, severity, file, line, problem, fix, by, planMandated, request, from, reply }) => {
-      const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
-      if (from) return feedbackText(`${id} (${severity})${where}`, from, problem);
-      const demanded = planMandated ? ', demanded by the plan' : '';
-      const whose = by === 'person' ? ', from the person who owns this work' : '';
-      return `${id} (${request ? 'a request for more work' : severity}${whose}${demanded})${where}: ${problem}${fix ? `\nSuggested fix: ${fix}` : ''}${reply ? `\nAn earlier try left it open: ${reply}` : ''}`;
-    }),
+    findings.map((finding) =>
+      [
+        problemText(finding),
+        labelled('Suggested fix', finding.fix),
+        labelled('An earlier try left it open', finding.reply),
+        finding.state === 'open' && labelled('The last review found it not addressed', finding.evidence),
+      ]
+        .filter(Boolean)
+        .join('\n'),
+    ),
   );
+}
+
+function problemText({ id, severity, file, line, problem, by, planMandated, request, from }: Finding): string {
+  const where = file ? ` at ${file}${line ? `:${line}` : ''}` : '';
+  if (from) return feedbackText(`${id} (from the pull request)${where}`, from, problem);
+  const demanded = planMandated ? ', demanded by the plan' : '';
+  const whose = by === 'person' ? ', from the person who owns this work' : '';
+  return `${id} (${request ? 'a request for more work' : severity}${whose}${demanded})${where}: ${problem}`;
 }
 
 export function implementerPrompt(skill: Skill, brief: string, failedBefore?: string): string {
@@ -122,7 +133,7 @@ export function implementerPrompt(skill: Skill, brief: string, failedBefore?: st
 
 /** This continues the conversation of a writer that asked. The answer follows it. */
 export const GO_ON_PROMPT =
-  'Go on with your task. Your edits are in place. Whatever the person has said is below; if that leaves your question open, take the most reasonable choice and say which. Then give your whole reply again.';
+  'Go on with your task. Your edits are in place. If the person has answered, their words are below. No other answer will come, so if your question is still open, take the most reasonable choice and say which. Then give your whole reply again.';
 
 /** This starts a new conversation after an attempt that gave up. */
 export function secondAttemptPrompt(first: string, what: string): string {
@@ -155,6 +166,7 @@ export function fixPrompt(
         : 'Fix each point, and nothing else.',
       findings.some(({ request }) => request) &&
         'A request for more work is a task of its own: do all that it asks, with a test where behaviour changes.',
+      ...howToFixFeedback(findings),
       mayEscalate &&
         'If a request is more than about twenty minutes of work, or is several pieces that each need a review, change nothing and reply ESCALATE. A planner will split it into tasks.',
       `You may write ${describeScopes(scopes)}`,

@@ -2,6 +2,7 @@ import type { CheckResult, Grant } from '../journal/events';
 import type { Finding } from '../journal/state';
 import type { Skill } from '../skills/skill';
 import { findingsText } from './building';
+import { howToJudgeFeedback } from './feedback';
 import { NO_CHANGE_REVIEWER } from './no-change';
 import { rolePrompt } from './pipeline-roles';
 import { type ProofSoFar, proofSection } from './proof';
@@ -42,7 +43,7 @@ ${VERDICT}`;
 
 const RE_REVIEWER = `You check a fix. You can read the files, and you change nothing. You get the brief, the open findings, the fixer's claims, the real result of the tests, and the diff since the last review.
 
-Give a verdict on each finding by its id. It is addressed only if the fault is gone from the code, whatever the fixer says; give the file and line as evidence. Add to \`findings\` only what this diff broke. Anything else that you notice goes in \`observations\`, which never block.
+Give a verdict on each finding by its id. It is addressed only if the fault is gone from the code, whatever the fixer says; give the file and line as evidence. If it is not addressed, say there what is missing, since the next fixer reads it. Add to \`findings\` only what this diff broke. Anything else that you notice goes in \`observations\`, which never block.
 
 ${FINDINGS}`;
 
@@ -97,7 +98,8 @@ function checkSection(check: CheckResult | undefined): string {
   if (!check) return section('Test Result', 'No command tests this work, so your review is its only check.');
   if (!check.green) return section('Test Result', compose('The tests are red.', fenced(redText(check))));
   const how = check.flaky ? 'failed once and then passed' : 'passed';
-  return section('Test Result', compose(`\`${check.command}\` ${how}.`, check.output.trim() && fenced(check.output)));
+  const end = check.output.trim() && compose('Its output ends:', fenced(check.output));
+  return section('Test Result', compose(`\`${check.command}\` ${how}.`, end));
 }
 
 export function reviewerPrompt(
@@ -142,7 +144,7 @@ export function reReviewerPrompt(skill: Skill, findings: Finding[], work: Review
     're-reviewer',
     RE_REVIEWER,
     briefSection(work.brief),
-    section('Open Findings', findingsText(findings)),
+    section('Open Findings', compose(findingsText(findings), howToJudgeFeedback(findings))),
     section('The Fixer’s Report', work.report && fenced(work.report)),
     evidenceSections(work, part),
   );

@@ -27,7 +27,7 @@ export function wordsSections(state: RunState, role: Role, subject: string): str
     ),
     role === 're-reviewer' &&
       openComments(state).some((comment) => comment.request && comment.subject === subject) &&
-      'A request for more work is addressed only if all of it is done, with a test where behaviour changes. Its diff is new work: report in `findings` what a first review would.',
+      'A request for more work is addressed only if all of it is done, with a test where behaviour changes. Its diff is new work, so here `findings` takes all that a first review would report, and not only what the diff broke.',
   );
 }
 

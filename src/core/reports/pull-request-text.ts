@@ -103,8 +103,9 @@ function findingText({ state, severity, file, line, problem, ruling }: Finding):
 }
 
 /** Returns the reply to a comment. `commit` is the pull request's last one. */
-export function replyText(run: RunState, { state, evidence, reply }: Finding, commit: string): string {
-  const [opening, words] = state === 'addressed' ? [`Addressed in ${commit}.`, evidence] : ['Not changed.', reply];
+export function replyText(run: RunState, { state, evidence, unchanged, reply }: Finding, commit: string): string {
+  const opening = state === 'addressed' && !unchanged ? `Addressed in ${commit}.` : 'Not changed.';
+  const words = state === 'addressed' ? evidence : reply;
   return withoutPlaces(run, compose(opening, quoted(words ?? '', 3000), '<sub>Written by an agent, in Muster.</sub>'));
 }
 

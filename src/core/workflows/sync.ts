@@ -51,7 +51,9 @@ export async function sync(run: Run, job: Sync): Promise<Outcome> {
   const fixed = await run.read(
     'fixed',
     ({ findings }) =>
-      findings.filter(({ id, from, state }) => from && open.includes(id) && state === 'addressed').length,
+      findings.filter(
+        ({ id, from, state, unchanged }) => from && open.includes(id) && state === 'addressed' && !unchanged,
+      ).length,
   );
   const done = [
     (before.took || after.took) && 'took in the commits of others',

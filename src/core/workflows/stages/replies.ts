@@ -66,7 +66,14 @@ const review = z.object({
 });
 
 const reReview = z.object({
-  verdicts: z.array(z.object({ id: z.string(), addressed: z.boolean(), evidence: z.optional(z.string()) })),
+  verdicts: z.array(
+    z.object({
+      id: z.string(),
+      addressed: z.boolean(),
+      unchanged: z.optional(z.boolean()),
+      evidence: z.optional(z.string()),
+    }),
+  ),
   findings: z.array(finding),
   observations: z.optional(texts),
 });

@@ -67,9 +67,10 @@ export async function reReview(run: Run, work: Work, base: string, open: Finding
   const text = reReviewText(rangeOf(base, head), open, { verdicts, findings: [] }, findings);
   run.record(
     'reviewed',
-    ...addressed.map(
-      ({ id, evidence }): Fact => ({ kind: 'finding.settled', subject, id, state: 'addressed', round, evidence }),
-    ),
+    ...verdicts.map(({ id, addressed: isDone, unchanged, evidence }): Fact => {
+      const outcome = isDone ? { state: 'addressed' as const, round, unchanged } : { state: 'open' as const };
+      return { kind: 'finding.settled', subject, id, evidence, ...outcome };
+    }),
     { kind: 'work.reviewed', subject, round, base, head, summary: `${addressed.length} of ${open.length} addressed` },
     { kind: 'report.written', name: `${work.label}-rereview-${round}.md`, text },
   );
