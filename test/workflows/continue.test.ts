@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { memoryScheduler } from '../memory/backlog';
 import { memoryPipeline, memoryProject } from '../memory/project';
-import { addressing, byTask, GOOD_ROLES, inTurn, planOf, promptOf, writing } from '../support/roles';
+import { addressing, byTask, DONE, GOOD_ROLES, inTurn, planOf, promptOf, writing } from '../support/roles';
 import { memorySquad, writing as reporting, spawnTeammate } from './formation';
 import { goOn, say } from './person';
 
@@ -32,6 +32,25 @@ test('a request whose work is red stays open, and off the branch', async () => {
   say(p, ALSO);
   expect((await goOn(p)).json).toMatchObject({ status: 'failed', findings: [{ state: 'open' }] });
   expect(p.changed()).toEqual(['T1.txt']);
+});
+
+test('the next try at a request is told once where the edits are that did not pass', async () => {
+  const reReviewer = inTurn(addressing(), addressing(), GOOD_ROLES['re-reviewer']);
+  const fixers = inTurn(fixer, () => DONE, GOOD_ROLES.fixer);
+  const p = memoryProject({ agent: { ...UNIT, fixer: fixers, 're-reviewer': reReviewer }, ...CHECK });
+  await p.run();
+  say(p, ALSO);
+  expect((await goOn(p)).json.status).toBe('failed');
+  say(p, 'Call it Unreleased');
+  expect((await goOn(p)).json.status).toBe('done');
+  say(p, 'One more thing');
+  await goOn(p);
+  const told = p.calls.filter(({ role }) => role === 'fixer').map(({ prompt }) => /HEAD\.\.\.(\w+)/.exec(prompt)?.[1]);
+  expect(told.map((commit) => commit && p.repo.files(commit)['CHANGELOG.md'])).toEqual([
+    ...[undefined, undefined],
+    ...['New.\n', undefined],
+    undefined,
+  ]);
 });
 
 test('a run that has landed goes on, and lands again', async () => {

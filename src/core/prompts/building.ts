@@ -133,7 +133,7 @@ export function implementerPrompt(skill: Skill, brief: string, failedBefore?: st
 
 /** This continues the conversation of a writer that asked. The answer follows it. */
 export const GO_ON_PROMPT =
-  'Go on with your task. Your edits are in place. If the person has answered, their words are below. No other answer will come, so if your question is still open, take the most reasonable choice and say which. Then give your whole reply again.';
+  'Go on with your task. Your edits are in place. If no answer to your question follows, no one has answered: take the most reasonable choice and say which. Then give your whole reply again.';
 
 /** This starts a new conversation after an attempt that gave up. */
 export function secondAttemptPrompt(first: string, what: string): string {
@@ -149,17 +149,23 @@ export function fixerRecap(skill: Skill, brief: string, history: string[]): stri
   return rolePrompt(skill, 'fixer', FIXER, brief, section('What Has Been Tried', history));
 }
 
+function unmergedText(commit: string): string {
+  const diff = `git diff --binary HEAD...${commit}`;
+  return `Its edits were not merged, and are no longer in your working folder, whatever was said of them before. \`${diff}\` shows them. Keep what serves the open findings: \`${diff} | git apply\` brings all of it back.`;
+}
+
 export function fixPrompt(
   skill: Skill,
   findings: Finding[],
   red: string | undefined,
-  { scopes, verify }: Terms,
+  { scopes, verify, unmerged }: Terms & { unmerged?: string },
   last: boolean,
   mayEscalate = false,
 ): string {
   return compose(
     section('The Tests Are Red, or the Commit Failed', red && fenced(red)),
     section('Open Findings', findingsText(findings)),
+    section('The Earlier Try', unmerged && unmergedText(unmerged)),
     section('Now', [
       last
         ? 'This is the last fix. Make the smallest change that settles each point.'
@@ -173,6 +179,9 @@ export function fixPrompt(
       judgedBy(verify),
       skill.formation === 'pipeline' && skill.roles.fixer?.prompt,
       'Reply with `status` and a `summary` that says, point by point, what you did.',
+      // Only a pipeline's writers have had these explained.
+      skill.formation !== 'pipeline' &&
+        'For a decision that only the person can make, reply BLOCKED with a `question`. Ask for a path outside your scope in `needs`.',
     ]),
   );
 }

@@ -23,6 +23,7 @@ import {
   takeWorktree,
   type Work,
 } from './stages/work';
+import type { RunBranch } from './world';
 
 /**
  * A person's comments and requests go through the same fix, verify and re-review as a reviewer's findings, on the run's
@@ -73,8 +74,12 @@ export async function correctAll(
   let cause: Cause | undefined;
   for (const subject of subjects) {
     const nested = run.nested(`on-${subject}`);
-    const { work, ids, given } = await nested.step('work', ({ state, branch }) => ({
-      work: { ...workOn(state, subject, branch.head), leavesReplied },
+    const { work, ids, given } = await nested.step('work', async ({ state, branch }) => ({
+      work: {
+        ...workOn(state, subject, branch.head),
+        leavesReplied,
+        unmerged: await unmergedTry(state, subject, branch),
+      },
       ids: openFindings(state, subject).map(({ id }) => id),
       given: commentsOn(state, subject).filter(({ givenAt, reply }) => givenAt && givenAt !== branch.head && !reply),
     }));
@@ -88,6 +93,15 @@ export async function correctAll(
     problems.push(about(subject, oneLine(blocked.blocked, 300)));
   }
   return { problems, cause };
+}
+
+/** Returns the last commit that was made for a comment which stayed open, if the run's branch has not got it. */
+async function unmergedTry(state: RunState, subject: string, branch: RunBranch): Promise<string | undefined> {
+  const last = factsOf(state, 'work.committed').findLast((fact) => fact.subject === subject);
+  const leftOpen = state.findings.filter(
+    (finding) => finding.subject === subject && finding.reply !== undefined && finding.state !== 'addressed',
+  );
+  return last && leftOpen.some(({ round }) => round < last.round) ? (await branch.lacking([last.head]))[0] : undefined;
 }
 
 function commentsOn(state: RunState, subject: string): Finding[] {
@@ -109,7 +123,8 @@ async function confirm(run: Run, work: Work, given: Finding[] = []): Promise<Blo
 
 async function correct(run: Run, work: Work): Promise<Blocked | undefined> {
   const { head, base } = await takeWorktree(run, work);
-  Object.assign(work, { head, base, reviewed: base });
+  // A worktree that was kept still holds the earlier try.
+  Object.assign(work, { head, base, reviewed: base }, head !== base && { unmerged: undefined });
   const blocked = await fixLoop(run, work);
   await releaseWorktree(run, work);
   return mergeFixes(run, work, base, blocked);

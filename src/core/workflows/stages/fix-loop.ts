@@ -105,6 +105,7 @@ async function fix(
     message:
       work.head === work.base ? work.title : `Fix ${open.map(({ id }) => id).join(', ') || 'the tests'}: ${work.title}`,
   });
+  work.unmerged = undefined;
   if ('blocked' in written) return written;
   const points = [...(red ? ['red tests'] : []), ...open.map(({ id }) => id)].join(', ');
   work.history.push(`Round ${work.round}, on ${points}. The fixer said: ${written.report.summary.slice(0, 2000)}`);

@@ -38,6 +38,8 @@ export interface Work {
   worktree?: LeasedWorktree;
   /** The worktree holds edits that could not be committed. */
   uncommitted?: boolean;
+  /** An earlier job's try ended at this commit, which is not in the worktree. The next fixer is told so. */
+  unmerged?: string;
   /** The last commit was rejected with these words. */
   rejection?: string;
   /** The work's first writer had this conversation. */
