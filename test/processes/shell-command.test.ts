@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { identify } from '../../src/core/processes/identity';
@@ -41,6 +41,16 @@ test('a syntax error and a missing folder are told', async () => {
     exitCode: null,
     output: expect.stringContaining('/nowhere'),
   });
+});
+
+test('a command that is over before the reader of its output has started loses none of it', async () => {
+  const BASH_ENV = join(scratch(), 'slow-subshells');
+  writeFileSync(BASH_ENV, `set -T; trap '[ $BASH_SUBSHELL = 0 ] || sleep 0.3' DEBUG`);
+  expect((await shell('echo quick', { env: { PATH: process.env.PATH, BASH_ENV } })).output).toBe('quick\n');
+});
+
+test('a command does not ignore SIGTERM, as that reader does', async () => {
+  expect((await shell('kill -TERM $$; echo alive')).output).not.toContain('alive');
 });
 
 test('long output keeps its head and tail, whole characters only, and says what was cut', async () => {

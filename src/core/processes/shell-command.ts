@@ -7,9 +7,10 @@ import { findGitBash } from './windows';
 
 /**
  * Node gives a child sockets, which Linux cannot open by name, so `echo x > /dev/stderr` would fail. This puts a real
- * pipe between. Its reader outlasts SIGTERM, to pass on the last of the output.
+ * pipe between. Its reader outlasts SIGTERM, to pass on the last of the output. It inherits that from the shell, since
+ * a quick command can be over before the reader has run a line of its own.
  */
-const THROUGH_PIPE = `> >(trap '' TERM; exec /bin/cat)`;
+const THROUGH_PIPE = `trap '' TERM; exec > >(exec /bin/cat); trap - TERM; `;
 
 const LOOKUP_MS = 10_000;
 
@@ -33,13 +34,13 @@ export async function runShell({ command, ...rest }: Omit<Launch, 'args'> & Limi
   const shell =
     process.platform === 'win32' ? findGitBash(rest.env) : existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
   if (!shell) return notStarted('Git Bash was not found. Install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH.');
-  const redirect = process.platform === 'linux' && shell === '/bin/bash' ? THROUGH_PIPE : '';
+  const pipe = process.platform === 'linux' && shell === '/bin/bash' ? THROUGH_PIPE : '';
   // macOS hides a shell's environment and shows its arguments, so there the outer shell stays, with the mark as its name.
   // One channel for both streams is the only way to keep their order.
   const outer =
     process.platform === 'darwin'
       ? ['"$@" 2>&1; exit', `${MARK_VARIABLE}=${rest.mark}`]
-      : [`exec "$@" ${redirect} 2>&1`, shell];
+      : [`${pipe}exec "$@" 2>&1`, shell];
   return runProgram({ ...rest, command: shell, args: ['-c', ...outer, shell, '-c', command] });
 }
 
