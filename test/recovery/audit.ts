@@ -53,9 +53,19 @@ function repeatedCalls(trial: Trial, calls: AgentCall[]) {
   });
 }
 
-/** The steps that have more than one commit, whether or not any ref leads to them. */
-function duplicateCommits({ git }: Trial, rewritten: boolean) {
-  const objects = git('cat-file', '--batch-all-objects', '--batch-check=%(objecttype) %(objectname)');
+/** What befell the repository, and so what counts as a second commit of a step. */
+interface History {
+  /** The person may have rebased the run's commits. */
+  rewritten?: boolean;
+  /** A stop may have ended git after it wrote a commit's object, and before it moved HEAD there. */
+  stopped?: boolean;
+}
+
+/** The steps that have more than one commit. Unless the run was stopped, those that no ref leads to count too. */
+function duplicateCommits({ git }: Trial, { rewritten, stopped }: History) {
+  const objects = stopped
+    ? git('log', '--all', '--format=commit %H')
+    : git('cat-file', '--batch-all-objects', '--batch-check=%(objecttype) %(objectname)');
   const commits = [...objects.matchAll(/^commit (\w+)$/gm)].map(([, id]) => id);
   // A copy that a rebase has made keeps the author's date, which a step that was done again does not.
   const format = `--format=%(trailers:key=Muster-Step,separator=%x20) ${rewritten ? '%at' : '%H'}`;
@@ -65,7 +75,7 @@ function duplicateCommits({ git }: Trial, rewritten: boolean) {
 }
 
 /** Throws unless every run is done, has paid for nothing twice and has left nothing behind. */
-export async function auditRuns(trial: Trial, count: number, { calls = trial.calls, rewritten = false } = {}) {
+export async function auditRuns(trial: Trial, count: number, history: History = {}, calls = trial.calls) {
   const { runs, problems } = listRuns(trial.project);
   expect(problems).toEqual([]);
   expect(runs.filter(({ status }) => status !== 'done').map(({ status, reason }) => `${status}: ${reason}`)).toEqual(
@@ -73,7 +83,7 @@ export async function auditRuns(trial: Trial, count: number, { calls = trial.cal
   );
   expect(runs.length, 'runs').toBe(count);
   expect(repeatedCalls(trial, calls), 'repeated calls').toEqual([]);
-  expect(duplicateCommits(trial, rewritten), 'duplicate commits').toEqual([]);
+  expect(duplicateCommits(trial, history), 'duplicate commits').toEqual([]);
   if (keptWorktrees(trial.project).length > 0) await trial.muster('worktrees', '--clear');
   expect([trial.worktrees(), namesIn(join(trial.root, '.git', 'worktrees'))], 'worktrees').toEqual([[], []]);
   await expect.poll(() => processesOf(trial), { timeout: 10_000, interval: 20, message: 'processes' }).toEqual([]);
@@ -88,10 +98,10 @@ export function auditReports({ root, scenario }: Trial, id: string) {
 }
 
 /** Also throws unless the work has landed whole, and all that is the user's own is as it was. */
-export async function audit(trial: Trial) {
+export async function audit(trial: Trial, history?: History) {
   const { scenario, git, root, base } = trial;
   const tasks = Object.keys(scenario.files ?? {}).filter((path) => path.startsWith('.collaboration/'));
-  await auditRuns(trial, 1 + tasks.length);
+  await auditRuns(trial, 1 + tasks.length, history);
   const changed = git('diff', '--name-only', base, 'main').split('\n').filter(Boolean);
   expect(Object.fromEntries(changed.map((path) => [path, trial.read(path)])), 'the work').toEqual(scenario.work);
   auditReports(trial, trial.state().id);

@@ -79,6 +79,7 @@ class Soak {
   /** Names the last question to `status`, which is not asked again until something has happened. */
   private statusAsked = '';
   private runIsOver = false;
+  private wasStopped = false;
   private lastTryWasCalm = true;
 
   constructor(
@@ -136,6 +137,7 @@ class Soak {
       const { id, status, reason = '', members } = result.state;
       work.id = id;
       this.tell('ended', status, reason);
+      this.wasStopped ||= status === 'stopped';
       if (status === 'done' && members.every((member) => member.status === 'done')) return;
       // A runner may have died between the landing and its record.
       if (work.changes.length > 0 && this.has(work)) await this.checkStatus(work);
@@ -302,7 +304,7 @@ class Soak {
     const { tasks, scenario } = setting;
     // Each landing that meets a conflict may have it resolved and reviewed anew.
     const calls = trial.calls.filter(({ role }) => setting.name !== 'unit' || role === 'agent');
-    await auditRuns(trial, this.runs, { calls, rewritten: true });
+    await auditRuns(trial, this.runs, { rewritten: true, stopped: this.wasStopped }, calls);
     // This brings back the reports that a `git clean` has removed.
     if (work.changes.length === 0) await trial.muster('status', work.id);
     if (Object.keys(scenario.reports).length > 0) auditReports(trial, work.id);
