@@ -18,8 +18,10 @@ export interface Remedy {
     | 'get-sandbox'
     | 'raise-budget'
     | 'set-check'
-    | 'name-base';
+    | 'name-base'
+    | 'review-commit';
   run?: string;
+  commit?: string;
 }
 
 /** Bad input or set-up: nothing was started or changed, and the message says what to do. */

@@ -15,6 +15,8 @@ export function editorAdvice(run: string, cause: Cause | undefined): string | un
       return `Choose Land again to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
     case 'pushed-conflict':
       return `Choose Sync Pull Request again to have an agent resolve it, or merge ${cause.branch} into the run's branch.`;
+    case 'strangers':
+      return 'If you trust them, choose Sync Pull Request again, and then Trust and Sync.';
     case 'no-target':
       return 'Switch to the branch that should get the work, and choose Land again.';
     case 'git':
@@ -36,6 +38,7 @@ export const EDITOR_REMEDIES: Record<Remedy['kind'], string> = {
   'raise-budget': 'Raise budgetUsd with Open Project Settings, then choose Resume with Current Settings.',
   'set-check': 'Choose Open Project Settings, and set "check".',
   'name-base': 'Review again, and choose a branch, or type an earlier commit to compare with, such as HEAD~1.',
+  'review-commit': 'If you trust it, choose Review a Commit…, and type that commit.',
 };
 
 const OPEN_SETTINGS = { title: 'Open Project Settings', command: 'muster.openSettings' };
@@ -45,4 +48,5 @@ export const REMEDY_BUTTONS: Partial<Record<Remedy['kind'], { title: string; com
   'raise-budget': OPEN_SETTINGS,
   'set-check': OPEN_SETTINGS,
   'name-base': { title: 'Review Again…', command: 'muster.reviewAny' },
+  'review-commit': { title: 'Review a Commit…', command: 'muster.reviewAny' },
 };

@@ -94,6 +94,15 @@ test('a run opens a draft, answers its review, and has landed once that is merge
   await vs.treeRow('Runs', 'Add a cart').hover();
   await inBothThemes('github');
 
+  const tip = pull.push('visitor', { 'theirs.txt': 'A stranger wrote this.\n' });
+  await sync();
+  await vs.toast('If you trust them, choose Sync Pull Request again').waitFor();
+  await sync();
+  await vs.dialog.getByText(`commits up to ${tip.slice(0, 7)}`).waitFor();
+  await vs.screenshot('github-trust');
+  await vs.dialog.getByRole('button', { name: 'Trust and Sync' }).click();
+  await vs.toast('took in the commits of others').waitFor();
+
   pull.merge();
   await sync();
   await expect.poll(runs).toContain('Add a cart (landed');
@@ -112,6 +121,18 @@ test('a pull request is reviewed, and its review is posted once the person has r
   await vs.toast('Post this review on').getByRole('button', { name: 'Post', exact: true }).click();
   await vs.toast('The review is posted.').waitFor();
   expect(pull.reviews).toMatchObject([{ threads: [{ path: 'sum.js', line: 1 }] }]);
+
+  pull.push({ '.mcp.json': '{}\n' });
+  Object.assign(pull, { author: hub.user('visitor'), headRepositoryOwner: hub.user('visitor') });
+  await vs.runCommand('Muster: Review a Pull Request…');
+  await vs.enter('Review a Pull Request', '5');
+  const commit = pull.headRefOid.slice(0, 7);
+  await vs.toast(`The change at ${commit} edits .mcp.json`).waitFor();
+  await vs.screenshot('github-refused');
+  await vs.toast('edits .mcp.json').getByRole('button', { name: 'Review a Commit…' }).click();
+  await vs.enter('1/2', commit);
+  await vs.pick('The Main Branch');
+  await expect.poll(runs).toContain(`Review ${commit} (`);
 });
 
 test('the editor starts Muster’s MCP server and finds its tools', async () => {

@@ -113,7 +113,9 @@ test('what is reviewed, and against what', async () => {
   await expect(targetOf({ base: orphan })).rejects.toThrow(/no commit in common/);
   for (const path of ['.claude/settings.json', '.opencode/plugin.js']) {
     p.commit({ [path]: '{}' });
-    await expect(targetOf({ ref: 'HEAD', base: 'HEAD~1', untrusted: true })).rejects.toThrow(`edits ${path}`);
+    const refusal = await targetOf({ ref: 'HEAD', base: 'HEAD~1', untrusted: true }).catch(errorText);
+    expect(refusal).toContain(`edits ${path}`);
+    expect(refusal).toContain(`"muster review ${p.git('rev-parse', '--short=7', 'HEAD')}"`);
   }
 });
 

@@ -113,6 +113,8 @@ function refuseAgentSettings(changed: string[], commit: string): void {
   const path = changed.find(configuresAgents);
   if (path === undefined) return;
   throw new InputError(
-    `The change edits ${oneLine(path)}, which can make an agent start programs outside the sandbox. Read the change yourself. If you trust it, review it with "muster review ${short(commit)}".`,
+    `The change at ${short(commit)} edits ${oneLine(path)}, which can make an agent start programs outside the sandbox. Read the change yourself.`,
+    [],
+    { kind: 'review-commit', commit: short(commit) },
   );
 }

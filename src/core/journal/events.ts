@@ -133,6 +133,8 @@ export type Cause =
   | { kind: 'github-away' }
   /** The run's new commits conflict with those that others have pushed to this remote branch. */
   | { kind: 'pushed-conflict'; branch: string }
+  /** The pull request's commits up to `tip` run only once the person trusts them. */
+  | { kind: 'strangers'; tip: string }
   /** A scheduler's task has a run of its own that is paused. */
   | { kind: 'paused'; run: string };
 

@@ -26,6 +26,8 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
       return `Land with --yes to have an agent resolve it, or ${resolveByHand(run, cause)}.`;
     case 'pushed-conflict':
       return `Sync with --yes to have an agent resolve it, or merge ${cause.branch} into the run's branch yourself.`;
+    case 'strangers':
+      return `If you trust them, run "muster sync ${run} --trust ${cause.tip.slice(0, 12)}".`;
     case 'no-target':
       return `To name a branch: muster land ${run} --into BRANCH`;
     case 'git':
@@ -47,7 +49,7 @@ export function resolveByHand(id: string, cause: Extract<Cause, { kind: 'conflic
   return `merge ${target} into ${branchOf(run)} yourself`;
 }
 
-export function commandRemedy({ kind, run }: Remedy): string {
+export function commandRemedy({ kind, run, commit }: Remedy): string {
   return {
     discard: `Take what you need, then remove the run with "muster discard ${run}".`,
     follow: `Follow it with "muster logs ${run} --follow", or stop it first.`,
@@ -57,6 +59,7 @@ export function commandRemedy({ kind, run }: Remedy): string {
     'raise-budget': 'Give a higher --budget-usd.',
     'set-check': 'Run "muster init", or set "check" in .formation/config.yaml.',
     'name-base': 'Name a branch, or an earlier commit to compare with, as in "--base HEAD~1".',
+    'review-commit': `If you trust it, review it with "muster review ${commit}".`,
   }[kind];
 }
 

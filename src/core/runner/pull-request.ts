@@ -57,7 +57,9 @@ export class GitHubPullRequest implements PullRequest {
         git.contains(head, tip),
         git.contains(tip, state.landed?.head ?? head),
       ]);
-      if (!isKnown && !(trusted && tip.startsWith(trusted))) await this.refuseStrangers(reader, git, pull, tip);
+      const isTrusted = isKnown || (trusted && tip.startsWith(trusted));
+      const refused = isTrusted ? undefined : await this.refuseStrangers(reader, git, pull, tip);
+      if (refused) return refused;
       return { state: 'open', branch: `${remote}/${pull.headRefName}`, tip, isKnown, isAhead: isKnown && hasPushed };
     });
   }
@@ -139,21 +141,22 @@ export class GitHubPullRequest implements PullRequest {
     git: Git,
     pull: PullRequestState,
     tip: string,
-  ): Promise<void> {
+  ): Promise<Refused | undefined> {
     const { sandbox, state, copies } = this.context;
     const { head } = this.branch;
     const { outside, writable, sockets } = state.settings.sandbox;
     const isTight = sandbox && !sockets && [...outside, ...writable, ...copies].length === 0;
     const changed = await pathsBetween(git, (await git.find(['merge-base', head, tip])) ?? head, tip);
-    if (isTight && !changed.some(configuresAgents)) return;
+    if (isTight && !changed.some(configuresAgents)) return undefined;
     if (pull.headRefOid !== tip)
       throw new GitHubError('offline', 'GitHub has not caught up with a push yet. Sync again.');
     const commits = (await git.run(['rev-list', `${head}..${tip}`])).split('\n');
     const strangers = await reader.strangersAmong(commits, pull.viewer);
-    if (strangers.length === 0) return;
-    throw new InputError(
-      `The pull request has commits by ${oneLine(strangers.join(', '))}, who may not have write access, and no sandbox would fully confine them here. Read them with "git diff ${short(head)}...${short(tip)}". If you trust them, run "muster sync ${state.id} --trust ${tip.slice(0, 12)}".`,
-    );
+    if (strangers.length === 0) return undefined;
+    return {
+      refusal: `The pull request has commits by ${oneLine(strangers.join(', '))}, who may not have write access, and no sandbox would fully confine them here. Read them with "git diff ${short(head)}...${short(tip)}".`,
+      cause: { kind: 'strangers', tip },
+    };
   }
 
   /** A long log goes to a file, and the finding gets the lines that look like failures. */

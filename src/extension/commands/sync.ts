@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
+import { choose, type Host } from '../../core/control/host';
 import { hasPullRequests } from '../../core/journal/pull-request';
 import { isLive, type RunState } from '../../core/journal/state';
+import { short } from '../../core/wording';
 import { editorHost } from '../host';
 import { inert } from '../inert-text';
 import { registerCommands, trusted, withProgress } from '../registration';
@@ -14,8 +16,11 @@ export function registerSync(context: vscode.ExtensionContext, store: RunStore):
     const { ref, run } = await chooseRun(store, argument, { title: 'Sync Pull Request', fits, none });
     const { project } = ref;
     const { runToSync, syncRun, withPullRequests } = await import('../../core/control/sync');
-    for (const { id } of withPullRequests(project, runToSync(project, run.id))) {
-      const { started, message } = await withProgress(() => syncRun(project, id, {}, editorHost(context, project)));
+    const host = editorHost(context, project);
+    for (const each of withPullRequests(project, runToSync(project, run.id))) {
+      const { id } = each;
+      const trust = await askTrust(each, host);
+      const { started, message } = await withProgress(() => syncRun(project, id, { trust }, host));
       store.refresh({ project, id });
       // What a runner does is announced when it ends.
       if (!started) void vscode.window.showInformationMessage(inert(message, 600));
@@ -23,4 +28,16 @@ export function registerSync(context: vscode.ExtensionContext, store: RunStore):
   }
 
   registerCommands(context, trusted({ sync }));
+}
+
+/** Where the last sync refused a stranger's commits, returns the newest of them if the person lets them run. */
+async function askTrust({ jobs }: RunState, { person }: Host): Promise<string | undefined> {
+  const { cause, message } = jobs.at(-1)?.outcome ?? {};
+  if (cause?.kind !== 'strangers' || !person) return undefined;
+  const choices = [
+    { id: 'without', label: 'Sync Without Trusting' },
+    { id: 'trust', label: 'Trust and Sync' },
+  ];
+  const text = `Let the pull request's commits up to ${short(cause.tip)} run on this machine?`;
+  return (await choose(person, { text, detail: message, choices })) === 'trust' ? cause.tip : undefined;
 }
