@@ -6,7 +6,11 @@ import { until } from './support/until.mjs';
 const SUM = 'export function sum(rows) {\n  return rows.slice(1).reduce((a, b) => a + b, 0);\n}\n';
 const BUG = finding('The first row is left out.', { file: 'src/sum.js', line: 2, fix: 'Drop the slice.' });
 
-const editor = editorOnLedger({ '.formation/unit/odd.yaml': 'description: Odd\nreadonly: maybe\n' });
+const editor = editorOnLedger(
+  { '.formation/unit/odd.yaml': 'description: Odd\nreadonly: maybe\n' },
+  // Source Control would list the runs' worktrees as repositories, and move its menus as they come and go.
+  { 'explorer.autoReveal': false, 'files.autoSave': 'off', 'git.detectWorktrees': false },
+);
 const roles = { ...GOOD_ROLES, agent: () => 'Nothing needs to change.' };
 editor.play = (call) => roles[call.role](call);
 
@@ -22,10 +26,7 @@ async function handOver(title: string, task: string) {
   return (await until(() => agent.calls.find(({ prompt }) => prompt.includes(task)), 'the agent')).prompt;
 }
 
-beforeAll(async () => {
-  editor.vs.configure({ 'explorer.autoReveal': false, 'files.autoSave': 'off' });
-  await editor.vs.setSideBarWidth(348);
-});
+beforeAll(() => editor.vs.setSideBarWidth(348));
 
 test('a review of nothing is refused in the editor’s own words', async () => {
   const { vs } = editor;

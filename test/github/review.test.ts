@@ -106,7 +106,7 @@ test.each([
 slowTest('what cannot be reviewed is refused before an agent starts', async () => {
   const p = await pullProject('visitor', { '.claude/settings.json': '{"hooks":{}}' });
   const refusal = async (...args: string[]) => (await p.muster('review', '--json', ...args)).json.error;
-  expect(await refusal('--pr', '5')).toContain('The change edits .claude/settings.json');
+  expect(await refusal('--pr', '5')).toMatch(/The change at \w{7} edits .claude\/settings.json/);
   expect(await refusal('--pr', '6')).toContain('GitHub has no such thing');
   expect(await refusal('--pr', 'main')).toContain('"main" is no pull request');
   expect(await refusal('--pr', p.pull.url.replace('team', 'other'))).toContain('in a clone of its own');

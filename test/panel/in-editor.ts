@@ -19,7 +19,7 @@ const THEMES = {
 } as const;
 
 /** A real VS Code on the sample project, for all of a file's tests. Its fields are set once the tests begin. */
-export function editorOnLedger(files: Record<string, string> = {}) {
+export function editorOnLedger(files: Record<string, string> = {}, ownSettings: object = {}) {
   let env: NodeJS.ProcessEnv;
   const editor = {
     vs: undefined as unknown as Workbench,
@@ -96,7 +96,7 @@ export function editorOnLedger(files: Record<string, string> = {}) {
       editor.repository = folders.repository('ledger', { ...FILES, ...config, ...files });
       const muster = { MUSTER_AGENT_COMMAND: editor.agent.command, MUSTER_HOME: join(folders.dir, 'data') };
       env = { PATH: process.env.PATH, HOME: folders.dir, ...muster };
-      const settings = { 'comments.openView': 'never', 'workbench.editor.empty.hint': 'hidden' };
+      const settings = { 'comments.openView': 'never', 'workbench.editor.empty.hint': 'hidden', ...ownSettings };
       return { workspace: editor.repository.root, env: muster, settings, viewport: { width: 1400, height: 900 } };
     },
     (vs) => {
