@@ -16,14 +16,16 @@ editor.play = (call) => roles[call.role](call);
 
 const menuItem = (name: string) => editor.vs.page.getByRole('menuitem', { name });
 
-/** Chooses the skill `do`, says what to do, and returns the agent's prompt. */
+/** Chooses the skill `do`, says what to do, and returns the agent's prompt once the run has ended. */
 async function handOver(title: string, task: string) {
-  const { vs, agent } = editor;
+  const { vs, agent, repository } = editor;
   await vs.pick('do');
   await vs.quickInput.getByText('What should be done?').waitFor();
   await vs.screenshot(`own-work-${task.split(' ')[0].toLowerCase()}`);
   await vs.enter(title, task);
-  return (await until(() => agent.calls.find(({ prompt }) => prompt.includes(task)), 'the agent')).prompt;
+  const call = await until(() => agent.calls.find(({ prompt }) => prompt.includes(task)), 'the agent');
+  await until(() => repository.runs().every(({ status }) => status === 'done'), 'the run to end');
+  return call.prompt;
 }
 
 beforeAll(() => editor.vs.setSideBarWidth(348));
