@@ -59,7 +59,10 @@ test('installed from its tarball, with no dependency, it runs the demo', { timeo
   await expectDemoToRun(join(prefix, 'bin', 'muster'), dir);
 });
 
-test('installed globally from a git URL, it builds itself and runs the demo', { timeout: INSTALL_MS }, async () => {
+// This installs every development dependency again, so only `npm run test:install` runs it.
+const slowTest = test.runIf(import.meta.env.MODE === 'install');
+
+slowTest('installed globally from a git URL, it builds itself and runs the demo', { timeout: INSTALL_MS }, async () => {
   const dir = scratch();
   const url = `git+${pathToFileURL(await repositoryOfCheckout(join(dir, 'source')))}`;
   const prefix = join(dir, 'prefix');

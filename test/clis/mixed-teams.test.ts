@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { claudeProject, logOf, opencodeWith, ROLE, requestsWith } from '../real/real-project';
 import { ASKING } from '../support/project';
 import { read, reply, write } from '../support/real-claude';
 import { opencode } from '../support/real-opencode';
 import { CLEAN, DONE, finding, objecting, planOf } from '../support/roles';
-import { claudeProject, logOf, opencodeWith, ROLE, requestsWith } from './real-project';
 
 test('Claude Code implements and opencode reviews, in a throwaway worktree', async () => {
   const other = await opencodeWith([

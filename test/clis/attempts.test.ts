@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { claudeProject, opencodeWith, requestsWith } from './real-project';
-import { CLAUDE_SCRIPT, FILES, OPENCODE_SCRIPT, SELECTOR, settingsWith, THIRD } from './three-attempts';
+import { claudeProject, opencodeWith, requestsWith } from '../real/real-project';
+import { CLAUDE_SCRIPT, FILES, OPENCODE_SCRIPT, SELECTOR, settingsWith, THIRD } from '../real/three-attempts';
 
 test('of three attempts by two agents, the tests and the selector choose opencode’s, and a person takes another', async () => {
   const { definition } = await opencodeWith(OPENCODE_SCRIPT);
