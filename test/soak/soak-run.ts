@@ -103,6 +103,7 @@ class Soak {
     await this.finishRun();
     this.runIsOver = true;
     if (work.changes.length === 0) return this.audit();
+    this.allowWaitingTask();
     trouble.actSome('after', 0, 3);
     if (this.setting.tasks.length > 0) await this.scheduleAgain();
     await this.land(work, TROUBLED_TRIES);
@@ -149,6 +150,19 @@ class Soak {
       if (troubled) trouble.actSome('between tries', 0, 2);
     }
     throw new Error('the run never ends');
+  }
+
+  /** The second task depends on the first, and rightly stays in the backlog if the person took that back in time. */
+  private allowWaitingTask() {
+    const { setting, oracle, work } = this;
+    if (setting.tasks.length === 0 || this.hasGoneOn || !oracle.wasTakenBack(work.changes[0])) return;
+    work.changes.pop().asked = false;
+    this.runs--;
+    this.tell('second task', 'waits');
+  }
+
+  private get hasGoneOn() {
+    return this.setting.tasks.length > 0 && this.trial.calls.some(({ prompt }) => prompt.includes('The second'));
   }
 
   /** A task whose work waits to land, or has landed, is not for another scheduler to take. */
@@ -261,10 +275,9 @@ class Soak {
 
   /** A scheduler that has gone on to its second task is done with the first, which then lands only if asked again. */
   private judge() {
-    const { trial, oracle, setting, work } = this;
+    const { oracle, work } = this;
     oracle.judge();
-    const hasGoneOn = setting.tasks.length > 0 && trial.calls.some(({ prompt }) => prompt.includes('The second'));
-    if (hasGoneOn && !this.runIsOver && oracle.has(work.changes[0])) work.changes[0].asked = false;
+    if (this.hasGoneOn && !this.runIsOver && oracle.has(work.changes[0])) work.changes[0].asked = false;
   }
 
   private async runInPeace(request: RunRequest) {
@@ -312,7 +325,7 @@ class Soak {
       const { json } = await trial.muster('tasks', '--json');
       const errors = json.problems.filter(({ severity }) => severity === 'error');
       const listed = [...json.tasks.map(({ id, status }) => `${id} ${status}`).sort(), ...errors];
-      expect(listed, 'the backlog').toEqual(tasks.map((id) => `${id} done`));
+      expect(listed, 'the backlog').toEqual(tasks.map((id, at) => `${id} ${work.changes[at] ? 'done' : 'backlog'}`));
     }
     this.oracle.judge();
   }

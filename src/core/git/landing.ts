@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { textOf, unlessMissing } from '../files';
 import type { Range } from '../journal/events';
 import { oneLine, short } from '../wording';
-import { pathsBetween, snapshot, withOwnIndex } from './checkout';
+import { currentBranch, pathsBetween, snapshot, withOwnIndex } from './checkout';
 import { quotingGit, wayOn } from './failure';
 import { changesOf, type FileChange } from './file-changes';
 import { type Git, gitOutput, isLocked, LOCK_WAITS_MS, onPaths } from './git';
@@ -57,7 +57,9 @@ async function moveBack(git: Git, from: string, to: string): Promise<void> {
 }
 
 /** Changes the checkout's files from `base`, which is a snapshot of them, to `head`. It is safe to repeat. */
-export async function writeEdits(git: Git, range: Range, marker: string): Promise<string | undefined> {
+export async function writeEdits(git: Git, branch: string, range: Range, marker: string): Promise<string | undefined> {
+  const left = `your checkout left ${branch} meanwhile. Switch back, and land again.`;
+  if ((await currentBranch(git)) !== branch) return left;
   await undoMarked(git, marker, range);
   const changes = await changesOf(git, range);
   const differing = await unlike(git, range.base, changes);
@@ -69,6 +71,12 @@ export async function writeEdits(git: Git, range: Range, marker: string): Promis
     await git.attempt(['update-index', '-q', '--refresh'], { env });
     writeFileSync(marker, `${range.base} ${range.head} ${await git.commitOf('HEAD')}`);
     const result = await git.attempt(['read-tree', '-m', '-u', range.base, range.head], { env });
+    if (result.exitCode === 0 && (await currentBranch(git)) !== branch) {
+      // In the last instant the person left the branch, and the edits are not for the one that they are on now.
+      await git.run(['read-tree', '-m', '-u', range.head, range.base], { env });
+      rmSync(marker);
+      return left;
+    }
     const refused = REFUSED_BEFORE_WRITING.test(result.stderr);
     if (result.exitCode === 0 || refused) rmSync(marker);
     if (refused) return quotingGit(`it would overwrite your own edits. ${MOVE_ASIDE}`, gitOutput(result));

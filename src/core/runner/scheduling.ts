@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import type { Assignment } from '../backlog/task';
+import type { Assignment, BacklogTask } from '../backlog/task';
 import type { Cause, Fact, RunSpec } from '../journal/events';
 import { unfinishedJob } from '../journal/jobs';
 import { createJournal, Journal } from '../journal/journal';
@@ -53,7 +53,10 @@ export class Scheduler implements Scheduling {
     }
   }
 
-  claim({ assignment: { backlogId: id = '' }, run }: Picked): Promise<boolean> {
+  async claim({ assignment: { backlogId: id = '' }, run }: Picked): Promise<boolean> {
+    const [{ waitsFor }, { tasks, met }] = await Promise.all([import('../backlog/order'), this.look()]);
+    const task = tasks.find((each) => each.id === id && each.status === 'backlog');
+    if (task && !waitsFor(task, tasks).every((each) => met.has(each))) return false;
     return takeTask(this.context, id, run, 'backlog');
   }
 
@@ -100,11 +103,20 @@ export class Scheduler implements Scheduling {
   }
 
   private async next(): Promise<Assignment | undefined> {
-    const { project, state, logs } = this.context;
-    const [{ readBacklog }, { nextTask }, { assignmentOf }, { refreshTasks }] = await Promise.all([
-      import('../backlog/reader'),
+    const [{ nextTask }, { assignmentOf }, { tasks, met, skip }] = await Promise.all([
       import('../backlog/order'),
       import('../backlog/lookup'),
+      this.look(),
+    ]);
+    const task = nextTask(tasks, { met, skip });
+    return task && assignmentOf(task);
+  }
+
+  /** Reads the backlog. Other tasks can build on those in `met`, and those in `skip` must wait. */
+  private async look(): Promise<{ tasks: BacklogTask[]; met: Set<string>; skip: Set<string> }> {
+    const { project, state } = this.context;
+    const [{ readBacklog }, { refreshTasks }] = await Promise.all([
+      import('../backlog/reader'),
       import('./task-refresh'),
     ]);
     const trouble =
@@ -112,28 +124,32 @@ export class Scheduler implements Scheduling {
       (await (await import('./issue-refresh')).refreshIssues(project, state.settings.backlog, process.env, ISSUES_MS));
     await refreshTasks(project, state.settings.backlog);
     const { tasks, problems, taken } = readBacklog(project.root, state.settings.backlog);
-    for (const problem of errorsIn(problems)
-      .map(describeProblem)
-      .concat(trouble ?? [])) {
-      if (!this.reported.has(problem)) logs.note('Backlog', problem);
-      this.reported.add(problem);
-    }
-    // The scheduler's branch has these tasks' work, even if the person has undone its landing.
+    const notes = [...errorsIn(problems).map(describeProblem), ...(trouble ? [trouble] : [])];
     const active = new Set(tasks.flatMap(({ id, status }) => (status === 'active' ? id : [])));
+    const undone = state.queue.filter(({ task, status }) => status === 'done' && active.has(task));
+    // A branch on a snapshot never follows the target, so only there do later tasks start with undone work.
     const built = state.queue.filter(
-      ({ task, status }) => status === 'awaiting-landing' || (status === 'done' && active.has(task)),
+      (entry) => entry.status === 'awaiting-landing' || (state.spec.snapshot && undone.includes(entry)),
     );
     const met = new Set(state.spec.pullRequest ? [] : built.map(({ task }) => task));
+    const lost = new Set(undone.flatMap(({ task }) => (met.has(task) ? [] : task)));
     const unpulled = await unpulledTasks(project, tasks, taken);
-    const skip = new Set(
-      tasks.flatMap(({ id, dependencies }) => (dependencies.some((each) => unpulled.has(each)) ? id : [])),
-    );
-    for (const note of [...skip].map((id) => `${id} waits for merged work that ${state.spec.target} lacks. Pull it.`)) {
-      if (!this.reported.has(note)) logs.note('Backlog', note);
+    const skip = new Set<string>();
+    for (const { id, status, dependencies } of tasks) {
+      const lacking = status === 'backlog' && dependencies.find((each) => lost.has(each));
+      if (lacking)
+        notes.push(
+          `${id} waits for ${lacking}, whose landing was undone. Run "muster land ${state.id}" to bring it back.`,
+        );
+      if (!dependencies.some((each) => unpulled.has(each))) continue;
+      skip.add(id);
+      notes.push(`${id} waits for merged work that ${state.spec.target} lacks. Pull it.`);
+    }
+    for (const note of notes) {
+      if (!this.reported.has(note)) this.context.logs.note('Backlog', note);
       this.reported.add(note);
     }
-    const task = nextTask(tasks, { met, skip });
-    return task && assignmentOf(task);
+    return { tasks, met, skip };
   }
 
   /** The task's run gets the scheduler's settings, and what is left of its budget. */

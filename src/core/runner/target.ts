@@ -137,11 +137,7 @@ export class GitTarget implements TargetBranch {
   }
 
   writeEdits(branch: string, range: Range): Promise<string | undefined> {
-    return this.inTurn(async () =>
-      (await this.isCheckedOut(branch))
-        ? writeEdits(this.git, range, this.marker)
-        : `your checkout left ${branch} meanwhile. Switch back, and land again.`,
-    );
+    return this.inTurn(() => writeEdits(this.git, branch, range, this.marker));
   }
 
   async openPullRequest(

@@ -27,16 +27,18 @@ export async function scheduler(run: Run, { config }: SchedulerSkill): Promise<O
       failures = 0;
       continue;
     }
+    // The claim comes second, so it sees the loss of any dependency that the base lacks.
+    const base = await baseForTask(nested);
     if (!(await nested.step('claim', ({ scheduling }) => scheduling.claim(pick)))) continue;
     taken++;
-    failures = (await work(nested, pick)) ? 0 : failures + 1;
+    failures = (await work(nested, pick, base)) ? 0 : failures + 1;
     waitMs = config.intervalMinutes * MINUTE;
   }
   return tally(await run.read('queue', (state) => state.queue));
 }
 
 /** Says whether the task succeeded. */
-async function work(run: Run, pick: Picked): Promise<boolean> {
+async function work(run: Run, pick: Picked, base: string | null): Promise<boolean> {
   const { title, backlogId: task = '' } = pick.assignment;
   const changed = (status: QueuedStatus, reason?: string, cause?: Cause): Fact => ({
     kind: 'queue.changed',
@@ -48,7 +50,6 @@ async function work(run: Run, pick: Picked): Promise<boolean> {
     cause,
   });
   run.record('started', changed('running'));
-  const base = await baseForTask(run);
   const result = await run.step('run', ({ scheduling }) => scheduling.run(pick, base));
 
   let { blocked } = result;

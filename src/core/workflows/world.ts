@@ -233,7 +233,7 @@ export interface Scheduling {
   timeAfter(ms: number): number;
   /** Takes the next task at the time `due`. After the first, an empty backlog ends the scheduler without that wait. */
   pick(due: number, config: SchedulerSkill['config'], first: boolean): Promise<Picked | undefined>;
-  /** Returns false if someone else has taken the task. */
+  /** Returns false if someone else has taken the task, or if it has come to wait for another. */
   claim(pick: Picked): Promise<boolean>;
   /** Starts the task's run on `base`, or resumes it. A pause for the account or the budget pauses the scheduler too. */
   run(pick: Picked, base: string | null): Promise<TaskResult>;

@@ -1,0 +1,67 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { runPaths } from '../../src/core/journal/paths';
+import { SCENARIOS } from './scenarios';
+import { type Trial, withTrial } from './trial';
+
+const OPTIONS = { config: { permissions: 'trust' } };
+const EVERY_POINT = Array.from({ length: 1000 }, (_, at) => at + 1);
+
+/** Takes a run to its end, and has the person act just before the first point that `isDue` accepts. */
+async function goWith(trial: Trial, isDue: (point: string) => boolean, act: () => void) {
+  let [over, acted] = [false, false];
+  const going = trial.go({ holds: { anywhere: EVERY_POINT, inLanding: [] } }).finally(() => {
+    over = true;
+  });
+  for (; !over; await sleep(2)) {
+    if (!existsSync(trial.held)) continue;
+    if (!acted && isDue(JSON.parse(readFileSync(trial.held, 'utf8')).point)) {
+      act();
+      acted = true;
+    }
+    rmSync(trial.held);
+  }
+  expect(acted, 'the person has acted').toBe(true);
+  return (await going).state;
+}
+
+test('edits do not land in a checkout that leaves the target just before git writes them', () => {
+  const { unit } = SCENARIOS;
+  return withTrial({ ...unit, request: { ...unit.request, dirty: 'include', land: true } }, OPTIONS, async (trial) => {
+    const paths = Object.keys(unit.work);
+    const isWriting = (point: string) =>
+      point.startsWith('git read-tree') && existsSync(runPaths(trial.project, trial.state().id).landing);
+    const before = trial.git('status', '--porcelain');
+    const { id, reason } = await goWith(trial, isWriting, () => trial.git('switch', '--quiet', '--create', 'side'));
+    expect(trial.git('status', '--porcelain')).toBe(before);
+    expect(reason).toContain('your checkout left main meanwhile. Switch back, and land again.');
+
+    trial.git('switch', '--quiet', 'main');
+    expect((await trial.muster('land', id)).code).toBe(0);
+    expect(paths.map(trial.read)).toEqual(Object.values(unit.work));
+  });
+});
+
+test.for([
+  ['before it is picked', /turn-1\/file/],
+  ['as it is picked', /turn-2\/pick/],
+] as const)('a task is not paid for if what it depends on is reset away %s', ([, moment]) =>
+  withTrial(SCENARIOS.scheduler, OPTIONS, async (trial) => {
+    const listed = async () => (await trial.muster('tasks', '--json')).json.tasks.map(({ status }) => status).sort();
+    const reset = () => trial.git('reset', '--quiet', '--keep', trial.base);
+    const { id, status } = await goWith(trial, (point) => point.includes('step.done') && moment.test(point), reset);
+    expect([status, trial.calls.length, await listed()]).toEqual(['done', 1, ['active', 'backlog']]);
+    expect((await trial.muster('logs', id)).text).toContain(
+      `TASK_2 waits for TASK_1, whose landing was undone. Run "muster land ${id}" to bring it back.`,
+    );
+
+    expect((await trial.muster('land', id)).code).toBe(0);
+    await trial.muster('run', '--skill', 'backlog', '--yes', '--land', '--dirty', 'ignore');
+    expect([trial.calls.length, trial.read('TASK_2.txt'), await listed()]).toEqual([
+      2,
+      'TASK_1\nTASK_2\n',
+      ['done', 'done'],
+    ]);
+  }),
+);
