@@ -6,8 +6,11 @@ import type { AgentDefinition } from '../settings/settings';
 export interface AgentDriver {
   /** Starts one process. When `result` settles, that process and all that it started are gone. */
   start(request: AgentRequest, host: AgentHost): RunningAgent;
-  /** Returns the result of a call whose runner died, if its raw stream shows that it had finished. */
-  recover(rawFile: string): AgentResult | undefined;
+  /**
+   * Returns the result of a call whose runner died, if its raw stream shows that it had finished. A driver whose agent
+   * can lead a team passes the call's activity to `replay`.
+   */
+  recover(rawFile: string, replay?: (activity: Activity) => void): AgentResult | undefined;
 }
 
 /** Describes an agent's command that has been found and has answered. */

@@ -22,7 +22,7 @@ import { openingOf } from './opening';
 import { OwnSetup } from './own-setup';
 import type { Questions } from './questions';
 import { outcomeByHand, waitForPerson } from './takeover';
-import { teamFacts } from './team';
+import { TeamRecord } from './team';
 import type { WorkerCalls, WorkerHost, WorkerResult } from './worker-calls';
 import type { AgentFolder, GitWorktrees } from './worktrees';
 
@@ -55,6 +55,7 @@ interface Serving {
 export class AgentCalls {
   private readonly gate: Gate;
   private readonly ownSetup: OwnSetup;
+  private readonly team: TeamRecord;
   private readonly working = new Map<RunningAgent, Serving>();
   /** Their agents no longer have these conversations. */
   private readonly lost = new Set<string>();
@@ -68,6 +69,7 @@ export class AgentCalls {
   ) {
     this.gate = new Gate(context);
     this.ownSetup = new OwnSetup(context);
+    this.team = new TeamRecord(context.journal);
     context.halt.stopSignal.addEventListener('abort', () => {
       for (const agent of this.working.keys()) agent.stop();
     });
@@ -100,7 +102,8 @@ export class AgentCalls {
     // The agent may have finished in the moment before its runner died.
     const number = state.calls.findLastIndex((earlier) => earlier.key === key);
     const unrecorded = number >= 0 && state.calls[number]?.resumable === undefined;
-    const finished = unrecorded && driverFor(serving.program.protocol).recover(this.streamOf(number));
+    const replay = call.teammates && this.team.replay.bind(this.team);
+    const finished = unrecorded && driverFor(serving.program.protocol).recover(this.streamOf(number), replay);
     if (finished && !finished.failure) await inFolder((folder) => this.settle(serving, folder, number, finished));
 
     while (!state.steps.has(key)) {
@@ -216,7 +219,7 @@ export class AgentCalls {
     copied: string[],
     sandbox?: AgentSandbox,
   ): AgentHost & WorkerHost {
-    const { journal, state, logs, secrets, halt } = this.context;
+    const { journal, logs, secrets, halt } = this.context;
     const { role, subject, name, log, teammates } = call;
     const rules = (): GuardRules => rulesFor(this.context, call, folder.dir, this.questions.allowed, sandbox);
     return {
@@ -244,10 +247,7 @@ export class AgentCalls {
             call,
             'detail' in activity ? { ...activity, detail: shorten(activity.detail, folder) } : activity,
           );
-          const facts = teammates ? teamFacts(state, activity) : [];
-          if (facts.length > 0) journal.append({ type: 'facts.recorded', facts });
-          // A lead that goes on after a power cut does not spawn its team again, so this is the only record of it.
-          if (activity.kind === 'spawn') journal.sync();
+          if (teammates) this.team.add(activity);
         } catch (error) {
           halt.failOn(error);
         }
@@ -296,6 +296,7 @@ export class AgentCalls {
     }
     const costUsd = costOf(state.calls, number, conversationUsd);
     const end = { costUsd, conversationUsd, resumable: conversation !== undefined, tokens, turns, denials };
+    this.team.flush();
     journal.append({
       type: 'agent.ended',
       call: number,

@@ -20,10 +20,10 @@ export const claudeDriver: AgentDriver = {
   start: (request, host) => startOrFail(() => new ClaudeCall(request, host)),
 
   /** Only a success is recovered. A failure may be out of date, and continuing its conversation loses nothing. */
-  recover(rawFile) {
+  recover(rawFile, replay) {
     let transcript: Transcript | undefined;
     for (const event of readRawStream(rawFile)) {
-      if (event.type === NOTE && event.note === 'call') transcript = new Transcript(event.schema === true);
+      if (event.type === NOTE && event.note === 'call') transcript = new Transcript(event.schema === true, replay);
       else if (event.type === NOTE && event.note === 'halted') transcript = undefined;
       else transcript?.take(event);
     }
