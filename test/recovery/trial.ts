@@ -1,5 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { resumeRun } from '../../src/core/control/resume';
 import { startRun } from '../../src/core/control/start';
@@ -24,6 +25,12 @@ export interface Sabotage {
 export interface Holds {
   holds: { anywhere: number[]; inLanding: number[] };
   /** The runner starts in a landing. */
+  landing: boolean;
+}
+
+/** The runner waits just before this point. */
+export interface Hold {
+  point: string;
   landing: boolean;
 }
 
@@ -94,13 +101,27 @@ async function openTrial(scenario: Scenario, { config, meddle = (call, play) => 
     await until(() => !p.runner(id), 'the runner to end', 120_000);
     return { state: await p.ended(id), ...traced() };
   };
+  /** Waits for `going`, and lets the runner go on from each hold once `atHold` has returned. */
+  const attend = async <T>(going: Promise<T>, atHold: (hold: Hold) => unknown, everyMs = 20) => {
+    const held = `${trace}.held`;
+    let over = false;
+    const end = () => {
+      over = true;
+    };
+    for (going.then(end, end); !over; await sleep(everyMs)) {
+      if (!existsSync(held)) continue;
+      await atHold(JSON.parse(readFileSync(held, 'utf8')));
+      rmSync(held);
+    }
+    return going;
+  };
   return {
     ...p,
     scenario,
     go,
     arm,
     traced,
-    held: `${trace}.held`,
+    attend,
     base: p.git('rev-parse', 'HEAD'),
     before: belongings(p),
   };

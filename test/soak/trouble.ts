@@ -1,5 +1,3 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { listProcesses } from '../../src/core/processes/process-table';
 import type { Holds, Sabotage, Trial } from '../recovery/trial';
 import { until } from '../support/project';
@@ -59,17 +57,9 @@ export class Trouble {
   async attend<T>(going: Promise<T>, mayAct: (landing: boolean) => Promise<boolean>) {
     const { trial } = this;
     const before = this.disturbances;
-    let over = false;
-    const end = () => {
-      over = true;
-    };
-    for (going.then(end, end); !over; await sleep(20)) {
-      if (!existsSync(trial.held)) continue;
-      const { point, landing } = JSON.parse(readFileSync(trial.held, 'utf8'));
+    const result = await trial.attend(going, async ({ point, landing }) => {
       if (await mayAct(landing)) this.actSome(landing ? 'in a landing' : 'in a run', 1, 2, `; before ${point}`);
-      rmSync(trial.held);
-    }
-    const result = await going;
+    });
     const { struck } = trial.traced();
     if (struck) this.disturb('fault', `runner ${this.how}`, struck);
     const calm = this.disturbances === before;

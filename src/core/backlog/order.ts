@@ -3,15 +3,22 @@ import type { BacklogTask } from './task';
 
 const indexes = new WeakMap<BacklogTask[], Map<string, BacklogTask>>();
 
-/** Returns the task to take now. Ids in `met` count as done, and neither they nor those in `skip` are taken. */
-export function nextTask(
-  tasks: BacklogTask[],
-  { met, skip }: { met?: Set<string>; skip?: Set<string> } = {},
-): BacklogTask | undefined {
+/** Ids in `met` count as done, and neither they nor those in `skip` are taken. */
+export interface Exceptions {
+  met?: Set<string>;
+  skip?: Set<string>;
+}
+
+export function isReady(task: BacklogTask, tasks: BacklogTask[], { met, skip }: Exceptions): boolean {
+  if (task.status !== 'backlog' || skip?.has(task.id) || met?.has(task.id)) return false;
+  return waitsFor(task, tasks).every((id) => met?.has(id));
+}
+
+/** Returns the task to take now. */
+export function nextTask(tasks: BacklogTask[], exceptions: Exceptions = {}): BacklogTask | undefined {
   let best: { task: BacklogTask; rank: string } | undefined;
   for (const task of tasks) {
-    if (task.status !== 'backlog' || skip?.has(task.id) || met?.has(task.id)) continue;
-    if (!waitsFor(task, tasks).every((id) => met?.has(id))) continue;
+    if (!isReady(task, tasks, exceptions)) continue;
     const rank = rankOf(task);
     if (!best || rank < best.rank) best = { task, rank };
   }
