@@ -20,6 +20,7 @@ export function editorAdvice(run: string, cause: Cause | undefined): string | un
     case 'no-target':
       return 'Switch to the branch that should get the work, and choose Land again.';
     case 'git':
+    case 'branch':
     case 'disk-full':
       return 'Once that is mended, choose Resume.';
     case 'paused':

@@ -1,3 +1,5 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { until } from '../support/project';
 import { inTurn } from '../support/roles';
@@ -25,6 +27,18 @@ describe('a task is blocked, and the next one starts,', () => {
     expect((await p.muster('resume', run, '--yes')).code).toBe(0);
     expect((await p.muster('land', run)).code).toBe(0);
     expect([statuses(p), p.read('T1.txt')]).toEqual([['done', 'blocked'], 'T1\n']);
+  });
+
+  test('when a fault halts its run, which goes on once that is mended', async () => {
+    const losesItsWorktree: AgentHandler = (call) => doing(call).finally(() => renameSync(records, `${records}.away`));
+    const p = await backlogProject({ 1: {} }, { agent: losesItsWorktree });
+    const records = join(p.root, '.git', 'worktrees');
+    const { reason, queue } = (await p.muster(...SCHEDULE)).json;
+    const { run } = queue[0];
+    expect([statuses(p), reason]).toEqual([['blocked'], expect.stringContaining(`"muster resume ${run}"`)]);
+    renameSync(`${records}.away`, records);
+    expect([(await p.muster('resume', run)).code, (await p.muster('land', run)).code]).toEqual([0, 0]);
+    expect([statuses(p), p.calls.length]).toEqual([['done'], 1]);
   });
 
   test('when it reaches a time limit, which counts for each task', async () => {

@@ -1,29 +1,24 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
+import { audit } from './audit';
 import { SCENARIOS } from './scenarios';
-import { type Trial, withTrial } from './trial';
+import { type Hold, type Trial, withTrial } from './trial';
 
 const OPTIONS = { config: { permissions: 'trust' } };
 const EVERY_POINT = Array.from({ length: 1000 }, (_, at) => at + 1);
 
 /** Takes a run to its end, and has the person act just before the first point that `isDue` accepts. */
 async function goWith(trial: Trial, isDue: (point: string) => boolean, act: () => void) {
-  let [over, acted] = [false, false];
-  const going = trial.go({ holds: { anywhere: EVERY_POINT, inLanding: [] } }).finally(() => {
-    over = true;
-  });
-  for (; !over; await sleep(2)) {
-    if (!existsSync(trial.held)) continue;
-    if (!acted && isDue(JSON.parse(readFileSync(trial.held, 'utf8')).point)) {
-      act();
-      acted = true;
-    }
-    rmSync(trial.held);
-  }
+  let acted = false;
+  const atHold = ({ point }: Hold) => {
+    if (acted || !isDue(point)) return;
+    act();
+    acted = true;
+  };
+  const { state } = await trial.attend(trial.go({ holds: { anywhere: EVERY_POINT, inLanding: [] } }), atHold, 2);
   expect(acted, 'the person has acted').toBe(true);
-  return (await going).state;
+  return state;
 }
 
 test('edits do not land in a checkout that leaves the target just before git writes them', () => {
@@ -65,3 +60,16 @@ test.for([
     ]);
   }),
 );
+
+test('a scheduler goes on with a task whose branch was checked out just as it had to move', () =>
+  withTrial(SCENARIOS.scheduler, OPTIONS, async (trial) => {
+    const checkOut = () => trial.git('switch', '--quiet', '--create', `muster/${trial.calls[0].run}`);
+    const { id, status } = await goWith(trial, (point) => point.includes('agent.ended'), checkOut);
+    expect([status, (await trial.muster('status', '--json')).json.reason]).toEqual([
+      'failed',
+      `muster/${trial.calls[0].run} is checked out, so Muster cannot move it. Switch to another branch. Once that is mended, go on with "muster resume ${id}".`,
+    ]);
+    trial.git('switch', '--quiet', 'main');
+    await trial.go();
+    await audit(trial);
+  }));

@@ -115,6 +115,8 @@ export type Cause =
   | { kind: 'disk-full' }
   /** Git failed. The message says what a person has to put right before the run can go on. */
   | { kind: 'git' }
+  /** The run's branch cannot move, because it is checked out or another branch is in the way of its name. */
+  | { kind: 'branch' }
   /** The work needs paths that only a person can grant. `subject` is the name that `muster scope` takes. */
   | { kind: 'scope'; subject: string; paths: string[] }
   /** The run's branch conflicts with the branch that it lands on, and no one agreed to a resolver. */
@@ -135,7 +137,7 @@ export type Cause =
   | { kind: 'pushed-conflict'; branch: string }
   /** The pull request's commits up to `tip` run only once the person trusts them. */
   | { kind: 'strangers'; tip: string }
-  /** A scheduler's task has a run of its own that is paused. */
+  /** A scheduler's task has a run of its own that is paused, or that a fault has halted. */
   | { kind: 'paused'; run: string };
 
 export interface Outcome {

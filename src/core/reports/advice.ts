@@ -31,6 +31,7 @@ export function commandAdvice(run: string, cause: Cause | undefined): string | u
     case 'no-target':
       return `To name a branch: muster land ${run} --into BRANCH`;
     case 'git':
+    case 'branch':
     case 'disk-full':
       return `Once that is mended, go on with "muster resume ${run}".`;
     case 'paused':

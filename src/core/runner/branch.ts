@@ -17,7 +17,7 @@ import type { GitWorktrees } from './worktrees';
 /** Keeps the run's own branch in git. */
 export class GitBranch implements RunBranch {
   constructor(
-    private readonly context: Pick<RunContext, 'project' | 'state' | 'journal' | 'git'>,
+    private readonly context: Pick<RunContext, 'project' | 'state' | 'journal' | 'git' | 'halt'>,
     private readonly worktrees: GitWorktrees,
     private readonly ahead: CheckAhead,
   ) {}
@@ -76,21 +76,19 @@ export class GitBranch implements RunBranch {
   }
 
   async move({ from, head }: Pick<Trial, 'from' | 'head'>): Promise<boolean> {
-    const { project, git, state, journal } = this.context;
+    const { project, git, state, journal, halt } = this.context;
     if (from === head) return true;
     // Moving a branch under a checkout would change what the person sees there as their own work.
     if (isNamedIn(project, ['HEAD', ...REBASING], branchRef(state))) {
-      throw new Error(
-        `${branchOf(state)} is checked out, so Muster cannot move it. Switch to another branch and resume.`,
-      );
+      const reason = `${branchOf(state)} is checked out, so Muster cannot move it. Switch to another branch.`;
+      throw halt.fail(reason, { kind: 'branch' });
     }
     journal.sync();
     const moved = await moveBranch(git, state, from, head).catch(async (error) => {
       const other = await branchInTheWay(git, branchOf(state));
       if (other) {
-        throw new Error(
-          `Git cannot make ${branchOf(state)} while there is a branch ${other}. Rename that with "git branch -m", and resume.`,
-        );
+        const reason = `Git cannot make ${branchOf(state)} while there is a branch ${other}. Rename that with "git branch -m".`;
+        throw halt.fail(reason, { kind: 'branch' });
       }
       // No ref holds a trial's commit, so git may have collected it while the run had no runner.
       if (await git.commitOf(head)) throw error;

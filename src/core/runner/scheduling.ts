@@ -54,9 +54,9 @@ export class Scheduler implements Scheduling {
   }
 
   async claim({ assignment: { backlogId: id = '' }, run }: Picked): Promise<boolean> {
-    const [{ waitsFor }, { tasks, met }] = await Promise.all([import('../backlog/order'), this.look()]);
+    const [{ isReady }, { tasks, ...exceptions }] = await Promise.all([import('../backlog/order'), this.look()]);
     const task = tasks.find((each) => each.id === id && each.status === 'backlog');
-    if (task && !waitsFor(task, tasks).every((each) => met.has(each))) return false;
+    if (task && !isReady(task, tasks, exceptions)) return false;
     return takeTask(this.context, id, run, 'backlog');
   }
 
@@ -77,11 +77,12 @@ export class Scheduler implements Scheduling {
     journal.append({ type: 'facts.recorded', facts: [{ kind: 'queue.spent', run: pick.run, costUsd, tokens }] });
     if (status === 'stopped') halt.stop();
     if (status === 'stopped' || isLive(child)) throw new Halted();
-    if (cause?.kind === 'disk-full') throw halt.fail(reason, cause);
+    // Neither is the task's doing, so a resume of the scheduler goes on with it.
+    if (cause?.kind === 'disk-full' || cause?.kind === 'branch') throw halt.fail(reason, cause);
     if (pause === 'budget') throw pauseForBudget(this.context);
     if (pause === 'sign-in' || pause === 'billing' || pause === 'usage-limit' || pause === 'outage')
       throw halt.pause(pause, reason);
-    if (status === 'paused') {
+    if (status === 'paused' || (faulted(child) && !cause)) {
       const why = pause === 'question' ? `It needs a person: ${reason}` : reason;
       return { blocked: why, cause: { kind: 'paused', run: pick.run }, checks: [] };
     }
@@ -125,18 +126,11 @@ export class Scheduler implements Scheduling {
     await refreshTasks(project, state.settings.backlog);
     const { tasks, problems, taken } = readBacklog(project.root, state.settings.backlog);
     const notes = [...errorsIn(problems).map(describeProblem), ...(trouble ? [trouble] : [])];
-    const active = new Set(tasks.flatMap(({ id, status }) => (status === 'active' ? id : [])));
-    const undone = state.queue.filter(({ task, status }) => status === 'done' && active.has(task));
-    // A branch on a snapshot never follows the target, so only there do later tasks start with undone work.
-    const built = state.queue.filter(
-      (entry) => entry.status === 'awaiting-landing' || (state.spec.snapshot && undone.includes(entry)),
-    );
-    const met = new Set(state.spec.pullRequest ? [] : built.map(({ task }) => task));
-    const lost = new Set(undone.flatMap(({ task }) => (met.has(task) ? [] : task)));
+    const { met, lost } = unlandedWork(state, tasks);
     const unpulled = await unpulledTasks(project, tasks, taken);
     const skip = new Set<string>();
     for (const { id, status, dependencies } of tasks) {
-      const lacking = status === 'backlog' && dependencies.find((each) => lost.has(each));
+      const lacking = status === 'backlog' && dependencies.find((each) => lost.has(each) && !met.has(each));
       if (lacking)
         notes.push(
           `${id} waits for ${lacking}, whose landing was undone. Run "muster land ${state.id}" to bring it back.`,
@@ -178,4 +172,18 @@ export class Scheduler implements Scheduling {
       throw error;
     }
   }
+}
+
+/** Sorts the scheduler's tasks whose work the target lacks. Its own branch has the work of those in `met`. */
+function unlandedWork({ queue, spec }: RunState, tasks: BacklogTask[]): { met: Set<string>; lost: Set<string> } {
+  const active = new Set(tasks.flatMap(({ id, status }) => (status === 'active' ? id : [])));
+  const [met, lost] = [new Set<string>(), new Set<string>()];
+  for (const { task, status } of queue) {
+    const isUndone = status === 'done' && active.has(task);
+    // A branch on a snapshot never follows the target, so only there do later tasks start with undone work.
+    const isBuilt = status === 'awaiting-landing' || (isUndone && spec.snapshot);
+    if (isBuilt && !spec.pullRequest) met.add(task);
+    else if (isUndone) lost.add(task);
+  }
+  return { met, lost };
 }
