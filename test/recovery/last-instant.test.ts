@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
 import { audit } from './audit';
 import { SCENARIOS } from './scenarios';
-import { type Hold, type Trial, withTrial } from './trial';
+import { type Hold, type Trial, type TrialOptions, withTrial } from './trial';
 
 const OPTIONS = { config: { permissions: 'trust' } };
 const EVERY_POINT = Array.from({ length: 1000 }, (_, at) => at + 1);
@@ -73,3 +73,37 @@ test('a scheduler goes on with a task whose branch was checked out just as it ha
     await trial.go();
     await audit(trial);
   }));
+
+/** Rewrites the tip of the branch that is checked out, and has git collect the commit that it was. */
+function amendAndPrune({ git }: Trial) {
+  git('commit', '--quiet', '--amend', '--only', '--allow-empty', '--message', 'Amended');
+  git('-c', 'gc.reflogExpire=now', '-c', 'gc.reflogExpireUnreachable=now', 'gc', '--quiet', '--prune=now');
+}
+
+test.for([
+  ['as soon as the landing has read it', /^journal step.done 1\/look/],
+  ['while the work is merged into it', /^git (?!update-ref)/],
+] as const)('work lands on a target whose tip is amended and pruned %s', ([, moment]) => {
+  const meddle: TrialOptions['meddle'] = (call, play) => {
+    trial.git('commit', '--quiet', '--only', '--allow-empty', '--message', 'Mine');
+    return play(call);
+  };
+  let trial: Trial;
+  return withTrial(SCENARIOS.unit, { ...OPTIONS, meddle }, async (opened) => {
+    trial = opened;
+    let hasLooked = false;
+    const isDue = (point: string) => {
+      hasLooked ||= point.includes('1/look');
+      return hasLooked && moment.test(point);
+    };
+    const { status, reason } = await goWith(trial, isDue, () => amendAndPrune(trial));
+    expect([status, reason]).toEqual(['done', undefined]);
+    expect(trial.git('log', '--format=%s', 'main').split('\n').sort()).toEqual([
+      'Amended',
+      expect.stringMatching(/^Merge/),
+      'Start',
+      'Write two files',
+    ]);
+    await audit(trial);
+  });
+});

@@ -267,6 +267,21 @@ describe('what has landed is read from git', () => {
   });
 });
 
+test('a commit that the person made on the run’s branch outlasts that branch and git’s clean-up', async () => {
+  const p = await finished();
+  p.git('switch', '--quiet', p.branch);
+  p.commit({ 'mine.txt': 'mine\n' }, 'Mine');
+  p.git('switch', '--quiet', 'main');
+  p.write({ 'new.txt': 'in the way\n' });
+  expect((await p.muster('land')).code).toBe(1);
+  p.git('clean', '--quiet', '--force', 'new.txt');
+  p.git('branch', '-D', p.branch);
+  p.git('-c', 'gc.reflogExpire=now', '-c', 'gc.reflogExpireUnreachable=now', 'gc', '--quiet', '--prune=now');
+  const { code, text } = await p.muster('land');
+  expect(code, text).toBe(0);
+  expect([p.read('mine.txt'), p.read('new.txt')]).toEqual(['mine\n', 'new\n']);
+});
+
 test('a commit of the run that the person has cherry-picked does not land a second time', async () => {
   const p = await pipelineProject({ T1: {}, T2: { depends: 'T1' } }, {}, { config: TRUSTING });
   await p.runPlan();

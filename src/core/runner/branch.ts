@@ -33,8 +33,10 @@ export class GitBranch implements RunBranch {
   async catchUp(): Promise<void> {
     const { git, state, journal } = this.context;
     const head = await git.commitOf(branchRef(state));
-    if (head && head !== state.head)
+    if (head && head !== state.head) {
+      await protectCommit(git, state.id, head);
       journal.append({ type: 'facts.recorded', facts: [{ kind: 'branch.moved', head }] });
+    }
     if (!head && state.head) await moveBranch(git, state, undefined, state.head);
   }
 

@@ -85,7 +85,19 @@ export class GitTarget implements TargetBranch {
     return recentChanges(checkoutGit(this.context.project.root, this.context.env));
   }
 
-  tryPart(onto: string, part: Range, { branch, message, asEdits }: Arrival, commands: string[]): Promise<PartTrial> {
+  async tryPart(
+    onto: string,
+    part: Range,
+    { branch, message, asEdits }: Arrival,
+    commands: string[],
+  ): Promise<PartTrial> {
+    // The person may rewrite the target at any moment, and git may then collect its old tip.
+    try {
+      await this.kept(onto);
+    } catch (error) {
+      if (await this.git.commitOf(onto)) throw error;
+      return { head: part.head, refused: [], gone: true };
+    }
     return this.inWorktree(part.head, async (worktree) => {
       const { git } = worktree;
       let result: MergeResult;

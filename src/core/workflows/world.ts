@@ -154,9 +154,11 @@ export interface Arrival {
   message: string;
 }
 
-/** `head` is the merged result, unless the merge was refused. */
+/** `head` is the merged result, unless the merge was refused or not tried. */
 export interface PartTrial extends Pick<Trial, 'head' | 'check'> {
   refused: Exclude<MergeResult, { head: string }>[];
+  /** Git no longer has the commit to merge into, so nothing was tried. */
+  gone?: true;
   /** A resolver merges the part into this commit, which has the target's files and descends from the part's base. */
   ours?: string;
   /** These are the subjects of the target's commits in the files that conflict. */
