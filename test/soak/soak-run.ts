@@ -135,7 +135,7 @@ class Soak {
       const troubled = turn < TROUBLED_TRIES;
       const orders = troubled ? trouble.orders(Math.ceil(setting.points / (turn + 1)), lands) : {};
       const { result, excused } = await this.attend(trial.go(orders), () => trial.go());
-      const { id, status, reason = '', members } = result.state;
+      const { id, status, reason = '', cause, members } = result.state;
       work.id = id;
       this.tell('ended', status, reason);
       this.wasStopped ||= status === 'stopped';
@@ -144,7 +144,7 @@ class Soak {
       if (work.changes.length > 0 && this.has(work)) await this.checkStatus(work);
       if (status !== 'done' && !this.heed(reason)) {
         // The way on from a conflict is `muster land --yes`.
-        if (/conflicts with main/.test(reason)) return;
+        if (cause?.kind === 'conflict') return;
         if (!excused) throw new Error(`there is no way on from a run that is ${status}: ${reason}`);
       }
       if (troubled) trouble.actSome('between tries', 0, 2);
