@@ -155,7 +155,10 @@ class Soak {
   /** The second task depends on the first, and rightly stays in the backlog if the person took that back in time. */
   private allowWaitingTask() {
     const { setting, oracle, work } = this;
-    if (setting.tasks.length === 0 || this.hasGoneOn || !oracle.wasTakenBack(work.changes[0])) return;
+    if (setting.tasks.length === 0 || this.hasGoneOn) return;
+    // The oracle cannot see what was taken back from a target that has another name.
+    this.switchBack('after');
+    if (!oracle.wasTakenBack(work.changes[0])) return;
     work.changes.pop().asked = false;
     this.runs--;
     this.tell('second task', 'waits');
