@@ -40,6 +40,9 @@ test.each(fixturesOf('runs'))('%s opens whole, with the status that its release 
   const { reason: _, ...status } = stored.status;
   // Version 1 wrongly showed the members of a dead run as running.
   for (const member of status.members) if (member.status === 'running') member.status = 'interrupted';
+  // Releases after version 1 also find a landing in git, which this test does not read.
+  const own = journalsIn(root).find(({ id }) => id === status.id);
+  if (!own.events.some(({ facts = [] }) => facts.some(({ kind }) => kind === 'run.landed'))) status.landed = null;
   expect(statusJson(project, readRun(project, status.id))).toMatchObject(status);
 
   for (const { id, events } of journalsIn(root)) {
