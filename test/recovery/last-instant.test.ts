@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { runPaths } from '../../src/core/journal/paths';
+import { PRUNE } from '../support/project';
 import { audit } from './audit';
 import { SCENARIOS } from './scenarios';
 import { type Hold, type Trial, type TrialOptions, withTrial } from './trial';
@@ -77,7 +78,7 @@ test('a scheduler goes on with a task whose branch was checked out just as it ha
 /** Rewrites the tip of the branch that is checked out, and has git collect the commit that it was. */
 function amendAndPrune({ git }: Trial) {
   git('commit', '--quiet', '--amend', '--only', '--allow-empty', '--message', 'Amended');
-  git('-c', 'gc.reflogExpire=now', '-c', 'gc.reflogExpireUnreachable=now', 'gc', '--quiet', '--prune=now');
+  git(...PRUNE);
 }
 
 test.for([

@@ -35,17 +35,18 @@ test.each(fixturesOf('documents'))('%s gives all that its release read from it',
 test.each(fixturesOf('runs'))('%s opens whole, with the status that its release gave', (name) => {
   const { root, stored } = restore(name);
   const project = requireProject(root);
+  const journals = journalsIn(root);
   expect(listRuns(project).problems).toEqual([]);
   // The journal does not hold the reason for an interruption, so a later build may word it differently.
   const { reason: _, ...status } = stored.status;
   // Version 1 wrongly showed the members of a dead run as running.
   for (const member of status.members) if (member.status === 'running') member.status = 'interrupted';
   // Releases after version 1 also find a landing in git, which this test does not read.
-  const own = journalsIn(root).find(({ id }) => id === status.id);
+  const own = journals.find(({ id }) => id === status.id);
   if (!own.events.some(({ facts = [] }) => facts.some(({ kind }) => kind === 'run.landed'))) status.landed = null;
   expect(statusJson(project, readRun(project, status.id))).toMatchObject(status);
 
-  for (const { id, events } of journalsIn(root)) {
+  for (const { id, events } of journals) {
     const { steps, calls, reports } = readRun(project, id);
     const started = events.filter(({ type }) => type === 'agent.started');
     expect(calls.map(({ key }) => key)).toEqual(started.map(({ key }) => key));

@@ -6,7 +6,7 @@ import { rangeOf } from '../../src/extension/review/ranges';
 import { RunIndex } from '../../src/extension/run-index';
 import { backlogProject, doing, SCHEDULE, TRUSTING } from '../formations/formation';
 import { pipelineProject } from '../support/pipeline';
-import { makeProject } from '../support/project';
+import { makeProject, PRUNE } from '../support/project';
 import { DONE, GOOD_ROLES } from '../support/roles';
 import { failing } from '../workflows/formation';
 import { finished, LINES, withRemote } from './finished-run';
@@ -276,7 +276,7 @@ test('a commit that the person made on the run’s branch outlasts that branch a
   expect((await p.muster('land')).code).toBe(1);
   p.git('clean', '--quiet', '--force', 'new.txt');
   p.git('branch', '-D', p.branch);
-  p.git('-c', 'gc.reflogExpire=now', '-c', 'gc.reflogExpireUnreachable=now', 'gc', '--quiet', '--prune=now');
+  p.git(...PRUNE);
   const { code, text } = await p.muster('land');
   expect(code, text).toBe(0);
   expect([p.read('mine.txt'), p.read('new.txt')]).toEqual(['mine\n', 'new\n']);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { TestProject } from '../support/project';
+import { PRUNE, type TestProject } from '../support/project';
 import type { Dice } from './dice';
 import { PERSON, SHARED, TARGET } from './oracle';
 
@@ -94,7 +94,7 @@ export function personAt(repo: Pick<TestProject, 'root' | 'git' | 'read' | 'writ
       return told;
     },
     clean: () => git('clean', '-fdx') && 'clean -fdx',
-    gc: () => did('-c', 'gc.reflogExpire=now', '-c', 'gc.reflogExpireUnreachable=now', 'gc', '--prune=now') && 'prune',
+    gc: () => did(...PRUNE) && 'prune',
     switch: () =>
       branch() === TARGET ? (did('switch', 'side') ?? did('switch', '-c', 'side')) : did('switch', TARGET),
     "switch to a run's branch": () => did('switch', pick(runBranches()) ?? ''),

@@ -25,6 +25,8 @@ import { type AgentHandler, startScriptedAgent } from './scripted-agent';
 
 export const INSTALLATION = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = join(INSTALLATION, 'dist', 'cli.js');
+/** With these arguments, git collects at once each commit that no ref holds, whatever the reflogs say. */
+export const PRUNE = ['-c', 'gc.reflogExpire=now', '-c', 'gc.reflogExpireUnreachable=now', 'gc', '--prune=now'];
 
 export interface ProjectOptions {
   /** Committed, with a README. */
