@@ -18,7 +18,9 @@ describe('land', () => {
     for (const task of ['One', 'Two']) ids.push((await p.muster('run', '--task', task, '--json')).json.id);
     p.commit({ 'moved.txt': 'moved\n' });
     const landed = await Promise.all(ids.map((id) => p.muster('land', id)));
-    expect([landed.map(({ code }) => code), p.git('status', '--porcelain')]).toEqual([[0, 0], '']);
+    const arrived = [0, expect.stringContaining('Landed on main')];
+    expect(landed.map(({ code, text }) => [code, text])).toEqual([arrived, arrived]);
+    expect(p.git('status', '--porcelain')).toBe('');
     expect(p.git('ls-files', '*.txt')).toBe('1.txt\n2.txt\nmoved.txt');
     const checked = ids.flatMap((id) => factsOf(p.state(id), 'work.checked')).map(({ result }) => result.commit);
     expect(checked).toContain(p.git('rev-parse', 'main'));

@@ -12,14 +12,27 @@ const PURPOSES: [commands: string, purpose: string][] = [
   ['merge merge-tree merge-file cherry-pick apply', 'merge the work'],
   ['revert', 'revert the work'],
   ['update-ref branch', 'update a branch'],
+  ['fetch', 'fetch commits'],
   ['push', 'push the work'],
 ];
 
-const WAYS_ON: [words: RegExp, wayOn: string][] = [
+type WayOn = [words: RegExp, wayOn: string];
+
+/** Another git program causes these faults while it works, or leaves them behind when it is killed. */
+const BUSY: WayOn[] = [
   [
     /\.lock': File exists|could not lock config file/,
     'Wait for any other git program to end. If none is running, delete the lock file.',
   ],
+  // Git writes and removes its record of a worktree file by file, under no lock, and dies on reading half of one.
+  [
+    /worktrees\/[^/]+\/commondir: |bad object worktrees\/|worktrees(\/[^/]+)?('|\/locked' for writing): No such file/,
+    'Wait for any other git program to end. If one was killed while it added a worktree, delete its half-made record in .git/worktrees.',
+  ],
+];
+
+const WAYS_ON: WayOn[] = [
+  ...BUSY,
   [
     /dubious ownership|unsafe repository/,
     'The repository belongs to another user. If you trust it, add it to git’s safe.directory setting.',
@@ -35,6 +48,11 @@ const WAYS_ON: [words: RegExp, wayOn: string][] = [
 export function purposeOf(args: string[]): string {
   const command = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
   return PURPOSES.find(([commands]) => commands.split(' ').includes(command))?.[1] ?? 'read the repository';
+}
+
+/** Tells whether git's output shows a fault that passes once another git program has finished. */
+export function isBusy(output: string): boolean {
+  return BUSY.some(([words]) => words.test(output));
 }
 
 /** Says what to put right, if git's output shows a fault that is well known. */

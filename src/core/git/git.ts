@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, InputError } from '../problem';
 import { gitProgram } from '../processes/path-search';
-import { GitError, purposeOf, quotingGit, wayOn } from './failure';
+import { GitError, isBusy, purposeOf, quotingGit, wayOn } from './failure';
 
 interface GitResult {
   exitCode: number | null;
@@ -16,7 +16,7 @@ interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Output past this is dropped, and the command is ended. */
   maxBytes?: number;
-  /** The command is not tried again when another program holds a lock. */
+  /** The command is not tried again when another program is in its way. */
   once?: boolean;
 }
 
@@ -41,12 +41,11 @@ const SETTINGS = [
   // A new worktree has no submodule to recurse into yet, and git fails on trying.
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
-/** Nobody can answer a prompt. Messages must be in English, because `LOCKED` matches them. */
+/** Nobody can answer a prompt. Messages must be in English, because `failure.ts` matches them. */
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true', GIT_MERGE_AUTOEDIT: 'no', LANGUAGE: 'en' };
-const LOCKED = /\.lock': File exists|could not lock config file/;
 /** A checkout, a filter or a push that takes longer is stuck. */
 const LONGEST_MS = 60 * 60_000;
-export const LOCK_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
+export const BUSY_WAITS_MS = [50, 100, 200, 400, 800, 1500, 3000, 4000];
 /** A process that a hook left behind may keep the output open for this long. */
 const PIPE_GRACE_MS = 1000;
 
@@ -91,11 +90,11 @@ export class Git {
     return result.stdout.replace(/\n$/, '');
   }
 
-  /** Returns a failure instead of throwing it. It waits a while for another program's lock, and never removes one. */
+  /** Returns a failure instead of throwing it. It waits a while for another git program, and never removes a lock. */
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    for (const wait of LOCK_WAITS_MS) {
+    for (const wait of BUSY_WAITS_MS) {
       const result = await this.spawn(args, options);
-      if (options.once || !isLocked(result)) return result;
+      if (options.once || result.exitCode === 0 || !isBusy(result.stderr)) return result;
       await sleep(wait);
     }
     return this.spawn(args, options);
@@ -164,18 +163,18 @@ export class Git {
   }
 }
 
-export function isLocked({ exitCode, stderr }: GitResult): boolean {
-  return exitCode !== 0 && LOCKED.test(stderr);
-}
-
 export function gitOutput({ stdout, stderr, exitCode }: GitResult): string {
   const ended = exitCode === null ? 'It was ended before it finished.' : '';
   return [stdout.slice(-4000), stderr, ended].join('\n').trim();
 }
 
-/** Says what failed and what to put right, with git's own explanation below. */
-export function gitFailure(args: string[], result: GitResult, advice = wayOn(result.stderr)): GitError {
-  const text = `Git could not ${purposeOf(args)}. ${advice ?? 'Put right what stopped it, and try again.'}`;
+/** Says what failed and what to put right, with git's own explanation below. `otherwise` is for an unknown fault. */
+export function gitFailure(
+  args: string[],
+  result: GitResult,
+  otherwise = 'Put right what stopped it, and try again.',
+): GitError {
+  const text = `Git could not ${purposeOf(args)}. ${wayOn(result.stderr) ?? otherwise}`;
   return new GitError(quotingGit(text, gitOutput(result)));
 }
 

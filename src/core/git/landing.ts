@@ -5,9 +5,9 @@ import { textOf, unlessMissing } from '../files';
 import type { Range } from '../journal/events';
 import { oneLine, short } from '../wording';
 import { currentBranch, pathsBetween, snapshot, withOwnIndex } from './checkout';
-import { quotingGit, wayOn } from './failure';
+import { isBusy, quotingGit, wayOn } from './failure';
 import { changesOf, type FileChange } from './file-changes';
-import { type Git, gitOutput, isLocked, LOCK_WAITS_MS, onPaths } from './git';
+import { BUSY_WAITS_MS, type Git, gitOutput, onPaths } from './git';
 import { checkoutWith, moveRef } from './refs';
 
 // Only this file changes the user's checkout. Each export returns the reason if it does not land the work. The file
@@ -44,8 +44,8 @@ export async function fastForward(git: Git, branch: string, range: Range, marker
     const refused = REFUSED_BEFORE_WRITING.test(output);
     if (refused || /index\.lock': File exists/.test(output)) rmSync(marker);
     if (refused) return explained('git will not change your checkout as it is.', output, MOVE_ASIDE);
-    if (!isLocked(result) || tries === LOCK_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
-    await sleep(LOCK_WAITS_MS[tries]);
+    if (!isBusy(output) || tries === BUSY_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
+    await sleep(BUSY_WAITS_MS[tries]);
   }
 }
 

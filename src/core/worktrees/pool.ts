@@ -170,7 +170,7 @@ export class WorktreePool {
     }
   }
 
-  /** Git fails on finding another worktree half registered, so that part takes turns. The checkouts do not. */
+  /** Registering takes turns, since one that finds another half done has to wait and try again. Checkouts do not. */
   private async create(worktree: Worktree, commit: string): Promise<void> {
     const { dir, git: own } = worktree;
     const { project, folder, git } = this.options;
