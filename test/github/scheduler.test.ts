@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Scheduler } from '../../src/core/runner/scheduling';
 import { project } from './opened';
 
 const task = (id: string, more = '') => ({
@@ -29,6 +30,9 @@ test('a scheduler opens a pull request for each task, and one that depends on an
   expect(await statuses()).toEqual({ TASK_1: 'done', TASK_2: 'active', TASK_3: 'backlog' });
 
   expect((await schedule()).text).toContain('TASK_3 waits for merged work that main lacks');
+  // A pick that was made before the person reset their pull away is not claimed either.
+  const scheduler = new Scheduler({ project: p.project, state: p.state(), logs: { note: () => {} } });
+  expect(await scheduler.claim({ assignment: { backlogId: 'TASK_3' }, run: json.id })).toBe(false);
   p.git('pull', '--quiet', '--ff-only', p.repository.bare, 'main');
   await schedule();
   expect([p.pulls.length, changed(p.pulls[2]), p.pulls[2].shown('TASK_1.txt')]).toEqual([3, 'TASK_3.txt', 'new']);

@@ -130,7 +130,7 @@ export class Scheduler implements Scheduling {
     const unpulled = await unpulledTasks(project, tasks, taken);
     const skip = new Set<string>();
     for (const { id, status, dependencies } of tasks) {
-      const lacking = status === 'backlog' && dependencies.find((each) => lost.has(each) && !met.has(each));
+      const lacking = status === 'backlog' && dependencies.find((each) => lost.has(each));
       if (lacking)
         notes.push(
           `${id} waits for ${lacking}, whose landing was undone. Run "muster land ${state.id}" to bring it back.`,
@@ -185,5 +185,7 @@ function unlandedWork({ queue, spec }: RunState, tasks: BacklogTask[]): { met: S
     if (isBuilt && !spec.pullRequest) met.add(task);
     else if (isUndone) lost.add(task);
   }
+  // A task that was taken twice has two entries in the queue.
+  for (const task of met) lost.delete(task);
   return { met, lost };
 }

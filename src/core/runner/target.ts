@@ -96,7 +96,7 @@ export class GitTarget implements TargetBranch {
       await this.kept(onto);
     } catch (error) {
       if (await this.git.commitOf(onto)) throw error;
-      return { head: part.head, refused: [], gone: true };
+      return { head: part.head, refused: [{ gone: true }] };
     }
     return this.inWorktree(part.head, async (worktree) => {
       const { git } = worktree;

@@ -154,11 +154,10 @@ export interface Arrival {
   message: string;
 }
 
-/** `head` is the merged result, unless the merge was refused or not tried. */
+/** `head` is the merged result, unless the merge was refused. */
 export interface PartTrial extends Pick<Trial, 'head' | 'check'> {
-  refused: Exclude<MergeResult, { head: string }>[];
-  /** Git no longer has the commit to merge into, so nothing was tried. */
-  gone?: true;
+  /** With `gone`, git no longer has the commit to merge into. */
+  refused: (Exclude<MergeResult, { head: string }> | { gone: true })[];
   /** A resolver merges the part into this commit, which has the target's files and descends from the part's base. */
   ours?: string;
   /** These are the subjects of the target's commits in the files that conflict. */

@@ -36,7 +36,7 @@ export async function followTarget({ target, branch }: World, standing: Standing
   let head = standing.tip;
   for (const part of standing.parts ?? []) {
     const trial = await target.tryPart(head, part, arrival, []);
-    if (trial.gone || trial.refused.length > 0) return from;
+    if (trial.refused.length > 0) return from;
     head = trial.head;
   }
   await branch.follow(from, head, standing);
@@ -52,10 +52,10 @@ async function mergePart(
 ): Promise<string | Blocked> {
   const commandsIn = ({ state }: World): string[] => (last ? standingCommands(state) : []);
   const trial = await run.step('trial-1', (world) => world.target.tryPart(onto, part, arrival, commandsIn(world)));
-  if (trial.gone) return { blocked: `${arrival.branch} was rewritten meanwhile, so land again.` };
   run.record('checked', ...checkFacts('', 0, 'merge', trial.check));
   const [refusal] = trial.refused;
   if (!refusal) return ifRed(run, trial.check, arrival) ?? trial.head;
+  if ('gone' in refusal) return { blocked: `${arrival.branch} was rewritten meanwhile, so land again.` };
   if ('rejected' in refusal) return rejected(refusal.rejected);
 
   const { ours = onto, gained = [] } = trial;
