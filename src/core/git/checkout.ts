@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync } from 'node:fs';
+import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { isBacklogPath } from '../backlog/paths';
 import { inTempFolder, unlessMissing } from '../files';
@@ -69,10 +69,20 @@ export function withOwnIndex<T>(git: Git, commit: string, action: (env: NodeJS.P
   return inTempFolder(async (dir) => {
     const env = { GIT_INDEX_FILE: join(dir, 'index') };
     // Starting from a copy keeps git from reading every file again.
-    unlessMissing(() => copyFileSync(gitFile(git, 'index'), env.GIT_INDEX_FILE));
+    unlessMissing(() => copyIndex(gitFile(git, 'index'), env.GIT_INDEX_FILE));
     await git.run(['read-tree', '--reset', commit], { env });
     return action(env);
   });
+}
+
+/**
+ * Git reads a file that is no older than the index, since an edit in that second may have left its size and times as
+ * they were. A copy that looked newer would hide that edit. The time is read first, as the index may be replaced.
+ */
+function copyIndex(index: string, copy: string): void {
+  const second = Math.floor(statSync(index).mtimeMs / 1000);
+  copyFileSync(index, copy);
+  utimesSync(copy, second, second);
 }
 
 export function pathsBetween(git: Git, from: string, to: string): Promise<string[]> {
