@@ -112,6 +112,21 @@ test('an edit that git was told to overlook is committed', async () => {
   expect([(await p.runPlan()).code, p.shown('a'), p.shown('b')]).toEqual([0, 'new', 'new']);
 });
 
+test.each(['assume-unchanged', 'skip-worktree'])(
+  'what a test writes into a file that it marks %s reaches no later test or commit',
+  async (mark) => {
+    const verify = `grep old a && git update-index --${mark} a && echo left > a`;
+    const p = await pipelineProject(
+      { T1: { writable: '**', verify }, T2: { writable: '**', verify } },
+      {},
+      { files: { a: 'old' }, config: TRUST },
+    );
+    const { json } = await p.runPlan();
+    const passed = { status: 'done', fixRounds: 0 };
+    expect([json.tasks, p.shown('a')]).toMatchObject([[passed, passed], 'old']);
+  },
+);
+
 test('a file or a commit added in a submodule is refused, but not what set-up and tests leave there', async () => {
   const commit = "printf 'cd lib; git add new; git -c user.name=t -c user.email=t@example.invalid commit -m x' | sh";
   const p = await pipelineProject(

@@ -4,10 +4,14 @@ import { isBacklogPath } from '../backlog/paths';
 import { inTempFolder, unlessMissing } from '../files';
 import { userEnvironment } from '../processes/environment';
 import { Git, type GitLimits } from './git';
+import { clearMarks, markedIn } from './marks';
 import { commitTree } from './merge';
 import { changesIn, gitFile, isAmong, stage } from './status';
 
 // This file reads the user's own checkout, which only `landing.ts` changes.
+
+/** Edits are in no commit, so a file that a sparse checkout would leave out must be written too. */
+export const WRITE_FILES = ['read-tree', '-u', '--no-sparse-checkout'];
 
 /** This git takes no optional lock, so that reading never blocks the user's own commands. */
 export function checkoutGit(root: string, env: NodeJS.ProcessEnv, limits?: GitLimits): Git {
@@ -64,12 +68,13 @@ export async function treeOfWork(git: Git, skipped: string[]): Promise<string> {
   });
 }
 
-/** Gives `action` the variables under which git uses a temporary index that holds `commit`. */
+/** Gives `action` the variables under which git uses a temporary index that holds `commit` and hides no edit. */
 export function withOwnIndex<T>(git: Git, commit: string, action: (env: NodeJS.ProcessEnv) => Promise<T>): Promise<T> {
   return inTempFolder(async (dir) => {
     const env = { GIT_INDEX_FILE: join(dir, 'index') };
     // Starting from a copy keeps git from reading every file again.
     unlessMissing(() => copyIndex(gitFile(git, 'index'), env.GIT_INDEX_FILE));
+    await clearMarks(git, (await markedIn(git, env)).hidden, env);
     await git.run(['read-tree', '--reset', commit], { env });
     return action(env);
   });

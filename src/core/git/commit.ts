@@ -6,6 +6,7 @@ import { oneLine } from '../wording';
 import { isCompiled } from './compiled';
 import { GitError } from './failure';
 import { type Git, gitFailure, gitOutput, onPaths, PLAIN_DIFF } from './git';
+import { withHiddenChanges } from './marks';
 import { putOnBranch } from './refs';
 import { type Change, changesIn, gitFile, headOf, isAmong, stage } from './status';
 import { addedInSubmodules } from './untracked';
@@ -113,20 +114,6 @@ export function commitFailure(result: Parameters<typeof gitOutput>[0]): GitError
 
 function reject(output: string): CommitResult {
   return { kind: 'rejected', output };
-}
-
-/** `git status` passes over a file that is marked assume-unchanged or skip-worktree, so those marks are cleared. */
-async function withHiddenChanges(git: Git): Promise<Change[]> {
-  const [changes, entries] = await Promise.all([changesIn(git), git.list(['ls-files', '-z', '-v'])]);
-  // A sparse checkout marks the files that it leaves out, and those must not look deleted.
-  const marked = entries.filter(
-    (entry) => entry.startsWith('h') || (/^s/i.test(entry) && existsSync(join(git.dir, entry.slice(2)))),
-  );
-  if (marked.length === 0) return changes;
-  const input = marked.map((entry) => `${entry.slice(2)}\0`).join('');
-  for (const flag of ['--no-assume-unchanged', '--no-skip-worktree'])
-    await git.run(['update-index', flag, '-z', '--stdin'], { input });
-  return changesIn(git);
 }
 
 async function editedSubmodule(git: Git, changes: Change[]): Promise<string | undefined> {

@@ -4,10 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { textOf, unlessMissing } from '../files';
 import type { Range } from '../journal/events';
 import { oneLine, short } from '../wording';
-import { currentBranch, pathsBetween, snapshot, withOwnIndex } from './checkout';
+import { currentBranch, pathsBetween, snapshot, WRITE_FILES, withOwnIndex } from './checkout';
 import { isBusy, quotingGit, wayOn } from './failure';
 import { changesOf, type FileChange } from './file-changes';
 import { BUSY_WAITS_MS, type Git, gitOutput, onPaths } from './git';
+import { hiddenAmong, markedIn } from './marks';
 import { checkoutWith, moveRef } from './refs';
 
 // Only this file changes the user's checkout. Each export returns the reason if it does not land the work. The file
@@ -43,7 +44,8 @@ export async function fastForward(git: Git, branch: string, range: Range, marker
     const output = gitOutput({ ...result, stdout: '' });
     const refused = REFUSED_BEFORE_WRITING.test(output);
     if (refused || /index\.lock': File exists/.test(output)) rmSync(marker);
-    if (refused) return explained('git will not change your checkout as it is.', output, MOVE_ASIDE);
+    if (refused)
+      return explained('git will not change your checkout as it is.', output, await wayPast(checkout, range));
     if (!isBusy(output) || tries === BUSY_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
     await sleep(BUSY_WAITS_MS[tries]);
   }
@@ -65,15 +67,19 @@ export async function writeEdits(git: Git, branch: string, range: Range, marker:
   const differing = await unlike(git, range.base, changes);
   if (differing.length > 0) {
     if ((await unlike(git, range.head, changes)).length === 0) return undefined;
-    return `it would overwrite what you have in ${oneLine(differing.join(', '), 1000)}. ${MOVE_ASIDE}`;
+    const leftOut = new Set((await markedIn(git)).leftOut);
+    const absent = differing.filter((path) => leftOut.has(path));
+    if (absent.length > 0)
+      return `your sparse checkout leaves out ${listed(absent)}. Add each one's folder with "git sparse-checkout add", and land again.`;
+    return `it would overwrite what you have in ${listed(differing)}. ${await wayPast(git, range)}`;
   }
   return withOwnIndex(git, range.base, async (env) => {
     await git.attempt(['update-index', '-q', '--refresh'], { env });
     writeFileSync(marker, `${range.base} ${range.head} ${await git.commitOf('HEAD')}`);
-    const result = await git.attempt(['read-tree', '-m', '-u', range.base, range.head], { env });
+    const result = await git.attempt([...WRITE_FILES, '-m', range.base, range.head], { env });
     if (result.exitCode === 0 && (await currentBranch(git)) !== branch) {
       // In the last instant the person left the branch, and the edits are not for the one that they are on now.
-      await git.run(['read-tree', '-m', '-u', range.head, range.base], { env });
+      await git.run([...WRITE_FILES, '-m', range.head, range.base], { env });
       rmSync(marker);
       return left;
     }
@@ -90,6 +96,18 @@ async function unlike(git: Git, commit: string, changes: FileChange[]): Promise<
   return (await changesOf(git, { base: commit, head: await snapshot(git, commit, paths) })).map(({ path }) => path);
 }
 
+/** An edit that git does not look at cannot be committed or stashed. */
+async function wayPast(git: Git, range: Range): Promise<string> {
+  const hidden = await hiddenAmong(git, [range]);
+  if (hidden.length === 0) return MOVE_ASIDE;
+  const clear = 'Run "git update-index --no-assume-unchanged FILE" and "git update-index --no-skip-worktree FILE"';
+  return `Git is told to overlook edits to ${listed(hidden)}. ${clear} to see what is in the way. ${MOVE_ASIDE}`;
+}
+
+function listed(paths: string[]): string {
+  return oneLine(paths.join(', '), 1000);
+}
+
 function explained(text: string, output: string, otherwise: string, next = 'Then land again.'): string {
   const known = wayOn(output);
   return quotingGit(`${text} ${known ? `${known} ${next}` : otherwise}`, output);
@@ -104,7 +122,7 @@ async function afterFailure(git: Git, marker: string, range: Range, output: stri
       'Mend this, and land again.',
     );
   } catch {
-    const paths = oneLine((await changesOf(git, range)).map(({ path }) => path).join(', '), 1000);
+    const paths = listed(await pathsBetween(git, range.base, range.head));
     const text = `git stopped part of the way, so these files may be half changed: ${paths}. The commit ${short(range.base)} has them as they were.`;
     return explained(text, output, 'Mend this, and land again to finish.', 'Then land again to finish.');
   }
@@ -119,10 +137,11 @@ export async function undoMarked(git: Git, marker: string, current?: Range): Pro
   if (marked === undefined) return;
   const [base = current?.base, head = current?.head, checkedOut = base] = marked.match(/\w{40,}/g) ?? [];
   if (base && head && checkedOut) {
-    const committed = new Set(await pathsBetween(git, checkedOut, 'HEAD'));
+    const [committed, { leftOut }] = await Promise.all([pathsBetween(git, checkedOut, 'HEAD'), markedIn(git)]);
+    const spared = new Set([...committed, ...leftOut]);
     const undone: FileChange[] = [];
     for (const change of await changesOf(git, { base, head }))
-      if (!committed.has(change.path) && (await isHalfWritten(git, change, { base, head }))) undone.push(change);
+      if (!spared.has(change.path) && (await isHalfWritten(git, change, { base, head }))) undone.push(change);
     // The new files go first, which makes room.
     for (const { path, before } of undone) if (!before && entryAt(git, path)) rmSync(join(git.dir, path));
     const input = undone.flatMap(({ path, before }) => (before ? `${path}\0` : [])).join('');

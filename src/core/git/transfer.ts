@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inTempFolder, textOf } from '../files';
-import { treeOfWork, withOwnIndex } from './checkout';
+import { treeOfWork, WRITE_FILES, withOwnIndex } from './checkout';
 import { isCommitId } from './commit-id';
 import type { Git } from './git';
-import { changesIn, gitFile, headOf } from './status';
+import { withHiddenChanges } from './marks';
+import { gitFile, headOf } from './status';
 
 // These move commits and uncommitted work between two repositories that cannot reach each other.
 
@@ -25,7 +26,7 @@ const NOBODY = Object.fromEntries(
  * In the middle of a merge, the other side is its second parent.
  */
 export async function commitOfWork(git: Git, parent: string, skipped: string[]): Promise<string> {
-  if ((await headOf(git)) === parent && (await changesIn(git, 'normal')).length === 0) return parent;
+  if ((await withHiddenChanges(git, 'normal')).length === 0 && (await headOf(git)) === parent) return parent;
   const tree = await treeOfWork(git, skipped);
   const merging = textOf(gitFile(git, 'MERGE_HEAD'))?.split('\n').filter(isCommitId) ?? [];
   const parents = [parent, ...merging].flatMap((commit) => ['-p', commit]);
@@ -40,7 +41,7 @@ export async function markMerge(git: Git, work: string): Promise<void> {
 
 /** Changes a worktree's files from those of one commit to another's, as edits would. It is safe to repeat. */
 export async function layWork(git: Git, from: string, to: string): Promise<void> {
-  if (from !== to) await withOwnIndex(git, from, (env) => git.run(['read-tree', '--reset', '-u', to], { env }));
+  if (from !== to) await withOwnIndex(git, from, (env) => git.run([...WRITE_FILES, '--reset', to], { env }));
 }
 
 /** Gives `send` a bundle of `tip`, less all that the commits in `had` reach. `git` is in a worktree with no other user. */

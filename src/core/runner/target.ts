@@ -4,6 +4,7 @@ import { checkoutGit, currentBranch } from '../git/checkout';
 import type { Git } from '../git/git';
 import { missingParts } from '../git/landed';
 import { fastForward, undoMarked, writeEdits } from '../git/landing';
+import { hiddenAmong } from '../git/marks';
 import { type MergeResult, merge, scratchCommit } from '../git/merge';
 import { recentChanges } from '../git/recent-changes';
 import { isNamedIn, protectCommit, REBASING } from '../git/refs';
@@ -74,7 +75,8 @@ export class GitTarget implements TargetBranch {
     const standing = { ...(await standingOf(this.git, tip, head, own)), found, rewritten };
     if (!asEdits || standing.holdsWork) return standing;
 
-    const now = await this.kept(await this.worktrees.checkoutAsItIs());
+    // People hide their local settings from git, so only a hidden file that the work changes is read.
+    const now = await this.kept(await this.worktrees.checkoutAsItIs(await hiddenAmong(this.git, own)));
     const [only, second] = standing.parts ?? [];
     const isAsBuiltOn =
       !second && only?.head === head && (await this.git.find(['diff-tree', '--quiet', now, only.base])) === '';

@@ -295,13 +295,13 @@ export class GitWorktrees implements Worktrees {
     return worktree;
   }
 
-  /** Returns a commit of the user's checkout with its uncommitted work. */
-  async checkoutAsItIs(): Promise<string> {
+  /** Returns a commit of the user's checkout with its uncommitted work, and with the `hidden` files as they are. */
+  async checkoutAsItIs(hidden: string[] = []): Promise<string> {
     const { project, env, copies } = this.context;
     const git = checkoutGit(project.root, env);
     const head = await git.commitOf('HEAD');
     if (!head) throw new Error('This agent reads a copy of the repository, which needs a first commit.');
-    const paths = (await uncommittedPaths(git)).filter(
+    const paths = [...(await uncommittedPaths(git)), ...hidden].filter(
       (path) => !copies.includes(path) && !isDotenv(path) && !path.endsWith('/'),
     );
     return paths.length > 0 ? snapshot(git, head, paths) : head;

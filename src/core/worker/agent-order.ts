@@ -4,7 +4,8 @@ import { removePlaceholders } from '../agents/claude/placeholders';
 import type { AgentHost, Decision } from '../agents/driver';
 import { driverFor } from '../agents/drivers';
 import type { GuardRules } from '../agents/guard';
-import { changesIn, isAmong } from '../git/status';
+import { withHiddenChanges } from '../git/marks';
+import { isAmong } from '../git/status';
 import { commitOfWork, layWork, markMerge, withBundle } from '../git/transfer';
 import type { Call } from '../journal/state';
 import { movedPrompt } from '../prompts/retries';
@@ -130,7 +131,7 @@ async function sendEdits(bench: Bench, { tip }: Order, line: Line): Promise<Agen
 async function hideKeys({ worktree, context }: Bench, tip: string): Promise<void> {
   const { git, dir, setupFiles } = worktree;
   if (context.secrets.length === 0) return;
-  for (const { path } of await changesIn(git)) {
+  for (const { path } of await withHiddenChanges(git)) {
     const file = join(dir, path);
     if (isAmong(path, setupFiles) || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) continue;
     for (const secret of context.secrets) {

@@ -3,8 +3,9 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { digest } from '../digest';
 import { smallText, textOf } from '../files';
 import type { Git } from '../git/git';
+import { withHiddenChanges } from '../git/marks';
 import { putOnBranch } from '../git/refs';
-import { changesIn, gitFile, headOf, isAmong } from '../git/status';
+import { gitFile, headOf, isAmong } from '../git/status';
 import { addedInSubmodules, untrackedIn } from '../git/untracked';
 import type { Ticket } from '../locks/tickets';
 import { updateSubmodules } from './submodules';
@@ -91,7 +92,7 @@ export class Worktree {
   async differenceFrom(commit: string): Promise<'tracked' | 'new' | undefined> {
     if ((await headOf(this.git)) !== commit) return 'tracked';
     const { setupFiles } = this;
-    const changes = await changesIn(this.git, setupFiles.length > 0 ? 'all' : 'normal');
+    const changes = await withHiddenChanges(this.git, setupFiles.length > 0 ? 'all' : 'normal');
     if (changes.some(({ state }) => state !== '??')) return 'tracked';
     const added = changes.map(({ path }) => path).concat(await addedInSubmodules(this.git));
     return added.every((path) => isAmong(path, setupFiles)) ? undefined : 'new';
@@ -153,7 +154,7 @@ export class Worktree {
       const { green, output } = await runSetup(setup);
       const failure = `The set-up command "${setup}" failed:\n${output.trim()}`;
       if (!green) throw Object.assign(new SetupFailure(failure), { output });
-      const changes = await changesIn(this.git, 'normal');
+      const changes = await withHiddenChanges(this.git, 'normal');
       if (changes.some(({ state }) => state !== '??')) await this.git.run(['reset', '--quiet', '--hard']);
       const made = changes.filter(({ state }) => state === '??').map(({ path }) => path);
       this.save({ stamp, made: made.concat(await addedInSubmodules(this.git)) });
