@@ -13,6 +13,11 @@ export function oneLine(text: string, length = 120): string {
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
 }
 
+/** Returns as many of the paths as a message has room for, on one line. */
+export function listed(paths: string[]): string {
+  return oneLine(paths.join(', '), 1000);
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

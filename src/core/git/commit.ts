@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { mayWrite } from '../scopes/lockfiles';
 import type { Scope } from '../scopes/scope';
-import { oneLine } from '../wording';
+import { listed } from '../wording';
 import { isCompiled } from './compiled';
 import { GitError } from './failure';
 import { type Git, gitFailure, gitOutput, onPaths, PLAIN_DIFF } from './git';
@@ -72,7 +72,7 @@ export async function commitWork(git: Git, request: CommitRequest): Promise<Comm
     return reject(`Files in the submodule ${edited} were changed, and no commit here can hold that. Undo it.`);
   const added = (await addedInSubmodules(git)).filter((path) => !isAmong(path, request.setupFiles));
   if (added.length > 0) {
-    const names = oneLine(added.slice(0, 20).join(', '), 1000);
+    const names = listed(added.slice(0, 20));
     return reject(`No commit here can hold a file that is added in a submodule. Move or remove: ${names}`);
   }
   const merging = existsSync(gitFile(git, 'MERGE_HEAD'));

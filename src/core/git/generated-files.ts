@@ -1,5 +1,5 @@
 import { LOCKFILES, nameOf } from '../scopes/lockfiles';
-import { type Git, NO_FSMONITOR } from './git';
+import { type Git, NO_FSMONITOR, nulTerminated } from './git';
 
 const BUILT = /\.min\.(js|css)$|\.(js|css)\.map$/;
 /** Generated files are excluded by name on a command line, whose length is limited. */
@@ -10,7 +10,7 @@ export async function generatedAmong(git: Git, paths: string[]): Promise<string[
   const generated = new Set(paths.filter((path) => LOCKFILES.includes(nameOf(path)) || BUILT.test(path)));
   if (paths.length > 0) {
     // `git` is in the person's checkout, so no agent can hide a file from its reviewer by marking it.
-    const input = paths.map((path) => `${path}\0`).join('');
+    const input = nulTerminated(paths);
     const fields = await git.list([...NO_FSMONITOR, 'check-attr', '-z', '--stdin', 'linguist-generated'], { input });
     for (let at = 0; at < fields.length; at += 3) {
       if (/^(set|true)$/.test(fields[at + 2] ?? '')) generated.add(fields[at] ?? '');

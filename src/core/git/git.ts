@@ -178,8 +178,13 @@ export function gitFailure(
   return new GitError(quotingGit(text, gitOutput(result)));
 }
 
+/** Returns paths in the form that a command with `-z` reads. */
+export function nulTerminated(paths: string[]): string {
+  return paths.map((path) => `${path}\0`).join('');
+}
+
 /** Passes paths on standard input, which keeps them off the command line. Git reads none of them as a glob. */
 export function onPaths(args: string[], paths: string[]): [string[], GitOptions] {
-  const input = paths.map((path) => `${path}\0`).join('');
+  const input = nulTerminated(paths);
   return [['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { input }];
 }

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { textOf, unlessMissing } from '../files';
 import type { Range } from '../journal/events';
-import { oneLine, short } from '../wording';
+import { listed, short } from '../wording';
 import { currentBranch, pathsBetween, snapshot, WRITE_FILES, withOwnIndex } from './checkout';
 import { isBusy, quotingGit, wayOn } from './failure';
 import { changesOf, type FileChange } from './file-changes';
-import { BUSY_WAITS_MS, type Git, gitOutput, onPaths } from './git';
+import { BUSY_WAITS_MS, type Git, gitOutput, nulTerminated, onPaths } from './git';
 import { hiddenAmong, markedIn } from './marks';
 import { checkoutWith, moveRef } from './refs';
 
@@ -44,8 +44,10 @@ export async function fastForward(git: Git, branch: string, range: Range, marker
     const output = gitOutput({ ...result, stdout: '' });
     const refused = REFUSED_BEFORE_WRITING.test(output);
     if (refused || /index\.lock': File exists/.test(output)) rmSync(marker);
-    if (refused)
-      return explained('git will not change your checkout as it is.', output, await wayPast(checkout, range));
+    if (refused) {
+      const way = wayPast(await hiddenAmong(checkout, [range]));
+      return explained('git will not change your checkout as it is.', output, way);
+    }
     if (!isBusy(output) || tries === BUSY_WAITS_MS.length) return afterFailure(checkout, marker, range, output);
     await sleep(BUSY_WAITS_MS[tries]);
   }
@@ -67,11 +69,12 @@ export async function writeEdits(git: Git, branch: string, range: Range, marker:
   const differing = await unlike(git, range.base, changes);
   if (differing.length > 0) {
     if ((await unlike(git, range.head, changes)).length === 0) return undefined;
-    const leftOut = new Set((await markedIn(git)).leftOut);
+    const { hidden, leftOut } = await markedIn(git);
     const absent = differing.filter((path) => leftOut.has(path));
     if (absent.length > 0)
       return `your sparse checkout leaves out ${listed(absent)}. Add each one's folder with "git sparse-checkout add", and land again.`;
-    return `it would overwrite what you have in ${listed(differing)}. ${await wayPast(git, range)}`;
+    const way = wayPast(changes.map(({ path }) => path).filter((path) => hidden.has(path)));
+    return `it would overwrite what you have in ${listed(differing)}. ${way}`;
   }
   return withOwnIndex(git, range.base, async (env) => {
     await git.attempt(['update-index', '-q', '--refresh'], { env });
@@ -97,15 +100,10 @@ async function unlike(git: Git, commit: string, changes: FileChange[]): Promise<
 }
 
 /** An edit that git does not look at cannot be committed or stashed. */
-async function wayPast(git: Git, range: Range): Promise<string> {
-  const hidden = await hiddenAmong(git, [range]);
+function wayPast(hidden: string[]): string {
   if (hidden.length === 0) return MOVE_ASIDE;
   const clear = 'Run "git update-index --no-assume-unchanged FILE" and "git update-index --no-skip-worktree FILE"';
   return `Git is told to overlook edits to ${listed(hidden)}. ${clear} to see what is in the way. ${MOVE_ASIDE}`;
-}
-
-function listed(paths: string[]): string {
-  return oneLine(paths.join(', '), 1000);
 }
 
 function explained(text: string, output: string, otherwise: string, next = 'Then land again.'): string {
@@ -144,7 +142,7 @@ export async function undoMarked(git: Git, marker: string, current?: Range): Pro
       if (!spared.has(change.path) && (await isHalfWritten(git, change, { base, head }))) undone.push(change);
     // The new files go first, which makes room.
     for (const { path, before } of undone) if (!before && entryAt(git, path)) rmSync(join(git.dir, path));
-    const input = undone.flatMap(({ path, before }) => (before ? `${path}\0` : [])).join('');
+    const input = nulTerminated(undone.flatMap(({ path, before }) => (before ? path : [])));
     await withOwnIndex(git, base, (env) => git.run(['checkout-index', '--force', '-z', '--stdin'], { env, input }));
     await unstage(git, undone, head);
   }

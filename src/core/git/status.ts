@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { isStray, smallText, textOf } from '../files';
 import { privateGitDir } from '../project';
-import type { Git } from './git';
+import { type Git, nulTerminated } from './git';
 
 export interface Change {
   /** The path of a nested repository ends in a slash. */
@@ -51,6 +51,6 @@ export function isAmong(path: string, entries: string[]): boolean {
 }
 
 export function stage(git: Git, paths: string[], env?: NodeJS.ProcessEnv): Promise<string> {
-  const input = paths.map((path) => `${path}\0`).join('');
+  const input = nulTerminated(paths);
   return git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input, env });
 }

@@ -26,7 +26,9 @@ const NOBODY = Object.fromEntries(
  * In the middle of a merge, the other side is its second parent.
  */
 export async function commitOfWork(git: Git, parent: string, skipped: string[]): Promise<string> {
-  if ((await withHiddenChanges(git, 'normal')).length === 0 && (await headOf(git)) === parent) return parent;
+  // This also clears the marks that would keep an edit out of the tree, so it runs wherever HEAD is.
+  const changes = await withHiddenChanges(git, 'normal');
+  if (changes.length === 0 && (await headOf(git)) === parent) return parent;
   const tree = await treeOfWork(git, skipped);
   const merging = textOf(gitFile(git, 'MERGE_HEAD'))?.split('\n').filter(isCommitId) ?? [];
   const parents = [parent, ...merging].flatMap((commit) => ['-p', commit]);

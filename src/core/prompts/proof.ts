@@ -1,5 +1,5 @@
 import type { Proof } from '../journal/events';
-import { oneLine } from '../wording';
+import { listed } from '../wording';
 import { compose, section } from './sections';
 
 /** A reviewer is called before a `red` is confirmed. `was` is the verdict at the last review. */
@@ -21,7 +21,7 @@ function proofText({ subject, verdict, was, why, command, applied }: ProofSoFar)
   const what = `\`${command}\``;
   const whose = subject ? `the change of ${subject}` : 'the change';
   if (verdict === 'always-green') {
-    const files = applied.length > 0 ? `, with only these files applied: ${oneLine(applied.join(', '), 1000)}` : '';
+    const files = applied.length > 0 ? `, with only these files applied: ${listed(applied)}` : '';
     const before = was === 'red-to-green' ? ' Before this fix it failed there.' : '';
     return `${what} also passes without ${whose}${why ? ` (${why})` : ''}, on the base${files}.${before}`;
   }

@@ -4,7 +4,7 @@ import { beginMerge, merge } from '../git/merge';
 import { protectCommit, putOnBranch } from '../git/refs';
 import { headOf } from '../git/status';
 import { redact } from '../secrets';
-import { oneLine } from '../wording';
+import { listed } from '../wording';
 import { scopesOf } from '../workflows/grants';
 import type { Commit, Commits, LeasedWorktree } from '../workflows/world';
 import type { RunContext } from './context';
@@ -37,13 +37,13 @@ export class GitCommits implements Commits {
       branch: worktree.branch,
       secrets,
       leaveOut: (paths) => {
-        const text = `compiled files that git does not ignore, removed and not committed: ${oneLine(paths.join(', '), 1000)}`;
+        const text = `compiled files that git does not ignore, removed and not committed: ${listed(paths)}`;
         journal.append({ type: 'facts.recorded', facts: [{ kind: 'remark.made', subject, text }] });
       },
       setAside: (paths, text) => {
         if (state.steps.has(`${key}/set-aside`)) return;
         reports.attach(patch, text);
-        const remark = `out of scope, taken out and saved as ${patch}: ${oneLine(paths.join(', '), 1000)}`;
+        const remark = `out of scope, taken out and saved as ${patch}: ${listed(paths)}`;
         const facts = [{ kind: 'remark.made' as const, subject, text: remark }];
         journal.append({ type: 'facts.recorded', key: `${key}/set-aside`, facts });
       },
